@@ -12,10 +12,10 @@ from ._kernels.blocks import NO_BLOCKS, Blocks, Box
 from ._kernels.engine import Pilot
 from ._kernels.hashlife import HashLife
 from ._kernels.host import brief
+from ._kernels.signals import uninterrupted
 from ._kernels.tree import Tree
 from ._rules import DEFAULT, format_rule, parse_rule
 from ._saving import Saveable
-from ._signals import uninterrupted
 from ._sparse import Sparse
 
 ENGINES = ("auto", "tiles", "hashlife")

@@ -10,9 +10,9 @@ from argparse import Namespace
 from decimal import Decimal
 
 from .._files import atomic, pictures, saving
+from .._kernels.signals import caught
 from .._mpi.distributed import DistributedBoard
 from .._mpi.world import World
-from .._signals import caught
 from .._universe import Universe
 from . import terminal
 from .checkpoint import Checkpoint, write_pattern
