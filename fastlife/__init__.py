@@ -61,7 +61,10 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'fastlife' has no attribute {name!r}")
-        globals()[name] = getattr(importlib.import_module(f"fastlife.{_HOMES[name]}"), name)
+        from ._kernels.signals import uninterrupted
+
+        with uninterrupted():  # Numba, half imported, cannot be imported again
+            globals()[name] = getattr(importlib.import_module(f"fastlife.{_HOMES[name]}"), name)
         return globals()[name]
 
 

@@ -27,7 +27,7 @@ def run(arguments: Namespace, world: World) -> int:
     """Advance a pattern, and write what the flags ask for."""
     world.from_root(lambda: _check_outputs(arguments))
     job = _Run(arguments, world)
-    with contextlib.closing(job), caught(signal.SIGINT, signal.SIGTERM) as signals:
+    with contextlib.closing(job), caught([signal.SIGINT, signal.SIGTERM]) as signals:
         stopped_by = job.advance(signals)
         job.save_progress()
     pattern = job.pattern

@@ -3,32 +3,56 @@
 import contextlib
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from types import FrameType
+from typing import Any
+
+
+def named(*names: str) -> list[signal.Signals]:
+    """Those of some signals that this system has."""
+    return [getattr(signal, name) for name in names if hasattr(signal, name)]
+
+
+# The signals whose handlers programs use to stop work, by raising an exception.
+_STOPPERS = named("SIGINT", "SIGTERM", "SIGALRM", "SIGHUP", "SIGUSR1", "SIGUSR2", "SIGXCPU")
 
 
 @contextlib.contextmanager
-def caught(*signals: signal.Signals) -> Iterator[list[int]]:
-    """Note signals in a list, and do nothing else about them. Ignored ones stay ignored."""
-    arrived: list[int] = []
+def handled(signals: Iterable[int], handler: Any) -> Iterator[None]:
+    """Give signals another handler for a block. Ignored ones stay ignored."""
     previous = {}
     try:
         if threading.current_thread() is threading.main_thread():
             for number in signals:
-                if signal.getsignal(number) not in (None, signal.SIG_IGN):
-                    previous[number] = signal.signal(number, lambda n, _: arrived.append(n))
-        yield arrived
+                if (before := signal.getsignal(number)) not in (None, signal.SIG_IGN):
+                    previous[number] = before
+                    signal.signal(number, handler)
+        yield
     finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        for number, before in reversed(previous.items()):
+            signal.signal(number, before)
 
 
 @contextlib.contextmanager
-def uninterrupted() -> Iterator[list[int]]:
-    """Put off Ctrl-C until the end of a block, which can watch the list to end early."""
+def caught(signals: Iterable[int]) -> Iterator[list[int]]:
+    """Note signals in a list, and do nothing else about them."""
     arrived: list[int] = []
+    with handled(signals, lambda number, _: arrived.append(number)):
+        yield arrived
+
+
+@contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Put off Ctrl-C, and any other handler that might raise, until the end of a block.
+
+    The handlers are then called directly. Sending the signal again would wake an event loop twice.
+    """
+    handlers: dict[int, Any] = {n: h for n in _STOPPERS if callable(h := signal.getsignal(n))}
+    arrived: dict[int, FrameType | None] = {}
     try:
-        with caught(signal.SIGINT) as arrived:
-            yield arrived
+        with handled(handlers, arrived.__setitem__):
+            yield
     finally:
-        if arrived:
-            signal.raise_signal(signal.SIGINT)
+        with contextlib.ExitStack() as calls:  # all of them, even if one raises
+            for number, frame in reversed(arrived.items()):
+                calls.callback(handlers[number], number, frame)
