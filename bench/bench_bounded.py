@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import fastlife
-from fastlife._kernels import host, jit
+from fastlife._kernels import host, processor
 
 from . import ceilings, programs
 from .contenders import BY_NAME, Contender, available
@@ -62,7 +62,7 @@ print(trial.seconds())
 
 
 def bench_avx2_only(race, scale):
-    if "avx2" not in jit.target()[1]:
+    if "avx2" not in processor.FEATURES:
         pytest.skip("AVX2 is missing")
     side, generations = scale((4096, 1000), (256, 2))
     rival = available("lifealg").trial(soup(side, side), generations)

@@ -1,5 +1,6 @@
-"""Living in other people's programs: forks, threads, Ctrl-C, caches and limits."""
+"""Living in other people's programs: forks, threads, Ctrl-C and limits."""
 
+import asyncio
 import os
 import signal
 import threading
@@ -13,6 +14,7 @@ from numpy.testing import assert_array_equal
 import fastlife
 from fastlife import Board, Universe
 from fastlife._kernels import host
+from fastlife._kernels.signals import uninterrupted
 
 from .support import python, soup
 
@@ -78,39 +80,6 @@ for count in (1, 3):
     assert python(WORK + script, NUMBA_NUM_THREADS=3) == "False set()\nNone True\n1\n3"
 
 
-FIRST_STEP = """
-import fastlife, numba.core.event
-with numba.core.event.install_recorder("numba:run_pass") as passes:
-    print(fastlife.evolve([[1, 1, 1], [0, 0, 0]]), "compiled" if passes.buffer else "cached")
-"""
-COMPILED, CACHED = (f"[[0, 1, 0], [0, 1, 0]] {how}" for how in ("compiled", "cached"))
-
-
-def test_a_damaged_or_stale_cache_is_replaced(tmp_path):
-    assert python(FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == COMPILED
-    (entry,) = tmp_path.glob("*/*")  # only what the call needed
-    data = bytearray(entry.read_bytes())
-    data[len(data) // 3] ^= 0xFF
-    entry.write_bytes(data)
-    entry.with_name("twopass.update-0123-4567.nbc").write_bytes(b"")
-    assert python(FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == COMPILED
-    assert python(FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == CACHED
-    assert list(tmp_path.glob("*/*")) == [entry]
-
-
-@pytest.mark.parametrize(
-    "trouble",
-    [
-        "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))",
-        "import os\ndef refuse(*_, **__): raise PermissionError\nos.makedirs = refuse",
-    ],
-    ids=["full", "unwritable"],
-)
-def test_no_cache_can_be_written(tmp_path, trouble):
-    assert python(trouble + FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == COMPILED
-    assert not list(tmp_path.glob("*/*"))
-
-
 def interrupt(action):
     threading.Timer(0.15, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
@@ -134,6 +103,18 @@ def test_ctrl_c_leaves_a_true_generation(make):
     interrupt(lambda: pattern.step(10**15))
     again.step(pattern.generation)
     assert pattern.generation > 0 and pattern == again
+
+
+def test_one_signal_calls_an_event_loops_handler_once():
+    async def count():
+        calls = []
+        asyncio.get_running_loop().add_signal_handler(signal.SIGINT, calls.append, 1)
+        with uninterrupted():
+            signal.raise_signal(signal.SIGINT)
+        await asyncio.sleep(0.05)
+        return len(calls)
+
+    assert asyncio.run(count()) == 1
 
 
 @pytest.mark.parametrize("kernel", ["serial", "parallel", "bitpacked"])

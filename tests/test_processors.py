@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from fastlife._kernels import jit
+from fastlife._kernels import processor
 
 from .reference import next_board
 from .support import python
@@ -42,7 +42,7 @@ for engine in ("tiles", "hashlife"):
     ("name", "features", "bits"), [("generic", "", 128), ("haswell", "+avx2", 256)]
 )
 def test_another_target(name, features, bits):
-    if features and "avx2" not in jit.target()[1]:
+    if features and "avx2" not in processor.FEATURES:
         pytest.skip("this processor has no AVX2")
     assert python(BOUNDED, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features) == str(bits)
 

@@ -8,7 +8,7 @@ import numba
 
 from .. import __version__, _warmup
 from .._files import loading
-from .._kernels import host, jit, threads, vector
+from .._kernels import cache, host, processor, threads, vector
 from .._mpi.world import World
 from .start import source_of
 from .terminal import describe_size, show
@@ -36,16 +36,15 @@ def info(arguments: Namespace, _: World) -> None:
 
 def machine() -> dict[str, object]:
     """What the kernels run on."""
-    name, features = jit.target()
     count = threads.team(None, 1 << 20)
     return {
         "fastlife": f"{__version__}, Numba {numba.__version__}, Python {platform.python_version()}",
-        "processor": f"{name} ({platform.machine()})",
-        "features": " ".join(f for f in _FEATURES if f in features) or "baseline",
+        "processor": f"{processor.NAME} ({platform.machine()})",
+        "features": " ".join(f for f in _FEATURES if f in processor.FEATURES) or "baseline",
         "vectors": f"{vector.BITS} bits, {2 + vector.THREE_INPUT_GATES}-input gates",
         "threads": f"{count} ({numba.threading_layer()})" if count > 1 else 1,
         "memory": host.format_bytes(host.memory()),
-        "cache": jit.cache_folder() or "none is writable; set NUMBA_CACHE_DIR",
+        "cache": cache.writable_folder() or "none is writable; set NUMBA_CACHE_DIR",
     }
 
 

@@ -1,36 +1,65 @@
-"""How kernels are compiled, and how the machine code is kept between runs.
-
-Nothing is compiled until its first call. Numba's own disk cache misses edits to callees, shares
-one index between racing processes and raises when its folder is damaged or read-only. So each
-compilation goes to a file of its own, named after everything it depends on and sealed with a
-checksum, and any trouble with that file only costs a recompilation.
-"""
+"""How kernels are compiled. Nothing is, until its first call, and `cache` then keeps the result."""
 
 import contextlib
 import functools
-import hashlib
-import os
-import pickle
-import sys
-from collections.abc import Callable
-from pathlib import Path
+import threading
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, registry, serialize
+
+from . import cache
+from .fallback import optional
+from .signals import uninterrupted
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Kernels work in buffers that their callers own, so they skip Numba's reference counting.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_DOCUMENTED_OPTIONS = ("nogil", "error_model", "parallel")
+
+_JIT_DISABLED = numba.config.DISABLE_JIT
+_config_lock = threading.RLock()
+
+
+@contextlib.contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """People set NUMBA_DISABLE_JIT for their own code. Ours is vector code, and has to compile."""
+    if not _JIT_DISABLED:
+        yield
+        return
+    with _config_lock, uninterrupted():
+        before, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
+        try:
+            yield
+        except numba.core.errors.NumbaError as error:
+            raise RuntimeError("this kernel cannot be compiled under NUMBA_DISABLE_JIT") from error
+        finally:
+            numba.config.DISABLE_JIT = before
+
+
+@functools.cache
+def _accepted(option: str) -> bool:
+    if option in _DOCUMENTED_OPTIONS:
+        return True
+    with optional("all its compiler options"):
+        return getattr(numba.core.cpu.CPUTargetOptions, option) is not None
+    return False
+
+
+def _dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    options = {name: value for name, value in (_OPTIONS | options).items() if _accepted(name)}
+    with _jit_enabled():
+        return numba.njit(function, **options)
 
 
 def helper(function: F, **options: bool) -> F:
     """A function that only other compiled code calls."""
-    dispatcher = numba.njit(function, no_cpython_wrapper=True, **_OPTIONS, **options)
-    resolve = dispatcher.get_call_template
-    # Numba would compile it again for every constant argument, and LLVM folds those anyway.
-    dispatcher.get_call_template = lambda given, named: resolve(tuple(map(_general, given)), named)
+    dispatcher = _dispatcher(function, {"no_cpython_wrapper": True, **options})
+    with optional("all its compiler options"):
+        resolve = dispatcher.get_call_template
+        # Numba would compile it again for every constant argument, and LLVM folds those anyway.
+        dispatcher.get_call_template = lambda given, *rest: resolve(_general(given), *rest)
     return cast(F, dispatcher)
 
 
@@ -39,84 +68,21 @@ def inline(function: F) -> F:
     return helper(function, forceinline=True)
 
 
-def _general(kind: Any) -> Any:
-    if type(kind) in (numba.types.Tuple, numba.types.UniTuple):
-        return numba.types.Tuple([_general(item) for item in kind])
-    return numba.types.unliteral(kind)
+def _general(kinds: Any) -> tuple[Any, ...]:
+    tuples, unliteral = (numba.types.Tuple, numba.types.UniTuple), numba.types.unliteral
+    return tuple(tuples[0](_general(k)) if type(k) in tuples else unliteral(k) for k in kinds)
 
 
 def kernel(function: F, **options: bool) -> F:
     """A function that Python calls, cached on disk."""
-    dispatcher = numba.njit(function, **(_OPTIONS | options))
-    dispatcher._cache = _SealedCache(function)
+    dispatcher = _dispatcher(function, options)
+    cache.attach(dispatcher, function)
+    compile_or_load = dispatcher.compile
+
+    def guarded(signature: Any) -> Any:
+        # An exception at the wrong moment makes LLVM free an object twice, or lose a lock.
+        with uninterrupted(), _jit_enabled():
+            return compile_or_load(signature)
+
+    dispatcher.compile = guarded
     return cast(F, dispatcher)
-
-
-@functools.cache
-def target() -> tuple[str, frozenset[str]]:
-    """The processor that Numba compiles for, which may not be the host: its name and features."""
-    _, name, features = registry.cpu_target.target_context.codegen().magic_tuple()
-    return name, frozenset(flag[1:] for flag in features.split(",") if flag.startswith("+"))
-
-
-@functools.cache
-def cache_folder() -> Path | None:
-    """The first writable one of Numba's usual cache folders, if there is one."""
-    try:
-        return Path(caching.CompileResultCacheImpl(kernel).locator.get_cache_path())
-    except (OSError, RuntimeError):
-        return None
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
-@functools.cache
-def _source_digest() -> str:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
-    return _digest([hashlib.sha256(path.read_bytes()).digest() for path in sources])
-
-
-class _SealedCache(caching.NullCache):  # type: ignore[misc]
-    """One file for each function, source version, processor and signature."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._name = f"{function.__module__.rpartition('.')[2]}.{function.__qualname__}"
-
-    def _path(self, signature: object) -> Path:
-        from .vector import BITS
-
-        folder = cache_folder()
-        if folder is None:
-            raise OSError("no writable cache folder")
-        name, features = target()
-        flags = numba.config.BOUNDSCHECK, repr(numba.config.OPT), BITS
-        build = _digest(name, sorted(features), flags, numba.__version__, sys.version, signature)
-        return folder / f"{self._name}-{_source_digest()}-{build}.nbc"
-
-    def load_overload(self, signature: object, context: Any) -> Any:
-        context.refresh()
-        try:
-            sealed = self._path(signature).read_bytes()
-            if hashlib.sha256(sealed[32:]).digest() != sealed[:32]:
-                return None
-            return numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(sealed[32:]))
-        except Exception:
-            return None
-
-    def save_overload(self, signature: object, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:
-            return
-        with contextlib.suppress(OSError):
-            path = self._path(signature)
-            for other in path.parent.glob(f"{self._name}-*"):
-                if _source_digest() not in other.name:
-                    other.unlink(missing_ok=True)
-            payload = serialize.dumps(compiled._reduce())
-            draft = path.with_suffix(f".{os.urandom(6).hex()}")
-            try:
-                draft.write_bytes(hashlib.sha256(payload).digest() + payload)
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)

@@ -24,7 +24,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from . import host
+from .fallback import optional
 from .jit import inline, kernel
+from .signals import uninterrupted
 from .vector import primitive
 
 R = TypeVar("R")
@@ -59,12 +61,13 @@ def _forked_before_import() -> bool:
 
 @functools.cache
 def _start_pool() -> None:
-    import multiprocessing
+    with uninterrupted():
+        import multiprocessing
 
-    undecided = multiprocessing.get_start_method(allow_none=True) is None
-    numba.get_num_threads()
-    if undecided:
-        multiprocessing.set_start_method(None, force=True)
+        undecided = multiprocessing.get_start_method(allow_none=True) is None
+        numba.get_num_threads()
+        if undecided:
+            multiprocessing.set_start_method(None, force=True)
 
 
 def team(limit: int | None, useful: int) -> int:
@@ -137,21 +140,26 @@ def _launch(function: int, parts: int, arguments: int) -> None:
 
 @functools.cache
 def _launch_address() -> int:
-    launch: Any = _launch
-    launch.compile((_WORD, _WORD, _WORD))
-    (compiled,) = launch.overloads.values()
-    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_cfunc_wrapper_name))
+    with uninterrupted(), optional("threads"):
+        launch: Any = _launch
+        launch.compile((_WORD, _WORD, _WORD))
+        (compiled,) = launch.overloads.values()
+        return int(
+            compiled.library.get_pointer_to_function(compiled.fndesc.llvm_cfunc_wrapper_name)
+        )
+    return 0
+
+
+def _in_turn(crew: Crew, work: Callable[..., None], arguments: tuple[Any, ...]) -> None:
+    for part in range(crew[0]):
+        work(part, crew[0], *arguments)
 
 
 def _in_parallel(typing: Any, crew: Any, work: Any, arguments: Any) -> Any:
     """`in_parallel(crew, work, arguments)` calls `work(part, parts, *arguments)` for each part."""
-    signature = work.get_call_type(typing, (_WORD, _WORD, *arguments), {})
 
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        # The arguments wait on the stack, and a small C function unpacks them for each thread.
-        waiting = cgutils.alloca_once_value(builder, values[2])
-        share = ir.Function(builder.module, _SHARE, builder.module.get_unique_name("share"))
-        share.linkage = "internal"
+    def define(context: Any, share: Any, waiting: Any) -> None:
+        signature = work.get_call_type(typing, (_WORD, _WORD, *arguments), {})
         inside = ir.IRBuilder(share.append_basic_block())
         unpacked = cgutils.unpack_tuple(
             inside, inside.load(inside.inttoptr(share.args[2], waiting.type))
@@ -162,6 +170,17 @@ def _in_parallel(typing: Any, crew: Any, work: Any, arguments: Any) -> Any:
         cast = [*share.args[:2], *(context.cast(inside, *argument) for argument in given)]
         context.call_internal_no_propagate(inside, compiled.fndesc, signature, cast)
         inside.ret_void()
+        share.linkage = "internal"
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        # The arguments wait on the stack, and a small C function unpacks them for each thread.
+        waiting = cgutils.alloca_once_value(builder, values[2])
+        share = ir.Function(builder.module, _SHARE, builder.module.get_unique_name("share"))
+        with optional("threads"):
+            define(context, share, waiting)
+        if not share.linkage:
+            share.blocks.clear()
+            return context.compile_internal(builder, _in_turn, signature, values)
 
         parts, launch = cgutils.unpack_tuple(builder, values[0])
         rest = parts, builder.ptrtoint(waiting, _I64)

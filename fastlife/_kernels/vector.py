@@ -6,7 +6,6 @@ Loads and stores take an array and a flat index, and check no bounds.
 """
 
 import operator
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -14,21 +13,17 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.typing.templates import ConcreteTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from .jit import inline, target
+from .jit import inline
+from .processor import BITS as BITS
+from .processor import FEATURES
 
 Vector = Any
 Words = NDArray[np.uint64]
 Ints = NDArray[np.int64]
 
-_FEATURES = target()[1]
-_NATIVE_BITS = 512 if "avx512f" in _FEATURES else 256 if "avx2" in _FEATURES else 128
-
-# The tests set this variable to run the layouts and circuits of other processors.
-BITS = int(os.environ.get("_FASTLIFE_VECTOR_BITS", _NATIVE_BITS))
 LANES = BITS // 64
 THREE_INPUT_GATES = BITS == 512
 
@@ -113,7 +108,11 @@ def _shuffle(builder: Any, low: Any, high: Any, lanes: range) -> Any:
 
 
 def _define(symbol: Any, parameters: tuple[Any, ...], emit: Callable[..., Any]) -> None:
-    infer_global(symbol)(type("Typing", (ConcreteTemplate,), {"cases": [_VECTOR(*parameters)]}))
+    def resolve(*given: Any) -> Any:
+        return _VECTOR(*parameters) if given[0] == _VECTOR else None
+
+    typer = (lambda a: resolve(a)) if len(parameters) == 1 else (lambda a, b: resolve(a, b))
+    type_callable(symbol)(lambda _: typer)
     lower_builtin(symbol, *parameters)(lambda _, builder, __, values: emit(builder, *values))
 
 
@@ -217,7 +216,7 @@ def multiply(builder: Any, a: Any, b: Any) -> Any:
 
 def gate(formula: Callable[[Vector, Vector, Vector], Vector]) -> Callable[..., Vector]:
     """A bitwise formula of three vectors, as a single instruction where there is one."""
-    if not (THREE_INPUT_GATES and "avx512f" in _FEATURES):
+    if not (THREE_INPUT_GATES and "avx512f" in FEATURES):
         return inline(formula)
     table = _I32(formula(0xF0, 0xCC, 0xAA) & 0xFF)
 

@@ -1,0 +1,21 @@
+"""The processor that Numba compiles for, which may not be the host."""
+
+import os
+
+from .fallback import optional
+
+
+def _target() -> tuple[str | None, frozenset[str]]:
+    with optional("wide vectors or its kernel cache"):
+        from numba.core.registry import cpu_target
+
+        _, name, features = cpu_target.target_context.codegen().magic_tuple()
+        return name, frozenset(flag[1:] for flag in features.split(",") if flag.startswith("+"))
+    return None, frozenset()
+
+
+NAME, FEATURES = _target()
+_NATIVE_BITS = 512 if "avx512f" in FEATURES else 256 if "avx2" in FEATURES else 128
+
+# The tests set this variable to run the layouts and circuits of other processors.
+BITS = int(os.environ.get("_FASTLIFE_VECTOR_BITS", _NATIVE_BITS))
