@@ -3,8 +3,10 @@
 import asyncio
 import os
 import signal
+import sys
 import threading
 import tracemalloc
+from types import SimpleNamespace
 
 import numba
 import numpy as np
@@ -165,3 +167,35 @@ def test_threads_follow_what_was_granted(tmp_path, monkeypatch, files, variables
     for cached in ("_core_quota", "_guessed_sharing"):
         monkeypatch.setattr(host, cached, getattr(host, cached).__wrapped__)
     assert host.cores() == cores
+
+
+@pytest.mark.skipif(len(host.affinity()) < 2, reason="one core")
+@pytest.mark.parametrize("before", ["", "import numba; numba.get_num_threads()"])
+@pytest.mark.parametrize("binding", ["OMP_PROC_BIND=true", "OMP_PLACES=threads"])
+def test_pinned_threads_are_still_used(before, binding):
+    pytest.importorskip("numba.np.ufunc.omppool", exc_type=ImportError)
+    script = f"""
+import os
+{before}
+from fastlife._kernels.threads import team
+print(team(None, 2), team(None, 2), len(os.sched_getaffinity(0)))
+"""
+    assert python(script, NUMBA_THREADING_LAYER="omp", **dict([binding.split("=")])) == "2 2 1"
+
+
+def test_ranks_share_a_nodes_memory_but_each_has_its_own_ulimit(monkeypatch):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr(host, "memory", host.memory.__wrapped__)
+    monkeypatch.setattr(host, "_node_memory", lambda: 64 << 30)
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (4 << 30, 4 << 30))
+    host.require_memory(3 << 30, "a band", 16)
+    with pytest.raises(MemoryError, match="may use 2 GiB"):
+        host.require_memory(3 << 30, "a band", 32)
+
+
+def test_windows_is_asked_for_its_memory(monkeypatch):
+    psutil = SimpleNamespace(virtual_memory=lambda: SimpleNamespace(total=1 << 20))
+    monkeypatch.setitem(sys.modules, "psutil", psutil)
+    monkeypatch.setattr(host, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(host, "_node_memory", host._node_memory.__wrapped__)
+    assert host.memory.__wrapped__() == 1 << 20

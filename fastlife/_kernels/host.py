@@ -1,9 +1,13 @@
 """What this process has really been granted: cores and memory."""
 
+import contextlib
+import ctypes
 import decimal
 import functools
 import math
 import os
+import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +15,7 @@ import numba
 
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
+_BINDINGS = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
 _LOCAL_RANKS = ("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE")
 
 
@@ -52,11 +57,28 @@ def setting(name: str) -> int | None:
     return int(text) if text.isdecimal() and int(text) > 0 else None
 
 
-def affinity() -> set[int]:
-    """The cores on which this process may run."""
-    if hasattr(os, "sched_getaffinity"):
-        return os.sched_getaffinity(0)
-    return set(range(os.cpu_count() or 1))
+def _openmp_places() -> Iterator[int]:
+    """The cores among which an OpenMP library, if one is loaded, pins threads."""
+    with contextlib.suppress(OSError, AttributeError):
+        maps = Path("/proc/self/maps").read_text(errors="replace")
+        for path in set(re.findall(r" (/.*/lib[gi]?omp[^/\n]*)$", maps, re.MULTILINE)):
+            library = ctypes.CDLL(path)
+            for place in range(library.omp_get_num_places()):
+                numbers = (ctypes.c_int * library.omp_get_place_num_procs(place))()
+                library.omp_get_place_proc_ids(place, numbers)
+                yield from numbers
+
+
+@functools.cache
+def affinity() -> frozenset[int]:
+    """The cores on which this process may run.
+
+    OpenMP can be told to pin threads, and then narrows this thread's own mask to one place.
+    """
+    if not hasattr(os, "sched_getaffinity"):
+        return frozenset(range(os.cpu_count() or 1))
+    pinned = _openmp_places() if any(map(os.environ.get, _BINDINGS)) else ()
+    return frozenset(os.sched_getaffinity(0)).union(pinned)
 
 
 _sharing: int | None = None
@@ -82,18 +104,29 @@ def cores() -> int:
 
 
 @functools.cache
-def memory() -> int:
-    """The most bytes that this process may use."""
-    try:
-        import resource
+def _node_memory() -> int:
+    """What this process and its fellows on the machine may use between them."""
+    if sys.platform == "win32":
+        import psutil
 
+        limits = [psutil.virtual_memory().total]
+    else:
         limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-        limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
-    except (ImportError, ValueError):  # Windows, where a hopeless allocation fails by itself
-        limits = [1 << 36]
     for folder in _cgroup_folders("memory"):
         limits += _numbers(folder / "memory.max") + _numbers(folder / "memory.limit_in_bytes")
     return min(limit for limit in limits if limit > 0)
+
+
+@functools.cache
+def memory(processes: int = 1) -> int:
+    """The most bytes that this process may use, as one of several equals on its machine."""
+    share = _node_memory() // processes
+    if sys.platform == "win32":
+        return share
+    import resource
+
+    own = resource.getrlimit(resource.RLIMIT_AS)[0]  # `ulimit -v`, which is for each process
+    return min(share, own) if own > 0 else share
 
 
 def brief(number: int) -> str:
@@ -109,10 +142,10 @@ def format_bytes(size: int) -> str:
     return f"{brief(size)} bytes"
 
 
-def require_memory(size: int, purpose: str) -> None:
+def require_memory(size: int, purpose: str, processes: int = 1) -> None:
     """Refuse an allocation that cannot fit, before it is tried."""
-    if size > 1 << 24 and size > memory():
+    if size * processes > 1 << 24 and size > memory(processes):
         raise MemoryError(
             f"{purpose} needs {format_bytes(size)}, "
-            f"and this process may use {format_bytes(memory())}"
+            f"and this process may use {format_bytes(memory(processes))}"
         )

@@ -66,6 +66,7 @@ def _start_pool() -> None:
 
         undecided = multiprocessing.get_start_method(allow_none=True) is None
         numba.get_num_threads()
+        host.affinity.cache_clear()  # OpenMP has now chosen its places
         if undecided:
             multiprocessing.set_start_method(None, force=True)
 
@@ -77,7 +78,7 @@ def team(limit: int | None, useful: int) -> int:
     size = min(useful, limit or useful, host.cores())
     if size > 1:
         _start_pool()
-        size = min(size, numba.get_num_threads())
+        size = min(size, host.cores(), numba.get_num_threads())
     return size
 
 

@@ -51,8 +51,8 @@ class DistributedBoard(Bounded):
             raise ValueError(f"{world.size} ranks cannot share a board of only {height} rows")
         thinnest = height // world.size
         self._depth = min(thinnest, math.isqrt(tuning.EXCHANGE_COST * thinnest // 2))
-        size = len(world.neighbours) * bytes_needed(thinnest + 2 * self._depth, width)
-        host.require_memory(size, f"this node's part of a {height} × {width} board")
+        size = bytes_needed(thinnest + 2 * self._depth, width)
+        host.require_memory(size, f"a band of a {height} × {width} board", len(world.neighbours))
         self._above = self._depth * (self._neighbour(-1) is not None)
         below = self._depth * (self._neighbour(1) is not None)
         self._packed = Packed(self._above + len(self.rows) + below, width, self._wrap)
