@@ -80,7 +80,9 @@ def _overlaps_itself(array: Array) -> bool:
         reach += step * (n - 1)
     if not interleaved or reach < array.nbytes:
         return interleaved
-    offsets = functools.reduce(np.add.outer, (np.arange(n) * step for step, n in axes))
+    offsets = functools.reduce(
+        np.add.outer, (np.arange(n, dtype=np.int64) * step for step, n in axes)
+    )
     return bool(np.diff(np.sort(offsets, axis=None)).min() < array.itemsize)
 
 
@@ -98,7 +100,7 @@ def pack_into(words: Words, array: Array, limit: int | None = None) -> None:
 def pack_stack(array: Array, limit: int | None = None) -> Words:
     """The boards in an array's last two axes, packed one after another."""
     *stack, height, width = array.shape
-    shape = (int(np.prod(stack)), height, words_for(width))
+    shape = (math.prod(stack), height, words_for(width))
     host.require_memory(8 * shape[0] * shape[1] * shape[2], f"a stack of shape {array.shape}")
     words = np.empty(shape, np.uint64)
     pack_into(words, array, limit)

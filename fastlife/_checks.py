@@ -1,5 +1,6 @@
 """Checks on the arguments that several public functions share."""
 
+import math
 import numbers
 import operator
 import reprlib
@@ -75,7 +76,7 @@ def stack_rules(rule: Any, stack_shape: tuple[int, ...]) -> Ints:
     if not (stack_shape and isinstance(rule, list | tuple | np.ndarray)):
         return np.array([parse_rule(rule)], np.int64)
     rules = np.array(rule, object)
-    count = int(np.prod(stack_shape))
+    count = math.prod(stack_shape)
     if rules.shape not in (stack_shape, (count,)):
         raise ValueError(f"a stack of {count} boards needs {count} rules, not {rules.size}")
     return np.fromiter(map(parse_rule, rules.flat), np.int64, count)

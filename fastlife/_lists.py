@@ -98,7 +98,11 @@ def _values(rows: Rows, cells: Array) -> list[list[Any]]:
 def new_lists(rows: Rows, cells: Array) -> Rows:
     """The cells in new containers of the same kinds as `rows`."""
     board = [
-        new if isinstance(row, list) else tuple(new) if isinstance(row, tuple) else np.array(new)
+        new
+        if isinstance(row, list)
+        else tuple(new)
+        if isinstance(row, tuple)
+        else np.array(new, row.dtype)
         for row, new in zip(rows, _values(rows, cells), strict=True)
     ]
     return tuple(board) if isinstance(rows, tuple) else board

@@ -80,7 +80,8 @@ def settle_packed(
     if stacks.worth_slicing(min(count, BITS), height, width, single_cost):
         return settling.settle_stack(packed, (height, width, int(wrap)), rules, cap, limit)
     pairs = zip(packed, np.resize(rules, count).tolist(), strict=True)
-    return np.array([_settle_one(words, width, wrap, rule, cap, limit) for words, rule in pairs]).T
+    fates = [_settle_one(words, width, wrap, rule, cap, limit) for words, rule in pairs]
+    return np.array(fates, np.int64).T
 
 
 def _settle_one(

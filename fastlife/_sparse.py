@@ -111,7 +111,8 @@ class Sparse(NamedTuple):
             rows, places = rows.astype(object), places.astype(object)
         rows, places, last = rows + top, places + (left >> 6), width - 1 >> 6
         inside = (rows >= 0) & (rows < height) & (places >= 0) & (places <= last)
-        rows, places, words = rows[inside].astype(int), places[inside].astype(int), words[inside]
+        rows, places = rows[inside].astype(np.int64), places[inside].astype(np.int64)
+        words = words[inside]
         return Sparse(rows, places, np.where(places == last, words & last_word_mask(width), words))
 
     def outside(self, height: int, width: int) -> int:

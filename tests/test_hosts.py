@@ -1,7 +1,9 @@
 """Living in other people's programs: forks, threads, Ctrl-C and limits."""
 
+import ast
 import asyncio
 import os
+import re
 import signal
 import sys
 import threading
@@ -18,7 +20,7 @@ from fastlife import Board, Universe
 from fastlife._kernels import host
 from fastlife._kernels.signals import uninterrupted
 
-from .support import python, soup
+from .support import ROOT, python, soup
 
 both_layers = pytest.mark.parametrize("layer", ["omp", "workqueue"])
 
@@ -199,3 +201,18 @@ def test_windows_is_asked_for_its_memory(monkeypatch):
     monkeypatch.setattr(host, "sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(host, "_node_memory", host._node_memory.__wrapped__)
     assert host.memory.__wrapped__() == 1 << 20
+
+
+def test_no_array_is_left_to_the_default_integer():
+    """On Windows, NumPy 1 makes that 32 bits."""
+    dtype_position = {"array": 2, "arange": 4, "full": 3, "prod": 3}
+    found = []
+    for path in (ROOT / "fastlife").rglob("*.py"):
+        for call in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(call, ast.Call) and re.match(r"np\.|.*\.astype$", ast.unparse(call.func)):
+                given = [*map(ast.unparse, call.args), *map(ast.unparse, call.keywords)]
+                named = any(word.startswith("dtype=") for word in given)
+                missing = len(call.args) < dtype_position.get(getattr(call.func, "attr", ""), 0)
+                if (missing and not named) or {"int", "dtype=int"} & set(given):
+                    found.append(f"{path.name}:{call.lineno}")
+    assert not found

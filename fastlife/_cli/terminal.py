@@ -57,4 +57,4 @@ def half_blocks(pattern: Pattern, view: pictures.View) -> list[str]:
     alive = pictures.density(pattern, view) > 0
     alive = np.pad(alive, ((0, len(alive) % 2), (0, 0)))
     marks = _HALVES if "utf" in (sys.stdout.encoding or "").lower() else _PLAIN_HALVES
-    return ["".join(row) for row in np.array(list(marks))[alive[::2] + 2 * alive[1::2]]]
+    return ["".join(row) for row in np.array(list(marks), str)[alive[::2] + 2 * alive[1::2]]]

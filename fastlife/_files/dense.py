@@ -66,7 +66,7 @@ def read_npy(source: Source) -> Content:
             if fortran:  # whole columns follow each other, so take a word's worth at a time
                 for left in range(0, width, 64):
                     columns = range(left, min(width, left + 64))
-                    cells = np.array(
+                    cells = np.stack(
                         [read(stream, c * height + top, len(words)) for c in columns]
                     ).T
                     words[:, left // 64] = pack_bits(_arrays.clean_copy(cells, (top, left)))[:, 0]

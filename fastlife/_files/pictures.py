@@ -21,7 +21,7 @@ PNG_SIDE, GIF_SIDE, THUMBNAIL_SIDE = 1024, 640, 512
 MAX_FRAMES = 1000
 _LARGEST_CELL = 16
 _FRAME_MILLISECONDS = 80
-_PAPER, _INK = np.array([251, 250, 246]), np.array([22, 52, 96])
+_PAPER, _INK = (251, 250, 246), (22, 52, 96)
 _FAINTEST = 56  # of 255, so that a lone cell in a huge square still shows
 
 

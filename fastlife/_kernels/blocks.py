@@ -46,7 +46,7 @@ def erase(rows: Words, box: Box) -> None:
 
 
 # Where each row lies in an interleaved block. Rows 0 and 63 stay first and last.
-PLACES = np.array([row % _BAND * LANES + row // _BAND for row in range(64)])
+PLACES = np.array([row % _BAND * LANES + row // _BAND for row in range(64)], np.int64)
 
 
 @inline

@@ -121,13 +121,13 @@ def coefficients(rules: ArrayLike) -> Words:
     def outcome(total: int, alive: int) -> ArrayLike:
         return numbers >> (total + 8 * alive) & 1
 
-    terms = np.array([outcome(case >> 1, case & 1) for case in range(16)])
+    terms = np.array([outcome(case >> 1, case & 1) for case in range(16)], np.int64)
     # A live cell never has a total of 0. Choosing that outcome well saves a term for 8.
     eight = terms[0] ^ outcome(8, 0)
     terms[1] = eight ^ outcome(8, 1)
     nine = eight ^ terms[3] ^ outcome(9, 1)
     for variable in (1, 2, 4, 8):
-        cases = np.flatnonzero(np.arange(16) & variable)
+        cases = np.flatnonzero([case & variable for case in range(16)])
         terms[cases] ^= terms[cases - variable]
     return np.array(sum(term << n for n, term in enumerate([*terms, eight, nine])), np.uint64)
 

@@ -107,7 +107,7 @@ class HashLife:
 
     def _intern(self, contents: NDArray[Any]) -> Ids:
         """The names of squares given by their quarters, or of leaves given by their rows."""
-        contents = np.array(contents, order="C").view(np.int32)
+        contents = contents.copy("C").view(np.int32)
         names, done = np.empty(len(contents), np.int32), 0
         while (done := nodes.intern(self._store, contents, names, done)) < len(names):
             if not self._grow():
@@ -117,7 +117,7 @@ class HashLife:
     def _resized(self, root: int, level: int, wanted: int) -> tuple[int, int]:
         if wanted >= MAX_LEVEL:
             raise ValueError(f"coordinates and generations are limited to about 2^{MAX_LEVEL - 8}")
-        square = np.array([root, level])
+        square = np.array([root, level], np.int64)
         while not jumps.resize(self._store, square, wanted):
             if not self._grow():
                 raise _NoRoom
@@ -175,7 +175,7 @@ class HashLife:
 
     def _leaf_rows(self, leaves: NDArray[Any]) -> NDArray[np.uint32]:
         records = self._store.fields.view(np.uint32).reshape(-1, FIELDS)
-        return records[np.arange(4) - leaves[..., None]].reshape(*leaves.shape, 32)
+        return records[np.arange(4, dtype=np.int64) - leaves[..., None]].reshape(*leaves.shape, 32)
 
     def _block_rows(self, names: Sequence[int]) -> Words:
         leaves = self._store.fields.reshape(-1, FIELDS)[list(names), :4].reshape(-1, 2, 2)

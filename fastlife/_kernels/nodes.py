@@ -45,7 +45,8 @@ def new_store(records: int) -> Store:
     """An empty store. Record 0 is the empty square, whose quarters and future are empty too."""
     words = aligned(4 * records, zeroed=False)
     words[:16] = 0
-    return Store(words.view(np.int32), words, np.zeros(records, np.int64), np.array([4, 0]))
+    counters = np.array([4, 0], np.int64)
+    return Store(words.view(np.int32), words, np.zeros(records, np.int64), counters)
 
 
 def grown(old: Store, records: int) -> Store:

@@ -224,10 +224,10 @@ def settle_stack(first: Words, shape: Shape, rules: Ints, cap: int, limit: int |
         entrants = states, partners, own_terms, np.broadcast_to(limits, len(which)).astype(np.int64)
         return _run(race, entrants, shape, limit)
 
-    everyone = np.arange(len(first))
+    everyone = np.arange(len(first), dtype=np.int64)
     last, ages, quiet = run(QUIET, everyone, first, cap, first)
     still = (run(WAIT, everyone, last, 1, last)[0] == last).all(axis=(1, 2))
-    fates = np.array([np.maximum(ages - 2, 0), 2 - still, count_each(last)])
+    fates = np.stack([np.maximum(ages - 2, 0), 2 - still, count_each(last)])
 
     hard = np.flatnonzero(quiet == 0)
     fates[:2, hard] = -1
@@ -235,5 +235,5 @@ def settle_stack(first: Words, shape: Shape, rules: Ints, cap: int, limit: int |
     hard, periods = hard[returned != 0], periods[returned != 0]
     ahead, _, _ = run(WAIT, hard, first[hard], periods, first)
     entered, lifetimes, met = run(MEET, hard, first[hard], cap - periods, ahead)
-    fates[:, hard[met != 0]] = np.array([lifetimes, periods, count_each(entered)])[:, met != 0]
+    fates[:, hard[met != 0]] = np.stack([lifetimes, periods, count_each(entered)])[:, met != 0]
     return fates

@@ -249,7 +249,7 @@ def _maps(fold: Fold, stride: int) -> tuple[Ints, Words]:
 
     The starts come in four versions: with and without the last band, and the last strip.
     """
-    band, strip = np.divmod(np.arange(BITS), fold.strips)
+    band, strip = np.divmod(np.arange(BITS, dtype=np.int64), fold.strips)
     starts = np.empty((2, 2, BITS), np.int64)
     for short, narrow in np.ndindex(2, 2):
         present = (band < fold.bands - short) & (strip < fold.strips - narrow)

@@ -303,12 +303,13 @@ class Tiles:
         return MemoryError(f"{count} tiles and their surroundings exceed max_memory, {budget}")
 
     def _tiles_in(self, box: Box | None) -> Ints:
-        tiles = np.arange(1, self.block_count + 1)
+        tiles = np.arange(1, self.block_count + 1, dtype=np.int64)
         if box is None:
             return tiles
         y, x = self._origin
         edges = (box[0] >> 6) - y, (box[1] >> 6) - x, (box[2] - 1 >> 6) - y, (box[3] - 1 >> 6) - x
-        low, high = np.array([min(max(n, -(2**63)), 2**63 - 1) for n in edges]).reshape(2, 2)
+        clipped = [min(max(n, -(2**63)), 2**63 - 1) for n in edges]
+        low, high = np.array(clipped, np.int64).reshape(2, 2)
         if edges[:2] == edges[2:]:
             return (found := self._find(low[None]))[found > 0]
         positions = self._store.positions[tiles]
@@ -343,7 +344,7 @@ class Tiles:
         if rows:
             for key, block in zip(*added, strict=True):
                 rows[key] = rows[key] | block if key in rows else block
-            words = np.array(list(rows.values()))
+            words = np.array(list(rows.values()), np.uint64)
         offsets = [(y - top, x - left) for y, x in rows or added.keys]
         if any(abs(y) > REACH or abs(x) > REACH for y, x in offsets):
             raise OutOfReach("the pattern is more than 2^68 cells across")

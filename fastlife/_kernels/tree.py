@@ -74,11 +74,12 @@ class Tree:
         if not self.tables[-1].any():
             return None
         rows = self.leaves != 0
-        columns = np.bitwise_or.reduce(self.leaves, axis=1)[:, None] >> np.arange(32) & 1
+        places = np.arange(32, dtype=np.int64)
+        columns = np.bitwise_or.reduce(self.leaves, axis=1)[:, None] >> places & 1
         # The empty margin of each square, at its top, left, bottom and right.
         sides = rows, columns, rows[:, ::-1], columns[:, ::-1]
         margins = np.stack([side.argmax(axis=1) for side in sides], axis=1)
-        far_half = np.array([[0, 0, 1, 1], [0, 1, 1, 0], [1, 0, 0, 1], [1, 1, 0, 0]])
+        far_half = np.array([[0, 0, 1, 1], [0, 1, 1, 0], [1, 0, 0, 1], [1, 1, 0, 0]], np.int64)
         for level, table in enumerate(self.tables, LEAF_LEVEL):
             margins = _exact(margins, level + 2)
             margins[0] = 2 << level
@@ -92,14 +93,16 @@ class Tree:
         `top` and `left` count squares from the origin.
         """
         # Each pass refines a grid of names to the part of the next level that is needed.
-        names, y, x = np.array([[len(self.tables[-1]) - 1]]), 0, 0
+        names, y, x = np.array([[len(self.tables[-1]) - 1]], np.int32), 0, 0
         top, left = (n + (1 << self.level - level - 1) for n in (top, left))
         for depth in range(self.level - level - 1, -1, -1):
             height, width = names.shape
             names = self.tables[level + depth - LEAF_LEVEL][names].reshape(height, width, 2, 2)
             names = names.swapaxes(1, 2).reshape(2 * height, 2 * width)
-            rows = np.arange((top + shape[0] - 1 >> depth) - (top >> depth) + 1)
-            columns = np.arange((left + shape[1] - 1 >> depth) - (left >> depth) + 1)
+            rows = np.arange((top + shape[0] - 1 >> depth) - (top >> depth) + 1, dtype=np.int64)
+            columns = np.arange(
+                (left + shape[1] - 1 >> depth) - (left >> depth) + 1, dtype=np.int64
+            )
             names = _take(
                 _take(names, rows, (top >> depth) - 2 * y).T, columns, (left >> depth) - 2 * x
             ).T

@@ -81,7 +81,7 @@ def _summaries(
         start = ",".join(map(str, summary.values()))
         lifetime, final, done = _Mean(), _Mean(), 0
         for initial, lifetimes, periods, populations in readers[height, width].take(design.runs):
-            settled, repeats = periods > 0, np.arange(done, done + len(periods))
+            settled, repeats = periods > 0, np.arange(done, done + len(periods), dtype=np.int64)
             done += len(periods)
             lifetime.add(lifetimes[settled])
             final.add(populations[settled] / (height * width))
