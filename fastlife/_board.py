@@ -11,6 +11,7 @@ from ._kernels.vector import Words
 from ._plan import Bounded, Plan, fresh_seed
 from ._rules import DEFAULT
 from ._saving import Saveable
+from ._turns import Turns
 
 _PICKLE_VERSION = 1
 
@@ -34,7 +35,7 @@ class Board(Bounded, Saveable):
     def _allocate(self, plan: Plan) -> None:
         self._shape, self._rule, self._wrap = plan.shape, plan.rule, plan.wrap
         self._first_generation = plan.generation
-        self._packed = Packed(*plan.shape, plan.wrap)
+        self._packed, self._turns = Packed(*plan.shape, plan.wrap), Turns()
 
     @classmethod
     def _from(cls, plan: Plan) -> "Board":
@@ -83,12 +84,15 @@ class Board(Bounded, Saveable):
     @property
     def population(self) -> int:
         """The number of live cells."""
-        return self._packed.population
+        with self._turns.take():
+            return self._packed.population
 
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads."""
-        generations = _checks.whole(generations, "generations")
-        self._packed.step(generations, self._rule, _checks.thread_limit(threads))
+        left, limit = _checks.whole(generations, "generations"), _checks.thread_limit(threads)
+        while left:
+            with self._turns.take():
+                left -= self._packed.advance(left, self._rule, limit)
 
     def _window(self, key: Any) -> tuple[tuple[Any, Any], range, range]:
         key = key if isinstance(key, tuple) else (key, slice(None))
@@ -106,16 +110,18 @@ class Board(Bounded, Saveable):
 
     def __getitem__(self, key: Any) -> Any:
         key, rows, columns = self._window(key)
-        return _windows.selected(_windows.read(self._words, rows, columns), key)
+        with self._turns.take():
+            return _windows.selected(_windows.read(self._words, rows, columns), key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         key, rows, columns = self._window(key)
         cells = _windows.assigned(value, key, (len(rows), len(columns)))
-        _windows.write(self._words, rows, columns, cells)
+        with self._turns.take():
+            _windows.write(self._words, rows, columns, cells)
 
     def to_array(self) -> _windows.Bytes:
         """The cells, as a new `uint8` array."""
-        return _windows.read(self._words, *map(range, self._shape))
+        return self[:, :]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> _arrays.Array:
         if copy is False:
@@ -124,8 +130,9 @@ class Board(Bounded, Saveable):
 
     def copy(self) -> "Board":
         """An independent board at the same generation."""
-        twin = self._from(self._plan)
-        twin._words[:] = self._words
+        with self._turns.take():
+            twin = self._from(self._plan)
+            twin._words[:] = self._words
         return twin
 
     def __eq__(self, other: object) -> bool:
@@ -133,12 +140,15 @@ class Board(Bounded, Saveable):
             return NotImplemented
         if (self._shape, self._rule, self._wrap) != (other._shape, other._rule, other._wrap):
             return False
-        mine, theirs = self._words, other._words
-        return all(np.array_equal(mine[band], theirs[band]) for band in _windows.bands(*mine.shape))
+        first, second = sorted((self, other), key=id)  # one order, so that `b == a` cannot deadlock
+        with first._turns.take(), second._turns.take():
+            mine, theirs = self._words, other._words
+            return all(np.array_equal(mine[b], theirs[b]) for b in _windows.bands(*mine.shape))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        settings = self._shape, self.rule, self.boundary, self.generation
-        return _PICKLE_VERSION, settings, self._words.tobytes()
+        with self._turns.take():
+            settings = self._shape, self.rule, self.boundary, self.generation
+            return _PICKLE_VERSION, settings, self._words.tobytes()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         _checks.known_version(state[0], _PICKLE_VERSION, "this pickled Board")
@@ -147,7 +157,8 @@ class Board(Bounded, Saveable):
         self._words.ravel()[:] = np.frombuffer(state[2], "<u8")
 
     def __repr__(self) -> str:
-        return (
-            f"<Board shape={self._shape} rule={self.rule} boundary={self.boundary} "
-            f"generation={self.generation} population={self.population}>"
-        )
+        with self._turns.take():
+            return (
+                f"<Board shape={self._shape} rule={self.rule} boundary={self.boundary} "
+                f"generation={self.generation} population={self.population}>"
+            )

@@ -19,9 +19,11 @@ class Saveable:
         """
         from ._files.saving import save
 
-        save(self, path)
+        with self._turns.take():
+            save(self, path)
 
     def _repr_png_(self: Any) -> bytes:
         from ._files.pictures import thumbnail
 
-        return thumbnail(self)
+        with self._turns.take():
+            return thumbnail(self)

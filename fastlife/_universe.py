@@ -1,6 +1,5 @@
 """`Universe`: an infinite board."""
 
-import threading
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,6 +16,7 @@ from ._kernels.tree import Tree
 from ._rules import DEFAULT, format_rule, parse_rule
 from ._saving import Saveable
 from ._sparse import Sparse
+from ._turns import Turns
 
 ENGINES = ("auto", "tiles", "hashlife")
 
@@ -61,7 +61,7 @@ class Universe(Saveable):
             raise _lists.wrong_kind(cells, "cells", "(row, column) pairs")
         self._pilot = Pilot(engine, self._rule, self._budget)
         self._generation = 0
-        self._lock = threading.RLock()  # kernels release the GIL, and may move their arrays
+        self._turns = Turns()
         self._edit(None, Sparse.of_cells(cells).blocks())
 
     @classmethod
@@ -87,19 +87,19 @@ class Universe(Saveable):
 
     def _edit(self, box: Box | None, added: Blocks) -> None:
         if box or added.keys:
-            with self._lock, uninterrupted():
+            with self._turns.take(), uninterrupted():
                 self._pilot.edit(box and _plane.to_engine(box), added)
 
     def _blocks(self, box: Box | None = None) -> Blocks:
-        with self._lock:
+        with self._turns.take():
             return self._pilot.engine.blocks(box and _plane.to_engine(box))
 
     def _block_count(self) -> int:
-        with self._lock:
+        with self._turns.take():
             return self._pilot.engine.block_count
 
     def _tree(self) -> Tree:
-        with self._lock:
+        with self._turns.take():
             return self._pilot.tree()
 
     @property
@@ -115,13 +115,13 @@ class Universe(Saveable):
     @property
     def population(self) -> int:
         """The number of live cells."""
-        with self._lock:
+        with self._turns.take():
             return self._pilot.engine.population
 
     @property
     def bounds(self) -> Box | None:
         """(top, left, bottom, right) of the live cells, the ends exclusive; None if empty."""
-        with self._lock:
+        with self._turns.take():
             box = self._pilot.engine.bounds
         return box and _plane.to_user(box)
 
@@ -133,7 +133,7 @@ class Universe(Saveable):
 
     def _advance(self, generations: int, limit: int | None) -> int:
         """Work for a moment, and return the generations gained."""
-        with self._lock, uninterrupted():
+        with self._turns.take(), uninterrupted():
             done = self._pilot.advance(generations, limit)
             self._generation += done
         return done
@@ -163,30 +163,35 @@ class Universe(Saveable):
         return window
 
     def __getitem__(self, key: Any) -> Any:
-        return _windows.selected(self._window(self._box(key)), key)
+        with self._turns.take():
+            return _windows.selected(self._window(self._box(key)), key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        top, left, bottom, right = box = self._box(key)
-        added = NO_BLOCKS
-        if not (np.isscalar(value) and value == 0):  # any area at all can be cleared
-            _arrays.check_array_fits(shape := (bottom - top, right - left))
-            added = _plane.from_window(_windows.assigned(value, key, shape), top, left)
-        self._edit(box, added)
+        with self._turns.take():
+            top, left, bottom, right = box = self._box(key)
+            added = NO_BLOCKS
+            if not (np.isscalar(value) and value == 0):  # any area at all can be cleared
+                _arrays.check_array_fits(shape := (bottom - top, right - left))
+                added = _plane.from_window(_windows.assigned(value, key, shape), top, left)
+            self._edit(box, added)
 
     def cells(self) -> set[tuple[int, int]]:
         """The `(row, column)` of every live cell."""
-        count = self.population
-        host.require_memory(count * _BYTES_PER_LISTED_CELL, f"a set of {brief(count)} cells")
-        return set(_plane.to_cells(self._blocks()))
+        with self._turns.take():
+            count = self.population
+            host.require_memory(count * _BYTES_PER_LISTED_CELL, f"a set of {brief(count)} cells")
+            blocks = self._blocks()
+        return set(_plane.to_cells(blocks))
 
     def to_array(self) -> _windows.Bytes:
         """The cells within `bounds`, as a new `uint8` array."""
-        return self._window(self.bounds or (0, 0, 0, 0))
+        with self._turns.take():
+            return self._window(self.bounds or (0, 0, 0, 0))
 
     def copy(self) -> "Universe":
         """An independent universe at the same generation."""
         twin = Universe(rule=self.rule, engine=self._engine, max_memory=self._max_memory)
-        with self._lock:
+        with self._turns.take():
             twin._generation = self._generation
             if self._pilot.engine.name == "tiles":
                 twin._edit(None, self._blocks())
@@ -201,14 +206,14 @@ class Universe(Saveable):
         The universe itself does not change.
         """
         periods = range(1, _checks.whole(max_generations, "max_generations") + 1)
-        population, start = self.population, self.bounds or (0, 0, 0, 0)
-        later = self.copy()
+        now = self.copy()  # which no other thread can step
+        population, start, later = now.population, now.bounds or (0, 0, 0, 0), now.copy()
         for period in periods:
             later.step()
             if later.population == population:
                 box = later.bounds or (0, 0, 0, 0)
                 moves = [new - old for new, old in zip(box, start, strict=True)]
-                if moves[:2] == moves[2:] and self._matches(start, later, box):
+                if moves[:2] == moves[2:] and now._matches(start, later, box):
                     return period, (moves[0], moves[1])
         return None
 
@@ -223,10 +228,10 @@ class Universe(Saveable):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Universe):
             return NotImplemented
-        return self._rule == other._rule and self._tree() == other._tree()
+        return self is other or (self._rule == other._rule and self._tree() == other._tree())
 
     def __getstate__(self) -> tuple[Any, ...]:
-        with self._lock:
+        with self._turns.take():
             tree, generation = self._tree(), self._generation
         settings = {"rule": self.rule, "engine": self._engine, "max_memory": self._max_memory}
         tables = [table.tobytes() for table in tree.tables]
@@ -241,11 +246,12 @@ class Universe(Saveable):
         self._pilot.load(Tree(np.frombuffer(leaves, "<u4").reshape(-1, 32), quarters))
 
     def __repr__(self) -> str:
-        box = self.bounds
+        with self._turns.take():
+            box, generation, population = self.bounds, self._generation, self.population
         bounds = box and f"({', '.join(map(brief, box))})"
         return (
             f"<Universe bounds={bounds} rule={self.rule} "
-            f"generation={brief(self._generation)} population={brief(self.population)}>"
+            f"generation={brief(generation)} population={brief(population)}>"
         )
 
     __iter__ = None  # or Python would try indices 0, 1, 2, ...

@@ -12,6 +12,7 @@ from .support import FASTLIFE, execute, launch, mpiexec, wait_until
 
 BANDS = """
 import numpy, fastlife
+from concurrent.futures import ThreadPoolExecutor
 from mpi4py import MPI
 
 comm = MPI.COMM_WORLD
@@ -35,6 +36,17 @@ for name in ("b.pbm", "b.rle", "b.npy", "b.pbm.gz", "b.png"):
         assert (loaded.local_array() == split.local_array()).all()
 for _ in range(2500 if comm.size == 1 else 0):  # more than MPI has communicators
     fastlife.DistributedBoard.random(comm, (4, 4))
+with ThreadPoolExecutor(1) as pool:  # a second thread may look, but not join in
+    options = {"shape": (999, 999), "seed": 1, "boundary": "wrap"}
+    whole = fastlife.Board.random(**options)
+    split = fastlife.DistributedBoard.random(comm, **options)
+    running = pool.submit(split.step, 3000)
+    while not running.done():
+        split.local_array()
+    whole.step(3000)
+    assert numpy.array_equal(split.local_array(), whole[split.rows.start : split.rows.stop])
+    with split._collective():
+        assert "one thread at a time" in str(pool.submit(split.step).exception())
 try:
     split.save("nowhere/b.pbm")
 except FileNotFoundError:

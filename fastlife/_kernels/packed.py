@@ -78,15 +78,22 @@ class Packed:
 
     def step(self, generations: int, rule: int, limit: int | None) -> None:
         """Advance, on at most `limit` threads."""
-        if not (generations and self._rows.height and self._rows.width):
+        while generations:
+            generations -= self.advance(generations, rule, limit)
+
+    def advance(self, generations: int, rule: int, limit: int | None) -> int:
+        """Work briefly towards a count of generations, and return how many were completed."""
+        if not (self._rows.height and self._rows.width):
             self._idle += generations
-            return
-        self._unobserved += generations
-        if self._foldable and self._unobserved >= tuning.STRIPS_MIN_GENERATIONS:
-            self._to_strips(limit).step(generations, rule_table(rule), self._threads)
+            return generations
+        long_run = self._unobserved + generations >= tuning.STRIPS_MIN_GENERATIONS
+        if self._in_strips or (self._foldable and long_run):
+            done = self._to_strips(limit).advance(generations, rule_table(rule), self._threads)
         else:
             self._strips = None
-            self._rows.step(generations, rule_table(rule), limit)
+            done = self._rows.advance(generations, rule_table(rule), limit)
+        self._unobserved += done
+        return done
 
     def _to_strips(self, limit: int | None) -> Strips:
         rows = self._rows

@@ -198,8 +198,8 @@ class Rows:
         masks[2, stride - 1 :: stride] = last_word_mask(self.width)
         self._masks = masks.ravel()
 
-    def step(self, generations: int, rule: Words, limit: int | None) -> None:
-        """Advance, returning to the interpreter often."""
+    def advance(self, generations: int, rule: Words, limit: int | None) -> int:
+        """Work briefly towards a count of generations, and return how many were completed."""
         if self._masks is _NOTHING:
             self._prepare()
         if self._buffers[~self.clock[0] & 1] is _NOTHING:
@@ -208,10 +208,9 @@ class Rows:
         threads = team(limit, updates // tuning.UPDATES_PER_THREAD)
         if self._sums.size < 2 * self._plan.sums * threads:
             self._sums = aligned(2 * self._plan.sums * threads, zeroed=False)
-        batch = max(1, tuning.UPDATES_PER_CALL // 4 * threads // updates)
-        state = (*self._buffers, self.clock, self._sums, self._masks, self._plan, rule)
-        for done in range(0, generations, batch):
-            _step(threads, min(batch, generations - done), *state)
+        batch = min(generations, max(1, tuning.UPDATES_PER_CALL // 4 * threads // updates))
+        _step(threads, batch, *self._buffers, self.clock, self._sums, self._masks, self._plan, rule)
+        return batch
 
 
 _NOTHING = np.empty(0, np.uint64)

@@ -286,15 +286,14 @@ class Strips:
         if self._rows.width % 64:
             self._rows.words[:, -1] &= last_word_mask(self._rows.width)
 
-    def step(self, generations: int, rule: Words, threads: int) -> None:
-        """Advance, returning to the interpreter often."""
+    def advance(self, generations: int, rule: Words, threads: int) -> int:
+        """Work briefly towards a count of generations, and return how many were completed."""
         fold = self._fold
         affordable = tuning.UPDATES_PER_CALL * threads // (fold.height * fold.width * BITS)
         depth = min(self._depth, max(4, 8 * affordable))
-        batch = max(1, affordable // depth) * depth
-        state = self._words, self._clock, self._fold, rule
-        for done in range(0, generations, batch):
-            _step(threads, min(batch, generations - done), depth, *state)
+        batch = min(generations, max(1, affordable // depth) * depth)
+        _step(threads, batch, depth, self._words, self._clock, fold, rule)
+        return batch
 
 
 def _depth(fold: Fold) -> int:

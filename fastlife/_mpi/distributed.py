@@ -5,7 +5,9 @@ steps all of it. The halo's outer edge is wrong, but the damage moves inwards on
 generation. So ranks swap halos once every `depth` generations, and never talk in between.
 """
 
+import contextlib
 import math
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,6 +20,7 @@ from .._kernels.rows import count_each
 from .._kernels.vector import Words
 from .._plan import Bounded, Plan, fresh_seed
 from .._rules import DEFAULT
+from .._turns import Turns
 from .._warmup import warm_boards
 from .world import World, private_twin
 
@@ -29,13 +32,13 @@ class DistributedBoard(Bounded):
 
     Make one with `random` or `load`. Those, `step`, `population` and `save` are collective: every
     rank must use them, in the same order. An error on any rank while making or saving the board is
-    raised on all of them.
+    raised on all of them. While one thread is in a collective call, others may use the rest.
     """
 
     __module__ = "fastlife"
 
     def __init__(self, world: World, plan: Plan) -> None:
-        self._world = world
+        self._world, self._turns, self._in_collective = world, Turns(), threading.RLock()
         self._shape, self._rule, self._wrap = plan.shape, plan.rule, plan.wrap
         self._first_generation = plan.generation
         world.together(self._allocate)
@@ -82,6 +85,19 @@ class DistributedBoard(Bounded):
             world, world.together(lambda: bounded(loading.read(Source.of_path(path)).pattern))
         )
 
+    @contextlib.contextmanager
+    def _collective(self) -> Iterator[None]:
+        """Two threads cannot promise the same order of calls on every rank."""
+        if not self._in_collective.acquire(blocking=False):
+            raise RuntimeError(
+                "another thread is in a collective call on this DistributedBoard; "
+                "step, population and save must be used by one thread at a time"
+            )
+        try:
+            yield
+        finally:
+            self._in_collective.release()
+
     def _rows_of(self, rank: int) -> range:
         height, size = self._shape[0], self._world.size
         return range(height * rank // size, height * (rank + 1) // size)
@@ -101,7 +117,8 @@ class DistributedBoard(Bounded):
 
     def local_array(self) -> _windows.Bytes:
         """This rank's rows, as a new `uint8` array."""
-        return _windows.read(self._own, range(len(self.rows)), range(self._shape[1]))
+        with self._turns.take():
+            return _windows.read(self._own, range(len(self.rows)), range(self._shape[1]))
 
     @property
     def generation(self) -> int:
@@ -111,18 +128,19 @@ class DistributedBoard(Bounded):
     @property
     def population(self) -> int:
         """The number of live cells on the whole board."""
-        return sum(self._world.gather(int(count_each(self._own[None])[0])))
+        with self._collective(), self._turns.take():
+            return sum(self._world.gather(int(count_each(self._own[None])[0])))
 
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads in each rank."""
-        last = self._packed.elapsed + _checks.whole(generations, "generations")
-        limit = _checks.thread_limit(threads)
-        while self._packed.elapsed < last:
-            if self._packed.elapsed == self._halo_expires:
-                self._swap_halos()
-            self._packed.step(
-                min(last, self._halo_expires) - self._packed.elapsed, self._rule, limit
-            )
+        left, limit = _checks.whole(generations, "generations"), _checks.thread_limit(threads)
+        with self._collective():
+            while left:
+                with self._turns.take():
+                    if self._packed.elapsed == self._halo_expires:
+                        self._swap_halos()
+                    most = min(left, self._halo_expires - self._packed.elapsed)
+                    left -= self._packed.advance(most, self._rule, limit)
 
     def _swap_halos(self) -> None:
         from mpi4py import MPI
@@ -135,7 +153,8 @@ class DistributedBoard(Bounded):
 
     def save(self, path: atomic.StrPath) -> None:
         """Write the whole board, as `Board.save` does. All ranks write a .pbm at once."""
-        self._save(path, None)
+        with self._collective(), self._turns.take():
+            self._save(path, None)
 
     def _save(self, path: atomic.StrPath, run: dict[str, str] | None) -> None:
         world = self._world

@@ -11,7 +11,7 @@ from .._kernels.vector import Ints
 
 _FORMATS = (".png", ".svg", ".pdf")
 _MOST_SERIES = 10  # beyond this, rules and sizes are pooled
-_EDGES = np.unique(np.rint(2 ** np.arange(0, 61, 0.25, float)))
+_EDGES = np.unique(np.rint(2 ** np.arange(0, 61, 0.25, dtype=float)))
 
 
 def _label(summary: dict[str, Any]) -> str:

@@ -118,7 +118,9 @@ class Job:
 
     def _settle(self, batch: list[Chunk]) -> None:
         design, (height, width) = self._design, batch[0].shape
-        numbers = np.concatenate([np.arange(c.runs.start, c.runs.stop, 1, np.int64) for c in batch])
+        numbers = np.concatenate(
+            [np.arange(c.runs.start, c.runs.stop, dtype=np.int64) for c in batch]
+        )
         rule, density, repeat = design.split(numbers)
         boards = np.empty((len(numbers), height, words_for(width)), np.uint64)
         seeds = design.seeds((height, width), density, repeat)
