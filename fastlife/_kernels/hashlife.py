@@ -48,6 +48,7 @@ class HashLife:
         self._tree: Tree | None = None
         self._block = aligned(64)
         self._status = np.zeros(jumps.STATUS, np.int64)
+        self._status[jumps.JUMP_TAG] = nodes.UNTAGGED + 1
         self._frames = np.zeros(0, np.int32)
         self._progress = np.zeros((0, 3), np.int64)
         self._jump = self._tagged_jump = 0  # the one under way, and the one that tags refer to

@@ -29,6 +29,7 @@ MAX_RECORDS = 2**31 - 64
 # says which jump the partial one belongs to.
 FULL, PARTIAL, TAG, FIELDS = 4, 5, 6, 8
 UNKNOWN = -(2**31)
+UNTAGGED = 0  # no jump has this tag, since the partial future beside it is rubbish
 USED, ENTRIES = 0, 1  # the counters
 
 
@@ -140,7 +141,7 @@ def _join(fields: Ids, words: Words, table: Ints, counters: Ints, q: Quarters) -
     poke(words, 4 * node, north)
     poke(words, 4 * node + 1, south)
     poke(fields, FIELDS * node + FULL, UNKNOWN)
-    poke(fields, FIELDS * node + TAG, 0)
+    poke(fields, FIELDS * node + TAG, UNTAGGED)
     return node
 
 
@@ -286,7 +287,7 @@ def collect(s: Store, roots: Ids, futures: bool, tag: int, moved: Ids, pending: 
                         else:
                             poke(s.fields, FIELDS * name + link, moved[abs(target)])
                     elif link == PARTIAL:
-                        poke(s.fields, FIELDS * name + TAG, 0)
+                        poke(s.fields, FIELDS * name + TAG, UNTAGGED)
             hashed = _hash_node(quarters(s, name)) if name > 0 else _hash_leaf(s.words, -4 * name)
             _insert(s.table, _entry(hashed, name))
             s.counters[ENTRIES] += 1
