@@ -193,10 +193,7 @@ class Universe(Saveable):
         twin = Universe(rule=self.rule, engine=self._engine, max_memory=self._max_memory)
         with self._turns.take():
             twin._generation = self._generation
-            if self._pilot.engine.name == "tiles":
-                twin._edit(None, self._blocks())
-            else:
-                twin._pilot.load(self._tree())
+            twin._pilot.engine = self._pilot.engine.copy()
         return twin
 
     def find_period(self, max_generations: int) -> tuple[int, tuple[int, int]] | None:

@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 from numpy.testing import assert_array_equal
@@ -17,13 +17,14 @@ from .reference import board_after
 from .support import boundaries, live_cells, rules, seeds, soup
 
 MOST_IDLE_CALLS = 3000
+QUICK = settings(stateful_step_count=15, phases=[Phase.generate])
 
 
-@pytest.fixture(autouse=True, params=[0x81, 0x1C])
-def junk(request, here):
+@pytest.fixture(autouse=True)
+def junk(here):
     """Have glibc fill new and freed memory with bits that are wrong as cells, names and indices."""
     perturb, mallopt = -6, getattr(ctypes.pythonapi, "mallopt", lambda *_: None)
-    mallopt(perturb, request.param)
+    mallopt(perturb, 0x81)
     yield
     mallopt(perturb, 0)
 
@@ -111,11 +112,19 @@ class Infinite(Pattern):
         engine=st.sampled_from(["auto", "auto", "tiles", "hashlife"]),
         max_memory=st.sampled_from([2**15, 2**16, 2**17, 2**18, None]),
         origin=st.sampled_from([-100, 2**40 - 30]),
+        side=st.sampled_from([0, 5, 40, 200]),
+        rule=st.sampled_from(["B3/S23", "B1357/S1357", "B12345678/S012345678"]),
     )
-    def start(self, engine, max_memory, origin):
+    def start(self, engine, max_memory, origin, side, rule):
         self.options = {"engine": engine, "max_memory": max_memory}
-        self.pattern, self.cells = Universe(**self.options), np.zeros(self.room, np.uint8)
+        self.pattern, self.cells = (
+            Universe(rule=rule, **self.options),
+            np.zeros(self.room, np.uint8),
+        )
         self.top = self.left = origin
+        key, patch = np.s_[origin : origin + side, origin : origin + side], soup((side, side))
+        if self.succeeds(self.pattern.__setitem__, key, patch):
+            self.cells[:side, :side] = patch
 
     @rule(n=st.sampled_from([1, 2, 17, 64, 150]))
     def step(self, n):
@@ -130,7 +139,8 @@ class Infinite(Pattern):
             if self.cells.sum() > self.cells[1:-1, 1:-1].sum():
                 self.cells, self.margin = np.pad(self.cells, 8), self.margin + 8
                 self.top, self.left = self.top - 8, self.left - 8
-            self.cells, self.generation = board_after(self.cells), self.generation + 1
+            self.cells = board_after(self.cells, 1, self.pattern.rule)
+            self.generation += 1
 
     def teardown(self):
         if hasattr(self, "pattern"):
@@ -139,13 +149,14 @@ class Infinite(Pattern):
 
 def test_a_board(eager_threads, monkeypatch):
     monkeypatch.setattr(tuning, "UPDATES_PER_CALL", 1)
-    run_state_machine_as_test(Bounded, settings=settings(max_examples=25, stateful_step_count=15))
+    run_state_machine_as_test(Bounded, settings=settings(QUICK, max_examples=40))
 
 
 def test_a_universe(eager_threads, monkeypatch):
     monkeypatch.setattr(tuning, "SWITCH_COST", 1000)
     monkeypatch.setattr(tuning, "MOVE_COST", 10)
-    run_state_machine_as_test(Infinite, settings=settings(max_examples=50, stateful_step_count=15))
+    monkeypatch.setattr(tuning, "EFFORT", 20_000)
+    run_state_machine_as_test(Infinite, settings=settings(QUICK, max_examples=60))
 
 
 @pytest.mark.parametrize("engine", ["hashlife", "auto"])

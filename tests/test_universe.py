@@ -1,6 +1,7 @@
 """`Universe`, and sets in `step` and `evolve`."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import fastlife
-from fastlife import Board, Universe
+from fastlife import Board, Universe, load
 from fastlife._kernels import tuning
 
 from .reference import ACORN, GLIDER, R_PENTOMINO, moved, picture, world_after
@@ -18,6 +19,7 @@ from .support import live_cells, rules_without_b0, seeds, soup
 every_engine = pytest.mark.parametrize("engine", ["tiles", "hashlife", "auto"])
 coordinates = st.integers(-70, 70) | st.sampled_from([-(2**31), 2**40, 2**63 - 5, -(2**63), 10**30])
 BLINKER = picture("OOO")
+RAKE_FACTORY = Path("/usr/share/golly/Patterns/Life/Breeders/p90-rake-factory.rle")
 
 
 def check(universe, world):
@@ -239,3 +241,30 @@ def test_sets():
 def test_bad_input(act, error, message):
     with pytest.raises(error, match=message):
         act()
+
+
+@pytest.mark.skipif(not RAKE_FACTORY.exists(), reason="Golly's patterns are not installed")
+@pytest.mark.parametrize("max_memory", [100_000, 2**17, 2**18])
+def test_auto_keeps_going_at_the_edge_of_its_memory(max_memory):
+    universe, roomy = load(RAKE_FACTORY, max_memory=max_memory), load(RAKE_FACTORY, engine="tiles")
+    for _ in range(2000):
+        universe._advance(1000 - universe.generation, 1)
+        if universe.generation == 1000:
+            break
+    roomy.step(1000)
+    assert (universe.generation, universe) == (1000, roomy)
+
+
+@pytest.mark.parametrize("count", [45, 70])  # HashLife cannot step these, and cannot hold those
+def test_a_plane_that_only_tiles_can_afford_is_stepped_copied_and_stored(count):
+    places = np.random.default_rng(0).integers(2**61, size=(count, 2)).tolist()
+    world = {cell for y, x in places for cell in moved(BLINKER, 64 * y + 9, 64 * x + 9)}
+    roomy = Universe(world, engine="hashlife")
+    state = roomy.__getstate__()
+    state[1].update(engine="auto", max_memory=2**18)
+    universe = Universe.__new__(Universe)
+    universe.__setstate__(state)
+    universe.step(101)
+    assert universe._pilot.engine.name == "tiles"
+    for twin in (universe, universe.copy(), pickle.loads(pickle.dumps(universe))):
+        check(twin, world_after(world, 1))

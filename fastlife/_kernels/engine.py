@@ -3,7 +3,7 @@
 import contextlib
 from typing import Protocol
 
-from . import tuning
+from . import host, tuning
 from .blocks import Blocks, Box
 from .hashlife import HashLife
 from .tiles import TILE_BYTES, OutOfReach, Tiles
@@ -29,6 +29,9 @@ class Engine(Protocol):
     def edit(self, box: Box | None, added: Blocks) -> None:
         """Clear a box, if given, and bring some cells to life in it."""
 
+    def copy(self) -> "Engine":
+        """An independent engine with the same cells."""
+
     @property
     def population(self) -> int: ...
     @property
@@ -45,6 +48,9 @@ class Pilot:
     spent, and at growing intervals after that, it runs the tiles for a moment and compares the
     price of a generation. If HashLife loses, the tiles run many times as long before the next try.
     A wrong guess thus costs a few per cent, and a right one can gain any factor.
+
+    Either engine may run out of memory where the other would not. The tiles are only ever taken
+    back after they have gained a generation, so the two cannot pass a plane to and fro for ever.
     """
 
     def __init__(self, mode: str, rule: int, budget: int) -> None:
@@ -52,6 +58,7 @@ class Pilot:
         self.engine: Engine = Tiles(rule, budget)
         self._next_try = 0.0  # the engine's cost at which to try the other one
         self._tile_price = self._jump_price = 0.0
+        self._patience = 0.0  # what HashLife spends before tiles that ran out of room try again
         self._jump, self._jump_began = _FIRST_JUMP, 0.0
         if mode == "hashlife":
             self.engine = HashLife(rule, budget)
@@ -65,25 +72,33 @@ class Pilot:
                 self.mode == "auto" or type(error) is OutOfReach
             ):
                 raise
-            hashlife = self._as_hashlife()
+            hashlife = self._as_hashlife(self._budget)
             hashlife.edit(box, added)
             self._use_hashlife(hashlife)
 
     def tree(self) -> Tree:
-        """The plane, frozen."""
-        return self._as_hashlife().tree()
+        """The plane, frozen. This is a copy, which the budget does not bound."""
+        return self._as_hashlife(max(self._budget, host.memory() // 2)).tree()
 
     def load(self, tree: Tree) -> None:
         """Replace the plane with a frozen one."""
-        hashlife = HashLife(self._rule, self._budget)
+        try:
+            self._use_hashlife(self._thawed(tree, self._budget))
+        except MemoryError:
+            if self.mode == "hashlife" or tree.block_count * TILE_BYTES > self._budget:
+                raise
+            self.engine = self._as_tiles(self._thawed(tree, host.memory() // 2))
+
+    def _thawed(self, tree: Tree, budget: int) -> HashLife:
+        hashlife = HashLife(self._rule, budget)
         hashlife.load(tree)
-        self._use_hashlife(hashlife)
+        return hashlife
 
     def advance(self, generations: int, limit: int | None) -> int:
         """As `Engine.advance`."""
         if self.mode == "tiles" and self.engine.name != "tiles":
             try:
-                self.engine = self._as_tiles()
+                self.engine = self._as_tiles(self.engine)
             except OutOfReach:
                 self.mode = "auto"
         if self.engine.name == "hashlife":
@@ -92,19 +107,26 @@ class Pilot:
             return self._run_tiles(generations, limit)
         return self.engine.advance(generations, limit)
 
-    def _as_hashlife(self) -> HashLife:
+    def _as_hashlife(self, budget: int) -> HashLife:
         if isinstance(self.engine, HashLife):
             return self.engine
-        hashlife = HashLife(self._rule, self._budget)
+        hashlife = HashLife(self._rule, budget)
         hashlife.edit(None, self.engine.blocks())
         return hashlife
 
-    def _as_tiles(self) -> Tiles:
+    def _as_tiles(self, engine: Engine) -> Tiles:
         tiles = Tiles(self._rule, self._budget)
-        if self.engine.block_count * TILE_BYTES > self._budget:
-            raise tiles.out_of_memory(self.engine.block_count)
-        tiles.edit(None, self.engine.blocks())
+        if engine.block_count * TILE_BYTES > self._budget:
+            raise tiles.out_of_memory(engine.block_count)
+        tiles.edit(None, engine.blocks())
         return tiles
+
+    def _trial_of_tiles(self, generations: int, limit: int | None) -> tuple[Tiles, int]:
+        """A copy of the plane in tiles, and the generations, at least one, that it has run."""
+        tiles, done = self._as_tiles(self.engine), 0
+        while not done:
+            done = tiles.advance(min(generations, 16), limit)
+        return tiles, done
 
     def _use_hashlife(self, hashlife: HashLife, stake: float = 0) -> None:
         self.engine, self._next_try = hashlife, stake
@@ -126,34 +148,41 @@ class Pilot:
                 generations, limit, min(tuning.EFFORT, before + tuning.SWITCH_COST)
             )
         except MemoryError:
-            self._use_hashlife(self._as_hashlife())
+            self._patience = 2 * self._patience + self._moving_cost() / tuning.STAKE
+            self._use_hashlife(self._as_hashlife(self._budget), self._patience)
         if 0 < done < generations and tiles.cost >= self._next_try:
             self._tile_price = (tiles.cost - before) / done
             stake = self._stake(generations, tiles.cost)
             if stake > 3 * self._moving_cost():
                 self._next_try = 4 * tiles.cost
                 with contextlib.suppress(MemoryError):
-                    self._use_hashlife(self._as_hashlife(), stake)
+                    self._use_hashlife(self._as_hashlife(self._budget), stake)
         return done
 
     def _run_hashlife(self, generations: int, limit: int | None) -> int:
         hashlife, jump = self.engine, min(generations, self._jump)
+        due = self.mode == "auto" and hashlife.cost > self._next_try
+        if due and (done := self._review(generations, limit)):
+            return done
         effort = min(tuning.EFFORT, max(self._next_try - hashlife.cost, hashlife.cost / 8, 1e6))
         try:
             done = hashlife.advance(jump, limit, effort)
         except MemoryError:
-            if jump == 1:
-                raise
-            self._jump = jump // 2  # a shorter jump holds less at once
-            return 0
+            if jump > 1:
+                self._jump = jump // 2  # a shorter jump holds less at once
+                return 0
+            if self.mode == "auto":
+                with contextlib.suppress(MemoryError):
+                    self.engine, done = self._trial_of_tiles(generations, limit)
+                    self._next_try = hashlife.cost / tuning.STAKE
+                    return done
+            raise
         price = (hashlife.cost - self._jump_began) / min(jump, _ASTRONOMIC)
         self._jump_price = price if done else max(price, self._jump_price)
         if done:
             self._jump_began = hashlife.cost
             if jump == self._jump:
                 self._jump *= jump if price < _TRIVIAL_PRICE else 2
-        if self.mode == "auto" and hashlife.cost >= self._next_try:
-            done += self._review(generations - done, limit)
         return done
 
     def _review(self, generations: int, limit: int | None) -> int:
@@ -164,8 +193,7 @@ class Pilot:
             self._tile_price /= 2  # it may have fallen since it was measured
             return 0
         with contextlib.suppress(MemoryError):
-            tiles = self._as_tiles()
-            done = tiles.advance(min(generations, 16), limit)
+            tiles, done = self._trial_of_tiles(generations, limit)
             self._tile_price = tiles.awake * tuning.TILE_COST
             if self._tile_price < self._jump_price and spent > self._stake(generations):
                 self.engine, self._next_try = tiles, spent / tuning.STAKE / 2

@@ -320,6 +320,11 @@ class HashLife:
 
         self._replace_root(build)
 
+    def copy(self) -> "HashLife":
+        twin = HashLife(self.rule, self.budget)
+        twin.load(self.tree())
+        return twin
+
     def shift(self, down: int, across: int) -> None:
         """Move the whole plane."""
 

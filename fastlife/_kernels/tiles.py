@@ -10,7 +10,7 @@ always empty and stands in for every missing neighbour. Empty sleepers are freed
 arrays fill up. Positions are 64-bit offsets from an origin, which is a Python int.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -358,6 +358,13 @@ class Tiles:
             others = np.setdiff1d(self._tiles_in(None), self._find(positions))
             kept_positions, kept_rows = self._read(others)
             self._rebuild(np.vstack([kept_positions, positions]), np.vstack([kept_rows, rows]))
+
+    def copy(self) -> "Tiles":
+        twin = Tiles(self.rule, self.budget)
+        twin._origin, twin._store = self._origin, _new_store(len(self._store.links))
+        for new, old in zip(twin._store, self._store, strict=True):
+            np.copyto(cast(Ints, new), cast(Ints, old))
+        return twin
 
     def _survey(self) -> Ints:
         found = np.empty((self.block_count + 1, 3), np.int64)
