@@ -1,5 +1,6 @@
 """Stopping a run and carrying on."""
 
+import errno
 import json
 import os
 import random
@@ -9,6 +10,7 @@ import time
 import pytest
 
 from fastlife import Board, load
+from fastlife._files import atomic, locks
 
 from .support import FASTLIFE, execute, launch, wait_until, with_file_size_limit
 
@@ -88,7 +90,7 @@ def test_killed_at_any_moment(cli, here):
         if chance.random() < 0.5:
             time.sleep(chance.random() / 100)
         else:
-            wait_until(lambda: any(here.glob(".c.pbm.*")), process)  # in the middle of a save
+            wait_until(lambda: any(here.glob(".c.pbm.*.tmp")), process)  # in the middle of a save
         process.send_signal(number)
         errors = process.communicate()[1]
         if number != signal.SIGKILL:
@@ -97,7 +99,7 @@ def test_killed_at_any_moment(cli, here):
     cli(command.replace("every 0", "every 99"))
     assert load("c.pbm") == load("whole.pbm")
     assert (here / "s.csv").read_text() == (here / "whole.csv").read_text()
-    assert not list(here.glob(".*.tmp"))
+    assert not list(here.glob(".*"))
 
 
 def test_a_failed_write_keeps_the_last_checkpoint(cli, here):
@@ -108,3 +110,41 @@ def test_a_failed_write_keeps_the_last_checkpoint(cli, here):
     expected.step(5)
     assert load("c.pbm") == expected
     assert not list(here.glob(".*.tmp"))
+
+
+def test_a_second_copy_is_refused_and_the_first_goes_on(cli, here, monkeypatch):
+    monkeypatch.setattr(locks, "_PATIENCE_SECONDS", 0)
+    first = launch([*FASTLIFE, *BOARD.split(), "-n", "1e15", "--checkpoint-every", "0"])
+    try:
+        wait_until(lambda: os.path.exists("c.pbm"), first)
+        for _ in range(50):
+            assert "c.pbm is in use by another run" in cli(BOARD + " -n 1e15", 1)
+        reached = load("c.pbm").generation
+        wait_until(lambda: load("c.pbm").generation > reached, first)
+    finally:
+        first.kill()
+        first.communicate()
+    cli(f"{BOARD} -n {load('c.pbm').generation + 1}")
+    assert not list(here.glob(".*"))
+
+
+@pytest.mark.parametrize("trouble", [None, "no locks", "locks that each machine keeps to itself"])
+def test_only_abandoned_drafts_are_removed(here, monkeypatch, trouble):
+    def unsupported(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    if trouble:
+        monkeypatch.setattr(
+            "fcntl.flock", unsupported if trouble == "no locks" else lambda *_: None
+        )
+    with atomic.replacing("out.rle") as living:
+        living.write(b"o!")
+        dead = here / (os.path.basename(living.name)[:-12] + "0123abcd.tmp")
+        others = [here / ".other.rle.0123abcd.tmp", here / ".out.rle.mine.tmp"]
+        for path in (dead, *others):
+            path.touch()
+            os.utime(path, (0, 0) if trouble else None)
+        if trouble and "machine" in trouble:
+            monkeypatch.setattr("platform.node", lambda: "elsewhere")
+        atomic.remove_drafts("out.rle")
+    assert sorted(here.iterdir()) == [*others, here / "out.rle"]

@@ -1,9 +1,11 @@
 """`sweep` and `collect`."""
 
+import contextlib
 import csv
 import json
 import shutil
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from PIL import Image
 
 import fastlife
 from fastlife import Board
+from fastlife._files import atomic
 
 from .reference import fate
 from .support import FASTLIFE, execute, launch, mpiexec, wait_until, with_file_size_limit
@@ -153,3 +156,27 @@ def test_other_folders_are_refused(cli, here):
     manifest = here / "d/manifest.json"
     manifest.write_text(manifest.read_text().replace('"version": 1', '"version": 2'))
     assert "format version 2" in cli(SMALL, 1)
+
+
+def test_two_copies_of_a_sweep_both_finish(cli, here):
+    cli(SMALL)
+    cli("collect d -o good.csv")
+    chunk = sorted(here.glob("d/chunks/*"))[0]
+    data = chunk.read_bytes()
+    chunk.unlink()
+    with atomic.replacing(chunk) as first_copys_draft:
+        assert "runs done      64" in cli(SMALL)
+        first_copys_draft.write(data)
+    cli("collect d -o t.csv")
+    assert table("t.csv") == table("good.csv")
+
+
+def test_of_sweeps_that_start_at_once_in_one_folder_only_one_design_runs(here):
+    def start(seed):
+        with contextlib.suppress(ValueError):
+            fastlife.sweep("d", sizes=4, densities=0.5, runs=3, seed=seed % 4)
+            return seed % 4
+
+    survivors = [seed for seed in ThreadPoolExecutor(8).map(start, range(8)) if seed is not None]
+    seed = json.loads((here / "d/manifest.json").read_text())["parameters"]["seed"]
+    assert survivors == [seed, seed] and fastlife.collect("d")[0]["runs"] == 3

@@ -84,6 +84,7 @@ class Checkpoint:
 
     def save(self) -> None:
         """Replace the file with the pattern as it stands."""
+        self._world.from_root(lambda: atomic.remove_drafts(self._path))
         write_pattern(self.pattern, self._path, self._run)
 
 

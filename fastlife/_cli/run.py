@@ -1,6 +1,7 @@
 """`fastlife run`."""
 
 import contextlib
+import functools
 import json
 import os
 import signal
@@ -26,8 +27,12 @@ _DRAWING_ROWS, _DRAWING_COLUMNS = 60, 78
 def run(arguments: Namespace, world: World) -> int:
     """Advance a pattern, and write what the flags ask for."""
     world.from_root(lambda: _check_outputs(arguments))
-    job = _Run(arguments, world)
-    with contextlib.closing(job), caught([signal.SIGINT, signal.SIGTERM]) as signals:
+    with contextlib.ExitStack() as stack:
+        if arguments.checkpoint:
+            claim = functools.partial(atomic.claimed, arguments.checkpoint, "another run")
+            world.from_root(lambda: stack.enter_context(claim()))
+        job = stack.enter_context(contextlib.closing(_Run(arguments, world)))
+        signals = stack.enter_context(caught([signal.SIGINT, signal.SIGTERM]))
         stopped_by = job.advance(signals)
         job.save_progress()
     pattern = job.pattern

@@ -1,40 +1,67 @@
-"""Writing a file so that it is whole or not there: write a draft, sync it, rename it."""
+"""Writing a file so that it is whole or not there: write a draft, sync it, rename it.
+
+A killed writer leaves its draft behind, for a later job to delete. A living one holds a lock on it.
+Some file systems have no locks, or keep them to one machine, so a draft's name also says which
+machine made it, and where a lock proves nothing the draft must have lain untouched for a while.
+"""
 
 import contextlib
 import errno
-import glob
 import os
+import platform
+import re
 import shutil
+import time
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from . import locks
+
 StrPath = str | os.PathLike[str]
 
+_DRAFT = re.compile(r"(?P<stem>\..*)\.(?:(?P<machine>[0-9a-f]{8})-)?[0-9a-f]{8}\.tmp", re.DOTALL)
+_ABANDONED_SECONDS = 3600
 
-def _draft_prefix(target: Path) -> str:
-    return "." + os.fsencode(target.name)[:200].decode(errors="ignore")
+
+def _this_machine() -> str:
+    return f"{zlib.crc32(os.fsencode(platform.node())):08x}"
 
 
-def new_draft(path: StrPath) -> Path:
-    """An empty file beside `path`, under a hidden name of its own."""
+def _beside(path: StrPath, ending: str) -> Path:
+    """A hidden name that belongs with a file."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f"{_draft_prefix(target)}.{os.urandom(4).hex()}.tmp")
-    with errors_naming(path):
-        if target.is_dir():
-            raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
-        draft.touch(exist_ok=False)
-    return draft
+    return target.with_name(f".{os.fsencode(target.name)[:200].decode(errors='ignore')}{ending}")
 
 
-def publish(draft: Path, path: StrPath) -> None:
+@contextlib.contextmanager
+def _draft(path: StrPath) -> Iterator[BinaryIO]:
+    """A new, locked file beside `path`, which is deleted unless the block renames it."""
+    if os.path.isdir(path):
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+    while True:
+        draft = _beside(path, f".{_this_machine()}-{os.urandom(4).hex()}.tmp")
+        try:
+            with open(draft, "xb") as file:
+                if locks.lock(file) is not locks.Outcome.TAKEN:  # by a job that was tidying up
+                    yield file
+                    return
+        finally:
+            with contextlib.suppress(OSError):
+                draft.unlink()
+
+
+def _publish(file: BinaryIO, path: StrPath) -> None:
     """Give a synced draft its real name."""
     target = os.path.realpath(path)
     with contextlib.suppress(OSError):
-        shutil.copymode(target, draft)
-    os.replace(draft, target)
+        shutil.copymode(target, file.name)
+    if not locks.SUPPORTED:
+        file.close()
+    os.replace(file.name, target)
     with contextlib.suppress(OSError):  # not every system can sync a folder
-        folder = os.open(draft.parent, os.O_RDONLY)
+        folder = os.open(os.path.dirname(target), os.O_RDONLY)
         try:
             os.fsync(folder)
         finally:
@@ -53,41 +80,60 @@ def errors_naming(path: StrPath) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno is None:
-            raise
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        if error.errno is not None:
+            error.filename = os.fspath(path)
+            del error.filename2
+        raise
 
 
-def _is_stream(path: StrPath) -> bool:
+def is_stream(path: StrPath) -> bool:
+    """Whether a path is a pipe or a device, which cannot be replaced."""
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
 @contextlib.contextmanager
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` if the block ends well. Pipes are written directly."""
-    if _is_stream(path):
+    if is_stream(path):
         with open(path, "wb") as stream:
             yield stream
         return
-    draft = new_draft(path)
-    try:
-        with errors_naming(path):
-            with open(draft, "wb") as file:
-                yield file
-                sync(file)
-            publish(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with errors_naming(path), _draft(path) as file:
+        yield file
+        sync(file)
+        _publish(file, path)
 
 
 def check_writable(path: StrPath) -> None:
     """Raise now what writing would raise later."""
-    if not _is_stream(path):
-        new_draft(path).unlink()
+    if not is_stream(path):
+        with errors_naming(path), _draft(path):
+            pass
+
+
+def claimed(path: StrPath, holder: str) -> contextlib.AbstractContextManager[None]:
+    """A block in which no other process has claimed this file."""
+    check_writable(path)
+    refusal = f"{os.fsdecode(path)} is in use by {holder}, which is still running"
+    return locks.exclusive(_beside(path, ".lock"), refusal)
 
 
 def remove_drafts(path: StrPath) -> None:
     """Delete what killed writers of this file left behind."""
-    target = Path(os.path.realpath(path))
-    for draft in target.parent.glob(f"{glob.escape(_draft_prefix(target))}.{'[0-9a-f]' * 8}.tmp"):
-        draft.unlink(missing_ok=True)
+    stem = _beside(path, "")
+    remove_drafts_in(stem.parent, stem.name)
+
+
+def remove_drafts_in(folder: Path, stem: str | None = None) -> None:
+    """Delete what killed writers left in a folder, of any file or of one."""
+    for draft in folder.glob(".*.tmp"):
+        if (name := _DRAFT.fullmatch(draft.name)) and stem in (None, name["stem"]):
+            with contextlib.suppress(OSError), open(draft, "r+b") as file:
+                outcome, here = locks.lock(file), name["machine"] in (None, _this_machine())
+                idle = time.time() - os.fstat(file.fileno()).st_mtime > _ABANDONED_SECONDS
+                if outcome is not locks.Outcome.TAKEN and (
+                    idle or (here and outcome is locks.Outcome.MINE)
+                ):
+                    if not locks.SUPPORTED:
+                        file.close()
+                    draft.unlink()

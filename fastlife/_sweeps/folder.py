@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import re
 import reprlib
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -47,11 +45,14 @@ class Folder:
         """Start a sweep, or check that the one already there has the same parameters."""
         root = Path(path)
         root.mkdir(parents=True, exist_ok=True)
-        # Shards may race here. They write the same manifest, and always before any chunk.
-        if not (root / "chunks").exists() and not (root / "manifest.json").exists():
-            manifest = {"format": FORMAT, "version": VERSION, "parameters": design.described}
-            with atomic.replacing(root / "manifest.json") as file:
-                file.write(json.dumps(manifest, indent=1).encode() + b"\n")
+        manifest = root / "manifest.json"
+        if not (root / "chunks").exists() and not manifest.exists():
+            with atomic.claimed(manifest, "another sweep"):
+                if not manifest.exists():  # shards race here, and the first one decides
+                    atomic.remove_drafts(manifest)
+                    stored = {"format": FORMAT, "version": VERSION, "parameters": design.described}
+                    with atomic.replacing(manifest) as file:
+                        file.write(json.dumps(stored, indent=1).encode() + b"\n")
         folder = cls(root)
         differences = [
             f"{name} is {reprlib.repr(stored)} there, not {reprlib.repr(design.described[name])}"
@@ -93,12 +94,9 @@ class Folder:
             return str(error)
         return None
 
-    def remove_drafts(self, is_mine: Callable[[Chunk], bool]) -> None:
-        """Delete what killed writers left of some chunks. Other shards may be writing the rest."""
-        drafts = {re.sub(r"^\.|\.\w+\.tmp$", "", path.name) for path in self._chunks.glob(".*.tmp")}
-        for chunk in self.design.chunks() if drafts else ():
-            if chunk.name in drafts and is_mine(chunk):
-                atomic.remove_drafts(self._chunks / chunk.name)
+    def remove_drafts(self) -> None:
+        """Delete what killed writers left."""
+        atomic.remove_drafts_in(self._chunks)
 
 
 def _narrowed(results: Ints) -> Ints:

@@ -98,7 +98,7 @@ class Job:
 
     def run(self, progress: Callable[[int], object] = lambda runs: None) -> int:
         """Do what is missing, and return how many runs that was."""
-        self._folder.remove_drafts(self._is_mine)
+        self._folder.remove_drafts()
         missing = self._missing(progress)
         done, wanted, waiting = 0, 0, next(missing, None)
         while waiting:
