@@ -136,3 +136,44 @@ def test_no_copies_run_without_mpi4py(here):
     result = execute([*mpiexec(2), *FASTLIFE, *RUN])
     assert (result.returncode, result.stderr.count("mpi4py cannot be used")) == (1, 1)
     assert not os.path.exists("c.pbm")
+
+
+WRITERS = """
+import io, fastlife
+from fastlife._mpi import writing
+from mpi4py import MPI
+
+comm, pages, writing.EXTENT_BYTES = MPI.COMM_WORLD, set(), 4096
+
+class Watched(io.FileIO):
+    def write(self, data):
+        start = self.tell()
+        pages.update(byte // 4096 for byte in range(start, start + len(data)))
+        return super().write(data)
+
+writing.open = lambda path, mode: Watched(path, mode)
+for shape in [(3, 9), (3, 20_000), (3, 99_999), (1031, 333), (64, 512 * 8)]:
+    pages.clear()
+    fastlife.DistributedBoard.random(comm, shape, seed=1).save("b.pbm")
+    assert fastlife.load("b.pbm") == fastlife.Board.random(shape, seed=1)
+    everyones = [page for own in comm.allgather(pages) for page in own]
+    assert sorted(everyones) == list(range(max(everyones) + 1))
+assert len(pages) > 1
+
+class Forgetful(io.FileIO):
+    def write(self, data):
+        return super().write(bytes(len(data)) if comm.rank == 1 else data)
+
+before, writing.open = open("b.pbm", "rb").read(), Forgetful
+try:
+    fastlife.DistributedBoard.random(comm, shape, seed=2).save("b.pbm")
+except OSError as error:
+    assert open("b.pbm", "rb").read() == before
+    print(error)
+"""
+
+
+def test_no_page_has_two_writers_and_a_bad_draft_is_not_published(here):
+    result = execute([*mpiexec(3), sys.executable, "-m", "mpi4py", "-c", WRITERS])
+    assert result.stdout.count("b.pbm: what the ranks wrote does not read back") == 3, result.stderr
+    assert os.listdir() == ["b.pbm"]

@@ -5,6 +5,7 @@ write their own rows of one file.
 """
 
 import re
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -51,12 +52,12 @@ def checksum(words: Words, top: int) -> int:
     return int(codecs.checksum(words, top * words.shape[1]))
 
 
-def write_rows(file: BinaryIO, words: Words, width: int) -> None:
-    """Write packed rows."""
+def encoded_rows(words: Words, width: int) -> Iterator[bytes]:
+    """Packed rows as the file holds them, a few at a time."""
     for band in bands(len(words), width):
         mirrored = np.empty_like(words[band])
         codecs.mirror(words[band], mirrored)
-        file.write(np.ascontiguousarray(mirrored.view(np.uint8)[:, : row_bytes(width)]).data)
+        yield mirrored.view(np.uint8)[:, : row_bytes(width)].tobytes()
 
 
 def write(pattern: Pattern, file: BinaryIO, run: dict[str, str] | None = None) -> None:
@@ -69,7 +70,7 @@ def write(pattern: Pattern, file: BinaryIO, run: dict[str, str] | None = None) -
         return
     file.write(header(pattern._plan, run, sum(checksum(w, top) for top, w in pattern._bands())))
     for _, words in pattern._bands():
-        write_rows(file, words, pattern.shape[1])
+        file.writelines(encoded_rows(words, pattern.shape[1]))
 
 
 def read_plain(text: str) -> Content:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .. import _checks, _windows
-from .._files import atomic, loading, pbm, saving
+from .._files import atomic, loading, saving
 from .._files.source import Source
 from .._kernels import host, tuning
 from .._kernels.packed import Packed, bytes_needed
@@ -23,6 +23,7 @@ from .._rules import DEFAULT
 from .._turns import Turns
 from .._warmup import warm_boards
 from .world import World, private_twin
+from .writing import write_pbm
 
 _UP, _DOWN, _REQUEST, _REPLY = range(4)  # message tags
 
@@ -158,31 +159,12 @@ class DistributedBoard(Bounded):
 
     def _save(self, path: atomic.StrPath, run: dict[str, str] | None) -> None:
         world = self._world
-        if world.together(lambda: saving.format_of(path, ".pbm" if run else None)) != (
-            ".pbm",
-            False,
-        ):
+        kind = world.together(lambda: saving.format_of(path, ".pbm" if run else None))
+        if kind == (".pbm", False) and not world.from_root(lambda: atomic.is_stream(path)):
+            rows = [self._rows_of(rank) for rank in range(world.size)]
+            write_pbm(world, path, self._plan, run, rows, self._own)
+        else:
             self._on_root(lambda: saving.save(self, path, run))
-            return
-        header = pbm.header(
-            self._plan, run, sum(world.gather(pbm.checksum(self._own, self.rows.start)))
-        )
-        draft = world.from_root(lambda: atomic.new_draft(path))
-
-        def write_band() -> None:
-            with atomic.errors_naming(path), open(draft, "r+b") as file:
-                if world.rank == 0:
-                    file.write(header)
-                file.seek(len(header) + self.rows.start * pbm.row_bytes(self._shape[1]))
-                pbm.write_rows(file, self._own, self._shape[1])
-                atomic.sync(file)
-
-        try:
-            world.together(write_band)
-            world.from_root(lambda: atomic.publish(draft, path))
-        finally:
-            if world.rank == 0:
-                draft.unlink(missing_ok=True)
 
     def _on_root(self, action: Callable[[], None]) -> None:
         """Run something on rank 0, while the other ranks answer its calls to `_bands`."""

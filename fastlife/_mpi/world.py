@@ -81,6 +81,10 @@ class World:
         """Every rank's value, on every rank."""
         return self.comm.allgather(value) if self.size > 1 else [value]
 
+    def exchange(self, values: list[T]) -> list[T]:
+        """Send each rank its own of these values, and return what each one sent here."""
+        return self.comm.alltoall(values) if self.size > 1 else values
+
     def together(self, action: Callable[[], T]) -> T:
         """Do something, without communicating, on each rank. If any fails, all raise its error."""
         if self.size == 1:
