@@ -58,8 +58,8 @@ def probability(density: object) -> float:
     """The `density` argument."""
     if not isinstance(density, numbers.Real):
         raise TypeError(f"density must be a number, not {type(density).__name__}")
-    if not 0 <= float(density) <= 1:
-        raise ValueError(f"density must be between 0 and 1, not {density}")
+    if density < 0 or not density <= 1:
+        raise ValueError(f"density must be between 0 and 1, not {str(density)[:30]}")
     return float(density)
 
 

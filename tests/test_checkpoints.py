@@ -1,6 +1,7 @@
 """Stopping a run and carrying on."""
 
 import errno
+import gzip
 import json
 import os
 import random
@@ -148,3 +149,11 @@ def test_only_abandoned_drafts_are_removed(here, monkeypatch, trouble):
             monkeypatch.setattr("platform.node", lambda: "elsewhere")
         atomic.remove_drafts("out.rle")
     assert sorted(here.iterdir()) == [*others, here / "out.rle"]
+
+
+def test_a_gzipped_series_with_tabs_resumes(cli, here):
+    for n in (1, 2):
+        cli(f"{PLANE} -n {n} --series s.tsv.gz")
+    text = gzip.decompress((here / "s.tsv.gz").read_bytes())
+    assert text == b"generation\tpopulation\n0\t5\n1\t6\n2\t7\n"
+    assert "use .csv or .tsv" in cli(f"{PLANE} -n 3 --series s.xlsx", 1)

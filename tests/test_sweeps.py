@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import gzip
 import json
 import shutil
 import signal
@@ -180,3 +181,54 @@ def test_of_sweeps_that_start_at_once_in_one_folder_only_one_design_runs(here):
     survivors = [seed for seed in ThreadPoolExecutor(8).map(start, range(8)) if seed is not None]
     seed = json.loads((here / "d/manifest.json").read_text())["parameters"]["seed"]
     assert survivors == [seed, seed] and fastlife.collect("d")[0]["runs"] == 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("-o d/manifest.json", "part of the sweep"),
+        ("-o link.csv", "part of the sweep"),
+        ("-o d/../d/chunks/6x6-000000000000.npz", "part of the sweep"),
+        ("--plot d/chunks/p.png", "part of the sweep"),
+        ("-o t.parquet", "use .csv or .tsv"),
+        ("-o t.csv.bz2", "use .csv or .tsv"),
+        ("-o p.png --plot p.png", "use .csv or .tsv"),
+    ],
+)
+def test_collect_overwrites_nothing_that_it_should_not(cli, here, flags, message):
+    cli(SMALL)
+    (here / "link.csv").symlink_to("d/manifest.json")
+    before = {path: path.read_bytes() for path in here.rglob("*.*")}
+    assert message in cli(f"collect d {flags}", 1)
+    assert {path: path.read_bytes() for path in here.rglob("*.*")} == before
+
+
+def test_a_table_is_what_its_name_says(cli, here):
+    cli(SMALL)
+    for name in ("t.csv", "t.txt", "t.csv.gz", "t.tsv"):
+        cli(f"collect d -o {name}")
+    plain = (here / "t.csv").read_bytes()
+    assert (
+        plain == (here / "t.txt").read_bytes() == gzip.decompress((here / "t.csv.gz").read_bytes())
+    )
+    assert (here / "t.tsv").read_bytes() == plain.replace(b",", b"\t")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("0.3", "1" + "0" * 400, "density must be between 0 and 1"),
+        ("0.3", "NaN", "density must be between 0 and 1"),
+        ("0.3", '"high"', "density must be a number"),
+        ('"runs"', '"\\u001b[2J"', r"unknown parameter '\x1b[2J'"),
+        ('"runs"', '"seed"', "lacks the parameter 'runs'"),
+        ('"format"', '"kind"', "its format is not"),
+        ('"parameters"', '"p"', "no parameters"),
+        ("}", "", "not valid JSON"),
+    ],
+)
+def test_a_damaged_manifest_is_explained(cli, here, old, new, message):
+    cli(SMALL)
+    manifest = here / "d/manifest.json"
+    manifest.write_text(manifest.read_text().replace(old, new))
+    assert message in cli("collect d", 1)

@@ -5,7 +5,6 @@ import re
 import time
 from argparse import Namespace
 
-from .._files import atomic
 from .._files.source import Malformed, Source, lines, on_line
 from .._mpi.world import World
 from .._rules import format_rule, parse_rule
@@ -67,8 +66,6 @@ def sweep(arguments: Namespace, world: World) -> None:
 def collect(arguments: Namespace, _: World) -> None:
     """Write the table, and print a line for each combination."""
     out = arguments.o or os.path.join(arguments.folder, "results.csv")
-    if arguments.o:
-        atomic.check_writable(out)
     table = [("rule", "size", "density", "runs", "unsettled", "lifetime", "final density")]
     for row in collecting.collect(arguments.folder, out, plot=arguments.plot):
         size = f"{row['width']}x{row['height']}"

@@ -1,12 +1,12 @@
 """What `run` notes down along the way: a series of populations, and the frames of a GIF."""
 
-import shutil
 import tempfile
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._files import atomic, pictures, saving
+from .._files import output, pictures
+from .._files.source import Source
 from .._mpi.distributed import DistributedBoard
 from .._mpi.world import World
 from .._universe import Universe
@@ -30,13 +30,13 @@ class Series:
         """Keep the published rows for exactly these generations, and drop any later ones."""
 
         def copy() -> None:
-            with open(self._path, "rb") as published:
+            with Source(self._path).opened() as published:
                 published.readline()
                 for generation in generations:
-                    line = published.readline()
+                    line = published.readline().replace(b"\t", b",")
                     if not (line.startswith(b"%d," % generation) and line.endswith(b"\n")):
                         raise ValueError(
-                            f"{self._path} has no row for generation {generation}, so it cannot be "
+                            f"there is no row for generation {generation}, so it cannot be "
                             "continued; resume with the same --series and --every, or without them"
                         )
                     self._rows.write(line)
@@ -53,8 +53,9 @@ class Series:
 
         def write() -> None:
             self._rows.seek(0)
-            with atomic.replacing(self._path) as file:
-                shutil.copyfileobj(self._rows, file)
+            with output.table(self._path) as add:
+                while text := self._rows.read(1 << 20):
+                    add(text)
 
         self._world.from_root(write)
 
@@ -90,6 +91,9 @@ class Animation:
 
     def publish(self) -> None:
         """Write the file."""
-        self._world.from_root(
-            lambda: saving.write(self._path, lambda file: pictures.write_frames(self._frames, file))
-        )
+
+        def write() -> None:
+            with output.replacing(self._path) as file:
+                pictures.write_frames(self._frames, file)
+
+        self._world.from_root(write)

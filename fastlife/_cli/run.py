@@ -2,15 +2,15 @@
 
 import contextlib
 import functools
+import itertools
 import json
-import os
 import signal
 import sys
 import time
 from argparse import Namespace
 from decimal import Decimal
 
-from .._files import atomic, pictures, saving
+from .._files import atomic, output, pictures, saving
 from .._kernels.signals import caught
 from .._mpi.distributed import DistributedBoard
 from .._mpi.world import World
@@ -67,15 +67,17 @@ def _check_outputs(arguments: Namespace) -> None:
             raise ValueError("a GIF cannot be resumed, so it cannot be made with --checkpoint")
         if arguments.n > pictures.MAX_FRAMES * _interval(arguments):
             raise ValueError(f"a GIF is limited to {pictures.MAX_FRAMES} frames; raise --every")
+    if arguments.series is not None:
+        output.check_table(arguments.series)
     flags = {"-o": arguments.o, "--series": arguments.series, "--checkpoint": arguments.checkpoint}
-    taken = {} if arguments.file is None else {os.path.realpath(arguments.file): "the input"}
-    for flag, path in flags.items():
-        if path is not None:
-            other = taken.setdefault(os.path.realpath(path), flag)
-            if other != flag and (arguments.checkpoint or flag != "-o"):
-                raise ValueError(f"{flag} and {other} must be different files, but both are {path}")
-            atomic.check_writable(path)
-            atomic.remove_drafts(path)
+    outputs = [(flag, path) for flag, path in flags.items() if path is not None]
+    inputs = [("the input", arguments.file)] * (arguments.file is not None)
+    for (other, taken), (flag, path) in itertools.combinations(inputs + outputs, 2):
+        if atomic.same_file(path, taken) and (arguments.checkpoint or flag != "-o"):
+            raise ValueError(f"{flag} and {other} must be different files, but both are {path}")
+    for _, path in outputs:
+        atomic.check_writable(path)
+        atomic.remove_drafts(path)
 
 
 class _Run:

@@ -104,6 +104,13 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
         _publish(file, path)
 
 
+def same_file(a: StrPath, b: StrPath) -> bool:
+    """Whether two names lead to one file, which need not exist yet."""
+    with contextlib.suppress(OSError):
+        return os.path.samefile(a, b)
+    return os.path.normcase(os.path.realpath(a)) == os.path.normcase(os.path.realpath(b))
+
+
 def check_writable(path: StrPath) -> None:
     """Raise now what writing would raise later."""
     if not is_stream(path):

@@ -1,13 +1,10 @@
 """`save`: pick a writer by suffix."""
 
-import gzip
 import os
 from collections.abc import Callable
-from pathlib import PurePath
-from typing import BinaryIO, cast
 
 from .._universe import Universe
-from . import atomic, dense, drawings, macrocell, pbm, pictures, rle
+from . import atomic, dense, drawings, macrocell, output, pbm, pictures, rle
 from .golly import Pattern
 
 _WRITERS: dict[str, Callable[..., None]] = {
@@ -27,29 +24,18 @@ _WRITERS: dict[str, Callable[..., None]] = {
 
 def format_of(path: atomic.StrPath, default: str | None = None) -> tuple[str, bool]:
     """The suffix that names a path's format, and whether it is gzipped."""
-    name = PurePath(os.fsdecode(path)).name.lower()
-    suffix = PurePath("_" + name.removesuffix(".gz")).suffix
+    suffix, gzipped = output.suffix_of(path)
     if not (known := suffix if suffix in _WRITERS else default):
         raise ValueError(
             f"cannot tell which format to write to {os.fsdecode(path)}: "
             f"the name must end in {', '.join(_WRITERS)}, perhaps followed by .gz"
         )
-    return known, name.endswith(".gz")
+    return known, gzipped
 
 
 def checkpoint_format(pattern: Pattern) -> str:
     """The one format in which a pattern's checkpoints are written."""
     return ".mc" if isinstance(pattern, Universe) else ".pbm"
-
-
-def write(path: atomic.StrPath, writer: Callable[[BinaryIO], None]) -> None:
-    """Replace a file with what a writer produces, compressed if the name says so."""
-    with atomic.replacing(path) as file:
-        if os.fsdecode(path).lower().endswith(".gz"):
-            with gzip.GzipFile("", "wb", 6, file, mtime=0) as stream:
-                writer(cast(BinaryIO, stream))
-        else:
-            writer(file)
 
 
 def save(pattern: Pattern, path: atomic.StrPath, run: dict[str, str] | None = None) -> None:
@@ -58,4 +44,5 @@ def save(pattern: Pattern, path: atomic.StrPath, run: dict[str, str] | None = No
     if not isinstance(pattern, Universe) and 0 in pattern.shape and suffix not in (".npy", ".pbm"):
         raise ValueError(f"a {suffix} file cannot hold a board of shape {pattern.shape}")
     options = {"run": run} if run else {}
-    write(path, lambda file: _WRITERS[suffix](pattern, file, **options))
+    with output.replacing(path) as file:
+        _WRITERS[suffix](pattern, file, **options)

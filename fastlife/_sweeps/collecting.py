@@ -4,11 +4,11 @@ import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
-from .._files import atomic
+from .._files import atomic, output
 from .._kernels.vector import Ints
 from .._rules import format_rule
 from .folder import Folder
@@ -70,7 +70,9 @@ def _check_complete(folder: Folder) -> None:
 
 
 def _summaries(
-    folder: Folder, table: BinaryIO | None, on_lifetimes: Callable[[Summary, Ints], None]
+    folder: Folder,
+    table: Callable[[bytes], object] | None,
+    on_lifetimes: Callable[[Summary, Ints], None],
 ) -> Iterator[Summary]:
     design = folder.design
     readers = {shape: _Reader(folder, shape) for shape in design.shapes}
@@ -92,7 +94,7 @@ def _summaries(
                     [repeats, seeds, initial, settled, lifetimes, periods, populations]
                 )
                 lines = (start + ",%d" * 7 + "\n") * len(rows)
-                table.write((lines % tuple(rows.ravel().tolist())).encode())
+                table((lines % tuple(rows.ravel().tolist())).encode())
         summary |= {"runs": done, "unsettled": done - lifetime.count}
         yield summary | lifetime.named("lifetime") | final.named("final_density")
 
@@ -107,14 +109,19 @@ def collect(
     lifetime_error and final_density_error. Missing or damaged chunks raise `ValueError`.
     """
     sweep, chart = Folder(folder), None
+    for path in filter(None, (out, plot)):
+        sweep.protect(path)
+    if out is not None:
+        output.check_table(out)
+        atomic.check_writable(out)
     if plot is not None:
         from .plotting import Chart
 
         chart = Chart(plot)
     _check_complete(sweep)
-    with contextlib.nullcontext() if out is None else atomic.replacing(out) as table:
+    with contextlib.nullcontext() if out is None else output.table(out) as table:
         if table:
-            table.write(HEADER.encode() + b"\n")
+            table(HEADER.encode() + b"\n")
         summaries = list(_summaries(sweep, table, chart.add if chart else lambda *_: None))
     if chart:
         chart.save(summaries)

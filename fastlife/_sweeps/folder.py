@@ -1,7 +1,9 @@
 """A sweep on disk: `manifest.json`, and in `chunks/` a NumPy archive for each finished chunk."""
 
 import hashlib
+import inspect
 import json
+import os
 import reprlib
 from pathlib import Path
 
@@ -20,6 +22,23 @@ class Damaged(Exception):
     """A chunk's file is missing, or cannot be trusted."""
 
 
+def _stored_design(text: bytes) -> Design:
+    try:
+        stored = json.loads(text)
+    except (ValueError, RecursionError):
+        raise ValueError("it is not valid JSON") from None
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise ValueError(f"its format is not {FORMAT!r}")
+    known_version(stored.get("version"), VERSION, "it")
+    parameters, wanted = stored.get("parameters"), inspect.signature(Design.checked).parameters
+    if not isinstance(parameters, dict):
+        raise ValueError("it has no parameters")
+    for name in sorted(parameters.keys() ^ wanted.keys()):
+        kind = "lacks the" if name in wanted else "has an unknown"
+        raise ValueError(f"it {kind} parameter {reprlib.repr(name)}")
+    return Design.checked(**parameters)
+
+
 class Folder:
     """An existing sweep."""
 
@@ -30,12 +49,8 @@ class Folder:
         if not manifest.is_file():
             raise ValueError(f"{self.path} is not a sweep: it has no {manifest.name}")
         try:
-            stored = json.loads(manifest.read_bytes())
-            if stored["format"] != FORMAT:
-                raise ValueError(f"its format is not {FORMAT!r}")
-            known_version(stored["version"], VERSION, "it")
-            self.design = Design.checked(**stored["parameters"])
-        except (ValueError, TypeError, KeyError, RecursionError) as error:
+            self.design = _stored_design(manifest.read_bytes())
+        except (ValueError, TypeError) as error:
             raise ValueError(f"cannot read {manifest}: {error}") from None
         text = json.dumps(self.design.described, sort_keys=True)
         self._digest = hashlib.sha256(text.encode()).hexdigest()[:16]
@@ -64,6 +79,14 @@ class Folder:
         folder._chunks.mkdir(exist_ok=True)
         return folder
 
+    def protect(self, output: atomic.StrPath) -> None:
+        """Refuse an output that would take the place of part of the sweep."""
+        folders = os.path.dirname(os.path.realpath(output)), output
+        if atomic.same_file(output, self.path / "manifest.json") or any(
+            atomic.same_file(folder, self._chunks) for folder in folders
+        ):
+            raise ValueError(f"{os.fsdecode(output)} is part of the sweep; write somewhere else")
+
     def _identity(self, chunk: Chunk) -> str:
         return f"{self._digest} {chunk.name}"
 
@@ -81,7 +104,7 @@ class Folder:
         except FileNotFoundError:
             raise Damaged(f"{path} is missing") from None
         except Exception as error:  # zip, zlib and NumPy each have errors of their own
-            raise Damaged(f"{path} is damaged ({error})") from None
+            raise Damaged(f"{path} is damaged ({reprlib.repr(str(error))})") from None
         if identity != self._identity(chunk) or results.shape != (len(COLUMNS), len(chunk.runs)):
             raise Damaged(f"{path} is damaged (it holds other runs)")
         return np.asarray(results, np.int64)
