@@ -39,6 +39,17 @@ def check_numeric(array: Array) -> None:
         raise TypeError(f"cells must be bools, integers or floats, not dtype {array.dtype}")
 
 
+def unmasked(cells: Any) -> Array:
+    """`np.asarray`, which alone would expose whatever lies under a mask."""
+    if type(cells) is not np.ndarray and np.ma.isMaskedArray(cells) and np.ma.is_masked(cells):
+        place = tuple(map(int, np.unravel_index(cells.mask.argmax(), cells.shape)))
+        raise ValueError(
+            f"cell {place} is masked, but cells must be 0 or 1; to count such cells as dead, "
+            "use the array's filled(0)"
+        )
+    return np.asarray(cells)
+
+
 def bad_cell(place: tuple[int, ...], value: object) -> Exception:
     """The error for a cell that is neither 0 nor 1."""
     error = ValueError if isinstance(value, int | float | np.number) else TypeError

@@ -95,7 +95,7 @@ def step(
 
     job = _job(generations, rule, boundary, kernel, threads)
     if isinstance(board, np.ndarray):
-        array = np.asarray(board)
+        array = _arrays.unmasked(board)
         if array.size:
             _arrays.check_writable(array)
         _advance(array, array, job)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Array, bad_cell, check_numeric, check_writable
+from ._arrays import Array, bad_cell, check_numeric, check_writable, unmasked
 from ._kernels import lists
 
 Rows = Sequence[Any]
@@ -114,7 +114,7 @@ def as_array(board: Any, name: str = "a board") -> Array:
         return from_lists(board)
     if not hasattr(board, "__array__"):
         raise wrong_kind(board, name, "a list of lists or an array")
-    array = np.asarray(board)
+    array = unmasked(board)
     check_numeric(array)
     return array
 

@@ -281,3 +281,24 @@ def test_a_bad_stack_is_untouched(kernel):
     with pytest.raises(ValueError, match=r"cell \(39, 4, 3\) is 7"):
         step(stack, kernel=kernel)
     assert_array_equal(stack[:39], soup((40, 5, 5))[:39])
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        step,
+        evolve,
+        fastlife.settle,
+        fastlife.Board,
+        fastlife.Universe.from_array,
+        lambda cells: step(list(cells)),
+        lambda cells: fastlife.Board.empty((3, 3)).__setitem__(slice(None), cells),
+    ],
+)
+def test_masked_cells_are_refused(use):
+    cells = np.ma.array(np.ones((3, 3), np.uint8), mask=np.arange(9) == 5)
+    with pytest.raises((ValueError, TypeError), match=r"cell \(1, 2\) is masked"):
+        use(cells)
+    assert cells.data.all()
+    cells.mask = False
+    use(cells)
