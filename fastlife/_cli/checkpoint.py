@@ -52,20 +52,23 @@ class Checkpoint:
         arguments, world, saved = self._arguments, self._world, Source(self._path)
         content = world.together(lambda: loading.read(saved))
         self._run = content.run or {}
+        world.together(self._check_fields)
         if arguments.file is None and arguments.seed is None and "seed" in self._run:
             arguments.seed = int(self._run["seed"])
         world.from_root(lambda: self._check_run(content, _identity(arguments, source)))
         return realise(content.pattern, arguments, saved, world)
 
-    def _check_run(self, content: Content, wanted: dict[str, str]) -> None:
-        if "start" not in self._run:
+    def _check_fields(self) -> None:
+        if not (self._run.get("start", "").isdecimal() and self._run.get("seed", "0").isdecimal()):
             raise ValueError(f"{self._path} exists and is not a checkpoint; it was left as it is")
+
+    def _check_run(self, content: Content, wanted: dict[str, str]) -> None:
         pattern = content.pattern
         actual = {"rule": format_rule(pattern.rule)}
         if isinstance(pattern, Plan):
             actual |= {"size": "{1}x{0}".format(*pattern.shape), "boundary": pattern.boundary}
         differences = [
-            f"{name} is {actual.get(name, stored)} there, not "
+            f"{name} is {ascii(actual.get(name, stored))[1:-1]} there, not "
             + ("the file's own" if value == _OWN else value)
             for name, value in wanted.items()
             if value not in (stored := self._run.get(name, value), actual.get(name))

@@ -89,7 +89,9 @@ def _describe(error: Exception) -> str:
 
 def _say(message: str, quiet: bool) -> None:
     if not quiet:
-        print(f"fastlife: {message}", file=sys.stderr, flush=True)
+        # Files and their names are not to be trusted with the terminal.
+        shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message)
+        print(f"fastlife: {shown}", file=sys.stderr, flush=True)
 
 
 def _abort(world: "World", status: int) -> None:
