@@ -28,9 +28,9 @@ def pack_bits(cells: NDArray[Any]) -> Words:
 
 
 def bands(height: int, width: int) -> Iterator[slice]:
-    """Runs of rows that are small enough to expand to bytes."""
+    """Runs of rows that are small enough to expand to bytes. Rows with no cells are left out."""
     rows = max(1, _BAND_CELLS // max(1, width))
-    return (slice(top, min(top + rows, height)) for top in range(0, height, rows))
+    return (slice(top, min(top + rows, height)) for top in range(0, height if width else 0, rows))
 
 
 def _as_slice(indices: range, offset: int = 0) -> slice:
@@ -68,7 +68,7 @@ def assigned(value: Any, key: tuple[Any, Any], shape: tuple[int, int]) -> NDArra
     """The right-hand side of an assignment, checked and broadcast to a window's shape."""
     if isinstance(value, list | tuple) and value and hasattr(value[0], "__len__"):
         value = _lists.from_lists(value)
-    cells = _arrays.clean_copy(np.asarray(value))
+    cells = _arrays.clean_copy(_arrays.unmasked(value))
     visible = tuple(side for side, index in zip(shape, key, strict=True) if type(index) is slice)
     try:
         return np.broadcast_to(cells, visible).reshape(shape)

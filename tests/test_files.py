@@ -79,6 +79,7 @@ def test_a_glider_however_it_is_written(how):
         ("#CXRLE Pos=-4,7\nx = 1, y = 1\no!", {(7, -4)}),
         ("#C first\n#CXRLE Pos=-4,7\n#P 3 3\nx = 1, y = 1\no!", {(0, 0)}),
         ("x = 1, y = 1\n1099511627776bo1099511627776$o!", {(0, 2**40), (2**40, 0)}),
+        pytest.param("." * 2500 + "O\n", {(0, 2500)}, id="wide"),
         ("!\nO\n\nO\n", {(0, 0), (2, 0)}),
         ("#P -1 -2\n*\n", {(-2, -1)}),
         ("[M2]\n*$\n", {(-3, -4)}),

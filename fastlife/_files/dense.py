@@ -1,9 +1,9 @@
 """The formats with a number for each cell: `.npy`, JSON, and grids typed or saved as text."""
 
 import csv
+import io
 import json
 import re
-import tokenize
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -19,12 +19,13 @@ from .._universe import Universe
 from .._windows import Bytes, bands, pack_bits, unpack_bits
 from .content import Content
 from .golly import Pattern
-from .source import Malformed, Source, lines, quoted
+from .source import Malformed, Source, check_text, lines, quoted
 
 MAX_UNIVERSE_AREA = 1 << 32
 
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _BLANK = 2
+_LONGEST_NPY_HEADER = 1 << 16
 
 
 def plan_of(cells: _arrays.Array) -> Plan:
@@ -39,20 +40,20 @@ def plan_of(cells: _arrays.Array) -> Plan:
 def read_npy(source: Source) -> Content:
     """Read a 2-D array of numbers, a band at a time. Nothing is ever unpickled."""
     with source.opened() as stream:
+        head = io.BytesIO(stream.read(_LONGEST_NPY_HEADER))
         try:
-            reader = (
-                npy.read_array_header_1_0
-                if npy.read_magic(stream) == (1, 0)
-                else npy.read_array_header_2_0
-            )
-            shape, fortran, dtype = reader(stream)
-        except (SyntaxError, TypeError, RecursionError, tokenize.TokenError):
-            raise Malformed("the .npy header is damaged") from None
+            version_1 = npy.read_magic(head) == (1, 0)
+            reader = npy.read_array_header_1_0 if version_1 else npy.read_array_header_2_0
+            shape, fortran, dtype = reader(head)
+        except Exception:  # NumPy evaluates the header, which can go wrong in any way
+            raise Malformed("the .npy header is damaged or cut short") from None
         if dtype.kind not in "biuf":
             raise Malformed(f"cells must be bools, integers or floats, not dtype {dtype}")
-        if len(shape) != 2 or min(shape) < 0:
+        if not all(type(side) is int and 0 <= side < 10**18 for side in shape):
+            raise Malformed("the .npy header is damaged: its shape is impossible")
+        if len(shape) != 2:
             raise Malformed(f"a board has 2 dimensions, but the array's shape is {shape}")
-        (height, width), start = shape, stream.tell()
+        (height, width), start = shape, stream.seek(head.tell())
         source.require(stream, height * width * dtype.itemsize)
 
     def read(stream: BinaryIO, first: int, count: int) -> _arrays.Array:
@@ -70,10 +71,12 @@ def read_npy(source: Source) -> Content:
                         [read(stream, c * height + top, len(words)) for c in columns]
                     ).T
                     words[:, left // 64] = pack_bits(_arrays.clean_copy(cells, (top, left)))[:, 0]
-            for band in bands(0 if fortran or not width else len(words), width):
+            for band in bands(0 if fortran else len(words), width):
                 first, count = top + band.start, band.stop - band.start
                 cells = read(stream, first * width, count * width).reshape(count, width)
                 words[band] = pack_bits(_arrays.clean_copy(cells, (first, 0)))
+            if top + len(words) == height:
+                source.finish(stream)
         return 0
 
     return Content(".npy", Plan((height, width), LIFE, False, fill=fill))
@@ -124,7 +127,8 @@ def _number(token: str) -> float | None:
 
 def looks_like_grid(line: str) -> bool:
     """Whether a line is nothing but numbers and separators."""
-    tokens = set(re.split(r'[\s,;|"]+', line[:2000])[: None if len(line) < 2000 else -1])
+    *whole, last = re.split(r'[\s,;|"]+', line[:2000])
+    tokens = set(whole) if whole and len(line) >= 2000 else {*whole, last}
     return all(_number(token) is not None or not token.strip("01") for token in tokens)
 
 
@@ -206,20 +210,26 @@ def _grid(rows: list[tuple[int, list[str]]]) -> Bytes:
     return cells.reshape(len(kept), len(kept[0][1]))
 
 
-def cell_bands(pattern: Pattern) -> tuple[tuple[int, int], Iterator[Bytes]]:
-    """The shape of a board or of a universe's bounds, and its cells a few rows at a time."""
-    if not isinstance(pattern, Universe):
-        width = pattern.shape[1]
-        return pattern.shape, (unpack_bits(words)[:, :width] for _, words in pattern._bands())
-    top, left, bottom, right = pattern.bounds or (0, 0, 1, 1)
-    height, width = bottom - top, right - left
-    if height * width > MAX_UNIVERSE_AREA:
-        raise ValueError(
-            f"the pattern spans {brief(width)} × {brief(height)} cells, and this format is "
-            "limited to 2^32; save as RLE (.rle) or macrocell (.mc)"
-        )
-    windows = (pattern[top + b.start : top + b.stop, left:right] for b in bands(height, width))
-    return (height, width), windows
+def cell_bands(pattern: Pattern, text_bytes: int = 0) -> tuple[tuple[int, int], Iterator[Bytes]]:
+    """The shape of a board or of a universe's bounds, and its cells a few rows at a time.
+
+    A text format says how many bytes a cell takes, to be refused at once if that is too many.
+    """
+    if isinstance(pattern, Universe):
+        top, left, bottom, right = pattern.bounds or (0, 0, 1, 1)
+        height, width = bottom - top, right - left
+        if height * width > MAX_UNIVERSE_AREA:
+            raise ValueError(
+                f"the pattern spans {brief(width)} × {brief(height)} cells, and this format is "
+                "limited to 2^32; save as RLE (.rle) or macrocell (.mc)"
+            )
+        cells = (pattern[top + b.start : top + b.stop, left:right] for b in bands(height, width))
+    else:
+        height, width = pattern.shape
+        cells = (unpack_bits(words)[:, :width] for _, words in pattern._bands())
+    if text_bytes:
+        check_text(height * width * text_bytes, height)
+    return (height, width), cells
 
 
 def write_table(
@@ -244,14 +254,14 @@ def write_npy(pattern: Pattern, file: BinaryIO) -> None:
 
 def write_csv(pattern: Pattern, file: BinaryIO) -> None:
     """Write 0s and 1s with commas."""
-    for band in cell_bands(pattern)[1]:
+    for band in cell_bands(pattern, 2)[1]:
         write_table(file, band, b"01", b"", b",", b"\n")
 
 
 def write_json(pattern: Pattern, file: BinaryIO) -> None:
     """Write a list of lists, a row to a line."""
     opening = b"[["
-    for band in cell_bands(pattern)[1]:
+    for band in cell_bands(pattern, 2)[1]:
         write_table(file, band[:1], b"01", opening, b",", b"]")
         opening = b",\n ["
         if len(band) > 1:

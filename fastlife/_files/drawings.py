@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from .._kernels.rows import words_for
 from .._sparse import Sparse, exact_array
 from .._windows import unpack_bits
 from .content import Content, placed
@@ -61,13 +62,13 @@ def read_plaintext(text: str, name: str, skipped: int) -> Content:
 
 
 def _pair(text: str, number: int) -> tuple[int, int]:
-    if not (found := _PAIR.fullmatch(text.strip())) or len(text) > 2500:
+    if not (found := _PAIR.fullmatch(text.strip())) or len(text) > 9000:
         raise Malformed(f"expected two whole numbers, x and y, not {quoted(text)}", number)
     return int(found[2]), int(found[1])
 
 
 def _body(text: str, skipped: int) -> Iterator[tuple[int, str]]:
-    return ((number, line) for number, line in lines(text) if line and number > skipped)
+    return ((number, line) for number, line in lines(text) if number > skipped)
 
 
 def read_life_105(text: str, name: str, skipped: int) -> Content:
@@ -98,21 +99,25 @@ def read_life_106(text: str, name: str, skipped: int) -> Content:
     return Content("Life 1.06", placed(Sparse.of_cells(cells), setting, 0, name))
 
 
-def write_plaintext(pattern: Pattern, file: BinaryIO) -> None:
-    """Write full rows of `.` and `O`."""
-    _, bands = cell_bands(pattern)
+def write_plaintext(pattern: Pattern, file: BinaryIO) -> int:
+    """Write full rows of `.` and `O`. Returns how many words that is."""
+    (height, width), bands = cell_bands(pattern, 1)
     file.write(f"!Generation {pattern.generation} of {pattern.rule}\n".encode())
     for band in bands:
         write_table(file, band, b".O", b"", b"", b"\n")
+    return height * words_for(width)
 
 
-def write_life_106(pattern: Pattern, file: BinaryIO) -> None:
-    """Write `x y` for each live cell."""
+def write_life_106(pattern: Pattern, file: BinaryIO) -> int:
+    """Write `x y` for each live cell. Returns how many words hold them."""
     file.write(b"#Life 1.06\n")
+    words = 0
     for cells in sparse_cells(pattern):
+        words += len(cells.words)
         for start in range(0, len(cells.words), 1 << 12):
             part = slice(start, start + (1 << 12))
             word, bit = np.nonzero(unpack_bits(cells.words[part, None]))
             rows, columns = cells.rows[part][word], 64 * cells.places[part][word] + bit
             pairs = zip(rows.tolist(), columns.tolist(), strict=True)
             file.write("".join(f"{cells.left + x} {cells.top + y}\n" for y, x in pairs).encode())
+    return words

@@ -73,15 +73,21 @@ def _complement(words: Words, width: int) -> Words:
     return flipped
 
 
-def on_grid(cells: Sparse, setting: Setting, generation: int, name: str, lost: int = 0) -> Plan:
+def on_grid(cells: Sparse, setting: Setting, generation: int, name: str) -> Plan:
     """The board that a file with a bounded grid describes."""
     assert setting.grid
     top, left = grid_corner(setting.grid)
     cells = cells.moved(-top, -left)
-    if lost := lost + cells.outside(*setting.grid):
-        warnings.warn(f"{name}: dropped {lost:,} cells that lie outside the grid", stacklevel=2)
     plan = Plan(setting.grid, setting.rule, setting.wrap, generation).painted(cells)
-    if not _background_is_alive(setting.rule, generation):
+    return as_stored(plan, cells.outside(*setting.grid), name)
+
+
+def as_stored(plan: Plan, lost: int, name: str) -> Plan:
+    """The board that Golly means by some cells on a grid, beyond which `lost` more lie."""
+    if lost:
+        count = f"{lost:,}" if lost < 10**40 else host.brief(lost)
+        warnings.warn(f"{name}: dropped {count} cells that lie outside the grid", stacklevel=2)
+    if not _background_is_alive(plan.rule, plan.generation):
         return plan
 
     def fill(words: Words, top: int) -> int:

@@ -5,9 +5,11 @@ import re
 
 from .. import _checks
 from .._board import Board
+from .._kernels.blocks import Blocks
 from .._kernels.tree import Tree
 from .._plan import Plan
 from .._rules import format_rule
+from .._sparse import Sparse
 from .._universe import ENGINES, Universe
 from . import dense, drawings, macrocell, pbm, rle
 from .content import FREE_BLOCKS, Content, Plane
@@ -66,8 +68,20 @@ def build(
         if isinstance(pattern.cells, Tree):
             universe._pilot.load(pattern.cells)
         else:
-            universe._edit(None, pattern.cells.blocks(FREE_BLOCKS + 8 * source.stored_size))
+            universe._edit(None, _blocks(pattern.cells, source))
     return universe
+
+
+def _blocks(cells: Sparse, source: Source) -> Blocks:
+    return cells.blocks(FREE_BLOCKS + 8 * source.stored_size)
+
+
+def check_limits(source: Source) -> None:
+    """Raise what `load` would, without building anything."""
+    pattern = read(source).pattern
+    if isinstance(pattern, Plane) and isinstance(pattern.cells, Sparse):
+        with source.blamed():
+            _blocks(pattern.cells, source)
 
 
 def read(source: Source) -> Content:
@@ -101,7 +115,7 @@ def _read_text(text: str, name: str) -> Content:
             if line[:1] in "#[" and re.match(opening, line, re.IGNORECASE):
                 return reader(text, name, number)
         skipped = titles[-1][0] if titles else 0
-        if not line or line[0] == "!" or dense.is_comment(line):
+        if line[0] == "!" or dense.is_comment(line):
             blocks |= line[:2] == "#P"
             described |= line[:1] == "!"
         elif rle.HEADER.match(line):

@@ -5,16 +5,21 @@ as one integer, with 32 bits for each row.
 """
 
 import functools
+import itertools
 import re
+import warnings
 from typing import BinaryIO
 
 import numpy as np
 
 from .. import _plane
 from .._kernels import host
+from .._kernels.blocks import NO_BLOCKS
 from .._kernels.hashlife import HashLife
 from .._kernels.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
 from .._kernels.tree import Numbers, Tree
+from .._kernels.vector import Words
+from .._plan import Plan
 from .._sparse import ROW_OFFSET, Sparse
 from .._universe import Universe
 from . import stamp
@@ -22,15 +27,17 @@ from .content import Content, Plane, placed
 from .golly import (
     Pattern,
     Setting,
+    as_stored,
     format_setting,
     grid_corner,
-    on_grid,
     parse_setting,
     stored_cells,
 )
 from .source import Malformed, lines, quoted
 
-MAX_DEPTH = MAX_LEVEL - 8
+MAX_DEPTH = MAX_LEVEL - 1
+_WINDOW_SIDE = 2048  # how much of a bounded grid is expanded at once
+_ANNOUNCED = re.compile(r"\s*\[M2\] \(fastlife, ([0-9]{1,18}) nodes\)")
 _NODE = re.compile(r"([0-9]{1,9})" + r"\s+([0-9]{1,18})" * 4)
 _BITS = str.maketrans(".*", "01")
 
@@ -42,6 +49,7 @@ class _Nodes:
         self.levels, self.values = [0], [0]
         self.leaves = [bytes(128)]
         self.tables: dict[int, list[list[int]]] = {}
+        self.used = bytearray(b"\1")  # whether each is part of a later one
 
     def add(self, level: int, value: int) -> None:
         if level == LEAF_LEVEL:
@@ -49,6 +57,7 @@ class _Nodes:
             value = len(self.leaves) - 1
         self.levels.append(level)
         self.values.append(value)
+        self.used.append(False)
 
     def add_picture(self, line: str) -> None:
         rows = line.removesuffix("$").split("$")
@@ -65,6 +74,7 @@ class _Nodes:
         for name in names if level > 1 else ():
             if name and (name >= len(self.levels) or self.levels[name] != level - 1):
                 raise ValueError(f"node {name} is not an earlier node of level {level - 1}")
+            self.used[name] = True
         a, b, c, d = quarters = [self.values[name] if level > 1 else name & 1 for name in names]
         if level <= LEAF_LEVEL:
             half = 1 << level - 1
@@ -90,7 +100,7 @@ def read(text: str, name: str, skipped: int) -> Content:
     nodes, setting, generation, run = _Nodes(), Setting(), 0, None
     for number, line in lines(text):
         try:
-            if number <= skipped or not line:
+            if number <= skipped:
                 continue
             if line[0] in ".*$":
                 nodes.add_picture(line)
@@ -111,20 +121,46 @@ def read(text: str, name: str, skipped: int) -> Content:
         except ValueError as error:
             raise Malformed(str(error), number) from None
 
+    if (announced := _ANNOUNCED.match(text)) and (
+        len(nodes.levels) <= int(announced[1]) or not all(nodes.used[:-1])
+    ):
+        raise Malformed(f"the file is cut short: it should have {announced[1]} nodes", 1)
+    if not all(nodes.used[:-1]) and "#FRAME" not in text:  # each frame of a timeline is a root
+        warnings.warn(f"{name}: seems to be cut short, as some nodes are never used", stacklevel=2)
     root = nodes.root()
     if isinstance(root, Sparse):
         return Content("macrocell", placed(root, setting, generation, name), run)
     if not setting.grid:
         return Content("macrocell", Plane(root, setting.rule, generation), run)
-    (top, left), (height, width) = grid_corner(setting.grid), setting.grid
-    host.require_memory(height * width // 2, f"a {height} × {width} board")
+    return Content("macrocell", _tree_on_grid(root, setting, generation, name))
+
+
+def _tree_on_grid(tree: Tree, setting: Setting, generation: int, name: str) -> Plan:
+    """A board that is painted a window at a time, since a tiny tree can fill a huge one."""
+    assert setting.grid
+    (top, left), (height, width), far = grid_corner(setting.grid), setting.grid, 2 << tree.level
     engine = HashLife(setting.rule, host.memory() // 2)
-    engine.load(root)
-    cells = Sparse.of_blocks(
-        engine.blocks(_plane.to_engine((top, left, top + height, left + width)))
-    )
-    lost = root.population - cells.outside(0, 0)
-    return Content("macrocell", on_grid(cells, setting, generation, name, lost))
+    engine.load(tree)
+    for outside in (
+        (-far, -far, top, far),
+        (top + height, -far, far, far),
+        (-far, -far, far, left),
+        (-far, left + width, far, far),
+    ):
+        engine.edit(_plane.to_engine(outside), NO_BLOCKS)
+
+    def fill(words: Words, first: int) -> int:
+        north, west, south, east = _plane.to_user(engine.bounds or (0, 0, 0, 0))
+        north, south = max(north, top + first), min(south, top + first + len(words))
+        down = max(_WINDOW_SIDE, _WINDOW_SIDE**2 // max(64, east - west))
+        across = _WINDOW_SIDE**2 // min(max(64, south - north), _WINDOW_SIDE)
+        for y, x in itertools.product(range(north, south, down), range(west, east, across)):
+            blocks = engine.blocks(_plane.to_engine((y, x, y + down, x + across)))
+            Sparse.of_blocks(blocks).moved(-top - first, -left).paint(words, width)
+        return 0
+
+    plan = Plan(setting.grid, setting.rule, setting.wrap, generation, fill)
+    return as_stored(plan, tree.population - engine.population, name)
 
 
 @functools.cache
@@ -158,8 +194,10 @@ def write(pattern: Pattern, file: BinaryIO, run: dict[str, str] | None = None) -
         for cells in stored_cells(pattern):
             engine.edit(None, cells.blocks())
         tree = engine.tree()
-    head = f"[M2] (fastlife)\n#R {format_setting(pattern)}\n#G {pattern.generation}\n"
-    body = "".join(line + "\n" for line in _node_lines(tree))
+    nodes = _node_lines(tree)
+    head = f"[M2] (fastlife, {len(nodes)} nodes)\n"
+    head += f"#R {format_setting(pattern)}\n#G {pattern.generation}\n"
+    body = "".join(line + "\n" for line in nodes)
     if run:
         total = stamp.digest(f"{head}#C {stamp.stamp({}, run, 0)}\n{body}")
         head += f"#C {stamp.stamp({}, run, total)}\n"

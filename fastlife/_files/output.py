@@ -1,4 +1,4 @@
-"""Opening a file to write, as its name asks: gzipped or not, and for a table, with which separator."""
+"""Writing a file as its name asks: gzipped or not, and for a table, with which separator."""
 
 import contextlib
 import gzip

@@ -77,7 +77,8 @@ def read_plain(text: str) -> Content:
     """Read the text form, P1."""
     text = text.lstrip() + "\n"
     found = _header(text[:_LONGEST_HEADER].encode("latin-1", "replace"))
-    height, width, body = int(found[2]), int(found[1]), re.sub(r"#.*|\s", "", text[found.end() :])
+    height, width = int(found[2]), int(found[1])
+    body = "".join(re.sub("#.*", "", text[found.end() :]).split())
     if len(body) != height * width or body.strip("01") or not body:
         raise Malformed(f"expected {width} × {height} digits, each 0 or 1, after the header", 1)
     cells = np.frombuffer(body.encode(), np.uint8).reshape(height, width)
@@ -109,7 +110,7 @@ def read(source: Source) -> Content:
         total, size = 0, row_bytes(width)
         with source.opened() as stream:
             stream.seek(found.end() + top * size)
-            for band in bands(len(words) if width else 0, width):
+            for band in bands(len(words), width):
                 part = words[band]
                 if len(data := stream.read(len(part) * size)) < len(part) * size:
                     raise Malformed("the file is cut short")
@@ -117,7 +118,7 @@ def read(source: Source) -> Content:
                 codecs.mirror(part, part)
                 total += checksum(part, top + band.start)
                 part[:, -1] &= last_word_mask(width)
-            if top + len(words) == height and stream.read(1) and expected is not None:
+            if top + len(words) == height and source.finish(stream) and expected is not None:
                 raise Malformed("the checkpoint was altered: there is data after its cells")
         return total
 

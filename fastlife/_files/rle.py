@@ -1,6 +1,7 @@
 """Run-length encoding, with Golly's `#CXRLE` line for position and generation."""
 
 import re
+import warnings
 from typing import BinaryIO
 
 import numpy as np
@@ -46,11 +47,14 @@ def read(text: str, name: str, start: int) -> Content:
         with on_line(rule[0]):
             setting = parse_setting(rule[1])
 
+    cells, covered = _decode(text[start:], number, setting.history)
+    # People leave out the last mark, but programs that write a position never do.
+    if covered and (position or covered[0] < declared[0] or covered[1] < declared[1]):
+        warnings.warn(f"{name}: seems to be cut short, as it stops before its '!'", stacklevel=2)
     if position is None and setting.grid:
         fits = all(0 < side <= room for side, room in zip(declared, setting.grid, strict=True))
         position = grid_corner(declared if fits else setting.grid)
-    cells = _decode(text[start:], number, setting.history).moved(*position or (0, 0))
-    return Content("RLE", placed(cells, setting, generation, name))
+    return Content("RLE", placed(cells.moved(*position or (0, 0)), setting, generation, name))
 
 
 def _extended(
@@ -79,12 +83,14 @@ def _meanings(body: str, history: bool) -> codecs.Text:
     return meanings
 
 
-def _decode(body: str, first_line: int, history: bool) -> Sparse:
+def _decode(body: str, first_line: int, history: bool) -> tuple[Sparse, tuple[int, int] | None]:
+    """The cells, and if the body has no closing mark, the height and width that it covers."""
     out = np.empty((3, len(body) + _FREE_WORDS), np.int64)
     text = np.frombuffer(body.encode("latin-1", "replace"), np.uint8)
-    outcome, at, used = codecs.decode_runs(text, _meanings(body, history), out)
+    outcome, at, used, height, width = codecs.decode_runs(text, _meanings(body, history), out)
     if outcome == codecs.END:
-        return Sparse(out[0, :used], out[1, :used], out[2, :used].view(np.uint64))
+        cells = Sparse(out[0, :used], out[1, :used], out[2, :used].view(np.uint64))
+        return cells, (height, width) if at == len(text) else None
     if outcome == codecs.TOO_FAR:
         cause = "a run count goes past the limit of 2^58 rows or columns"
     elif outcome == codecs.TOO_MANY:
@@ -96,8 +102,8 @@ def _decode(body: str, first_line: int, history: bool) -> Sparse:
     raise Malformed(cause, first_line + body.count("\n", 0, at))
 
 
-def write(pattern: Pattern, file: BinaryIO) -> None:
-    """Write a board as its whole grid, and a universe as its bounds."""
+def write(pattern: Pattern, file: BinaryIO) -> int:
+    """Write a board as its whole grid, and a universe as its bounds. Returns how many words."""
     if isinstance(pattern, Universe):
         top, left, bottom, right = pattern.bounds or (0, 0, 0, 0)
         height, width = bottom - top, right - left
@@ -108,9 +114,10 @@ def write(pattern: Pattern, file: BinaryIO) -> None:
     file.write(f"#CXRLE Pos={left},{top} Gen={pattern.generation}\n".encode())
     file.write(f"x = {width}, y = {height}, rule = {format_setting(pattern)}\n".encode())
 
-    state = np.zeros(4, np.int64)
+    state, words = np.zeros(4, np.int64), 0
     out = np.empty(_WORDS_AT_ONCE * codecs.RUN_BYTES_PER_WORD, np.uint8)
     for cells in stored_cells(pattern):
+        words += len(cells.words)
         rows = (cells.rows + (cells.top - top)).astype(np.int64)
         columns = (64 * cells.places + (cells.left - left)).astype(np.int64)
         for start in range(0, len(rows), _WORDS_AT_ONCE):
@@ -121,3 +128,4 @@ def write(pattern: Pattern, file: BinaryIO) -> None:
             file.write(out[:size].data)
     size = codecs.encode_runs(state[:0], state[:0], np.empty(0, np.uint64), state, out, True)
     file.write(out[:size].tobytes() + b"!\n")
+    return words

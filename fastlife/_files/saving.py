@@ -1,13 +1,21 @@
-"""`save`: pick a writer by suffix."""
+"""`save`: pick a writer by suffix, and publish only what `load` would take."""
 
+import functools
 import os
 from collections.abc import Callable
+from typing import Any, BinaryIO
 
+import numpy as np
+
+from .._errors import PatternError
 from .._universe import Universe
-from . import atomic, dense, drawings, macrocell, output, pbm, pictures, rle
+from . import atomic, dense, drawings, loading, macrocell, output, pbm, pictures, rle
+from .content import FREE_BLOCKS
 from .golly import Pattern
+from .source import Malformed, Source, check_text
 
-_WRITERS: dict[str, Callable[..., None]] = {
+# A writer whose reader limits the cells returns the number of words of 64 in which they lie.
+_WRITERS: dict[str, Callable[..., int | None]] = {
     ".rle": rle.write,
     ".cells": drawings.write_plaintext,
     ".lif": drawings.write_life_106,
@@ -20,6 +28,7 @@ _WRITERS: dict[str, Callable[..., None]] = {
     ".png": pictures.write_png,
     ".gif": pictures.write_gif,
 }
+_BINARY = (".pbm", ".npy", ".png", ".gif")
 
 
 def format_of(path: atomic.StrPath, default: str | None = None) -> tuple[str, bool]:
@@ -38,11 +47,50 @@ def checkpoint_format(pattern: Pattern) -> str:
     return ".mc" if isinstance(pattern, Universe) else ".pbm"
 
 
+class _Text:
+    """A file that counts what goes into it, and refuses more than any reader takes."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self.size, self.lines = file, 0, 0
+
+    def write(self, data: Any) -> None:
+        octets = np.frombuffer(data, np.uint8)
+        self.size += octets.size
+        self.lines += int(np.count_nonzero(octets == ord("\n")))
+        check_text(self.size, self.lines)
+        self._file.write(data)
+
+
+def _write_loadable(
+    write: Callable[[Any], int | None], path: atomic.StrPath, file: BinaryIO
+) -> None:
+    with output.compressing(path, file) as stream:
+        words = write(text := _Text(stream)) or 0
+    if atomic.is_stream(path):
+        return
+    file.flush()
+    if stream is not file:
+        check_text(text.size, text.lines, file.tell())
+    # Only a file that is tiny for its cells can pass the other limits, and that is quick to read.
+    if 4 * words > FREE_BLOCKS + 2 * file.tell():
+        loading.check_limits(Source(file.name))
+
+
 def save(pattern: Pattern, path: atomic.StrPath, run: dict[str, str] | None = None) -> None:
     """Write a board or universe; with a `run`, as that run's checkpoint."""
-    suffix, _ = format_of(path, checkpoint_format(pattern) if run else None)
+    suffix, gzipped = format_of(path, checkpoint_format(pattern) if run else None)
     if not isinstance(pattern, Universe) and 0 in pattern.shape and suffix not in (".npy", ".pbm"):
         raise ValueError(f"a {suffix} file cannot hold a board of shape {pattern.shape}")
-    options = {"run": run} if run else {}
-    with output.replacing(path) as file:
-        _WRITERS[suffix](pattern, file, **options)
+    write = functools.partial(_WRITERS[suffix], pattern, **({"run": run} if run else {}))
+    try:
+        if suffix in _BINARY:
+            with output.replacing(path) as file:
+                write(file)
+        else:
+            with atomic.replacing(path) as file:
+                _write_loadable(write, path, file)
+    except (Malformed, PatternError) as error:
+        other = checkpoint_format(pattern)
+        advice = f"save it as {other}" if other != suffix or gzipped else "pickle it"
+        cause = str(error).rpartition(".tmp")[2].partition(": ")[2] or error
+        raise ValueError(f"{os.fsdecode(path)} would not load again: {cause}; {advice}") from None

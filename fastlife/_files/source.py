@@ -5,6 +5,7 @@ import contextlib
 import gzip
 import io
 import os
+import re
 import reprlib
 import zlib
 from collections.abc import Iterator
@@ -17,6 +18,9 @@ from .._kernels.host import format_bytes
 MAX_TEXT_BYTES = 1 << 30
 MAX_LINES = 1 << 25
 FREE_EXPANSION, EXPANSION_RATIO = 1 << 26, 50  # gzipped text may reach the larger of these
+FREE_LINES, LINES_A_BYTE = 1 << 20, 4  # and so may its lines
+
+_VISIBLE = re.compile(r"\S")
 
 
 class Malformed(ValueError):
@@ -42,23 +46,42 @@ def quoted(text: str) -> str:
 
 
 def lines(text: str) -> Iterator[tuple[int, str]]:
-    """The number of each line, and its text without white space at either end."""
-    start, number = 0, 1
-    while start < len(text):
+    """The number of each line that is not blank, and its text without white space at either end."""
+    end, number = 0, 1
+    while found := _VISIBLE.search(text, end):
+        start = found.start()
+        number += text.count("\n", end, start)
         end = text.find("\n", start)
         end = len(text) if end < 0 else end
-        yield number, text[start:end].strip()
-        start, number = end + 1, number + 1
+        yield number, text[start:end].rstrip()
 
 
-def read_limited(stream: BinaryIO, limit: int, what: str) -> bytes:
-    """All of a stream, if that is within a limit."""
+def _most_text(gzipped_size: int | None) -> tuple[int, int]:
+    """The most bytes and lines that a text may have, given its size if it is gzipped."""
+    if gzipped_size is None:
+        return MAX_TEXT_BYTES, MAX_LINES
+    return (
+        min(MAX_TEXT_BYTES, max(FREE_EXPANSION, EXPANSION_RATIO * gzipped_size)),
+        min(MAX_LINES, max(FREE_LINES, LINES_A_BYTE * gzipped_size)),
+    )
+
+
+def check_text(size: int, line_count: int, gzipped_size: int | None = None) -> None:
+    """Refuse a text that is past the limits. Writers ask this too."""
+    most_bytes, most_lines = _most_text(gzipped_size)
+    what = "the text" + " that this gzip file expands to" * (gzipped_size is not None)
+    if size > most_bytes:
+        raise Malformed(f"{what} is over the limit of {format_bytes(most_bytes)}")
+    if line_count > most_lines:
+        raise Malformed(f"{what} is over the limit of {most_lines:,} lines")
+
+
+def _read_past(stream: BinaryIO, limit: int) -> bytes:
+    """All of a stream, or enough to show that it is longer than a limit."""
     pieces, size = [], 0
-    while piece := stream.read(1 << 24):
+    while size <= limit and (piece := stream.read(1 << 24)):
         pieces.append(piece)
         size += len(piece)
-        if size > limit:
-            raise Malformed(f"{what} is over the limit of {format_bytes(limit)}")
     return b"".join(pieces)
 
 
@@ -72,8 +95,10 @@ class Source:
     @classmethod
     def of_stream(cls, name: str, stream: BinaryIO) -> "Source":
         """What a pipe holds."""
-        with cls(name).blamed():
-            return cls(name, read_limited(stream, MAX_TEXT_BYTES, "the input"))
+        if len(data := _read_past(stream, MAX_TEXT_BYTES)) > MAX_TEXT_BYTES:
+            limit = format_bytes(MAX_TEXT_BYTES)
+            raise PatternError(f"{name}: the input is over the limit of {limit}")
+        return cls(name, data)
 
     @classmethod
     def of_path(cls, path: str | os.PathLike[str]) -> "Source":
@@ -105,6 +130,14 @@ class Source:
         if stream.tell() + size > most:
             raise Malformed(f"the file is cut short: its cells need {size:,} bytes")
 
+    def finish(self, stream: BinaryIO) -> bool:
+        """Whether anything follows the cells. Only at its end is a gzip file's checksum checked."""
+        if not isinstance(stream, gzip.GzipFile):
+            return bool(stream.read(1))
+        if len(rest := _read_past(stream, FREE_EXPANSION)) > FREE_EXPANSION:
+            raise Malformed(f"what follows the cells is over {format_bytes(FREE_EXPANSION)}")
+        return bool(rest)
+
     @contextlib.contextmanager
     def blamed(self) -> Iterator[None]:
         """Turn any complaint about the content into a `PatternError`."""
@@ -121,11 +154,9 @@ class Source:
     def text(self) -> str:
         """The content with LF line ends and no byte-order mark."""
         with self.opened() as stream:
-            limit, what = MAX_TEXT_BYTES, "the text"
-            if isinstance(stream, gzip.GzipFile):
-                limit = min(limit, max(FREE_EXPANSION, EXPANSION_RATIO * self.stored_size))
-                what = "the text that this gzip file expands to"
-            data = read_limited(stream, limit, what)
+            gzipped_size = self.stored_size if isinstance(stream, gzip.GzipFile) else None
+            data = _read_past(stream, _most_text(gzipped_size)[0])
+            check_text(len(data), 0, gzipped_size)
             wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
             try:
                 text = data.decode("utf-16" if wide else "utf-8-sig")
@@ -133,6 +164,6 @@ class Source:
                 text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
             text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\r\n", "\n")
             text = text.replace("\r\n", "\n").replace("\r", "\n")
-            if text.count("\n") > MAX_LINES:
-                raise Malformed(f"the text is over the limit of {MAX_LINES:,} lines")
+            rows = max(text.count("\n"), text.count("[") - 1)  # a list costs as much as a line
+            check_text(0, rows, gzipped_size)
             return text

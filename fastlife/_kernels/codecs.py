@@ -28,9 +28,13 @@ def _low_bits(count: int) -> int:
 
 
 @kernel
-def decode_runs(text: Text, meanings: Text, out: Ints) -> tuple[int, int, int]:
-    """Fill `out` with sparse cells. Returns why it stopped, where in the text, and their number."""
-    row = column = count = 0
+def decode_runs(text: Text, meanings: Text, out: Ints) -> tuple[int, int, int, int, int]:
+    """Fill `out` with sparse cells.
+
+    Returns why it stopped, where in the text, how many words it made, and the height and width that
+    the text covered.
+    """
+    row = column = count = width = 0
     used, last_row, last_place, in_comment = 0, -1, -1, False
     for at in range(len(text)):
         character = peek(text, at) & 255
@@ -40,17 +44,17 @@ def decode_runs(text: Text, meanings: Text, out: Ints) -> tuple[int, int, int]:
         elif meaning == DIGIT:
             count = 10 * count + character - 48
             if count > FARTHEST:
-                return TOO_FAR, at, used
+                return TOO_FAR, at, used, 0, 0
         elif meaning in (UNKNOWN, END):
-            return meaning, at, used
+            return meaning, at, used, 0, 0
         elif meaning != SPACE:
             run, count = max(count, 1), 0
             if meaning == NEXT_ROW:
-                row, column = row + run, 0
+                row, column, width = row + run, 0, max(width, column)
             elif meaning == DEAD:
                 column += run
             elif used + (run >> 6) + 2 > out.shape[1]:
-                return TOO_MANY, at, used
+                return TOO_MANY, at, used, 0, 0
             while meaning == ALIVE and run:
                 if row != last_row or column >> 6 != last_place:
                     last_row, last_place = row, column >> 6
@@ -60,8 +64,8 @@ def decode_runs(text: Text, meanings: Text, out: Ints) -> tuple[int, int, int]:
                 out[2, used - 1] |= _low_bits(piece) << (column & 63)
                 column, run = column + piece, run - piece
             if max(row, column) > FARTHEST:
-                return TOO_FAR, at, used
-    return END, len(text), used
+                return TOO_FAR, at, used, 0, 0
+    return END, len(text), used, row + (column > 0), max(width, column)
 
 
 @inline
