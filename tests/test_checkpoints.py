@@ -82,7 +82,7 @@ def test_killed_at_any_moment(cli, here):
     cli(command.replace("s.csv", "whole.csv") + " -o whole.pbm")
     command += " --checkpoint c.pbm --checkpoint-every 0"
     chance = random.Random(0)
-    for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
+    for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT, signal.SIGUSR1):
         stamp = os.path.exists("c.pbm") and os.stat("c.pbm").st_mtime_ns
         process = launch(FASTLIFE + command.split())
         wait_until(

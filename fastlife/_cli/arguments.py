@@ -108,6 +108,10 @@ def _add_threads(command: argparse.ArgumentParser) -> None:
     command.add_argument("--threads", type=positive, metavar="T", help="use at most T threads")
 
 
+def _add_no_mpi(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--no-mpi", action="store_true", help="work alone, under any launcher")
+
+
 def parser() -> argparse.ArgumentParser:
     """The whole command line."""
     top = argparse.ArgumentParser("fastlife", description="Conway's Game of Life, exact and fast.")
@@ -134,6 +138,7 @@ def parser() -> argparse.ArgumentParser:
     add("--series", metavar="FILE.csv", help="write the population every K generations")
     add("--checkpoint", metavar="FILE", help="save to, and resume from, a .pbm (board) or .mc file")
     add("--checkpoint-every", type=seconds, default=300, metavar="SECONDS", help="(default: 300)")
+    _add_no_mpi(run)
 
     info = command("info", "Describe a pattern file, or with none, this machine.")
     info.add_argument("file", nargs="?", metavar="FILE")
@@ -162,6 +167,7 @@ def parser() -> argparse.ArgumentParser:
     add("--max-generations", type=count, default=100_000, metavar="N", help="(default: 100000)")
     add("--shard", type=shard, default=(0, 1), metavar="I/N", help="do part I of N, from 0")
     _add_threads(sweep)
+    _add_no_mpi(sweep)
 
     collect = command("collect", "Summarise a sweep, and write its runs as one table.")
     collect.add_argument("folder", metavar="DIR")

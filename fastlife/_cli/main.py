@@ -1,6 +1,7 @@
 """The entry point: pick the command, and turn whatever stops it into a message and a status."""
 
 import argparse
+import hashlib
 import importlib
 import os
 import signal
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from .._mpi.world import World
 
 _MODULES = {"sweep": "batch", "collect": "batch", "warmup": "info"}
-_USES_RANKS = ("run", "sweep")
 
 
 class Stopped(BaseException):
@@ -40,17 +40,33 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, before)
 
 
-def _launch(arguments: argparse.Namespace) -> int:
-    from .._mpi.world import World, is_shared, launched_communicator, launched_rank
+def _world(arguments: argparse.Namespace) -> "World":
+    """The processes that share this command's work."""
+    from .._mpi import launcher
+    from .._mpi.world import World
 
-    quiet = launched_rank() > 0
-    warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}", quiet)
-    if quiet and arguments.command not in _USES_RANKS:
-        return 0
-    world = World()
+    if getattr(arguments, "no_mpi", True):  # only commands that can use MPI have the flag
+        return World()
+    sharded = getattr(arguments, "shard", (0, 1)) != (0, 1)  # so each copy can work on its own
+    if sharded and not launcher.has_mpi_support():
+        return World()
+    job = repr(sorted((vars(arguments) | {"threads": None}).items()))
     try:
-        if arguments.command in _USES_RANKS:
-            world = World(launched_communicator())
+        return World(launcher.communicator(hashlib.sha256(job.encode()).hexdigest()))
+    except launcher.Unusable as error:
+        if sharded:
+            return World()
+        _say(f"error: {error}", not launcher.speaks_for_all())
+        raise SystemExit(1) from None
+
+
+def _launch(arguments: argparse.Namespace) -> int:
+    from .._mpi.world import is_shared
+
+    world = _world(arguments)
+    quiet = world.rank > 0
+    warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}", quiet)
+    try:
         module = importlib.import_module(
             f"..{_MODULES.get(arguments.command, arguments.command)}", __name__
         )

@@ -4,14 +4,13 @@ import contextlib
 import functools
 import itertools
 import json
-import signal
 import sys
 import time
 from argparse import Namespace
 from decimal import Decimal
 
 from .._files import atomic, output, pictures, saving
-from .._kernels.signals import caught
+from .._kernels.signals import caught, named
 from .._mpi.distributed import DistributedBoard
 from .._mpi.world import World
 from .._universe import Universe
@@ -32,7 +31,7 @@ def run(arguments: Namespace, world: World) -> int:
             claim = functools.partial(atomic.claimed, arguments.checkpoint, "another run")
             world.from_root(lambda: stack.enter_context(claim()))
         job = stack.enter_context(contextlib.closing(_Run(arguments, world)))
-        signals = stack.enter_context(caught([signal.SIGINT, signal.SIGTERM]))
+        signals = stack.enter_context(caught(named("SIGINT", "SIGTERM", "SIGUSR1")))
         stopped_by = job.advance(signals)
         job.save_progress()
     pattern = job.pattern

@@ -1,43 +1,12 @@
 """The ranks of a job, or a lone process behind the same few methods."""
 
 import functools
-import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from .._kernels import host
 
 T = TypeVar("T")
-
-_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
-_RANKS = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK", "SLURM_PROCID")
-
-
-def launched_rank() -> int:
-    """This process's rank according to its launcher, which needs no MPI library."""
-    return next(filter(None, map(host.setting, _RANKS)), 0) if _launched_size() != 1 else 0
-
-
-def _launched_size() -> int | None:
-    """How many copies a launcher started; None if it does not say."""
-    return next(filter(None, map(host.setting, _SIZES)), None if "PMIX_RANK" in os.environ else 1)
-
-
-def launched_communicator() -> Any:
-    """`COMM_WORLD` if a launcher started several copies of this process, and otherwise None."""
-    size = _launched_size()
-    if size == 1:
-        return None
-    problem = "started by an MPI launcher, but {}; stopping, so as not to run separate copies"
-    try:
-        from mpi4py import MPI
-    except (ImportError, RuntimeError, OSError) as error:
-        cause = f"mpi4py cannot be used ({str(error).splitlines()[0]})"
-        raise ValueError(problem.format(cause) + ". It comes with the 'mpi' extra") from None
-    if size not in (None, MPI.COMM_WORLD.size):
-        cause = f"mpi4py sees {MPI.COMM_WORLD.size} of {size} ranks, as it uses another MPI library"
-        raise ValueError(problem.format(cause))
-    return MPI.COMM_WORLD
 
 
 @functools.cache
