@@ -66,14 +66,14 @@ def _check_outputs(arguments: Namespace) -> None:
             raise ValueError("a GIF cannot be resumed, so it cannot be made with --checkpoint")
         if arguments.n > pictures.MAX_FRAMES * _interval(arguments):
             raise ValueError(f"a GIF is limited to {pictures.MAX_FRAMES} frames; raise --every")
-    if arguments.series is not None:
-        output.check_table(arguments.series)
     flags = {"-o": arguments.o, "--series": arguments.series, "--checkpoint": arguments.checkpoint}
     outputs = [(flag, path) for flag, path in flags.items() if path is not None]
     inputs = [("the input", arguments.file)] * (arguments.file is not None)
     for (other, taken), (flag, path) in itertools.combinations(inputs + outputs, 2):
         if atomic.same_file(path, taken) and (arguments.checkpoint or flag != "-o"):
             raise ValueError(f"{flag} and {other} must be different files, but both are {path}")
+    if arguments.series is not None:
+        output.check_table(arguments.series)
     for _, path in outputs:
         atomic.check_writable(path)
         atomic.remove_drafts(path)

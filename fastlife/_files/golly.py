@@ -102,7 +102,7 @@ def sparse_cells(pattern: Pattern) -> Iterator[Sparse]:
     """The live cells in reading order. A board's first cell is (0, 0)."""
     if isinstance(pattern, Universe):
         count = pattern._block_count()
-        host.require_memory(4096 * count, f"listing {host.brief(count)} blocks (try macrocell)")
+        host.require_memory(8192 * count, f"listing {host.brief(count)} blocks (try macrocell)")
         yield Sparse.of_blocks(pattern._blocks())
     else:
         yield from (Sparse.of_rows(words, top) for top, words in pattern._bands())
