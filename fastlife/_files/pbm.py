@@ -52,12 +52,12 @@ def checksum(words: Words, top: int) -> int:
     return int(codecs.checksum(words, top * words.shape[1]))
 
 
-def encoded_rows(words: Words, width: int) -> Iterator[bytes]:
+def encoded_rows(words: Words, width: int) -> Iterator[bytes | memoryview]:
     """Packed rows as the file holds them, a few at a time."""
     for band in bands(len(words), width):
         mirrored = np.empty_like(words[band])
         codecs.mirror(words[band], mirrored)
-        yield mirrored.view(np.uint8)[:, : row_bytes(width)].tobytes()
+        yield mirrored.view(np.uint8)[:, : row_bytes(width)].ravel().data
 
 
 def write(pattern: Pattern, file: BinaryIO, run: dict[str, str] | None = None) -> None:

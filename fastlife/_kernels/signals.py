@@ -7,10 +7,13 @@ from collections.abc import Iterable, Iterator
 from types import FrameType
 from typing import Any
 
+# The same functions without their conversion to enums, which costs more than a small step does.
+_plain: Any = getattr(signal, "_signal", signal)
 
-def named(*names: str) -> list[signal.Signals]:
+
+def named(*names: str) -> list[int]:
     """Those of some signals that this system has."""
-    return [getattr(signal, name) for name in names if hasattr(signal, name)]
+    return [int(getattr(signal, name)) for name in names if hasattr(signal, name)]
 
 
 # The signals whose handlers programs use to stop work, by raising an exception.
@@ -19,18 +22,18 @@ _STOPPERS = named("SIGINT", "SIGTERM", "SIGALRM", "SIGHUP", "SIGUSR1", "SIGUSR2"
 
 @contextlib.contextmanager
 def handled(signals: Iterable[int], handler: Any) -> Iterator[None]:
-    """Give signals another handler for a block. Ignored ones stay ignored."""
+    """Give signals another handler, or with None the default, for a block. Ignored ones stay ignored."""
     previous = {}
     try:
         if threading.current_thread() is threading.main_thread():
             for number in signals:
-                if (before := signal.getsignal(number)) not in (None, signal.SIG_IGN):
+                if (before := _plain.getsignal(number)) not in (None, _plain.SIG_IGN):
                     previous[number] = before
-                    signal.signal(number, handler)
+                    _plain.signal(number, handler or _plain.SIG_DFL)
         yield
     finally:
         for number, before in reversed(previous.items()):
-            signal.signal(number, before)
+            _plain.signal(number, before)
 
 
 @contextlib.contextmanager
@@ -47,12 +50,13 @@ def uninterrupted() -> Iterator[None]:
 
     The handlers are then called directly. Sending the signal again would wake an event loop twice.
     """
-    handlers: dict[int, Any] = {n: h for n in _STOPPERS if callable(h := signal.getsignal(n))}
+    handlers: dict[int, Any] = {n: h for n in _STOPPERS if callable(h := _plain.getsignal(n))}
     arrived: dict[int, FrameType | None] = {}
     try:
         with handled(handlers, arrived.__setitem__):
             yield
     finally:
-        with contextlib.ExitStack() as calls:  # all of them, even if one raises
-            for number, frame in reversed(arrived.items()):
-                calls.callback(handlers[number], number, frame)
+        if arrived:
+            with contextlib.ExitStack() as calls:  # all of them, even if one raises
+                for number, frame in reversed(arrived.items()):
+                    calls.callback(handlers[number], number, frame)

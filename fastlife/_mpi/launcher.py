@@ -86,7 +86,7 @@ def _watched() -> Iterator[None]:
             ]
             watcher = stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE))
             stack.callback(watcher.kill)
-        stack.enter_context(handled([signal.SIGINT, signal.SIGTERM], signal.SIG_DFL))
+        stack.enter_context(handled([signal.SIGINT, signal.SIGTERM], None))
         yield
 
 

@@ -25,6 +25,8 @@ from .world import World
 EXTENT_BYTES = 1 << 21
 _BANDS_AT_ONCE = 16  # read back between two openings of the file
 
+_Pieces = Iterator[bytes | memoryview]
+
 
 def extents(starts: Sequence[int], size: int) -> list[range]:
     """The bytes that each rank writes, given where each one's own bytes start."""
@@ -72,7 +74,7 @@ def write_pbm(
         world.from_root(stack.close)
 
 
-def _split(pieces: Iterator[bytes], count: int) -> tuple[bytes, Iterator[bytes]]:
+def _split(pieces: _Pieces, count: int) -> tuple[bytes, _Pieces]:
     """Up to `count` bytes from the start of some pieces, and the rest."""
     lead = io.BytesIO()
     while lead.tell() < count and (piece := next(pieces, b"")):
