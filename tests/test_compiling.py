@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from fastlife._kernels import cache, jit
+
 from .support import ROOT, python
 
 FIRST_STEP = """
@@ -20,7 +22,7 @@ def test_a_damaged_or_stale_cache_is_replaced(tmp_path):
     data = bytearray(entry.read_bytes())
     data[len(data) // 3] ^= 0xFF
     entry.write_bytes(data)
-    entry.with_name("twopass.update-0123-4567.nbc").write_bytes(b"")
+    entry.with_name("fastlife._kernels.gone.kernel-0123-4567.nbc").write_bytes(b"")
     assert python(FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == COMPILED
     assert python(FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == CACHED
     assert list(tmp_path.glob("*/*")) == [entry]
@@ -59,6 +61,25 @@ sys.path.insert(0, "{tmp_path}")
     another_release = read_only + "import fastlife; fastlife.__version__ = '99'" + FIRST_STEP
     assert [python(another_release, **variables) for _ in range(2)] == [COMPILED, CACHED]
     assert len(list(home.rglob("*.nbc"))) == 1
+
+
+def test_an_edit_to_anything_that_compiled_code_imports_changes_the_key(tmp_path, monkeypatch):
+    script = """
+import importlib, pkgutil, sys, fastlife._kernels as kernels
+for module in pkgutil.walk_packages(kernels.__path__, "fastlife._kernels."):
+    importlib.import_module(module.name)
+print(*(m.__file__ for name, m in sys.modules.items() if name.startswith("fastlife.")), sep="\\n")
+"""
+    shutil.copytree(ROOT / "fastlife", tmp_path / "fastlife", ignore=lambda *_: ["__pycache__"])
+    monkeypatch.setattr(cache, "_PACKAGE", tmp_path / "fastlife")
+    files, keys = python(script).splitlines(), {cache._source_digest.__wrapped__()}
+    for file in files:
+        with open(file.replace(str(ROOT), str(tmp_path)), "a") as source:
+            source.write("#")
+        keys.add(cache._source_digest.__wrapped__())
+    assert len(keys) == len(files) + 1 > 20
+    with pytest.raises(TypeError, match="outside the folders"):
+        jit.kernel(lambda: 0)
 
 
 EACH_KIND = """

@@ -9,6 +9,7 @@ to the first that takes it. Any trouble with a file only costs a recompilation.
 import contextlib
 import functools
 import hashlib
+import inspect
 import os
 import pickle
 import sys
@@ -20,11 +21,14 @@ from typing import Any
 import llvmlite
 import numba
 
-from .. import __version__
+import fastlife
+
 from . import processor
 from .fallback import optional
 
-_KERNELS = Path(__file__).parent
+_PACKAGE = Path(inspect.getfile(fastlife)).parent
+# Compiled code lives in these folders, and the import rules let it depend on no others.
+_SOURCES = ("_kernels", "_model")
 _FEATURE = "its kernel cache"
 
 
@@ -34,16 +38,18 @@ def _digest(*parts: object) -> str:
 
 @functools.cache
 def _source_digest() -> str:
-    sources = sorted(_KERNELS.glob("*.py"))
-    return _digest(__version__, [hashlib.sha256(path.read_bytes()).digest() for path in sources])
+    digest = hashlib.sha256(fastlife.__version__.encode())
+    for path in sorted(path for name in _SOURCES for path in (_PACKAGE / name).rglob("*.py")):
+        digest.update(f"\0{path.relative_to(_PACKAGE).as_posix()}\0".encode() + path.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 def folders() -> Iterator[Path]:
     """Where kernels are kept. Installations that share a folder each have their own part of it."""
-    own = f"fastlife-{_digest(str(_KERNELS))}"
+    own = f"fastlife-{_digest(str(_PACKAGE))}"
     if numba.config.CACHE_DIR:
         yield Path(numba.config.CACHE_DIR, own)
-    yield _KERNELS / "__pycache__"
+    yield _PACKAGE / "__pycache__"
 
     import platformdirs
 
@@ -119,7 +125,7 @@ class _SealedCache:
 
             signature, compiled = arguments
             if (folder := writable_folder()) and not compiled.library.has_dynamic_globals:
-                for other in folder.glob(f"{self._name}-*"):
+                for other in folder.glob("fastlife.*-*"):
                     if _source_digest() not in other.name:
                         other.unlink(missing_ok=True)
                 _seal(folder / self._file_name(signature), dumps(compiled._reduce()))
@@ -127,7 +133,9 @@ class _SealedCache:
 
 def attach(dispatcher: Any, function: Any) -> None:
     """Have a function's dispatcher use the cache, unless we cannot tell what it compiles for."""
+    name = f"{function.__module__}.{function.__qualname__}"
+    if not name.startswith(tuple(f"fastlife.{folder}." for folder in _SOURCES)):
+        raise TypeError(f"{name} is outside the folders whose changes the cache notices")
     if processor.NAME is not None:
         with optional(_FEATURE):
-            name = f"{function.__module__.rpartition('.')[2]}.{function.__qualname__}"
             dispatcher._cache = _SealedCache(name, dispatcher._cache)
