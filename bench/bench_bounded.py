@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import fastlife
-from fastlife._kernels import host, processor
+from fastlife._kernels.machine import host, processor
 
 from . import ceilings, programs
 from .contenders import BY_NAME, Contender, available

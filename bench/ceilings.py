@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numba
 import numpy as np
 
-from fastlife._kernels.vector import BITS, LANES, THREE_INPUT_GATES, Words, gate, load, store
+from fastlife._kernels.machine.processor import BITS
+from fastlife._kernels.machine.vector import LANES, THREE_INPUT_GATES, Words, gate, load, store
 
 from .harness import Trial, timing
 

@@ -61,7 +61,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'fastlife' has no attribute {name!r}")
-        from ._kernels.signals import uninterrupted
+        from ._kernels.machine.signals import uninterrupted
 
         with uninterrupted():  # Numba, half imported, cannot be imported again
             globals()[name] = getattr(importlib.import_module(f"fastlife.{_HOMES[name]}"), name)

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._kernels import host, packing
+from ._kernels import packing
+from ._kernels.machine import host
+from ._kernels.machine.vector import Words
 from ._kernels.rows import words_for
 from ._kernels.twopass import Cells
-from ._kernels.vector import Words
 
 Array = NDArray[Any]
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from . import _arrays, _checks, _lists, _windows
+from ._kernels.machine.vector import Words
 from ._kernels.packed import Packed
-from ._kernels.vector import Words
 from ._plan import Bounded, Plan, fresh_seed
 from ._rules import DEFAULT
 from ._saving import Saveable

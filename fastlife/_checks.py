@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ._kernels.vector import Ints
+from ._kernels.machine.vector import Ints
 from ._rules import parse_rule
 
 BOUNDARIES = ("dead", "wrap")

@@ -9,8 +9,8 @@ import numpy as np
 from . import _arrays, _checks, _lists
 from ._arrays import Array
 from ._kernels import stacks, tuning, twopass
+from ._kernels.machine.threads import team
 from ._kernels.packed import Packed
-from ._kernels.threads import team
 from ._rules import DEFAULT, parse_rule
 
 KERNELS = ("auto", "serial", "parallel", "bitpacked")

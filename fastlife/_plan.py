@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from . import _checks
 from ._kernels import soup
-from ._kernels.vector import Words
+from ._kernels.machine.vector import Words
 from ._rules import format_rule, parse_rule
 from ._sparse import Sparse
 

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from . import _arrays, _checks, _lists
 from ._facade import Rule
 from ._kernels import settling, stacks, tuning
+from ._kernels.machine.processor import BITS
+from ._kernels.machine.vector import Ints, Words
 from ._kernels.packed import Packed
-from ._kernels.vector import BITS, Ints, Words
 from ._rules import DEFAULT
 
 MAX_CAP = 1 << 60

@@ -17,8 +17,8 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Board, Universe
-from fastlife._kernels import host
-from fastlife._kernels.signals import uninterrupted
+from fastlife._kernels.machine import host
+from fastlife._kernels.machine.signals import uninterrupted
 
 from .support import ROOT, python, soup
 
@@ -179,7 +179,7 @@ def test_pinned_threads_are_still_used(before, binding):
     script = f"""
 import os
 {before}
-from fastlife._kernels.threads import team
+from fastlife._kernels.machine.threads import team
 print(team(None, 2), team(None, 2), len(os.sched_getaffinity(0)))
 """
     assert python(script, NUMBA_THREADING_LAYER="omp", **dict([binding.split("=")])) == "2 2 1"

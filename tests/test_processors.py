@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from fastlife._kernels import processor
+from fastlife._kernels.machine import processor
 
 from .reference import next_board
 from .support import python
@@ -15,7 +15,7 @@ x86 = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="
 
 BOUNDED = """
 import fastlife
-from fastlife._kernels.vector import BITS
+from fastlife._kernels.machine.processor import BITS
 from tests.reference import board_after
 from tests.support import live_cells, soup
 
@@ -57,7 +57,7 @@ def test_avx512_instructions_compute_the_rule():
     script = """
     import numba
     from fastlife._kernels.circuits import add3, next_state
-    from fastlife._kernels.vector import load, store
+    from fastlife._kernels.machine.vector import load, store
 
     @numba.njit((numba.uint64[::1],), no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
     def cell(w):

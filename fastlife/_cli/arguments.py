@@ -5,7 +5,7 @@ import math
 import re
 from decimal import Decimal, InvalidOperation
 
-from .. import __version__
+from fastlife import __version__
 
 RANDOM_SIDE = 1024
 _MOST_DIGITS = 1200

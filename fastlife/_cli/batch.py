@@ -5,12 +5,13 @@ import re
 import time
 from argparse import Namespace
 
-from .._files.source import Malformed, Source, lines, on_line
-from .._mpi.world import World
-from .._rules import format_rule, parse_rule
-from .._sweeps import collecting
-from .._sweeps.design import Design
-from .._sweeps.running import Job
+from fastlife._files.source import Malformed, Source, lines, on_line
+from fastlife._mpi.world import World
+from fastlife._rules import format_rule, parse_rule
+from fastlife._sweeps import collecting
+from fastlife._sweeps.design import Design
+from fastlife._sweeps.running import Job
+
 from . import terminal
 
 

@@ -4,13 +4,14 @@ import hashlib
 import os
 from argparse import Namespace
 
-from .._files import atomic, loading, saving
-from .._files.content import Content
-from .._files.source import Source
-from .._mpi.distributed import DistributedBoard
-from .._mpi.world import World
-from .._plan import Plan
-from .._rules import format_rule, parse_rule
+from fastlife._files import atomic, loading, saving
+from fastlife._files.content import Content
+from fastlife._files.source import Source
+from fastlife._mpi.distributed import DistributedBoard
+from fastlife._mpi.world import World
+from fastlife._plan import Plan
+from fastlife._rules import format_rule, parse_rule
+
 from .start import Running, first_pattern, realise
 
 _OWN = "own"  # a setting that was left to the input file

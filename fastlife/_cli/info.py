@@ -6,10 +6,11 @@ from argparse import Namespace
 
 import numba
 
-from .. import __version__, _warmup
-from .._files import loading
-from .._kernels import cache, host, processor, threads, vector
-from .._mpi.world import World
+from fastlife import __version__, _warmup
+from fastlife._files import loading
+from fastlife._kernels.machine import cache, host, processor, threads, vector
+from fastlife._mpi.world import World
+
 from .start import source_of
 from .terminal import describe_size, show
 

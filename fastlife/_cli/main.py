@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NoReturn
 from .arguments import parser
 
 if TYPE_CHECKING:
-    from .._mpi.world import World
+    from fastlife._mpi.world import World
 
 _MODULES = {"sweep": "batch", "collect": "batch", "warmup": "info"}
 
@@ -42,8 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _world(arguments: argparse.Namespace) -> "World":
     """The processes that share this command's work."""
-    from .._mpi import launcher
-    from .._mpi.world import World
+    from fastlife._mpi import launcher
+    from fastlife._mpi.world import World
 
     if getattr(arguments, "no_mpi", True):  # only commands that can use MPI have the flag
         return World()
@@ -61,7 +61,7 @@ def _world(arguments: argparse.Namespace) -> "World":
 
 
 def _launch(arguments: argparse.Namespace) -> int:
-    from .._mpi.world import is_shared
+    from fastlife._mpi.world import is_shared
 
     world = _world(arguments)
     quiet = world.rank > 0

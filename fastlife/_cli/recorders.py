@@ -5,11 +5,12 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._files import output, pictures
-from .._files.source import Source
-from .._mpi.distributed import DistributedBoard
-from .._mpi.world import World
-from .._universe import Universe
+from fastlife._files import output, pictures
+from fastlife._files.source import Source
+from fastlife._mpi.distributed import DistributedBoard
+from fastlife._mpi.world import World
+from fastlife._universe import Universe
+
 from .start import Running
 
 if TYPE_CHECKING:

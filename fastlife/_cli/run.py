@@ -9,11 +9,12 @@ import time
 from argparse import Namespace
 from decimal import Decimal
 
-from .._files import atomic, output, pictures, saving
-from .._kernels.signals import caught, named
-from .._mpi.distributed import DistributedBoard
-from .._mpi.world import World
-from .._universe import Universe
+from fastlife._files import atomic, output, pictures, saving
+from fastlife._kernels.machine.signals import caught, named
+from fastlife._mpi.distributed import DistributedBoard
+from fastlife._mpi.world import World
+from fastlife._universe import Universe
+
 from . import terminal
 from .checkpoint import Checkpoint, write_pattern
 from .recorders import Animation, Series

@@ -3,20 +3,21 @@
 import sys
 from argparse import Namespace
 
-from .. import _checks
-from .._board import Board
-from .._facade import KERNELS, step
-from .._files import loading
-from .._files.content import Plane
-from .._files.golly import sparse_cells
-from .._files.source import Source
-from .._kernels.host import brief
-from .._mpi.distributed import DistributedBoard, bounded
-from .._mpi.world import World
-from .._plan import Plan, fresh_seed
-from .._rules import DEFAULT, parse_rule
-from .._sparse import Sparse
-from .._universe import ENGINES, Universe
+from fastlife import _checks
+from fastlife._board import Board
+from fastlife._facade import KERNELS, step
+from fastlife._files import loading
+from fastlife._files.content import Plane
+from fastlife._files.golly import sparse_cells
+from fastlife._files.source import Source
+from fastlife._kernels.machine.host import brief
+from fastlife._mpi.distributed import DistributedBoard, bounded
+from fastlife._mpi.world import World
+from fastlife._plan import Plan, fresh_seed
+from fastlife._rules import DEFAULT, parse_rule
+from fastlife._sparse import Sparse
+from fastlife._universe import ENGINES, Universe
+
 from .arguments import RANDOM_SIDE
 from .terminal import size_of
 

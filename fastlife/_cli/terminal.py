@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from .._files import pictures
-from .._files.golly import Pattern
-from .._kernels.host import brief
-from .._universe import Universe
+from fastlife._files import pictures
+from fastlife._files.golly import Pattern
+from fastlife._kernels.machine.host import brief
+from fastlife._universe import Universe
 
 _HALVES = " ▀▄█"
 _PLAIN_HALVES = " '.:"

@@ -5,9 +5,10 @@ import sys
 import time
 from argparse import Namespace
 
-from .._files import pictures
-from .._kernels.host import brief
-from .._mpi.world import World
+from fastlife._files import pictures
+from fastlife._kernels.machine.host import brief
+from fastlife._mpi.world import World
+
 from .start import advance, first_pattern, open_source
 from .terminal import half_blocks
 

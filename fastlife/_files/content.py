@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from .._kernels.tree import Tree
-from .._plan import Plan
-from .._sparse import Sparse
+from fastlife._kernels.tree import Tree
+from fastlife._plan import Plan
+from fastlife._sparse import Sparse
+
 from .golly import Setting, on_grid
 
 # A file may paint one block of 64 × 64 for each of its characters, and this many more.

@@ -10,13 +10,14 @@ from typing import BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
-from .. import _arrays, _lists
-from .._kernels.host import brief
-from .._kernels.twopass import LIFE
-from .._kernels.vector import Words
-from .._plan import Plan
-from .._universe import Universe
-from .._windows import Bytes, bands, pack_bits, unpack_bits
+from fastlife import _arrays, _lists
+from fastlife._kernels.machine.host import brief
+from fastlife._kernels.machine.vector import Words
+from fastlife._kernels.twopass import LIFE
+from fastlife._plan import Plan
+from fastlife._universe import Universe
+from fastlife._windows import Bytes, bands, pack_bits, unpack_bits
+
 from .content import Content
 from .golly import Pattern
 from .source import Malformed, Source, check_text, lines, quoted

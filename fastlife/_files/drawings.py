@@ -6,9 +6,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .._kernels.rows import words_for
-from .._sparse import Sparse, exact_array
-from .._windows import unpack_bits
+from fastlife._kernels.rows import words_for
+from fastlife._sparse import Sparse, exact_array
+from fastlife._windows import unpack_bits
+
 from .content import Content, placed
 from .dense import cell_bands, write_table
 from .golly import Pattern, Setting, parse_setting, sparse_cells

@@ -5,14 +5,15 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._kernels import host
-from .._kernels.rows import last_word_mask
-from .._kernels.twopass import LIFE
-from .._kernels.vector import Words
-from .._plan import Bounded, Plan
-from .._rules import parse_rule
-from .._sparse import Sparse
-from .._universe import Universe
+from fastlife._kernels.machine import host
+from fastlife._kernels.machine.vector import Words
+from fastlife._kernels.rows import last_word_mask
+from fastlife._kernels.twopass import LIFE
+from fastlife._plan import Bounded, Plan
+from fastlife._rules import parse_rule
+from fastlife._sparse import Sparse
+from fastlife._universe import Universe
+
 from .source import quoted
 
 Pattern = Bounded | Universe

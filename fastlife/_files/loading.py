@@ -3,14 +3,15 @@
 import os
 import re
 
-from .. import _checks
-from .._board import Board
-from .._kernels.blocks import Blocks
-from .._kernels.tree import Tree
-from .._plan import Plan
-from .._rules import format_rule
-from .._sparse import Sparse
-from .._universe import ENGINES, Universe
+from fastlife import _checks
+from fastlife._board import Board
+from fastlife._kernels.blocks import Blocks
+from fastlife._kernels.tree import Tree
+from fastlife._plan import Plan
+from fastlife._rules import format_rule
+from fastlife._sparse import Sparse
+from fastlife._universe import ENGINES, Universe
+
 from . import dense, drawings, macrocell, pbm, rle
 from .content import FREE_BLOCKS, Content, Plane
 from .source import Malformed, Source, lines, quoted

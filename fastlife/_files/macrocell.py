@@ -12,16 +12,17 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .. import _plane
-from .._kernels import host
-from .._kernels.blocks import NO_BLOCKS
-from .._kernels.hashlife import HashLife
-from .._kernels.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
-from .._kernels.tree import Numbers, Tree
-from .._kernels.vector import Words
-from .._plan import Plan
-from .._sparse import ROW_OFFSET, Sparse
-from .._universe import Universe
+from fastlife import _plane
+from fastlife._kernels.blocks import NO_BLOCKS
+from fastlife._kernels.hashlife import HashLife
+from fastlife._kernels.machine import host
+from fastlife._kernels.machine.vector import Words
+from fastlife._kernels.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
+from fastlife._kernels.tree import Numbers, Tree
+from fastlife._plan import Plan
+from fastlife._sparse import ROW_OFFSET, Sparse
+from fastlife._universe import Universe
+
 from . import stamp
 from .content import Content, Plane, placed
 from .golly import (

@@ -10,14 +10,15 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .._kernels import codecs
-from .._kernels.rows import last_word_mask
-from .._kernels.twopass import LIFE
-from .._kernels.vector import Words
-from .._plan import Plan
-from .._rules import format_rule
-from .._universe import Universe
-from .._windows import bands
+from fastlife._kernels import codecs
+from fastlife._kernels.machine.vector import Words
+from fastlife._kernels.rows import last_word_mask
+from fastlife._kernels.twopass import LIFE
+from fastlife._plan import Plan
+from fastlife._rules import format_rule
+from fastlife._universe import Universe
+from fastlife._windows import bands
+
 from . import dense, stamp
 from .content import Content
 from .golly import Pattern

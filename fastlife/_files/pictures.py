@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels import codecs
-from .._kernels.blocks import Box
-from .._kernels.nodes import LEAF_LEVEL
-from .._sparse import ROW_OFFSET, Sparse
-from .._universe import Universe
+from fastlife._kernels import codecs
+from fastlife._kernels.blocks import Box
+from fastlife._kernels.nodes import LEAF_LEVEL
+from fastlife._sparse import ROW_OFFSET, Sparse
+from fastlife._universe import Universe
+
 from .golly import Pattern, sparse_cells
 
 if TYPE_CHECKING:

@@ -6,9 +6,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .._kernels import codecs
-from .._sparse import Sparse
-from .._universe import Universe
+from fastlife._kernels import codecs
+from fastlife._sparse import Sparse
+from fastlife._universe import Universe
+
 from .content import Content, placed
 from .golly import Pattern, Setting, format_setting, grid_corner, parse_setting, stored_cells
 from .source import Malformed, lines, on_line, quoted

@@ -7,8 +7,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .._errors import PatternError
-from .._universe import Universe
+from fastlife._errors import PatternError
+from fastlife._universe import Universe
+
 from . import atomic, dense, drawings, loading, macrocell, output, pbm, pictures, rle
 from .content import FREE_BLOCKS
 from .golly import Pattern

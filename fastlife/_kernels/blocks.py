@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .circuits import Sum, add3, next_state
-from .jit import inline
-from .vector import LANES, Vector, Words, lanes_down, lanes_up, load, splat, store
+from .machine.jit import inline
+from .machine.vector import LANES, Vector, Words, lanes_down, lanes_up, load, splat, store
 
 Key = tuple[int, int]
 Box = tuple[int, int, int, int]  # top, left, bottom and right, in cells; the ends are exclusive

@@ -18,9 +18,10 @@ import functools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .jit import inline
+from .machine.jit import inline
+from .machine.processor import BITS
+from .machine.vector import LANES, THREE_INPUT_GATES, Vector, Words, aligned, gate, load, peek
 from .twopass import LIFE
-from .vector import BITS, LANES, THREE_INPUT_GATES, Vector, Words, aligned, gate, load, peek
 
 Sum = tuple[Vector, Vector]  # ones and twos
 

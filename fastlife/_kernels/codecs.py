@@ -10,9 +10,9 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from .jit import inline, kernel
+from .machine.jit import inline, kernel
+from .machine.vector import Ints, Words, lowest_bit, peek, poke, popcount, primitive, shift_down
 from .soup import draw
-from .vector import Ints, Words, lowest_bit, peek, poke, popcount, primitive, shift_down
 
 Text = NDArray[np.uint8]
 

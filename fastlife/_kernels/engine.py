@@ -3,9 +3,10 @@
 import contextlib
 from typing import Protocol
 
-from . import host, tuning
+from . import tuning
 from .blocks import Blocks, Box
 from .hashlife import HashLife
+from .machine import host
 from .tiles import TILE_BYTES, OutOfReach, Tiles
 from .tree import Tree
 

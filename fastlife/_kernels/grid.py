@@ -8,8 +8,9 @@ Slicing is a transposition: word j of each of `BITS` ordinary rows becomes cells
 """
 
 from .circuits import Sum, add3, is_life, next_state
-from .jit import helper, inline
-from .vector import BITS, LANES, Ints, Vector, Words, load, peek, poke, splat, store
+from .machine.jit import helper, inline
+from .machine.processor import BITS
+from .machine.vector import LANES, Ints, Vector, Words, load, peek, poke, splat, store
 
 Rows = tuple[int, int, int, int]
 SQUARE = 64 * LANES  # the words of scratch that slicing needs

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import host, jumps, nodes, tuning
+from . import jumps, nodes, tuning
 from .blocks import NO_BLOCKS, Blocks, Box, clip, erase
 from .circuits import rule_table
+from .machine import host
+from .machine.vector import Words, aligned
 from .nodes import BLOCK_LEVEL, ENTRIES, FIELDS, MAX_LEVEL, USED, Ids
 from .tree import Tree
-from .vector import Words, aligned
 
 _QUARTERS = ((0, 0), (0, 1), (1, 0), (1, 1))
 _MIN_RECORDS = 256

@@ -16,7 +16,8 @@ or for more room, and carry on later. The frames are the roots for collection.
 from . import tuning
 from .blocks import PLACES, step_block
 from .circuits import is_life
-from .jit import helper, inline, kernel
+from .machine.jit import helper, inline, kernel
+from .machine.vector import Ints, Words, peek, poke, shift_down
 from .nodes import (
     BLOCK_LEVEL,
     FIELDS,
@@ -35,7 +36,6 @@ from .nodes import (
     join,
     quarters,
 )
-from .vector import Ints, Words, peek, poke, shift_down
 
 # A frame: nine squares for the first round and four for the second, each replaced in turn by its
 # future; then the node itself. A second array holds each frame's progress.

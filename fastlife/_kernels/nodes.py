@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .jit import helper, inline, kernel
+from .machine.jit import helper, inline, kernel
+from .machine.vector import Ints, Words, aligned, multiply, peek, poke, prefetch, shift_down
 from .soup import draw
-from .vector import Ints, Words, aligned, multiply, peek, poke, prefetch, shift_down
 
 Ids = NDArray[np.int32]
 Quarters = tuple[int, int, int, int]  # north-west, north-east, south-west, south-east

@@ -7,11 +7,13 @@ copies of the cells exist at any time.
 
 import numpy as np
 
-from . import host, tuning
+from . import tuning
 from .circuits import rule_table
+from .machine import host
+from .machine.processor import BITS
+from .machine.vector import Words
 from .rows import Rows, count_each, words_for
 from .strips import Strips, best_fold, strip_threads
-from .vector import BITS, Words
 
 
 def bytes_needed(height: int, width: int) -> int:

@@ -10,10 +10,10 @@ from llvmlite import ir
 from numba import types
 
 from . import tuning
-from .jit import helper
-from .threads import Crew, in_parallel, share, team, with_crew
+from .machine.jit import helper
+from .machine.threads import Crew, in_parallel, share, team, with_crew
+from .machine.vector import Ints, Words, address, peek, poke, prefetch, primitive, repeat
 from .twopass import Cells
-from .vector import Ints, Words, address, peek, poke, prefetch, primitive, repeat
 
 
 def _sixty_four(builder: Any, cells: Any, value: Any) -> Any:

@@ -15,9 +15,21 @@ import numpy as np
 
 from . import tuning
 from .circuits import add3, is_life, next_state
-from .jit import helper, inline, kernel
-from .threads import Crew, in_parallel, share, team, with_crew
-from .vector import LANES, Ints, Words, aligned, blend, load, peek, poke, popcount, splat, store
+from .machine.jit import helper, inline, kernel
+from .machine.threads import Crew, in_parallel, share, team, with_crew
+from .machine.vector import (
+    LANES,
+    Ints,
+    Words,
+    aligned,
+    blend,
+    load,
+    peek,
+    poke,
+    popcount,
+    splat,
+    store,
+)
 
 
 def words_for(width: int) -> int:

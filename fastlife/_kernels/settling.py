@@ -17,7 +17,10 @@ import numpy as np
 
 from . import tuning
 from .circuits import coefficients
-from .jit import helper, inline
+from .machine.jit import helper, inline
+from .machine.processor import BITS
+from .machine.threads import Crew, in_parallel, team, with_crew
+from .machine.vector import LANES, Ints, Vector, Words, blend, fold, load, peek, poke, splat, store
 from .rows import count_each
 from .stacks import (
     Scratch,
@@ -31,8 +34,6 @@ from .stacks import (
     step_grid,
     write_boards,
 )
-from .threads import Crew, in_parallel, team, with_crew
-from .vector import BITS, LANES, Ints, Vector, Words, blend, fold, load, peek, poke, splat, store
 
 QUIET, RETURN, WAIT, MEET = range(4)
 

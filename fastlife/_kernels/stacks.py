@@ -12,12 +12,13 @@ import numpy as np
 from . import tuning
 from .circuits import TABLE_WORDS, TERMS, coefficients
 from .grid import SQUARE, copy_vectors, slice_word, step_two_rows, unslice_word
-from .jit import helper, inline
+from .machine.jit import helper, inline
+from .machine.processor import BITS
+from .machine.threads import Crew, in_parallel, share, team, with_crew
+from .machine.vector import LANES, Ints, Words, aligned, load, poke, splat, store
 from .packed import Packed
 from .rows import words_for
-from .threads import Crew, in_parallel, share, team, with_crew
 from .twopass import LIFE
-from .vector import BITS, LANES, Ints, Words, aligned, load, poke, splat, store
 
 Shape = tuple[int, int, int]  # height, width, and whether the edges wrap
 

@@ -22,11 +22,10 @@ import numpy as np
 
 from . import tuning
 from .grid import SQUARE, copy_vectors, slice_word, step_two_rows, unslice_word
-from .jit import helper, inline
-from .rows import Rows, last_word_mask, words_for
-from .threads import Crew, in_parallel, share, team, with_crew
-from .vector import (
-    BITS,
+from .machine.jit import helper, inline
+from .machine.processor import BITS
+from .machine.threads import Crew, in_parallel, share, team, with_crew
+from .machine.vector import (
     LANES,
     Ints,
     Vector,
@@ -42,6 +41,7 @@ from .vector import (
     splat,
     store,
 )
+from .rows import Rows, last_word_mask, words_for
 
 # One array holds two masks, the grid, and each thread's halos and ring, in that order.
 _FIRST_STRIPS, _LAST_STRIPS, _GRID = 0, LANES, 4 * LANES

@@ -15,13 +15,14 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from . import host, tuning
+from . import tuning
 from .blocks import NO_BLOCKS, PLACES, Blocks, Box, Key, Line, clip, erase, step_block
 from .circuits import is_life, rule_table
-from .jit import helper, inline, kernel
+from .machine import host
+from .machine.jit import helper, inline, kernel
+from .machine.threads import Crew, in_parallel, share, team, with_crew
+from .machine.vector import Ints, Words, aligned, fold, lowest_bit, peek, poke, popcount
 from .soup import draw
-from .threads import Crew, in_parallel, share, team, with_crew
-from .vector import Ints, Words, aligned, fold, lowest_bit, peek, poke, popcount
 
 REACH = 1 << 62  # the farthest a tile may be placed from the origin, in tiles
 TILE_BYTES = 2 * 1152 + 512  # at the worst moment: old arrays, new arrays and a copy between

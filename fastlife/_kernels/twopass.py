@@ -15,8 +15,8 @@ import numpy as np
 from numpy import int32, uint8
 from numpy.typing import NDArray
 
-from .jit import inline
-from .threads import prange, with_twin
+from .machine.jit import inline
+from .machine.threads import prange, with_twin
 
 Cells = NDArray[np.signedinteger[Any]]
 

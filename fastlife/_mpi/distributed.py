@@ -11,17 +11,19 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .. import _checks, _windows
-from .._files import atomic, loading, saving
-from .._files.source import Source
-from .._kernels import host, tuning
-from .._kernels.packed import Packed, bytes_needed
-from .._kernels.rows import count_each
-from .._kernels.vector import Words
-from .._plan import Bounded, Plan, fresh_seed
-from .._rules import DEFAULT
-from .._turns import Turns
-from .._warmup import warm_boards
+from fastlife import _checks, _windows
+from fastlife._files import atomic, loading, saving
+from fastlife._files.source import Source
+from fastlife._kernels import tuning
+from fastlife._kernels.machine import host
+from fastlife._kernels.machine.vector import Words
+from fastlife._kernels.packed import Packed, bytes_needed
+from fastlife._kernels.rows import count_each
+from fastlife._plan import Bounded, Plan, fresh_seed
+from fastlife._rules import DEFAULT
+from fastlife._turns import Turns
+from fastlife._warmup import warm_boards
+
 from .world import World, private_twin
 from .writing import write_pbm
 

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from .._kernels import host
-from .._kernels.signals import handled
+from fastlife._kernels.machine import host
+from fastlife._kernels.machine.signals import handled
 
 _MPIEXEC = ("OMPI_COMM_WORLD_SIZE", "MPI_LOCALNRANKS", "MV2_COMM_WORLD_SIZE")
 _MPI_SUPPORT = (*_MPIEXEC, "PMI_SIZE", "PMIX_RANK", "I_MPI_PMI_LIBRARY")

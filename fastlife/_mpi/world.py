@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from .._kernels import host
+from fastlife._kernels.machine import host
 
 T = TypeVar("T")
 

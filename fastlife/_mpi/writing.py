@@ -15,11 +15,12 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .._files import atomic, pbm
-from .._files.source import Source
-from .._kernels.vector import Words
-from .._plan import Plan
-from .._windows import bands
+from fastlife._files import atomic, pbm
+from fastlife._files.source import Source
+from fastlife._kernels.machine.vector import Words
+from fastlife._plan import Plan
+from fastlife._windows import bands
+
 from .world import World
 
 EXTENT_BYTES = 1 << 21

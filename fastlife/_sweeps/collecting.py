@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .._files import atomic, output
-from .._kernels.vector import Ints
-from .._rules import format_rule
+from fastlife._files import atomic, output
+from fastlife._kernels.machine.vector import Ints
+from fastlife._rules import format_rule
+
 from .folder import Folder
 
 HEADER = (

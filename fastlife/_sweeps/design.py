@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _checks, _rules
-from .._kernels import soup
-from .._kernels.rows import words_for
-from .._kernels.vector import Ints
-from .._settle import MAX_CAP
+from fastlife import _checks, _rules
+from fastlife._kernels import soup
+from fastlife._kernels.machine.vector import Ints
+from fastlife._kernels.rows import words_for
+from fastlife._settle import MAX_CAP
 
 MAX_RUNS = 1 << 40
 _BATCH_BOARDS, _BATCH_WORDS = 1 << 16, 1 << 22

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from .._checks import known_version
-from .._files import atomic
-from .._kernels.vector import Ints
+from fastlife._checks import known_version
+from fastlife._files import atomic
+from fastlife._kernels.machine.vector import Ints
+
 from .design import Chunk, Design
 
 FORMAT, VERSION = "fastlife-sweep", 1

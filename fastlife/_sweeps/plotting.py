@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._files import atomic
-from .._kernels.vector import Ints
+from fastlife._files import atomic
+from fastlife._kernels.machine.vector import Ints
 
 _FORMATS = (".png", ".svg", ".pdf")
 _MOST_SERIES = 10  # beyond this, rules and sizes are pooled

@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks
-from .._files.atomic import StrPath
-from .._kernels import host, soup
-from .._kernels.packed import bytes_needed
-from .._kernels.rows import count_each, words_for
-from .._mpi.world import World
-from .._rules import DEFAULT
-from .._settle import settle_packed
-from .._warmup import warm_sweeps
+from fastlife import _checks
+from fastlife._files.atomic import StrPath
+from fastlife._kernels import soup
+from fastlife._kernels.machine import host
+from fastlife._kernels.packed import bytes_needed
+from fastlife._kernels.rows import count_each, words_for
+from fastlife._mpi.world import World
+from fastlife._rules import DEFAULT
+from fastlife._settle import settle_packed
+from fastlife._warmup import warm_sweeps
+
 from .design import Chunk, Design, batch_limit
 from .folder import Folder
 

@@ -17,8 +17,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from numpy.typing import NDArray
 
 from .jit import inline
-from .processor import BITS as BITS
-from .processor import FEATURES
+from .processor import BITS, FEATURES
 
 Vector = Any
 Words = NDArray[np.uint64]
