@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._kernels import packing
+from ._kernels.cells import packing
 from ._kernels.machine import host
 from ._kernels.machine.vector import Words
 from ._kernels.rows import words_for

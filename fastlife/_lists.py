@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Array, bad_cell, check_numeric, check_writable, unmasked
-from ._kernels import lists
+from ._kernels.cells import cpython
 
 Rows = Sequence[Any]
 
@@ -51,9 +51,9 @@ def step_lists(rows: list[Any], advance: Callable[[Array], None]) -> None:
     if rows and type(first := rows[0]) is list and first and len(set(map(id, rows))) == len(rows):
         spelling = _BOOLS if type(first[0]) is bool else _INTS
         cells = np.empty((len(rows), len(first)), np.int8)
-        if lists.read(id(rows), *spelling, cells):
+        if cpython.read(id(rows), *spelling, cells):
             advance(cells)
-            lists.write(id(rows), *spelling, cells)
+            cpython.write(id(rows), *spelling, cells)
             return
     cells = from_lists(rows, in_place=True)
     advance(cells)

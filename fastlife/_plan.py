@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from . import _checks
-from ._kernels import soup
+from ._kernels.cells import soup
 from ._kernels.machine.vector import Words
 from ._rules import format_rule, parse_rule
 from ._sparse import Sparse

@@ -7,7 +7,7 @@ import numpy as np
 from ._board import Board
 from ._facade import step
 from ._files import loading, pbm, pictures, rle
-from ._kernels import soup
+from ._kernels.cells import soup
 from ._kernels.machine import threads
 from ._settle import settle
 from ._universe import Universe

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from fastlife._kernels import codecs
+from fastlife._kernels.cells import codecs
 from fastlife._sparse import Sparse
 from fastlife._universe import Universe
 

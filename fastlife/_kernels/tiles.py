@@ -17,12 +17,12 @@ from numpy.typing import NDArray
 
 from . import tuning
 from .blocks import NO_BLOCKS, PLACES, Blocks, Box, Key, Line, clip, erase, step_block
+from .cells.soup import draw
 from .circuits import is_life, rule_table
 from .machine import host
 from .machine.jit import helper, inline, kernel
 from .machine.threads import Crew, in_parallel, share, team, with_crew
 from .machine.vector import Ints, Words, aligned, fold, lowest_bit, peek, poke, popcount
-from .soup import draw
 
 REACH = 1 << 62  # the farthest a tile may be placed from the origin, in tiles
 TILE_BYTES = 2 * 1152 + 512  # at the worst moment: old arrays, new arrays and a copy between

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastlife import _checks
 from fastlife._files.atomic import StrPath
-from fastlife._kernels import soup
+from fastlife._kernels.cells import soup
 from fastlife._kernels.machine import host
 from fastlife._kernels.packed import bytes_needed
 from fastlife._kernels.rows import count_each, words_for

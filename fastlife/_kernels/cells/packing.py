@@ -9,11 +9,20 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from . import tuning
-from .machine.jit import helper
-from .machine.threads import Crew, in_parallel, share, team, with_crew
-from .machine.vector import Ints, Words, address, peek, poke, prefetch, primitive, repeat
-from .twopass import Cells
+from fastlife._kernels import tuning
+from fastlife._kernels.machine.jit import helper
+from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
+from fastlife._kernels.machine.vector import (
+    Ints,
+    Words,
+    address,
+    peek,
+    poke,
+    prefetch,
+    primitive,
+    repeat,
+)
+from fastlife._kernels.twopass import Cells
 
 
 def _sixty_four(builder: Any, cells: Any, value: Any) -> Any:

@@ -10,8 +10,18 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from .machine.jit import inline, kernel
-from .machine.vector import Ints, Words, lowest_bit, peek, poke, popcount, primitive, shift_down
+from fastlife._kernels.machine.jit import inline, kernel
+from fastlife._kernels.machine.vector import (
+    Ints,
+    Words,
+    lowest_bit,
+    peek,
+    poke,
+    popcount,
+    primitive,
+    shift_down,
+)
+
 from .soup import draw
 
 Text = NDArray[np.uint8]

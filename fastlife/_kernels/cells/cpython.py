@@ -11,9 +11,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from .machine.jit import kernel
-from .machine.vector import call, peek, poke, primitive
-from .twopass import Cells
+from fastlife._kernels.machine.jit import kernel
+from fastlife._kernels.machine.vector import call, peek, poke, primitive
+from fastlife._kernels.twopass import Cells
 
 _OBJECT, _SIZE = ir.IntType(8).as_pointer(), ir.IntType(64)
 _WORD = types.int64

@@ -1,0 +1,1 @@
+"""Loops that make cells or change their form: packing, Python lists, random cells, file formats."""
