@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._kernels.bounded.rows import words_for
 from ._kernels.cells import packing
 from ._kernels.machine import host
 from ._kernels.machine.vector import Words
-from ._kernels.rows import words_for
 from ._kernels.twopass import Cells
 
 Array = NDArray[Any]

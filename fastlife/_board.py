@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from . import _arrays, _checks, _lists, _windows
+from ._kernels.bounded.bitboard import Bitboard
 from ._kernels.machine.vector import Words
-from ._kernels.packed import Packed
 from ._plan import Bounded, Plan, fresh_seed
 from ._rules import DEFAULT
 from ._saving import Saveable
@@ -35,7 +35,7 @@ class Board(Bounded, Saveable):
     def _allocate(self, plan: Plan) -> None:
         self._shape, self._rule, self._wrap = plan.shape, plan.rule, plan.wrap
         self._first_generation = plan.generation
-        self._packed, self._turns = Packed(*plan.shape, plan.wrap), Turns()
+        self._packed, self._turns = Bitboard(*plan.shape, plan.wrap), Turns()
 
     @classmethod
     def _from(cls, plan: Plan) -> "Board":

@@ -8,9 +8,10 @@ import numpy as np
 
 from . import _arrays, _checks, _lists
 from ._arrays import Array
-from ._kernels import stacks, tuning, twopass
+from ._kernels import tuning, twopass
+from ._kernels.batch import stacks
+from ._kernels.bounded.bitboard import Bitboard
 from ._kernels.machine.threads import team
-from ._kernels.packed import Packed
 from ._rules import DEFAULT, parse_rule
 
 KERNELS = ("auto", "serial", "parallel", "bitpacked")
@@ -186,7 +187,7 @@ def _advance(source: Array, target: Array, job: _Job) -> None:
             _arrays.clean_copy(source)  # names the bad cell by its untransposed place
             raise
     elif kernel == "bitpacked":
-        packed = Packed.borrow(len(source), source.shape[1], job.wrap)
+        packed = Bitboard.borrow(len(source), source.shape[1], job.wrap)
         _arrays.pack_into(packed.words, source, job.threads)
         packed.step(job.generations, rule, job.threads)
         _arrays.unpack_into(target, packed.words, job.threads)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _arrays
 from ._kernels.blocks import Blocks, Box
-from ._kernels.rows import words_for
+from ._kernels.bounded.rows import words_for
 from ._sparse import ROW_OFFSET, Sparse, exact_array
 from ._windows import Bytes, bands, pack_bits, unpack_bits
 

@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from . import _arrays, _checks, _lists
 from ._facade import Rule
-from ._kernels import settling, stacks, tuning
+from ._kernels import tuning
+from ._kernels.batch import races, stacks
+from ._kernels.bounded.bitboard import Bitboard
 from ._kernels.machine.processor import BITS
 from ._kernels.machine.vector import Ints, Words
-from ._kernels.packed import Packed
 from ._rules import DEFAULT
 
 MAX_CAP = 1 << 60
@@ -79,7 +80,7 @@ def settle_packed(
         return np.array([[0, 1, 0] if cap else [-1, -1, 0]] * count, np.int64).reshape(-1, 3).T
     single_cost = 6 * height * width + tuning.BOARD_STEP_COST
     if stacks.worth_slicing(min(count, BITS), height, width, single_cost):
-        return settling.settle_stack(packed, (height, width, int(wrap)), rules, cap, limit)
+        return races.settle_stack(packed, (height, width, int(wrap)), rules, cap, limit)
     pairs = zip(packed, np.resize(rules, count).tolist(), strict=True)
     fates = [_settle_one(words, width, wrap, rule, cap, limit) for words, rule in pairs]
     return np.array(fates, np.int64).T
@@ -89,7 +90,7 @@ def _settle_one(
     first: Words, width: int, wrap: bool, rule: int, cap: int, limit: int | None
 ) -> tuple[int, int, int]:
     """Brent's method on one large board."""
-    board, snapshot, taken, at_cap = Packed.holding(first, width, wrap), first, 0, 0
+    board, snapshot, taken, at_cap = Bitboard.holding(first, width, wrap), first, 0, 0
     # The last snapshot is taken at the cap: a board that settles in time is cycling by then.
     while board.elapsed == taken or not np.array_equal(board.words, snapshot):
         if board.elapsed == cap:
@@ -101,7 +102,7 @@ def _settle_one(
         board.step(1, rule, limit)
 
     period = board.elapsed - taken
-    board, ahead = Packed.holding(first, width, wrap), Packed.holding(first, width, wrap)
+    board, ahead = Bitboard.holding(first, width, wrap), Bitboard.holding(first, width, wrap)
     ahead.step(period, rule, limit)
     while not np.array_equal(board.words, ahead.words):
         board.step(1, rule, limit)

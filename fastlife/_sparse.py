@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._kernels.blocks import NO_BLOCKS, Blocks
+from ._kernels.bounded.rows import count_each, last_word_mask
 from ._kernels.machine import host
 from ._kernels.machine.vector import Words
-from ._kernels.rows import count_each, last_word_mask
 
 # The engines' row 0 is the user's row 1. Macrocell files centre their tree there, and this way a
 # file's nodes are the engine's nodes.

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _arrays, _lists
+from ._kernels.bounded.rows import words_for
 from ._kernels.machine.vector import Words
-from ._kernels.rows import words_for
 
 Bytes = NDArray[np.uint8]
 

@@ -15,7 +15,7 @@ from numpy.testing import assert_array_equal
 import fastlife
 from fastlife import Board, Universe, load
 from fastlife._kernels import tuning
-from fastlife._kernels.packed import Packed
+from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._turns import Turns
 
 from .reference import GLIDER, board_after, world_after
@@ -27,8 +27,8 @@ def short_slices(monkeypatch):
     """Have threads change places as often as they can."""
     monkeypatch.setattr(tuning, "UPDATES_PER_CALL", 1)
     monkeypatch.setattr(tuning, "EFFORT", 1000)
-    advance = Packed.advance
-    monkeypatch.setattr(Packed, "advance", lambda *given: time.sleep(1e-3) or advance(*given))
+    advance = Bitboard.advance
+    monkeypatch.setattr(Bitboard, "advance", lambda *given: time.sleep(1e-3) or advance(*given))
     before = sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
     yield

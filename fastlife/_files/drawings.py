@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from fastlife._kernels.rows import words_for
+from fastlife._kernels.bounded.rows import words_for
 from fastlife._sparse import Sparse, exact_array
 from fastlife._windows import unpack_bits
 

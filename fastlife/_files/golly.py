@@ -5,9 +5,9 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fastlife._kernels.bounded.rows import last_word_mask
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.vector import Words
-from fastlife._kernels.rows import last_word_mask
 from fastlife._kernels.twopass import LIFE
 from fastlife._plan import Bounded, Plan
 from fastlife._rules import parse_rule

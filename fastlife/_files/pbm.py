@@ -10,9 +10,9 @@ from typing import BinaryIO
 
 import numpy as np
 
+from fastlife._kernels.bounded.rows import last_word_mask
 from fastlife._kernels.cells import codecs
 from fastlife._kernels.machine.vector import Words
-from fastlife._kernels.rows import last_word_mask
 from fastlife._kernels.twopass import LIFE
 from fastlife._plan import Plan
 from fastlife._rules import format_rule

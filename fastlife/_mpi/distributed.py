@@ -15,10 +15,10 @@ from fastlife import _checks, _windows
 from fastlife._files import atomic, loading, saving
 from fastlife._files.source import Source
 from fastlife._kernels import tuning
+from fastlife._kernels.bounded.bitboard import Bitboard, bytes_needed
+from fastlife._kernels.bounded.rows import count_each
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.vector import Words
-from fastlife._kernels.packed import Packed, bytes_needed
-from fastlife._kernels.rows import count_each
 from fastlife._plan import Bounded, Plan, fresh_seed
 from fastlife._rules import DEFAULT
 from fastlife._turns import Turns
@@ -61,7 +61,7 @@ class DistributedBoard(Bounded):
         host.require_memory(size, f"a band of a {height} × {width} board", len(world.neighbours))
         self._above = self._depth * (self._neighbour(-1) is not None)
         below = self._depth * (self._neighbour(1) is not None)
-        self._packed = Packed(self._above + len(self.rows) + below, width, self._wrap)
+        self._packed = Bitboard(self._above + len(self.rows) + below, width, self._wrap)
 
     @classmethod
     def random(

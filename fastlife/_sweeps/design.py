@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastlife import _checks, _rules
+from fastlife._kernels.bounded.rows import words_for
 from fastlife._kernels.cells import soup
 from fastlife._kernels.machine.vector import Ints
-from fastlife._kernels.rows import words_for
 from fastlife._settle import MAX_CAP
 
 MAX_RUNS = 1 << 40

@@ -8,10 +8,10 @@ import numpy as np
 
 from fastlife import _checks
 from fastlife._files.atomic import StrPath
+from fastlife._kernels.bounded.bitboard import bytes_needed
+from fastlife._kernels.bounded.rows import count_each, words_for
 from fastlife._kernels.cells import soup
 from fastlife._kernels.machine import host
-from fastlife._kernels.packed import bytes_needed
-from fastlife._kernels.rows import count_each, words_for
 from fastlife._mpi.world import World
 from fastlife._rules import DEFAULT
 from fastlife._settle import settle_packed

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastlife._kernels import tuning
+from fastlife._kernels.bounded.rows import last_word_mask
 from fastlife._kernels.machine.jit import helper, inline, kernel
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
 from fastlife._kernels.machine.vector import Ints, Words, multiply, poke, shift_down
-from fastlife._kernels.rows import last_word_mask
 
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 _FIRST, _SECOND = 0xBF58476D1CE4E5B9 - 2**64, 0x94D049BB133111EB - 2**64

@@ -9,16 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import tuning
-from .circuits import TABLE_WORDS, TERMS, coefficients
-from .grid import SQUARE, copy_vectors, slice_word, step_two_rows, unslice_word
-from .machine.jit import helper, inline
-from .machine.processor import BITS
-from .machine.threads import Crew, in_parallel, share, team, with_crew
-from .machine.vector import LANES, Ints, Words, aligned, load, poke, splat, store
-from .packed import Packed
-from .rows import words_for
-from .twopass import LIFE
+from fastlife._kernels import tuning
+from fastlife._kernels.bounded.bitboard import Bitboard
+from fastlife._kernels.bounded.grid import (
+    SQUARE,
+    copy_vectors,
+    slice_word,
+    step_two_rows,
+    unslice_word,
+)
+from fastlife._kernels.bounded.rows import words_for
+from fastlife._kernels.circuits import TABLE_WORDS, TERMS, coefficients
+from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.processor import BITS
+from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
+from fastlife._kernels.machine.vector import LANES, Ints, Words, aligned, load, poke, splat, store
+from fastlife._kernels.twopass import LIFE
 
 Shape = tuple[int, int, int]  # height, width, and whether the edges wrap
 
@@ -179,7 +185,7 @@ def step_stack(
     single_cost = 1.5 * height * 64 * words_for(width) + tuning.BOARD_CALL_COST / (generations + 8)
     if not worth_slicing(count, height, width, single_cost):
         for words, rule in zip(packed, np.resize(rules, count), strict=True):
-            board = Packed.holding(words, width, wrap)
+            board = Bitboard.holding(words, width, wrap)
             board.step(generations, int(rule), limit)
             words[:] = board.words
         return

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import tuning
-from .circuits import add3, is_life, next_state
-from .machine.jit import helper, inline, kernel
-from .machine.threads import Crew, in_parallel, share, team, with_crew
-from .machine.vector import (
+from fastlife._kernels import tuning
+from fastlife._kernels.circuits import add3, is_life, next_state
+from fastlife._kernels.machine.jit import helper, inline, kernel
+from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
+from fastlife._kernels.machine.vector import (
     LANES,
     Ints,
     Words,

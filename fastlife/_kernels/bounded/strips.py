@@ -20,12 +20,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import tuning
-from .grid import SQUARE, copy_vectors, slice_word, step_two_rows, unslice_word
-from .machine.jit import helper, inline
-from .machine.processor import BITS
-from .machine.threads import Crew, in_parallel, share, team, with_crew
-from .machine.vector import (
+from fastlife._kernels import tuning
+from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.processor import BITS
+from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
+from fastlife._kernels.machine.vector import (
     LANES,
     Ints,
     Vector,
@@ -41,6 +40,8 @@ from .machine.vector import (
     splat,
     store,
 )
+
+from .grid import SQUARE, copy_vectors, slice_word, step_two_rows, unslice_word
 from .rows import Rows, last_word_mask, words_for
 
 # One array holds two masks, the grid, and each thread's halos and ring, in that order.

@@ -7,10 +7,20 @@ in. Big boards, stacks of small ones and `settle` all step such grids with `step
 Slicing is a transposition: word j of each of `BITS` ordinary rows becomes cells 64j to 64j + 63.
 """
 
-from .circuits import Sum, add3, is_life, next_state
-from .machine.jit import helper, inline
-from .machine.processor import BITS
-from .machine.vector import LANES, Ints, Vector, Words, load, peek, poke, splat, store
+from fastlife._kernels.circuits import Sum, add3, is_life, next_state
+from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.processor import BITS
+from fastlife._kernels.machine.vector import (
+    LANES,
+    Ints,
+    Vector,
+    Words,
+    load,
+    peek,
+    poke,
+    splat,
+    store,
+)
 
 Rows = tuple[int, int, int, int]
 SQUARE = 64 * LANES  # the words of scratch that slicing needs

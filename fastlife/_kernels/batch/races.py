@@ -15,13 +15,26 @@ find every fate, in memory that does not depend on the generations:
 
 import numpy as np
 
-from . import tuning
-from .circuits import coefficients
-from .machine.jit import helper, inline
-from .machine.processor import BITS
-from .machine.threads import Crew, in_parallel, team, with_crew
-from .machine.vector import LANES, Ints, Vector, Words, blend, fold, load, peek, poke, splat, store
-from .rows import count_each
+from fastlife._kernels import tuning
+from fastlife._kernels.bounded.rows import count_each
+from fastlife._kernels.circuits import coefficients
+from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.processor import BITS
+from fastlife._kernels.machine.threads import Crew, in_parallel, team, with_crew
+from fastlife._kernels.machine.vector import (
+    LANES,
+    Ints,
+    Vector,
+    Words,
+    blend,
+    fold,
+    load,
+    peek,
+    poke,
+    splat,
+    store,
+)
+
 from .stacks import (
     Scratch,
     Shape,

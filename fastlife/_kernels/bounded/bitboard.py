@@ -7,11 +7,12 @@ copies of the cells exist at any time.
 
 import numpy as np
 
-from . import tuning
-from .circuits import rule_table
-from .machine import host
-from .machine.processor import BITS
-from .machine.vector import Words
+from fastlife._kernels import tuning
+from fastlife._kernels.circuits import rule_table
+from fastlife._kernels.machine import host
+from fastlife._kernels.machine.processor import BITS
+from fastlife._kernels.machine.vector import Words
+
 from .rows import Rows, count_each, words_for
 from .strips import Strips, best_fold, strip_threads
 
@@ -21,10 +22,10 @@ def bytes_needed(height: int, width: int) -> int:
     return 17 * (height + 8) * words_for(width)
 
 
-_kept: dict[tuple[int, int, bool], "Packed"] = {}
+_kept: dict[tuple[int, int, bool], "Bitboard"] = {}
 
 
-class Packed:
+class Bitboard:
     """The cells of a bounded board, and a count of the generations that they have run."""
 
     def __init__(self, height: int, width: int, wrap: bool, *, zeroed: bool = True) -> None:
@@ -41,14 +42,14 @@ class Packed:
         )
 
     @classmethod
-    def holding(cls, words: Words, width: int, wrap: bool) -> "Packed":
+    def holding(cls, words: Words, width: int, wrap: bool) -> "Bitboard":
         """A board with a copy of these rows."""
         board = cls(len(words), width, wrap, zeroed=False)
         board.words[:] = words
         return board
 
     @classmethod
-    def borrow(cls, height: int, width: int, wrap: bool) -> "Packed":
+    def borrow(cls, height: int, width: int, wrap: bool) -> "Bitboard":
         """A board of arbitrary cells, reused since fresh memory costs more than a generation."""
         return _kept.pop((height, width, wrap), None) or cls(height, width, wrap, zeroed=False)
 

@@ -1,0 +1,1 @@
+"""One bounded board at a bit a cell: its layouts, and the choice among them."""
