@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _arrays
-from ._kernels.blocks import Blocks, Box
 from ._kernels.bounded.rows import words_for
+from ._kernels.infinite.blocks import Blocks, Box
 from ._sparse import ROW_OFFSET, Sparse, exact_array
 from ._windows import Bytes, bands, pack_bits, unpack_bits
 

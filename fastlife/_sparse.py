@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._kernels.blocks import NO_BLOCKS, Blocks
 from ._kernels.bounded.rows import count_each, last_word_mask
+from ._kernels.infinite.blocks import NO_BLOCKS, Blocks
 from ._kernels.machine import host
 from ._kernels.machine.vector import Words
 

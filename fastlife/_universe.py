@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from . import _arrays, _checks, _lists, _plane, _windows
-from ._kernels.blocks import NO_BLOCKS, Blocks, Box
-from ._kernels.engine import Pilot
-from ._kernels.hashlife import HashLife
+from ._kernels.infinite.blocks import NO_BLOCKS, Blocks, Box
+from ._kernels.infinite.hashlife import HashLife
+from ._kernels.infinite.pilot import Pilot
+from ._kernels.infinite.quadtree.frozen import Tree
 from ._kernels.machine import host
 from ._kernels.machine.host import brief
 from ._kernels.machine.signals import uninterrupted
-from ._kernels.tree import Tree
 from ._rules import DEFAULT, format_rule, parse_rule
 from ._saving import Saveable
 from ._sparse import Sparse

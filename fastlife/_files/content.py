@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fastlife._kernels.tree import Tree
+from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._plan import Plan
 from fastlife._sparse import Sparse
 

@@ -5,8 +5,8 @@ import re
 
 from fastlife import _checks
 from fastlife._board import Board
-from fastlife._kernels.blocks import Blocks
-from fastlife._kernels.tree import Tree
+from fastlife._kernels.infinite.blocks import Blocks
+from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._plan import Plan
 from fastlife._rules import format_rule
 from fastlife._sparse import Sparse

@@ -13,12 +13,12 @@ from typing import BinaryIO
 import numpy as np
 
 from fastlife import _plane
-from fastlife._kernels.blocks import NO_BLOCKS
-from fastlife._kernels.hashlife import HashLife
+from fastlife._kernels.infinite.blocks import NO_BLOCKS
+from fastlife._kernels.infinite.hashlife import HashLife
+from fastlife._kernels.infinite.quadtree.frozen import Numbers, Tree
+from fastlife._kernels.infinite.quadtree.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.vector import Words
-from fastlife._kernels.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
-from fastlife._kernels.tree import Numbers, Tree
 from fastlife._plan import Plan
 from fastlife._sparse import ROW_OFFSET, Sparse
 from fastlife._universe import Universe

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._kernels.blocks import Box
 from fastlife._kernels.cells import codecs
-from fastlife._kernels.nodes import LEAF_LEVEL
+from fastlife._kernels.infinite.blocks import Box
+from fastlife._kernels.infinite.quadtree.nodes import LEAF_LEVEL
 from fastlife._sparse import ROW_OFFSET, Sparse
 from fastlife._universe import Universe
 

@@ -12,13 +12,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import jumps, nodes, tuning
+from fastlife._kernels import tuning
+from fastlife._kernels.circuits import rule_table
+from fastlife._kernels.machine import host
+from fastlife._kernels.machine.vector import Words, aligned
+
+from . import jumps
 from .blocks import NO_BLOCKS, Blocks, Box, clip, erase
-from .circuits import rule_table
-from .machine import host
-from .machine.vector import Words, aligned
-from .nodes import BLOCK_LEVEL, ENTRIES, FIELDS, MAX_LEVEL, USED, Ids
-from .tree import Tree
+from .quadtree import nodes
+from .quadtree.frozen import Tree
+from .quadtree.nodes import BLOCK_LEVEL, ENTRIES, FIELDS, MAX_LEVEL, USED, Ids
 
 _QUARTERS = ((0, 0), (0, 1), (1, 0), (1, 1))
 _MIN_RECORDS = 256

@@ -3,12 +3,13 @@
 import contextlib
 from typing import Protocol
 
-from . import tuning
+from fastlife._kernels import tuning
+from fastlife._kernels.machine import host
+
 from .blocks import Blocks, Box
 from .hashlife import HashLife
-from .machine import host
+from .quadtree.frozen import Tree
 from .tiles import TILE_BYTES, OutOfReach, Tiles
-from .tree import Tree
 
 _FIRST_JUMP = 64
 _TRIVIAL_PRICE = 250  # of a generation: below it, jumps are squared and not doubled

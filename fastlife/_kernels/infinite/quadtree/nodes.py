@@ -14,9 +14,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells.soup import draw
-from .machine.jit import helper, inline, kernel
-from .machine.vector import Ints, Words, aligned, multiply, peek, poke, prefetch, shift_down
+from fastlife._kernels.cells.soup import draw
+from fastlife._kernels.machine.jit import helper, inline, kernel
+from fastlife._kernels.machine.vector import (
+    Ints,
+    Words,
+    aligned,
+    multiply,
+    peek,
+    poke,
+    prefetch,
+    shift_down,
+)
 
 Ids = NDArray[np.int32]
 Quarters = tuple[int, int, int, int]  # north-west, north-east, south-west, south-east

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .blocks import Box
+from fastlife._kernels.infinite.blocks import Box
+
 from .nodes import LEAF_LEVEL, Ids
 
 Numbers = NDArray[Any]  # int64 while that is exact, and Python ints beyond

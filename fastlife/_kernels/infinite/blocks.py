@@ -12,9 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .circuits import Sum, add3, next_state
-from .machine.jit import inline
-from .machine.vector import LANES, Vector, Words, lanes_down, lanes_up, load, splat, store
+from fastlife._kernels.circuits import Sum, add3, next_state
+from fastlife._kernels.machine.jit import inline
+from fastlife._kernels.machine.vector import (
+    LANES,
+    Vector,
+    Words,
+    lanes_down,
+    lanes_up,
+    load,
+    splat,
+    store,
+)
 
 Key = tuple[int, int]
 Box = tuple[int, int, int, int]  # top, left, bottom and right, in cells; the ends are exclusive

@@ -13,12 +13,13 @@ The recursion keeps its own stack, a frame for each level, so it can stop at any
 or for more room, and carry on later. The frames are the roots for collection.
 """
 
-from . import tuning
+from fastlife._kernels import tuning
+from fastlife._kernels.circuits import is_life
+from fastlife._kernels.machine.jit import helper, inline, kernel
+from fastlife._kernels.machine.vector import Ints, Words, peek, poke, shift_down
+
 from .blocks import PLACES, step_block
-from .circuits import is_life
-from .machine.jit import helper, inline, kernel
-from .machine.vector import Ints, Words, peek, poke, shift_down
-from .nodes import (
+from .quadtree.nodes import (
     BLOCK_LEVEL,
     FIELDS,
     FULL,

@@ -15,14 +15,24 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from . import tuning
+from fastlife._kernels import tuning
+from fastlife._kernels.cells.soup import draw
+from fastlife._kernels.circuits import is_life, rule_table
+from fastlife._kernels.machine import host
+from fastlife._kernels.machine.jit import helper, inline, kernel
+from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
+from fastlife._kernels.machine.vector import (
+    Ints,
+    Words,
+    aligned,
+    fold,
+    lowest_bit,
+    peek,
+    poke,
+    popcount,
+)
+
 from .blocks import NO_BLOCKS, PLACES, Blocks, Box, Key, Line, clip, erase, step_block
-from .cells.soup import draw
-from .circuits import is_life, rule_table
-from .machine import host
-from .machine.jit import helper, inline, kernel
-from .machine.threads import Crew, in_parallel, share, team, with_crew
-from .machine.vector import Ints, Words, aligned, fold, lowest_bit, peek, poke, popcount
 
 REACH = 1 << 62  # the farthest a tile may be placed from the origin, in tiles
 TILE_BYTES = 2 * 1152 + 512  # at the worst moment: old arrays, new arrays and a copy between

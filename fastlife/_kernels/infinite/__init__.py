@@ -1,0 +1,1 @@
+"""The infinite plane: two engines, and the pilot that chooses between them."""

@@ -1,0 +1,1 @@
+"""Planes as quadtrees that share equal squares. Nothing here knows a rule, or steps."""
