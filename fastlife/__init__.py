@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ._board import Board
-    from ._errors import PatternError
     from ._facade import choose_kernel, evolve, step
     from ._files.loading import load, loads
+    from ._model.errors import PatternError
     from ._mpi.distributed import DistributedBoard
     from ._settle import settle
     from ._sweeps.collecting import collect
@@ -43,7 +43,7 @@ __all__ = [
 _HOMES = {
     "Board": "_board",
     "DistributedBoard": "_mpi.distributed",
-    "PatternError": "_errors",
+    "PatternError": "_model.errors",
     "Universe": "_universe",
     "choose_kernel": "_facade",
     "collect": "_sweeps.collecting",

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from . import _arrays, _checks, _lists, _windows
+from ._convert import arrays, checks, lists, windows
 from ._kernels.bounded.bitboard import Bitboard
 from ._kernels.machine.vector import Words
-from ._plan import Bounded, Plan, fresh_seed
-from ._rules import DEFAULT
+from ._model.rule import DEFAULT
+from ._patterns.blueprints import Bounded, Plan, fresh_seed
+from ._patterns.turns import Turns
 from ._saving import Saveable
-from ._turns import Turns
 
 _PICKLE_VERSION = 1
 
@@ -26,11 +26,11 @@ class Board(Bounded, Saveable):
     __module__ = "fastlife"
 
     def __init__(self, cells: Any, *, rule: str = DEFAULT, boundary: str = "dead") -> None:
-        array = _lists.as_array(cells, "cells")
+        array = lists.as_array(cells, "cells")
         if array.ndim != 2:
             raise ValueError(f"cells must have 2 dimensions, but the shape is {array.shape}")
         self._allocate(Plan.checked(array.shape, rule, boundary))
-        _arrays.pack_into(self._words, array)
+        arrays.pack_into(self._words, array)
 
     def _allocate(self, plan: Plan) -> None:
         self._shape, self._rule, self._wrap = plan.shape, plan.rule, plan.wrap
@@ -46,7 +46,7 @@ class Board(Bounded, Saveable):
 
     def _bands(self) -> Iterator[tuple[int, Words]]:
         words = self._words
-        return ((band.start, words[band]) for band in _windows.bands(*self._shape))
+        return ((band.start, words[band]) for band in windows.bands(*self._shape))
 
     @classmethod
     def empty(
@@ -89,7 +89,7 @@ class Board(Bounded, Saveable):
 
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads."""
-        left, limit = _checks.whole(generations, "generations"), _checks.thread_limit(threads)
+        left, limit = checks.whole(generations, "generations"), checks.thread_limit(threads)
         while left:
             with self._turns.take():
                 left -= self._packed.advance(left, self._rule, limit)
@@ -101,7 +101,7 @@ class Board(Bounded, Saveable):
         ranges = []
         for index, side, name in zip(key, self._shape, ("row", "column"), strict=True):
             if not isinstance(index, slice):
-                index = _checks.whole(index, f"a {name} index", None)
+                index = checks.whole(index, f"a {name} index", None)
                 if not -side <= index < side:
                     raise IndexError(f"{name} {index} is outside a board of shape {self._shape}")
                 index = slice(index, index + 1 or None)
@@ -111,19 +111,19 @@ class Board(Bounded, Saveable):
     def __getitem__(self, key: Any) -> Any:
         key, rows, columns = self._window(key)
         with self._turns.take():
-            return _windows.selected(_windows.read(self._words, rows, columns), key)
+            return windows.selected(windows.read(self._words, rows, columns), key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         key, rows, columns = self._window(key)
-        cells = _windows.assigned(value, key, (len(rows), len(columns)))
+        cells = windows.assigned(value, key, (len(rows), len(columns)))
         with self._turns.take():
-            _windows.write(self._words, rows, columns, cells)
+            windows.write(self._words, rows, columns, cells)
 
-    def to_array(self) -> _windows.Bytes:
+    def to_array(self) -> windows.Bytes:
         """The cells, as a new `uint8` array."""
         return self[:, :]
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> _arrays.Array:
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> arrays.Array:
         if copy is False:
             raise ValueError("a Board is packed, so an array of it is always a copy")
         return self.to_array().astype(dtype or np.uint8, copy=False)
@@ -143,7 +143,7 @@ class Board(Bounded, Saveable):
         first, second = sorted((self, other), key=id)  # one order, so that `b == a` cannot deadlock
         with first._turns.take(), second._turns.take():
             mine, theirs = self._words, other._words
-            return all(np.array_equal(mine[b], theirs[b]) for b in _windows.bands(*mine.shape))
+            return all(np.array_equal(mine[b], theirs[b]) for b in windows.bands(*mine.shape))
 
     def __getstate__(self) -> tuple[Any, ...]:
         with self._turns.take():
@@ -151,7 +151,7 @@ class Board(Bounded, Saveable):
             return _PICKLE_VERSION, settings, self._words.tobytes()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        _checks.known_version(state[0], _PICKLE_VERSION, "this pickled Board")
+        checks.known_version(state[0], _PICKLE_VERSION, "this pickled Board")
         *settings, generation = state[1]
         self._allocate(Plan.checked(*settings)._replace(generation=generation))
         self._words.ravel()[:] = np.frombuffer(state[2], "<u8")

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 
-from . import _arrays, _checks, _lists
-from ._arrays import Array
+from ._convert import arrays, checks, lists
+from ._convert.arrays import Array
 from ._kernels import tuning, twopass
 from ._kernels.batch import stacks
 from ._kernels.bounded.bitboard import Bitboard
 from ._kernels.machine.threads import team
-from ._rules import DEFAULT, parse_rule
+from ._model.rule import DEFAULT, parse_rule
 
 KERNELS = ("auto", "serial", "parallel", "bitpacked")
 
@@ -33,17 +33,17 @@ class _Job(NamedTuple):
 
 def _job(generations: Any, rule: Any, boundary: Any, kernel: Any, threads: Any) -> _Job:
     return _Job(
-        _checks.whole(generations, "generations"),
+        checks.whole(generations, "generations"),
         rule,
-        _checks.wraps(boundary),
-        _checks.choice(kernel, "kernel", KERNELS),
-        _checks.thread_limit(threads),
+        checks.wraps(boundary),
+        checks.choice(kernel, "kernel", KERNELS),
+        checks.thread_limit(threads),
     )
 
 
 def choose_kernel(shape: Sequence[int], generations: int = 1) -> str:
     """The name of the kernel that `kernel="auto"` uses for a board or stack of this shape."""
-    return _choose(_checks.dimensions(shape, stack=True), _checks.whole(generations, "generations"))
+    return _choose(checks.dimensions(shape, stack=True), checks.whole(generations, "generations"))
 
 
 def _choose(shape: tuple[int, ...], generations: int) -> str:
@@ -76,7 +76,7 @@ def step(
         and board.dtype in _BYTE_DTYPES
         and board.flags.carray
         and generations > 0 < board.size
-        and boundary in _checks.BOUNDARIES
+        and boundary in checks.BOUNDARIES
         and (kernel == "auto" or kernel == "serial")
         and _choose(board.shape, generations) == "serial"
         and twopass.update.serial(
@@ -86,7 +86,7 @@ def step(
         return
 
     if isinstance(board, list):
-        _lists.step_lists(
+        lists.step_lists(
             board,
             lambda cells: step(
                 cells, generations, rule=rule, boundary=boundary, kernel=kernel, threads=threads
@@ -96,9 +96,9 @@ def step(
 
     job = _job(generations, rule, boundary, kernel, threads)
     if isinstance(board, np.ndarray):
-        array = _arrays.unmasked(board)
+        array = arrays.unmasked(board)
         if array.size:
-            _arrays.check_writable(array)
+            arrays.check_writable(array)
         _advance(array, array, job)
     elif isinstance(board, set):
         result = _evolve_set(board, job)
@@ -106,7 +106,7 @@ def step(
     else:
         expected = "a list of lists, an array or a set to be stepped in place"
         hint = "; call its own step method" if hasattr(board, "step") else ""
-        raise TypeError(f"{_lists.wrong_kind(board, 'board', expected)}{hint}")
+        raise TypeError(f"{lists.wrong_kind(board, 'board', expected)}{hint}")
 
 
 @overload
@@ -146,11 +146,11 @@ def evolve(
     if isinstance(board, set | frozenset):
         live = _evolve_set(board, job)
         return frozenset(live) if isinstance(board, frozenset) else live
-    source = _lists.as_array(board, "board")
+    source = lists.as_array(board, "board")
     if isinstance(board, list | tuple):
         _advance(source, source, job)
-        return _lists.new_lists(board, source)
-    _arrays.check_array_fits(source.shape, source.itemsize)
+        return lists.new_lists(board, source)
+    arrays.check_array_fits(source.shape, source.itemsize)
     result = np.empty_like(source, order="F" if source.ndim == 2 and source.flags.fnc else "C")
     _advance(source, result, job)
     return result
@@ -168,7 +168,7 @@ def _evolve_set(cells: Any, job: _Job) -> set[tuple[int, int]]:
 
 def _advance(source: Array, target: Array, job: _Job) -> None:
     """Write a later generation of `source` into `target`, which may be the same array."""
-    _arrays.check_numeric(source)
+    arrays.check_numeric(source)
     if source.ndim < 2 and source.shape != (0,):
         raise ValueError(f"a board needs at least 2 dimensions, but the shape is {source.shape}")
     kernel = job.kernel
@@ -184,13 +184,13 @@ def _advance(source: Array, target: Array, job: _Job) -> None:
         try:
             _advance(source.T, target.T, job._replace(kernel=kernel))
         except ValueError:
-            _arrays.clean_copy(source)  # names the bad cell by its untransposed place
+            arrays.clean_copy(source)  # names the bad cell by its untransposed place
             raise
     elif kernel == "bitpacked":
         packed = Bitboard.borrow(len(source), source.shape[1], job.wrap)
-        _arrays.pack_into(packed.words, source, job.threads)
+        arrays.pack_into(packed.words, source, job.threads)
         packed.step(job.generations, rule, job.threads)
-        _arrays.unpack_into(target, packed.words, job.threads)
+        arrays.unpack_into(target, packed.words, job.threads)
         packed.give_back()
     else:
         if target is not source:
@@ -204,30 +204,30 @@ def _two_pass(board: Array, rule: int, kernel: str, job: _Job) -> None:
     batch = min(
         job.generations, max(1, tuning.BYTE_UPDATES_PER_CALL // (cost + 50_000 * (threads > 1)))
     )
-    direct = _arrays.signed_view(board)
+    direct = arrays.signed_view(board)
     if direct and twopass.update(threads, *direct, batch, rule, job.wrap):
         for done in range(batch, job.generations, batch or 1):
             twopass.update(threads, *direct, min(batch, job.generations - done), rule, job.wrap)
     else:
-        cells = _arrays.clean_copy(board)
+        cells = arrays.clean_copy(board)
         _two_pass(cells, rule, kernel, job)
         board[...] = cells
 
 
 def _advance_stack(source: Array, target: Array, job: _Job) -> None:
-    rules = _checks.stack_rules(job.rule, source.shape[:-2])
+    rules = checks.stack_rules(job.rule, source.shape[:-2])
     if not source.size:
         return
     height, width = source.shape[-2:]
     count = math.prod(source.shape[:-2])
     if job.kernel in ("serial", "parallel"):
-        cells = _arrays.clean_copy(source)
+        cells = arrays.clean_copy(source)
         for board, rule in zip(
             cells.reshape(-1, height, width), np.resize(rules, count), strict=True
         ):
             _two_pass(board, int(rule), job.kernel, job)
         target[...] = cells
     else:
-        packed = _arrays.pack_stack(source, job.threads)
+        packed = arrays.pack_stack(source, job.threads)
         stacks.step_stack(packed, width, job.wrap, rules, job.generations, job.threads)
-        _arrays.unpack_into(target, packed, job.threads)
+        arrays.unpack_into(target, packed, job.threads)

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrays, _checks, _lists
+from ._convert import arrays, checks, lists
 from ._facade import Rule
 from ._kernels import tuning
 from ._kernels.batch import races, stacks
 from ._kernels.bounded.bitboard import Bitboard
 from ._kernels.machine.processor import BITS
 from ._kernels.machine.vector import Ints, Words
-from ._rules import DEFAULT
+from ._model.rule import DEFAULT
 
 MAX_CAP = 1 << 60
 
@@ -41,25 +41,23 @@ def settle(
     `lifetime + period <= max_generations`; otherwise both are -1, and `population` is the count at
     `max_generations`. `rule` may be a sequence, with one for each board.
     """
-    cap = min(_checks.whole(max_generations, "max_generations"), MAX_CAP)
-    wrap, limit = _checks.wraps(boundary), _checks.thread_limit(threads)
+    cap = min(checks.whole(max_generations, "max_generations"), MAX_CAP)
+    wrap, limit = checks.wraps(boundary), checks.thread_limit(threads)
     array = _as_stack(boards)
-    rules = _checks.stack_rules(rule, array.shape[:-2])
-    fates = settle_packed(
-        _arrays.pack_stack(array, limit), array.shape[-1], wrap, rules, cap, limit
-    )
+    rules = checks.stack_rules(rule, array.shape[:-2])
+    fates = settle_packed(arrays.pack_stack(array, limit), array.shape[-1], wrap, rules, cap, limit)
     lifetime, period, population = (row.reshape(array.shape[:-2]) for row in fates)
     return Fates(np.asarray(period > 0), lifetime, period, population)
 
 
-def _as_stack(boards: Any) -> _arrays.Array:
+def _as_stack(boards: Any) -> arrays.Array:
     listed = isinstance(boards, list | tuple)
     if listed and boards and (getattr(boards[0], "ndim", 2) == 2) and _is_board(boards[0]):
-        arrays = [_lists.as_array(board, "each board") for board in boards]
+        arrays = [lists.as_array(board, "each board") for board in boards]
         if len(shapes := {array.shape for array in arrays}) > 1:
             raise ValueError(f"the boards must have one shape, not {sorted(shapes)[:2]}")
         return np.stack(arrays)
-    array = np.zeros((0, 0, 0)) if listed and not boards else _lists.as_array(boards, "boards")
+    array = np.zeros((0, 0, 0)) if listed and not boards else lists.as_array(boards, "boards")
     if array.ndim < 2:
         raise ValueError(f"boards need at least 2 dimensions, but the shape is {array.shape}")
     return array

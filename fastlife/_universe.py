@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from . import _arrays, _checks, _lists, _plane, _windows
+from ._convert import arrays, checks, lists, plane, windows
+from ._convert.sparse import Sparse
 from ._kernels.infinite.blocks import NO_BLOCKS, Blocks, Box
 from ._kernels.infinite.hashlife import HashLife
 from ._kernels.infinite.pilot import Pilot
@@ -13,10 +14,9 @@ from ._kernels.infinite.quadtree.frozen import Tree
 from ._kernels.machine import host
 from ._kernels.machine.host import brief
 from ._kernels.machine.signals import uninterrupted
-from ._rules import DEFAULT, format_rule, parse_rule
+from ._model.rule import DEFAULT, format_rule, parse_rule
+from ._patterns.turns import Turns
 from ._saving import Saveable
-from ._sparse import Sparse
-from ._turns import Turns
 
 ENGINES = ("auto", "tiles", "hashlife")
 
@@ -53,12 +53,12 @@ class Universe(Saveable):
                 f"rule {self.rule} has B0, which would bring infinitely many cells to life; "
                 "use a bounded board"
             )
-        self._engine, self._max_memory = _checks.choice(engine, "engine", ENGINES), max_memory
+        self._engine, self._max_memory = checks.choice(engine, "engine", ENGINES), max_memory
         self._budget = host.memory() // 2
         if max_memory is not None:
-            self._budget = _checks.whole(max_memory, "max_memory", _LEAST_MEMORY)
+            self._budget = checks.whole(max_memory, "max_memory", _LEAST_MEMORY)
         if not isinstance(cells, Iterable):
-            raise _lists.wrong_kind(cells, "cells", "(row, column) pairs")
+            raise lists.wrong_kind(cells, "cells", "(row, column) pairs")
         self._pilot = Pilot(engine, self._rule, self._budget)
         self._generation = 0
         self._turns = Turns()
@@ -76,23 +76,23 @@ class Universe(Saveable):
     ) -> "Universe":
         """A universe with the cells of a 2-D array, whose first cell is at `origin`."""
         universe = cls(rule=rule, engine=engine, max_memory=max_memory)
-        cells = _lists.as_array(array, "array")
+        cells = lists.as_array(array, "array")
         if cells.ndim != 2:
             raise ValueError(f"array must have 2 dimensions, but the shape is {cells.shape}")
         if not isinstance(origin, tuple | list | np.ndarray) or len(origin) != 2:
             raise TypeError(f"origin must be a (row, column) pair, not {origin!r}")
-        top, left = (_checks.whole(n, "each part of origin", None) for n in origin)
-        universe._edit(None, _plane.from_window(_arrays.clean_copy(cells), top, left))
+        top, left = (checks.whole(n, "each part of origin", None) for n in origin)
+        universe._edit(None, plane.from_window(arrays.clean_copy(cells), top, left))
         return universe
 
     def _edit(self, box: Box | None, added: Blocks) -> None:
         if box or added.keys:
             with self._turns.take(), uninterrupted():
-                self._pilot.edit(box and _plane.to_engine(box), added)
+                self._pilot.edit(box and plane.to_engine(box), added)
 
     def _blocks(self, box: Box | None = None) -> Blocks:
         with self._turns.take():
-            return self._pilot.engine.blocks(box and _plane.to_engine(box))
+            return self._pilot.engine.blocks(box and plane.to_engine(box))
 
     def _block_count(self) -> int:
         with self._turns.take():
@@ -123,11 +123,11 @@ class Universe(Saveable):
         """(top, left, bottom, right) of the live cells, the ends exclusive; None if empty."""
         with self._turns.take():
             box = self._pilot.engine.bounds
-        return box and _plane.to_user(box)
+        return box and plane.to_user(box)
 
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads."""
-        left, limit = _checks.whole(generations, "generations"), _checks.thread_limit(threads)
+        left, limit = checks.whole(generations, "generations"), checks.thread_limit(threads)
         while left:
             left -= self._advance(left, limit)
 
@@ -144,35 +144,35 @@ class Universe(Saveable):
         spans = []
         for axis, index in enumerate(key):
             if not isinstance(index, slice):
-                index = slice(start := _checks.whole(index, "a coordinate", None), start + 1)
+                index = slice(start := checks.whole(index, "a coordinate", None), start + 1)
             if index.step not in (None, 1):
                 raise ValueError(f"a window of a Universe cannot have a step of {index.step}")
             edges = [index.start, index.stop]
             if None in edges:
                 bounds = (self.bounds or (0, 0, 0, 0))[axis::2]
                 edges = [b if e is None else e for e, b in zip(edges, bounds, strict=True)]
-            start, stop = (_checks.whole(edge, "a coordinate", None) for edge in edges)
+            start, stop = (checks.whole(edge, "a coordinate", None) for edge in edges)
             spans.append((start, max(start, stop)))
         (top, bottom), (left, right) = spans
         return top, left, bottom, right
 
-    def _window(self, box: Box) -> _windows.Bytes:
-        window = _plane.blank_window(box)
+    def _window(self, box: Box) -> windows.Bytes:
+        window = plane.blank_window(box)
         if window.size:
-            _plane.paint(window, box[0], box[1], self._blocks(box))
+            plane.paint(window, box[0], box[1], self._blocks(box))
         return window
 
     def __getitem__(self, key: Any) -> Any:
         with self._turns.take():
-            return _windows.selected(self._window(self._box(key)), key)
+            return windows.selected(self._window(self._box(key)), key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         with self._turns.take():
             top, left, bottom, right = box = self._box(key)
             added = NO_BLOCKS
             if not (np.isscalar(value) and value == 0):  # any area at all can be cleared
-                _arrays.check_array_fits(shape := (bottom - top, right - left))
-                added = _plane.from_window(_windows.assigned(value, key, shape), top, left)
+                arrays.check_array_fits(shape := (bottom - top, right - left))
+                added = plane.from_window(windows.assigned(value, key, shape), top, left)
             self._edit(box, added)
 
     def cells(self) -> set[tuple[int, int]]:
@@ -181,9 +181,9 @@ class Universe(Saveable):
             count = self.population
             host.require_memory(count * _BYTES_PER_LISTED_CELL, f"a set of {brief(count)} cells")
             blocks = self._blocks()
-        return set(_plane.to_cells(blocks))
+        return set(plane.to_cells(blocks))
 
-    def to_array(self) -> _windows.Bytes:
+    def to_array(self) -> windows.Bytes:
         """The cells within `bounds`, as a new `uint8` array."""
         with self._turns.take():
             return self._window(self.bounds or (0, 0, 0, 0))
@@ -202,7 +202,7 @@ class Universe(Saveable):
         Returns `(period, (d_row, d_column))`, or None if that takes over `max_generations`.
         The universe itself does not change.
         """
-        periods = range(1, _checks.whole(max_generations, "max_generations") + 1)
+        periods = range(1, checks.whole(max_generations, "max_generations") + 1)
         now = self.copy()  # which no other thread can step
         population, start, later = now.population, now.bounds or (0, 0, 0, 0), now.copy()
         for period in periods:
@@ -235,7 +235,7 @@ class Universe(Saveable):
         return _PICKLE_VERSION, settings, generation, tree.leaves.tobytes(), tables
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        _checks.known_version(state[0], _PICKLE_VERSION, "this pickled Universe")
+        checks.known_version(state[0], _PICKLE_VERSION, "this pickled Universe")
         _, settings, generation, leaves, tables = state
         Universe.__init__(self, **settings)
         self._generation = generation

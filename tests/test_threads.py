@@ -16,7 +16,7 @@ import fastlife
 from fastlife import Board, Universe, load
 from fastlife._kernels import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard
-from fastlife._turns import Turns
+from fastlife._patterns.turns import Turns
 
 from .reference import GLIDER, board_after, world_after
 from .support import live_cells, soup

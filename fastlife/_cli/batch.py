@@ -6,8 +6,8 @@ import time
 from argparse import Namespace
 
 from fastlife._files.source import Malformed, Source, lines, on_line
+from fastlife._model.rule import format_rule, parse_rule
 from fastlife._mpi.world import World
-from fastlife._rules import format_rule, parse_rule
 from fastlife._sweeps import collecting
 from fastlife._sweeps.design import Design
 from fastlife._sweeps.running import Job

@@ -7,10 +7,10 @@ from argparse import Namespace
 from fastlife._files import atomic, loading, saving
 from fastlife._files.content import Content
 from fastlife._files.source import Source
+from fastlife._model.rule import format_rule, parse_rule
 from fastlife._mpi.distributed import DistributedBoard
 from fastlife._mpi.world import World
-from fastlife._plan import Plan
-from fastlife._rules import format_rule, parse_rule
+from fastlife._patterns.blueprints import Plan
 
 from .start import Running, first_pattern, realise
 

@@ -42,7 +42,7 @@ def machine() -> dict[str, object]:
         "fastlife": f"{__version__}, Numba {numba.__version__}, Python {platform.python_version()}",
         "processor": f"{processor.NAME} ({platform.machine()})",
         "features": " ".join(f for f in _FEATURES if f in processor.FEATURES) or "baseline",
-        "vectors": f"{vector.BITS} bits, {2 + vector.THREE_INPUT_GATES}-input gates",
+        "vectors": f"{processor.BITS} bits, {2 + vector.THREE_INPUT_GATES}-input gates",
         "threads": f"{count} ({numba.threading_layer()})" if count > 1 else 1,
         "memory": host.format_bytes(host.memory()),
         "cache": cache.writable_folder() or "none is writable; set NUMBA_CACHE_DIR",

@@ -3,19 +3,19 @@
 import sys
 from argparse import Namespace
 
-from fastlife import _checks
 from fastlife._board import Board
+from fastlife._convert import checks
+from fastlife._convert.sparse import Sparse
 from fastlife._facade import KERNELS, step
 from fastlife._files import loading
 from fastlife._files.content import Plane
 from fastlife._files.golly import sparse_cells
 from fastlife._files.source import Source
 from fastlife._kernels.machine.host import brief
+from fastlife._model.rule import DEFAULT, parse_rule
 from fastlife._mpi.distributed import DistributedBoard, bounded
 from fastlife._mpi.world import World
-from fastlife._plan import Plan, fresh_seed
-from fastlife._rules import DEFAULT, parse_rule
-from fastlife._sparse import Sparse
+from fastlife._patterns.blueprints import Plan, fresh_seed
 from fastlife._universe import ENGINES, Universe
 
 from .arguments import RANDOM_SIDE
@@ -63,7 +63,7 @@ def _describe(arguments: Namespace, source: Source) -> Plan | Plane:
     if arguments.boundary:
         if isinstance(pattern, Plane):
             raise ValueError("the pattern is unbounded, so --boundary needs --size as well")
-        pattern = pattern._replace(wrap=_checks.wraps(arguments.boundary))
+        pattern = pattern._replace(wrap=checks.wraps(arguments.boundary))
     return pattern
 
 

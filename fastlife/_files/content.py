@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from fastlife._convert.sparse import Sparse
 from fastlife._kernels.infinite.quadtree.frozen import Tree
-from fastlife._plan import Plan
-from fastlife._sparse import Sparse
+from fastlife._patterns.blueprints import Plan
 
 from .golly import Setting, on_grid
 

@@ -10,13 +10,13 @@ from typing import BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
-from fastlife import _arrays, _lists
+from fastlife._convert import arrays, lists
+from fastlife._convert.windows import Bytes, bands, pack_bits, unpack_bits
 from fastlife._kernels.machine.host import brief
 from fastlife._kernels.machine.vector import Words
 from fastlife._kernels.twopass import LIFE
-from fastlife._plan import Plan
+from fastlife._patterns.blueprints import Plan
 from fastlife._universe import Universe
-from fastlife._windows import Bytes, bands, pack_bits, unpack_bits
 
 from .content import Content
 from .golly import Pattern
@@ -29,7 +29,7 @@ _BLANK = 2
 _LONGEST_NPY_HEADER = 1 << 16
 
 
-def plan_of(cells: _arrays.Array) -> Plan:
+def plan_of(cells: arrays.Array) -> Plan:
     def fill(words: Words, top: int) -> int:
         for band in bands(len(words), cells.shape[1]):
             words[band] = pack_bits(cells[top:][band])
@@ -57,7 +57,7 @@ def read_npy(source: Source) -> Content:
         (height, width), start = shape, stream.seek(head.tell())
         source.require(stream, height * width * dtype.itemsize)
 
-    def read(stream: BinaryIO, first: int, count: int) -> _arrays.Array:
+    def read(stream: BinaryIO, first: int, count: int) -> arrays.Array:
         stream.seek(start + first * dtype.itemsize)
         if len(data := stream.read(count * dtype.itemsize)) < count * dtype.itemsize:
             raise Malformed("the file is cut short")
@@ -71,11 +71,11 @@ def read_npy(source: Source) -> Content:
                     cells = np.stack(
                         [read(stream, c * height + top, len(words)) for c in columns]
                     ).T
-                    words[:, left // 64] = pack_bits(_arrays.clean_copy(cells, (top, left)))[:, 0]
+                    words[:, left // 64] = pack_bits(arrays.clean_copy(cells, (top, left)))[:, 0]
             for band in bands(0 if fortran else len(words), width):
                 first, count = top + band.start, band.stop - band.start
                 cells = read(stream, first * width, count * width).reshape(count, width)
-                words[band] = pack_bits(_arrays.clean_copy(cells, (first, 0)))
+                words[band] = pack_bits(arrays.clean_copy(cells, (first, 0)))
             if top + len(words) == height:
                 source.finish(stream)
         return 0
@@ -100,7 +100,7 @@ def read_nested(text: str, skipped: int) -> Content:
             rows.append((number, row[1].replace(",", " ").split()))
         return Content("0/1 grid", plan_of(_grid(rows)))
     try:
-        return Content("JSON", plan_of(_lists.from_lists(rows)))
+        return Content("JSON", plan_of(lists.from_lists(rows)))
     except (TypeError, ValueError) as error:
         row_number = int(found[1]) if (found := re.search(r"(?:row |\()(\d+)", str(error))) else 0
         openings = [bracket.start() for bracket in re.finditer(r"\[", text)]

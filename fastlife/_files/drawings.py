@@ -6,9 +6,9 @@ from typing import BinaryIO
 
 import numpy as np
 
+from fastlife._convert.sparse import Sparse, exact_array
+from fastlife._convert.windows import unpack_bits
 from fastlife._kernels.bounded.rows import words_for
-from fastlife._sparse import Sparse, exact_array
-from fastlife._windows import unpack_bits
 
 from .content import Content, placed
 from .dense import cell_bands, write_table

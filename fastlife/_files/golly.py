@@ -5,13 +5,13 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fastlife._convert.sparse import Sparse
 from fastlife._kernels.bounded.rows import last_word_mask
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.vector import Words
 from fastlife._kernels.twopass import LIFE
-from fastlife._plan import Bounded, Plan
-from fastlife._rules import parse_rule
-from fastlife._sparse import Sparse
+from fastlife._model.rule import parse_rule
+from fastlife._patterns.blueprints import Bounded, Plan
 from fastlife._universe import Universe
 
 from .source import quoted

@@ -3,13 +3,13 @@
 import os
 import re
 
-from fastlife import _checks
 from fastlife._board import Board
+from fastlife._convert import checks
+from fastlife._convert.sparse import Sparse
 from fastlife._kernels.infinite.blocks import Blocks
 from fastlife._kernels.infinite.quadtree.frozen import Tree
-from fastlife._plan import Plan
-from fastlife._rules import format_rule
-from fastlife._sparse import Sparse
+from fastlife._model.rule import format_rule
+from fastlife._patterns.blueprints import Plan
 from fastlife._universe import ENGINES, Universe
 
 from . import dense, drawings, macrocell, pbm, rle
@@ -53,7 +53,7 @@ def loads(
 
 
 def _load(source: Source, engine: str, max_memory: int | None) -> Board | Universe:
-    _checks.choice(engine, "engine", ENGINES)
+    checks.choice(engine, "engine", ENGINES)
     return build(read(source).pattern, source, engine, max_memory)
 
 

@@ -12,15 +12,15 @@ from typing import BinaryIO
 
 import numpy as np
 
-from fastlife import _plane
+from fastlife._convert import plane
+from fastlife._convert.sparse import ROW_OFFSET, Sparse
 from fastlife._kernels.infinite.blocks import NO_BLOCKS
 from fastlife._kernels.infinite.hashlife import HashLife
 from fastlife._kernels.infinite.quadtree.frozen import Numbers, Tree
 from fastlife._kernels.infinite.quadtree.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.vector import Words
-from fastlife._plan import Plan
-from fastlife._sparse import ROW_OFFSET, Sparse
+from fastlife._patterns.blueprints import Plan
 from fastlife._universe import Universe
 
 from . import stamp
@@ -148,15 +148,15 @@ def _tree_on_grid(tree: Tree, setting: Setting, generation: int, name: str) -> P
         (-far, -far, far, left),
         (-far, left + width, far, far),
     ):
-        engine.edit(_plane.to_engine(outside), NO_BLOCKS)
+        engine.edit(plane.to_engine(outside), NO_BLOCKS)
 
     def fill(words: Words, first: int) -> int:
-        north, west, south, east = _plane.to_user(engine.bounds or (0, 0, 0, 0))
+        north, west, south, east = plane.to_user(engine.bounds or (0, 0, 0, 0))
         north, south = max(north, top + first), min(south, top + first + len(words))
         down = max(_WINDOW_SIDE, _WINDOW_SIDE**2 // max(64, east - west))
         across = _WINDOW_SIDE**2 // min(max(64, south - north), _WINDOW_SIDE)
         for y, x in itertools.product(range(north, south, down), range(west, east, across)):
-            blocks = engine.blocks(_plane.to_engine((y, x, y + down, x + across)))
+            blocks = engine.blocks(plane.to_engine((y, x, y + down, x + across)))
             Sparse.of_blocks(blocks).moved(-top - first, -left).paint(words, width)
         return 0
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastlife._convert.sparse import ROW_OFFSET, Sparse
 from fastlife._kernels.cells import codecs
 from fastlife._kernels.infinite.blocks import Box
 from fastlife._kernels.infinite.quadtree.nodes import LEAF_LEVEL
-from fastlife._sparse import ROW_OFFSET, Sparse
 from fastlife._universe import Universe
 
 from .golly import Pattern, sparse_cells

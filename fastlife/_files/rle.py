@@ -6,8 +6,8 @@ from typing import BinaryIO
 
 import numpy as np
 
+from fastlife._convert.sparse import Sparse
 from fastlife._kernels.cells import codecs
-from fastlife._sparse import Sparse
 from fastlife._universe import Universe
 
 from .content import Content, placed

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from fastlife._errors import PatternError
+from fastlife._model.errors import PatternError
 from fastlife._universe import Universe
 
 from . import atomic, dense, drawings, loading, macrocell, output, pbm, pictures, rle

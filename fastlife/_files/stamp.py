@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from fastlife._checks import known_version
+from fastlife._convert.checks import known_version
 
 VERSION = 1
 MARK = "fastlife "

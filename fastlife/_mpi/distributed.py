@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from fastlife import _checks, _windows
+from fastlife._convert import checks, windows
 from fastlife._files import atomic, loading, saving
 from fastlife._files.source import Source
 from fastlife._kernels import tuning
@@ -19,9 +19,9 @@ from fastlife._kernels.bounded.bitboard import Bitboard, bytes_needed
 from fastlife._kernels.bounded.rows import count_each
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.vector import Words
-from fastlife._plan import Bounded, Plan, fresh_seed
-from fastlife._rules import DEFAULT
-from fastlife._turns import Turns
+from fastlife._model.rule import DEFAULT
+from fastlife._patterns.blueprints import Bounded, Plan, fresh_seed
+from fastlife._patterns.turns import Turns
 from fastlife._warmup import warm_boards
 
 from .world import World, private_twin
@@ -118,10 +118,10 @@ class DistributedBoard(Bounded):
     def _own(self) -> Words:
         return self._packed.words[self._above : self._above + len(self.rows)]
 
-    def local_array(self) -> _windows.Bytes:
+    def local_array(self) -> windows.Bytes:
         """This rank's rows, as a new `uint8` array."""
         with self._turns.take():
-            return _windows.read(self._own, range(len(self.rows)), range(self._shape[1]))
+            return windows.read(self._own, range(len(self.rows)), range(self._shape[1]))
 
     @property
     def generation(self) -> int:
@@ -136,7 +136,7 @@ class DistributedBoard(Bounded):
 
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads in each rank."""
-        left, limit = _checks.whole(generations, "generations"), _checks.thread_limit(threads)
+        left, limit = checks.whole(generations, "generations"), checks.thread_limit(threads)
         with self._collective():
             while left:
                 with self._turns.take():
@@ -187,7 +187,7 @@ class DistributedBoard(Bounded):
     def _bands(self) -> Iterator[tuple[int, Words]]:
         for rank in range(self._world.size):
             rows = self._rows_of(rank)
-            for band in _windows.bands(len(rows), self._shape[1]):
+            for band in windows.bands(len(rows), self._shape[1]):
                 if rank:
                     self._comm.send(band, rank, _REQUEST)
                 words = self._comm.recv(source=rank, tag=_REPLY) if rank else self._own[band]

@@ -15,11 +15,11 @@ from typing import BinaryIO
 
 import numpy as np
 
+from fastlife._convert.windows import bands
 from fastlife._files import atomic, pbm
 from fastlife._files.source import Source
 from fastlife._kernels.machine.vector import Words
-from fastlife._plan import Plan
-from fastlife._windows import bands
+from fastlife._patterns.blueprints import Plan
 
 from .world import World
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastlife._files import atomic, output
 from fastlife._kernels.machine.vector import Ints
-from fastlife._rules import format_rule
+from fastlife._model.rule import format_rule
 
 from .folder import Folder
 

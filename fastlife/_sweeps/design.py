@@ -14,10 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastlife import _checks, _rules
+from fastlife._convert import checks
 from fastlife._kernels.bounded.rows import words_for
 from fastlife._kernels.cells import soup
 from fastlife._kernels.machine.vector import Ints
+from fastlife._model.rule import COUNT, format_rule, parse_rule
 from fastlife._settle import MAX_CAP
 
 MAX_RUNS = 1 << 40
@@ -52,8 +53,8 @@ def _listed(values: Any, name: str, single: Any) -> list[Any]:
 
 
 def _shape(size: Any) -> tuple[int, int]:
-    height, width = _checks.dimensions((size, size) if isinstance(size, numbers.Number) else size)
-    return _checks.whole(height, "a height", 1), _checks.whole(width, "a width", 1)
+    height, width = checks.dimensions((size, size) if isinstance(size, numbers.Number) else size)
+    return checks.whole(height, "a height", 1), checks.whole(width, "a width", 1)
 
 
 @dataclass(frozen=True)
@@ -83,17 +84,17 @@ class Design:
         """From a user's arguments, or from `described`."""
         shapes = set(map(_shape, _listed(sizes, "sizes", numbers.Number)))
         spellings = _listed(rules, "rules", str)
-        codes = range(_rules.COUNT) if spellings == ["all"] else map(_rules.parse_rule, spellings)
+        codes = range(COUNT) if spellings == ["all"] else map(parse_rule, spellings)
         design = cls(
             tuple(sorted(shapes, key=lambda shape: shape[::-1])),
             tuple(
-                sorted(set(map(_checks.probability, _listed(densities, "densities", numbers.Real))))
+                sorted(set(map(checks.probability, _listed(densities, "densities", numbers.Real))))
             ),
             tuple(sorted(set(codes))),
-            _checks.whole(runs, "runs", 1),
-            _checks.seed_number(seed),
-            _checks.choice(boundary, "boundary", _checks.BOUNDARIES),
-            min(_checks.whole(max_generations, "max_generations"), MAX_CAP),
+            checks.whole(runs, "runs", 1),
+            checks.seed_number(seed),
+            checks.choice(boundary, "boundary", checks.BOUNDARIES),
+            min(checks.whole(max_generations, "max_generations"), MAX_CAP),
         )
         if design.total > MAX_RUNS:
             raise ValueError("a sweep is limited to 2^40 runs in all")
@@ -102,11 +103,11 @@ class Design:
     @functools.cached_property
     def described(self) -> dict[str, Any]:
         """The parameters as JSON holds them."""
-        every_rule = len(self.rules) == _rules.COUNT
+        every_rule = len(self.rules) == COUNT
         return {
             "sizes": [list(shape) for shape in self.shapes],
             "densities": list(self.densities),
-            "rules": "all" if every_rule else list(map(_rules.format_rule, self.rules)),
+            "rules": "all" if every_rule else list(map(format_rule, self.rules)),
             "runs": self.runs,
             "seed": self.seed,
             "boundary": self.boundary,

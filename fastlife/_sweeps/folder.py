@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fastlife._checks import known_version
+from fastlife._convert.checks import known_version
 from fastlife._files import atomic
 from fastlife._kernels.machine.vector import Ints
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from fastlife import _checks
+from fastlife._convert import checks
 from fastlife._files.atomic import StrPath
 from fastlife._kernels.bounded.bitboard import bytes_needed
 from fastlife._kernels.bounded.rows import count_each, words_for
 from fastlife._kernels.cells import soup
 from fastlife._kernels.machine import host
+from fastlife._model.rule import DEFAULT
 from fastlife._mpi.world import World
-from fastlife._rules import DEFAULT
 from fastlife._settle import settle_packed
 from fastlife._warmup import warm_sweeps
 
@@ -71,10 +71,10 @@ class Job:
         world.compile_once(warm_sweeps)
 
     def _check(self, shard: Any, threads: int | None) -> None:
-        self._limit = _checks.thread_limit(threads)
+        self._limit = checks.thread_limit(threads)
         if not isinstance(shard, tuple | list) or len(shard) != 2:
             raise TypeError(f"shard must be a pair (index, count), not {shard!r}")
-        self._shard, self._shards = (_checks.whole(n, "each part of shard") for n in shard)
+        self._shard, self._shards = (checks.whole(n, "each part of shard") for n in shard)
         if self._shard >= self._shards:
             raise ValueError(f"there is no shard {shard[0]} of {shard[1]}; they count from 0")
         for height, width in self._design.shapes:

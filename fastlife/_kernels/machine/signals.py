@@ -22,7 +22,7 @@ _STOPPERS = named("SIGINT", "SIGTERM", "SIGALRM", "SIGHUP", "SIGUSR1", "SIGUSR2"
 
 @contextlib.contextmanager
 def handled(signals: Iterable[int], handler: Any) -> Iterator[None]:
-    """Give signals another handler, or with None the default, for a block. Ignored ones stay ignored."""
+    """Give signals a handler, or with None the default, for a block. Ignored ones stay ignored."""
     previous = {}
     try:
         if threading.current_thread() is threading.main_thread():

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._kernels.bounded.rows import words_for
-from ._kernels.cells import packing
-from ._kernels.machine import host
-from ._kernels.machine.vector import Words
-from ._kernels.twopass import Cells
+from fastlife._kernels.bounded.rows import words_for
+from fastlife._kernels.cells import packing
+from fastlife._kernels.machine import host
+from fastlife._kernels.machine.vector import Words
+from fastlife._kernels.twopass import Cells
 
 Array = NDArray[Any]
 

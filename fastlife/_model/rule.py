@@ -4,7 +4,7 @@ import functools
 import re
 from typing import NoReturn
 
-from ._kernels.twopass import LIFE
+from fastlife._kernels.twopass import LIFE
 
 DEFAULT = "B3/S23"
 COUNT = 1 << 18

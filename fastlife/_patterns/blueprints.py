@@ -5,11 +5,11 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from . import _checks
-from ._kernels.cells import soup
-from ._kernels.machine.vector import Words
-from ._rules import format_rule, parse_rule
-from ._sparse import Sparse
+from fastlife._convert import checks
+from fastlife._convert.sparse import Sparse
+from fastlife._kernels.cells import soup
+from fastlife._kernels.machine.vector import Words
+from fastlife._model.rule import format_rule, parse_rule
 
 
 def fresh_seed() -> int:
@@ -34,17 +34,17 @@ class Plan(NamedTuple):
     @classmethod
     def checked(cls, shape: Any, rule: object, boundary: object) -> "Plan":
         """An empty board, from a user's arguments."""
-        height, width = _checks.dimensions(shape)
-        return cls((height, width), parse_rule(rule), _checks.wraps(boundary))
+        height, width = checks.dimensions(shape)
+        return cls((height, width), parse_rule(rule), checks.wraps(boundary))
 
     @property
     def boundary(self) -> str:
         """The `boundary` argument that gives these edges."""
-        return _checks.BOUNDARIES[self.wrap]
+        return checks.BOUNDARIES[self.wrap]
 
     def random(self, density: object, seed: object, limit: int | None = None) -> "Plan":
         """This board, with random cells."""
-        settings = [_checks.seed_number(seed)], [_checks.probability(density)]
+        settings = [checks.seed_number(seed)], [checks.probability(density)]
 
         def fill(words: Words, top: int) -> int:
             soup.fill(words[None], self.shape[1], *settings, top, limit)
@@ -82,7 +82,7 @@ class Bounded(abc.ABC):
     @property
     def boundary(self) -> str:
         """Either "dead" or "wrap"."""
-        return _checks.BOUNDARIES[self._wrap]
+        return checks.BOUNDARIES[self._wrap]
 
     @property
     @abc.abstractmethod

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Array, bad_cell, check_numeric, check_writable, unmasked
-from ._kernels.cells import cpython
+from fastlife._kernels.cells import cpython
+
+from .arrays import Array, bad_cell, check_numeric, check_writable, unmasked
 
 Rows = Sequence[Any]
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._kernels.bounded.rows import count_each, last_word_mask
-from ._kernels.infinite.blocks import NO_BLOCKS, Blocks
-from ._kernels.machine import host
-from ._kernels.machine.vector import Words
+from fastlife._kernels.bounded.rows import count_each, last_word_mask
+from fastlife._kernels.infinite.blocks import NO_BLOCKS, Blocks
+from fastlife._kernels.machine import host
+from fastlife._kernels.machine.vector import Words
 
 # The engines' row 0 is the user's row 1. Macrocell files centre their tree there, and this way a
 # file's nodes are the engine's nodes.

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrays, _lists
-from ._kernels.bounded.rows import words_for
-from ._kernels.machine.vector import Words
+from fastlife._kernels.bounded.rows import words_for
+from fastlife._kernels.machine.vector import Words
+
+from . import arrays, lists
 
 Bytes = NDArray[np.uint8]
 
@@ -49,7 +50,7 @@ def _parts(words: Words, rows: range, columns: range) -> Iterator[tuple[slice, W
 
 def read(words: Words, rows: range, columns: range) -> Bytes:
     """The cells of a window."""
-    _arrays.check_array_fits((len(rows), len(columns)))
+    arrays.check_array_fits((len(rows), len(columns)))
     window = np.empty((len(rows), len(columns)), np.uint8)
     for band, part, inside in _parts(words, rows, columns):
         window[band] = unpack_bits(part)[:, inside]
@@ -67,8 +68,8 @@ def write(words: Words, rows: range, columns: range, window: NDArray[Any]) -> No
 def assigned(value: Any, key: tuple[Any, Any], shape: tuple[int, int]) -> NDArray[np.int8]:
     """The right-hand side of an assignment, checked and broadcast to a window's shape."""
     if isinstance(value, list | tuple) and value and hasattr(value[0], "__len__"):
-        value = _lists.from_lists(value)
-    cells = _arrays.clean_copy(_arrays.unmasked(value))
+        value = lists.from_lists(value)
+    cells = arrays.clean_copy(arrays.unmasked(value))
     visible = tuple(side for side, index in zip(shape, key, strict=True) if type(index) is slice)
     try:
         return np.broadcast_to(cells, visible).reshape(shape)

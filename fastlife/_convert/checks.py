@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ._kernels.machine.vector import Ints
-from ._rules import parse_rule
+from fastlife._kernels.machine.vector import Ints
+from fastlife._model.rule import parse_rule
 
 BOUNDARIES = ("dead", "wrap")
 

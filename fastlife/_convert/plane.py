@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrays
-from ._kernels.bounded.rows import words_for
-from ._kernels.infinite.blocks import Blocks, Box
-from ._sparse import ROW_OFFSET, Sparse, exact_array
-from ._windows import Bytes, bands, pack_bits, unpack_bits
+from fastlife._kernels.bounded.rows import words_for
+from fastlife._kernels.infinite.blocks import Blocks, Box
+
+from . import arrays
+from .sparse import ROW_OFFSET, Sparse, exact_array
+from .windows import Bytes, bands, pack_bits, unpack_bits
 
 _BLOCKS_AT_ONCE = 256
 
@@ -56,7 +57,7 @@ def to_cells(blocks: Blocks) -> Iterator[tuple[int, int]]:
 def blank_window(box: Box) -> Bytes:
     """An array for the cells of a box, or a `MemoryError` that gives its size."""
     shape = box[2] - box[0], box[3] - box[1]
-    _arrays.check_array_fits(shape)
+    arrays.check_array_fits(shape)
     return np.zeros(shape, np.uint8)
 
 

@@ -1,0 +1,1 @@
+"""Users' arguments, arrays, lists and windows: checking them, and moving cells between forms."""

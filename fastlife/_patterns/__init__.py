@@ -1,0 +1,1 @@
+"""What lies behind the public objects: cells, a rule and a generation, behind one interface."""
