@@ -6,7 +6,8 @@ import numba
 import numpy as np
 
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.vector import LANES, THREE_INPUT_GATES, Words, gate, load, store
+from fastlife._kernels.machine.vector import LANES, THREE_INPUT_GATES, gate, load, store
+from fastlife._model.aliases import Words
 
 from .harness import Trial, timing
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ._convert import arrays, checks, lists, windows
 from ._kernels.bounded.bitboard import Bitboard
-from ._kernels.machine.vector import Words
+from ._model.aliases import Array, Bytes, Words
 from ._model.rule import DEFAULT
 from ._patterns.blueprints import Bounded, Plan, fresh_seed
 from ._patterns.turns import Turns
@@ -119,11 +119,11 @@ class Board(Bounded, Saveable):
         with self._turns.take():
             windows.write(self._words, rows, columns, cells)
 
-    def to_array(self) -> windows.Bytes:
+    def to_array(self) -> Bytes:
         """The cells, as a new `uint8` array."""
         return self[:, :]
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> arrays.Array:
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if copy is False:
             raise ValueError("a Board is packed, so an array of it is always a copy")
         return self.to_array().astype(dtype or np.uint8, copy=False)

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, TypeVar, overload
 import numpy as np
 
 from ._convert import arrays, checks, lists
-from ._convert.arrays import Array
 from ._kernels import tuning, twopass
 from ._kernels.batch import stacks
 from ._kernels.bounded.bitboard import Bitboard
 from ._kernels.machine.threads import team
+from ._model.aliases import Array
 from ._model.rule import DEFAULT, parse_rule
 
 KERNELS = ("auto", "serial", "parallel", "bitpacked")

@@ -7,13 +7,14 @@ import numpy as np
 
 from ._convert import arrays, checks, lists, plane, windows
 from ._convert.sparse import Sparse
-from ._kernels.infinite.blocks import NO_BLOCKS, Blocks, Box
+from ._kernels.infinite.blocks import NO_BLOCKS, Blocks
 from ._kernels.infinite.hashlife import HashLife
 from ._kernels.infinite.pilot import Pilot
 from ._kernels.infinite.quadtree.frozen import Tree
 from ._kernels.machine import host
-from ._kernels.machine.host import brief
 from ._kernels.machine.signals import uninterrupted
+from ._model.aliases import Box, Bytes
+from ._model.figures import brief
 from ._model.rule import DEFAULT, format_rule, parse_rule
 from ._patterns.turns import Turns
 from ._saving import Saveable
@@ -156,7 +157,7 @@ class Universe(Saveable):
         (top, bottom), (left, right) = spans
         return top, left, bottom, right
 
-    def _window(self, box: Box) -> windows.Bytes:
+    def _window(self, box: Box) -> Bytes:
         window = plane.blank_window(box)
         if window.size:
             plane.paint(window, box[0], box[1], self._blocks(box))
@@ -183,7 +184,7 @@ class Universe(Saveable):
             blocks = self._blocks()
         return set(plane.to_cells(blocks))
 
-    def to_array(self) -> windows.Bytes:
+    def to_array(self) -> Bytes:
         """The cells within `bounds`, as a new `uint8` array."""
         with self._turns.take():
             return self._window(self.bounds or (0, 0, 0, 0))

@@ -7,8 +7,7 @@ import numpy as np
 from ._board import Board
 from ._facade import step
 from ._files import loading, pbm, pictures, rle
-from ._kernels.cells import soup
-from ._kernels.machine import threads
+from ._kernels.machine import hashing, threads
 from ._settle import settle
 from ._universe import Universe
 
@@ -25,7 +24,7 @@ def warm_boards() -> None:
 
 def warm_sweeps() -> None:
     """Compile what a sweep needs."""
-    soup.draws(np.zeros(1, np.int64), np.zeros(1, np.int64))
+    hashing.draws(np.zeros(1, np.int64), np.zeros(1, np.int64))
     Board.random((8, 8), seed=0).step()
     settle(np.zeros((256, 8, 8), np.uint8))
     threads.warm_launcher()

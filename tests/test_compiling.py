@@ -166,7 +166,7 @@ try:
 except KeyboardInterrupt:
     print("fastlife._facade" in sys.modules)
 try:
-    from fastlife._kernels.bounded.rows import _count
+    from fastlife._kernels.cells.bits import _count
     board = fastlife.Board.empty((1, 1))
     signal_in("ffi", "close")
     board.population

@@ -9,6 +9,7 @@ import numba
 from fastlife import __version__, _warmup
 from fastlife._files import loading
 from fastlife._kernels.machine import cache, host, processor, threads, vector
+from fastlife._model.figures import format_bytes
 from fastlife._mpi.world import World
 
 from .start import source_of
@@ -44,7 +45,7 @@ def machine() -> dict[str, object]:
         "features": " ".join(f for f in _FEATURES if f in processor.FEATURES) or "baseline",
         "vectors": f"{processor.BITS} bits, {2 + vector.THREE_INPUT_GATES}-input gates",
         "threads": f"{count} ({numba.threading_layer()})" if count > 1 else 1,
-        "memory": host.format_bytes(host.memory()),
+        "memory": format_bytes(host.memory()),
         "cache": cache.writable_folder() or "none is writable; set NUMBA_CACHE_DIR",
     }
 

@@ -11,7 +11,7 @@ from fastlife._files import loading
 from fastlife._files.content import Plane
 from fastlife._files.golly import sparse_cells
 from fastlife._files.source import Source
-from fastlife._kernels.machine.host import brief
+from fastlife._model.figures import brief
 from fastlife._model.rule import DEFAULT, parse_rule
 from fastlife._mpi.distributed import DistributedBoard, bounded
 from fastlife._mpi.world import World

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastlife._files import pictures
 from fastlife._files.golly import Pattern
-from fastlife._kernels.machine.host import brief
+from fastlife._model.figures import brief
 from fastlife._universe import Universe
 
 _HALVES = " ▀▄█"

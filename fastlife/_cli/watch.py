@@ -6,7 +6,7 @@ import time
 from argparse import Namespace
 
 from fastlife._files import pictures
-from fastlife._kernels.machine.host import brief
+from fastlife._model.figures import brief
 from fastlife._mpi.world import World
 
 from .start import advance, first_pattern, open_source

@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._kernels.bounded.rows import words_for
 from fastlife._kernels.cells import packing
+from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.machine import host
-from fastlife._kernels.machine.vector import Words
-from fastlife._kernels.twopass import Cells
-
-Array = NDArray[Any]
+from fastlife._model.aliases import Array, Cells, Words
+from fastlife._model.figures import brief
 
 
 @functools.cache
@@ -136,4 +134,4 @@ def check_array_fits(shape: tuple[int, ...], itemsize: int = 1) -> None:
     """Raise a `MemoryError` that gives the size of an array that cannot be made."""
     size = math.prod(side or 1 for side in shape) * itemsize
     if size > 1 << 24:
-        host.require_memory(size, f"an array of {' × '.join(map(host.brief, shape))} cells")
+        host.require_memory(size, f"an array of {' × '.join(map(brief, shape))} cells")

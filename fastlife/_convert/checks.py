@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fastlife._kernels.machine.vector import Ints
+from fastlife._model.aliases import Ints
 from fastlife._model.rule import parse_rule
 
 BOUNDARIES = ("dead", "wrap")

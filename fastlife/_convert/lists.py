@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastlife._kernels.cells import cpython
+from fastlife._model.aliases import Array
 
-from .arrays import Array, bad_cell, check_numeric, check_writable, unmasked
+from .arrays import bad_cell, check_numeric, check_writable, unmasked
 
 Rows = Sequence[Any]
 

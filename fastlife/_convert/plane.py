@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._kernels.bounded.rows import words_for
-from fastlife._kernels.infinite.blocks import Blocks, Box
+from fastlife._kernels.cells.bits import words_for
+from fastlife._kernels.infinite.blocks import Blocks
+from fastlife._model.aliases import Box, Bytes
 
 from . import arrays
 from .sparse import ROW_OFFSET, Sparse, exact_array
-from .windows import Bytes, bands, pack_bits, unpack_bits
+from .windows import bands, pack_bits, unpack_bits
 
 _BLOCKS_AT_ONCE = 256
 

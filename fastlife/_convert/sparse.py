@@ -6,18 +6,15 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastlife._kernels.bounded.rows import count_each, last_word_mask
+from fastlife._kernels.cells.bits import count_each, last_word_mask
 from fastlife._kernels.infinite.blocks import NO_BLOCKS, Blocks
 from fastlife._kernels.machine import host
-from fastlife._kernels.machine.vector import Words
+from fastlife._model.aliases import Numbers, Words
 
 # The engines' row 0 is the user's row 1. Macrocell files centre their tree there, and this way a
 # file's nodes are the engine's nodes.
 ROW_OFFSET = 1
-
-Numbers = NDArray[Any]
 
 
 def exact_array(numbers: list[Any]) -> Numbers:

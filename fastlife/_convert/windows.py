@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._kernels.bounded.rows import words_for
-from fastlife._kernels.machine.vector import Words
+from fastlife._kernels.cells.bits import words_for
+from fastlife._model.aliases import Bytes, Words
 
 from . import arrays, lists
-
-Bytes = NDArray[np.uint8]
 
 _BAND_CELLS = 1 << 22
 

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.lib import format as npy
 
 from fastlife._convert import arrays, lists
-from fastlife._convert.windows import Bytes, bands, pack_bits, unpack_bits
-from fastlife._kernels.machine.host import brief
-from fastlife._kernels.machine.vector import Words
+from fastlife._convert.windows import bands, pack_bits, unpack_bits
 from fastlife._kernels.twopass import LIFE
+from fastlife._model.aliases import Array, Bytes, Words
+from fastlife._model.figures import brief
 from fastlife._patterns.blueprints import Plan
 from fastlife._universe import Universe
 
@@ -29,7 +29,7 @@ _BLANK = 2
 _LONGEST_NPY_HEADER = 1 << 16
 
 
-def plan_of(cells: arrays.Array) -> Plan:
+def plan_of(cells: Array) -> Plan:
     def fill(words: Words, top: int) -> int:
         for band in bands(len(words), cells.shape[1]):
             words[band] = pack_bits(cells[top:][band])
@@ -57,7 +57,7 @@ def read_npy(source: Source) -> Content:
         (height, width), start = shape, stream.seek(head.tell())
         source.require(stream, height * width * dtype.itemsize)
 
-    def read(stream: BinaryIO, first: int, count: int) -> arrays.Array:
+    def read(stream: BinaryIO, first: int, count: int) -> Array:
         stream.seek(start + first * dtype.itemsize)
         if len(data := stream.read(count * dtype.itemsize)) < count * dtype.itemsize:
             raise Malformed("the file is cut short")

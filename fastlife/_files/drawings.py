@@ -8,7 +8,7 @@ import numpy as np
 
 from fastlife._convert.sparse import Sparse, exact_array
 from fastlife._convert.windows import unpack_bits
-from fastlife._kernels.bounded.rows import words_for
+from fastlife._kernels.cells.bits import words_for
 
 from .content import Content, placed
 from .dense import cell_bands, write_table

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fastlife._convert.sparse import Sparse
-from fastlife._kernels.bounded.rows import last_word_mask
+from fastlife._kernels.cells.bits import last_word_mask
 from fastlife._kernels.machine import host
-from fastlife._kernels.machine.vector import Words
 from fastlife._kernels.twopass import LIFE
+from fastlife._model.aliases import Words
+from fastlife._model.figures import brief
 from fastlife._model.rule import parse_rule
 from fastlife._patterns.blueprints import Bounded, Plan
 from fastlife._universe import Universe
@@ -86,7 +87,7 @@ def on_grid(cells: Sparse, setting: Setting, generation: int, name: str) -> Plan
 def as_stored(plan: Plan, lost: int, name: str) -> Plan:
     """The board that Golly means by some cells on a grid, beyond which `lost` more lie."""
     if lost:
-        count = f"{lost:,}" if lost < 10**40 else host.brief(lost)
+        count = f"{lost:,}" if lost < 10**40 else brief(lost)
         warnings.warn(f"{name}: dropped {count} cells that lie outside the grid", stacklevel=2)
     if not _background_is_alive(plan.rule, plan.generation):
         return plan
@@ -103,7 +104,7 @@ def sparse_cells(pattern: Pattern) -> Iterator[Sparse]:
     """The live cells in reading order. A board's first cell is (0, 0)."""
     if isinstance(pattern, Universe):
         count = pattern._block_count()
-        host.require_memory(8192 * count, f"listing {host.brief(count)} blocks (try macrocell)")
+        host.require_memory(8192 * count, f"listing {brief(count)} blocks (try macrocell)")
         yield Sparse.of_blocks(pattern._blocks())
     else:
         yield from (Sparse.of_rows(words, top) for top, words in pattern._bands())

@@ -16,10 +16,10 @@ from fastlife._convert import plane
 from fastlife._convert.sparse import ROW_OFFSET, Sparse
 from fastlife._kernels.infinite.blocks import NO_BLOCKS
 from fastlife._kernels.infinite.hashlife import HashLife
-from fastlife._kernels.infinite.quadtree.frozen import Numbers, Tree
+from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._kernels.infinite.quadtree.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
 from fastlife._kernels.machine import host
-from fastlife._kernels.machine.vector import Words
+from fastlife._model.aliases import Numbers, Words
 from fastlife._patterns.blueprints import Plan
 from fastlife._universe import Universe
 

@@ -11,10 +11,10 @@ from typing import BinaryIO
 import numpy as np
 
 from fastlife._convert.windows import bands
-from fastlife._kernels.bounded.rows import last_word_mask
 from fastlife._kernels.cells import codecs
-from fastlife._kernels.machine.vector import Words
+from fastlife._kernels.cells.bits import last_word_mask
 from fastlife._kernels.twopass import LIFE
+from fastlife._model.aliases import Words
 from fastlife._model.rule import format_rule
 from fastlife._patterns.blueprints import Plan
 from fastlife._universe import Universe

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from fastlife._convert.sparse import ROW_OFFSET, Sparse
 from fastlife._kernels.cells import codecs
-from fastlife._kernels.infinite.blocks import Box
 from fastlife._kernels.infinite.quadtree.nodes import LEAF_LEVEL
+from fastlife._model.aliases import Box
 from fastlife._universe import Universe
 
 from .golly import Pattern, sparse_cells

@@ -8,6 +8,7 @@ import numpy as np
 
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.cells import codecs
+from fastlife._model.aliases import Bytes
 from fastlife._universe import Universe
 
 from .content import Content, placed
@@ -71,7 +72,7 @@ def _extended(
     return position, generation
 
 
-def _meanings(body: str, history: bool) -> codecs.Text:
+def _meanings(body: str, history: bool) -> Bytes:
     letters = {codecs.DEAD: "b.", codecs.ALIVE: "oAxy"}
     if history:
         letters = {codecs.DEAD: "b.BD", codecs.ALIVE: "oACE"}

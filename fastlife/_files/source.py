@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, cast
 
-from fastlife._kernels.machine.host import format_bytes
 from fastlife._model.errors import PatternError
+from fastlife._model.figures import format_bytes
 
 MAX_TEXT_BYTES = 1 << 30
 MAX_LINES = 1 << 25

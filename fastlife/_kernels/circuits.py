@@ -18,9 +18,11 @@ import functools
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastlife._model.aliases import Words
+
 from .machine.jit import inline
 from .machine.processor import BITS
-from .machine.vector import LANES, THREE_INPUT_GATES, Vector, Words, aligned, gate, load, peek
+from .machine.vector import LANES, THREE_INPUT_GATES, Vector, aligned, gate, load, peek
 from .twopass import LIFE
 
 Sum = tuple[Vector, Vector]  # ones and twos

@@ -9,16 +9,14 @@ through that view: 1, or the bits of 1.0, or either with its bytes swapped. It i
 The inner loops have no branches and stay in 8 bits, so the compiler vectorises them.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy import int32, uint8
 from numpy.typing import NDArray
 
+from fastlife._model.aliases import Cells
+
 from .machine.jit import inline
 from .machine.threads import prange, with_twin
-
-Cells = NDArray[np.signedinteger[Any]]
 
 DYING, NEWBORN = 2, -1
 LIFE = 1 << 3 | (1 << 2 | 1 << 3) << 9  # bit n: born with n neighbours; bit 9 + n: survives

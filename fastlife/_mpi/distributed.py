@@ -16,9 +16,9 @@ from fastlife._files import atomic, loading, saving
 from fastlife._files.source import Source
 from fastlife._kernels import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard, bytes_needed
-from fastlife._kernels.bounded.rows import count_each
+from fastlife._kernels.cells.bits import count_each
 from fastlife._kernels.machine import host
-from fastlife._kernels.machine.vector import Words
+from fastlife._model.aliases import Bytes, Words
 from fastlife._model.rule import DEFAULT
 from fastlife._patterns.blueprints import Bounded, Plan, fresh_seed
 from fastlife._patterns.turns import Turns
@@ -118,7 +118,7 @@ class DistributedBoard(Bounded):
     def _own(self) -> Words:
         return self._packed.words[self._above : self._above + len(self.rows)]
 
-    def local_array(self) -> windows.Bytes:
+    def local_array(self) -> Bytes:
         """This rank's rows, as a new `uint8` array."""
         with self._turns.take():
             return windows.read(self._own, range(len(self.rows)), range(self._shape[1]))

@@ -18,7 +18,7 @@ import numpy as np
 from fastlife._convert.windows import bands
 from fastlife._files import atomic, pbm
 from fastlife._files.source import Source
-from fastlife._kernels.machine.vector import Words
+from fastlife._model.aliases import Words
 from fastlife._patterns.blueprints import Plan
 
 from .world import World

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from fastlife._convert import checks
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.cells import soup
-from fastlife._kernels.machine.vector import Words
+from fastlife._model.aliases import Words
 from fastlife._model.rule import format_rule, parse_rule
 
 

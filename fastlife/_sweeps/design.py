@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastlife._convert import checks
-from fastlife._kernels.bounded.rows import words_for
-from fastlife._kernels.cells import soup
-from fastlife._kernels.machine.vector import Ints
+from fastlife._kernels.batch.fates import MAX_CAP
+from fastlife._kernels.cells.bits import words_for
+from fastlife._kernels.machine import hashing
+from fastlife._model.aliases import Ints
 from fastlife._model.rule import COUNT, format_rule, parse_rule
-from fastlife._settle import MAX_CAP
 
 MAX_RUNS = 1 << 40
 _BATCH_BOARDS, _BATCH_WORDS = 1 << 16, 1 << 22
@@ -146,4 +146,4 @@ class Design:
         used, which = np.unique(density, return_inverse=True)
         texts = (f"{self.seed} {shape[0]} {shape[1]} {self.densities[n]!r}" for n in used)
         keys = b"".join(hashlib.sha256(text.encode()).digest()[:8] for text in texts)
-        return soup.draws(np.frombuffer(keys, "<i8")[which], repeat) & (2**63 - 1)
+        return hashing.draws(np.frombuffer(keys, "<i8")[which], repeat) & (2**63 - 1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from fastlife._convert.checks import known_version
 from fastlife._files import atomic
-from fastlife._kernels.machine.vector import Ints
+from fastlife._model.aliases import Ints
 
 from .design import Chunk, Design
 

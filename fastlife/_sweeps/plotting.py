@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastlife._files import atomic
-from fastlife._kernels.machine.vector import Ints
+from fastlife._model.aliases import Ints
 
 _FORMATS = (".png", ".svg", ".pdf")
 _MOST_SERIES = 10  # beyond this, rules and sizes are pooled

@@ -8,13 +8,13 @@ import numpy as np
 
 from fastlife._convert import checks
 from fastlife._files.atomic import StrPath
+from fastlife._kernels.batch.fates import settle_packed
 from fastlife._kernels.bounded.bitboard import bytes_needed
-from fastlife._kernels.bounded.rows import count_each, words_for
 from fastlife._kernels.cells import soup
+from fastlife._kernels.cells.bits import count_each, words_for
 from fastlife._kernels.machine import host
 from fastlife._model.rule import DEFAULT
 from fastlife._mpi.world import World
-from fastlife._settle import settle_packed
 from fastlife._warmup import warm_sweeps
 
 from .design import Chunk, Design, batch_limit

@@ -16,16 +16,14 @@ find every fate, in memory that does not depend on the generations:
 import numpy as np
 
 from fastlife._kernels import tuning
-from fastlife._kernels.bounded.rows import count_each
+from fastlife._kernels.cells.bits import count_each
 from fastlife._kernels.circuits import coefficients
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import Crew, in_parallel, team, with_crew
 from fastlife._kernels.machine.vector import (
     LANES,
-    Ints,
     Vector,
-    Words,
     blend,
     fold,
     load,
@@ -34,6 +32,7 @@ from fastlife._kernels.machine.vector import (
     splat,
     store,
 )
+from fastlife._model.aliases import Ints, Words
 
 from .stacks import (
     Scratch,

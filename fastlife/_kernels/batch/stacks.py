@@ -18,13 +18,14 @@ from fastlife._kernels.bounded.grid import (
     step_two_rows,
     unslice_word,
 )
-from fastlife._kernels.bounded.rows import words_for
+from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.circuits import TABLE_WORDS, TERMS, coefficients
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
-from fastlife._kernels.machine.vector import LANES, Ints, Words, aligned, load, poke, splat, store
+from fastlife._kernels.machine.vector import LANES, aligned, load, poke, splat, store
 from fastlife._kernels.twopass import LIFE
+from fastlife._model.aliases import Ints, Words
 
 Shape = tuple[int, int, int]  # height, width, and whether the edges wrap
 

@@ -8,12 +8,13 @@ copies of the cells exist at any time.
 import numpy as np
 
 from fastlife._kernels import tuning
+from fastlife._kernels.cells.bits import count_each, words_for
 from fastlife._kernels.circuits import rule_table
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.vector import Words
+from fastlife._model.aliases import Words
 
-from .rows import Rows, count_each, words_for
+from .rows import Rows
 from .strips import Strips, best_fold, strip_threads
 
 

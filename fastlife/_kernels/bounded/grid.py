@@ -10,17 +10,8 @@ Slicing is a transposition: word j of each of `BITS` ordinary rows becomes cells
 from fastlife._kernels.circuits import Sum, add3, is_life, next_state
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.vector import (
-    LANES,
-    Ints,
-    Vector,
-    Words,
-    load,
-    peek,
-    poke,
-    splat,
-    store,
-)
+from fastlife._kernels.machine.vector import LANES, Vector, load, peek, poke, splat, store
+from fastlife._model.aliases import Ints, Words
 
 Rows = tuple[int, int, int, int]
 SQUARE = 64 * LANES  # the words of scratch that slicing needs

@@ -14,32 +14,21 @@ from typing import NamedTuple
 import numpy as np
 
 from fastlife._kernels import tuning
+from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.circuits import add3, is_life, next_state
-from fastlife._kernels.machine.jit import helper, inline, kernel
+from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
 from fastlife._kernels.machine.vector import (
     LANES,
-    Ints,
-    Words,
     aligned,
     blend,
     load,
     peek,
     poke,
-    popcount,
     splat,
     store,
 )
-
-
-def words_for(width: int) -> int:
-    """How many words a row takes."""
-    return (width + 63) >> 6
-
-
-def last_word_mask(width: int) -> np.uint64:
-    """The bits of a row's last word that are cells."""
-    return np.uint64((2 << (width - 1) % 64) - 1)
+from fastlife._model.aliases import Ints, Words
 
 
 class _Plan(NamedTuple):
@@ -155,22 +144,6 @@ def _step(
         _fill_halos(cells, plan)
         in_parallel(crew, _step_share, (cells, result, sums, masks, plan, rule))
         clock[0] += 1
-
-
-@kernel
-def _count(words: Words, size: int, counts: Ints) -> None:
-    for n in range(len(counts)):
-        total = 0
-        for i in range(n * size, (n + 1) * size):
-            total += popcount(peek(words, i))
-        counts[n] = total
-
-
-def count_each(boards: Words) -> Ints:
-    """The population of each board in a packed stack."""
-    counts = np.empty(len(boards), np.int64)
-    _count(boards.ravel(), boards.shape[1] * boards.shape[2], counts)
-    return counts
 
 
 class Rows:

@@ -21,14 +21,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fastlife._kernels import tuning
+from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
 from fastlife._kernels.machine.vector import (
     LANES,
-    Ints,
     Vector,
-    Words,
     aligned,
     bits_below,
     blend,
@@ -40,9 +39,10 @@ from fastlife._kernels.machine.vector import (
     splat,
     store,
 )
+from fastlife._model.aliases import Ints, Words
 
 from .grid import SQUARE, copy_vectors, slice_word, step_two_rows, unslice_word
-from .rows import Rows, last_word_mask, words_for
+from .rows import Rows
 
 # One array holds two masks, the grid, and each thread's halos and ring, in that order.
 _FIRST_STRIPS, _LAST_STRIPS, _GRID = 0, LANES, 4 * LANES

@@ -8,23 +8,11 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numpy.typing import NDArray
 
+from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import inline, kernel
-from fastlife._kernels.machine.vector import (
-    Ints,
-    Words,
-    lowest_bit,
-    peek,
-    poke,
-    popcount,
-    primitive,
-    shift_down,
-)
-
-from .soup import draw
-
-Text = NDArray[np.uint8]
+from fastlife._kernels.machine.vector import lowest_bit, peek, poke, popcount, primitive, shift_down
+from fastlife._model.aliases import Bytes, Ints, Words
 
 # What a character of RLE means, and why decoding stopped.
 UNKNOWN, SPACE, DIGIT, DEAD, ALIVE, NEXT_ROW, END, COMMENT, TOO_FAR, TOO_MANY = range(10)
@@ -38,7 +26,7 @@ def _low_bits(count: int) -> int:
 
 
 @kernel
-def decode_runs(text: Text, meanings: Text, out: Ints) -> tuple[int, int, int, int, int]:
+def decode_runs(text: Bytes, meanings: Bytes, out: Ints) -> tuple[int, int, int, int, int]:
     """Fill `out` with sparse cells.
 
     Returns why it stopped, where in the text, how many words it made, and the height and width that
@@ -79,7 +67,7 @@ def decode_runs(text: Text, meanings: Text, out: Ints) -> tuple[int, int, int, i
 
 
 @inline
-def _emit(out: Text, end: int, state: Ints, count: int, tag: int) -> int:
+def _emit(out: Bytes, end: int, state: Ints, count: int, tag: int) -> int:
     if count == 0:
         return end
     digits, rest = 0, count if count > 1 else 0
@@ -100,7 +88,9 @@ RUN_BYTES_PER_WORD = 140
 
 
 @kernel
-def encode_runs(rows: Ints, columns: Ints, words: Words, state: Ints, out: Text, last: bool) -> int:
+def encode_runs(
+    rows: Ints, columns: Ints, words: Words, state: Ints, out: Bytes, last: bool
+) -> int:
     """Write words that start at these cells, in reading order, as RLE. Returns the text's length.
 
     `state` starts as zeros and carries over between calls: the row and column reached, the length

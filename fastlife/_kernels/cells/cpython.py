@@ -13,7 +13,7 @@ from numba import types
 
 from fastlife._kernels.machine.jit import kernel
 from fastlife._kernels.machine.vector import call, peek, poke, primitive
-from fastlife._kernels.twopass import Cells
+from fastlife._model.aliases import Cells
 
 _OBJECT, _SIZE = ir.IntType(8).as_pointer(), ir.IntType(64)
 _WORD = types.int64

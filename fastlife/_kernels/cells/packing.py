@@ -12,17 +12,8 @@ from numba import types
 from fastlife._kernels import tuning
 from fastlife._kernels.machine.jit import helper
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
-from fastlife._kernels.machine.vector import (
-    Ints,
-    Words,
-    address,
-    peek,
-    poke,
-    prefetch,
-    primitive,
-    repeat,
-)
-from fastlife._kernels.twopass import Cells
+from fastlife._kernels.machine.vector import address, peek, poke, prefetch, primitive, repeat
+from fastlife._model.aliases import Cells, Ints, Words
 
 
 def _sixty_four(builder: Any, cells: Any, value: Any) -> Any:

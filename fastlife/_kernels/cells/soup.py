@@ -12,22 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastlife._kernels import tuning
-from fastlife._kernels.bounded.rows import last_word_mask
-from fastlife._kernels.machine.jit import helper, inline, kernel
+from fastlife._kernels.machine.hashing import draw
+from fastlife._kernels.machine.jit import helper
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
-from fastlife._kernels.machine.vector import Ints, Words, multiply, poke, shift_down
+from fastlife._kernels.machine.vector import poke
+from fastlife._model.aliases import Ints, Words
 
-_GOLDEN = 0x9E3779B97F4A7C15 - 2**64
-_FIRST, _SECOND = 0xBF58476D1CE4E5B9 - 2**64, 0x94D049BB133111EB - 2**64
-
-
-@inline
-def draw(key: int, n: int) -> int:
-    """The nth number of the SplitMix64 stream that starts from `key`. Also a good hash."""
-    x = np.int64(np.uint64(key) + np.uint64(multiply(n + 1, _GOLDEN)))
-    x = multiply(x ^ shift_down(x, 30), _FIRST)
-    x = multiply(x ^ shift_down(x, 27), _SECOND)
-    return x ^ shift_down(x, 31)
+from .bits import last_word_mask
 
 
 @helper
@@ -63,15 +54,3 @@ def fill(
         levels = np.rint(np.multiply(densities, 2.0**32)).astype(np.int64)
         _fill(team(limit, words.size // tuning.SOUP_WORDS_PER_THREAD), words, keys, levels, top)
         words[:, :, -1] &= last_word_mask(width)
-
-
-@kernel
-def _draws(keys: Ints, numbers: Ints, out: Ints) -> None:
-    for n in range(len(out)):
-        out[n] = draw(keys[n], numbers[n])
-
-
-def draws(keys: Ints, numbers: Ints) -> Ints:
-    """`draw`, for arrays."""
-    _draws(keys, numbers, out := np.empty_like(keys))
-    return out

@@ -14,19 +14,10 @@ import numpy as np
 
 from fastlife._kernels.circuits import Sum, add3, next_state
 from fastlife._kernels.machine.jit import inline
-from fastlife._kernels.machine.vector import (
-    LANES,
-    Vector,
-    Words,
-    lanes_down,
-    lanes_up,
-    load,
-    splat,
-    store,
-)
+from fastlife._kernels.machine.vector import LANES, Vector, lanes_down, lanes_up, load, splat, store
+from fastlife._model.aliases import Box, Words
 
 Key = tuple[int, int]
-Box = tuple[int, int, int, int]  # top, left, bottom and right, in cells; the ends are exclusive
 Line = tuple[int, int, int]  # the indices of a block's western neighbour, itself, and its eastern
 
 _BAND = 64 // LANES

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 
 from fastlife._kernels import tuning
 from fastlife._kernels.circuits import rule_table
-from fastlife._kernels.machine import host
-from fastlife._kernels.machine.vector import Words, aligned
+from fastlife._kernels.machine.vector import aligned
+from fastlife._model.aliases import Box, Words
+from fastlife._model.figures import format_bytes
 
 from . import jumps
-from .blocks import NO_BLOCKS, Blocks, Box, clip, erase
+from .blocks import NO_BLOCKS, Blocks, clip, erase
 from .quadtree import nodes
 from .quadtree.frozen import Tree
 from .quadtree.nodes import BLOCK_LEVEL, ENTRIES, FIELDS, MAX_LEVEL, USED, Ids
@@ -93,9 +94,7 @@ class HashLife:
 
     def _out_of_memory(self) -> MemoryError:
         self._jump = 0
-        return MemoryError(
-            f"the pattern needs more than max_memory, {host.format_bytes(self.budget)}"
-        )
+        return MemoryError(f"the pattern needs more than max_memory, {format_bytes(self.budget)}")
 
     def _replace_root(self, build: Callable[[], tuple[int, int]]) -> None:
         """Adopt a new root and level, collecting garbage and trying again if they do not fit."""

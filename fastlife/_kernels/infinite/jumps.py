@@ -16,7 +16,8 @@ or for more room, and carry on later. The frames are the roots for collection.
 from fastlife._kernels import tuning
 from fastlife._kernels.circuits import is_life
 from fastlife._kernels.machine.jit import helper, inline, kernel
-from fastlife._kernels.machine.vector import Ints, Words, peek, poke, shift_down
+from fastlife._kernels.machine.vector import peek, poke, shift_down
+from fastlife._model.aliases import Ints, Words
 
 from .blocks import PLACES, step_block
 from .quadtree.nodes import (

@@ -1,12 +1,13 @@
-"""The interface that the infinite engines share, and the pilot that moves between them."""
+"""The choice between the infinite engines."""
 
 import contextlib
-from typing import Protocol
 
 from fastlife._kernels import tuning
 from fastlife._kernels.machine import host
+from fastlife._model.aliases import Box
 
-from .blocks import Blocks, Box
+from .blocks import Blocks
+from .engine import Engine
 from .hashlife import HashLife
 from .quadtree.frozen import Tree
 from .tiles import TILE_BYTES, OutOfReach, Tiles
@@ -14,32 +15,6 @@ from .tiles import TILE_BYTES, OutOfReach, Tiles
 _FIRST_JUMP = 64
 _TRIVIAL_PRICE = 250  # of a generation: below it, jumps are squared and not doubled
 _ASTRONOMIC = 1 << 200  # keeps counts within a float's range
-
-
-class Engine(Protocol):
-    """An infinite plane. A method that raises `MemoryError` has changed no cell."""
-
-    name: str
-    cost: float  # the work done so far, in typical nanoseconds
-
-    def advance(self, generations: int, limit: int | None, effort: float = ...) -> int:
-        """Work briefly towards a count of generations, and return how many were completed."""
-
-    def blocks(self, box: Box | None = None) -> Blocks:
-        """The blocks with cells that touch a box, or all of them."""
-
-    def edit(self, box: Box | None, added: Blocks) -> None:
-        """Clear a box, if given, and bring some cells to life in it."""
-
-    def copy(self) -> "Engine":
-        """An independent engine with the same cells."""
-
-    @property
-    def population(self) -> int: ...
-    @property
-    def bounds(self) -> Box | None: ...
-    @property
-    def block_count(self) -> int: ...
 
 
 class Pilot:

@@ -16,23 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastlife._kernels import tuning
-from fastlife._kernels.cells.soup import draw
 from fastlife._kernels.circuits import is_life, rule_table
-from fastlife._kernels.machine import host
+from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import helper, inline, kernel
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
-from fastlife._kernels.machine.vector import (
-    Ints,
-    Words,
-    aligned,
-    fold,
-    lowest_bit,
-    peek,
-    poke,
-    popcount,
-)
+from fastlife._kernels.machine.vector import aligned, fold, lowest_bit, peek, poke, popcount
+from fastlife._model.aliases import Box, Ints, Words
+from fastlife._model.figures import brief, format_bytes
 
-from .blocks import NO_BLOCKS, PLACES, Blocks, Box, Key, Line, clip, erase, step_block
+from .blocks import NO_BLOCKS, PLACES, Blocks, Key, Line, clip, erase, step_block
 
 REACH = 1 << 62  # the farthest a tile may be placed from the origin, in tiles
 TILE_BYTES = 2 * 1152 + 512  # at the worst moment: old arrays, new arrays and a copy between
@@ -310,7 +302,7 @@ class Tiles:
 
     def out_of_memory(self, tiles: int) -> MemoryError:
         """The error for a pattern with too many tiles."""
-        count, budget = host.brief(tiles), host.format_bytes(self.budget)
+        count, budget = brief(tiles), format_bytes(self.budget)
         return MemoryError(f"{count} tiles and their surroundings exceed max_memory, {budget}")
 
     def _tiles_in(self, box: Box | None) -> Ints:

@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import decimal
 import functools
 import math
 import os
@@ -12,6 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numba
+
+from fastlife._model.figures import format_bytes
 
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
@@ -127,19 +128,6 @@ def memory(processes: int = 1) -> int:
 
     own = resource.getrlimit(resource.RLIMIT_AS)[0]  # `ulimit -v`, which is for each process
     return min(share, own) if own > 0 else share
-
-
-def brief(number: int) -> str:
-    """An integer in full, or if it is too long for a message, to four figures."""
-    return str(number) if abs(number) < 10**40 else f"{decimal.Decimal(number):.3e}"
-
-
-def format_bytes(size: int) -> str:
-    """A size for people to read."""
-    for power, unit in enumerate(("bytes", "KiB", "MiB", "GiB", "TiB", "PiB")):
-        if size < 1024 ** (power + 1):
-            return f"{size / 1024**power:.4g} {unit}"
-    return f"{brief(size)} bytes"
 
 
 def require_memory(size: int, purpose: str, processes: int = 1) -> None:

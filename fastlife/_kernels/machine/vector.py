@@ -14,14 +14,13 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import NDArray
+
+from fastlife._model.aliases import Words
 
 from .jit import inline
 from .processor import BITS, FEATURES
 
 Vector = Any
-Words = NDArray[np.uint64]
-Ints = NDArray[np.int64]
 
 LANES = BITS // 64
 THREE_INPUT_GATES = BITS == 512

@@ -14,11 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._kernels.infinite.blocks import Box
+from fastlife._model.aliases import Box, Numbers
 
 from .nodes import LEAF_LEVEL, Ids
-
-Numbers = NDArray[Any]  # int64 while that is exact, and Python ints beyond
 
 
 def _exact(numbers: Numbers, bits: int) -> Numbers:

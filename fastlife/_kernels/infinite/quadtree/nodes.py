@@ -14,18 +14,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._kernels.cells.soup import draw
+from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import helper, inline, kernel
-from fastlife._kernels.machine.vector import (
-    Ints,
-    Words,
-    aligned,
-    multiply,
-    peek,
-    poke,
-    prefetch,
-    shift_down,
-)
+from fastlife._kernels.machine.vector import aligned, multiply, peek, poke, prefetch, shift_down
+from fastlife._model.aliases import Ints, Words
 
 Ids = NDArray[np.int32]
 Quarters = tuple[int, int, int, int]  # north-west, north-east, south-west, south-east
