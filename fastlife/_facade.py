@@ -10,7 +10,7 @@ from ._convert import arrays, checks, lists
 from ._kernels import tuning, twopass
 from ._kernels.batch import stacks
 from ._kernels.bounded.bitboard import Bitboard
-from ._kernels.machine.threads import team
+from ._kernels.machine.threads import thread_count
 from ._model.aliases import Array
 from ._model.rule import DEFAULT, parse_rule
 
@@ -199,7 +199,7 @@ def _advance(source: Array, target: Array, job: _Job) -> None:
 
 
 def _two_pass(board: Array, rule: int, kernel: str, job: _Job) -> None:
-    threads = team(job.threads, len(board)) if kernel == "parallel" else 1
+    threads = thread_count(job.threads, len(board)) if kernel == "parallel" else 1
     cost = len(board) * (board.shape[1] + tuning.SERIAL_ROW_COST)
     batch = min(
         job.generations, max(1, tuning.BYTE_UPDATES_PER_CALL // (cost + 50_000 * (threads > 1)))

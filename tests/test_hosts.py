@@ -179,8 +179,8 @@ def test_pinned_threads_are_still_used(before, binding):
     script = f"""
 import os
 {before}
-from fastlife._kernels.machine.threads import team
-print(team(None, 2), team(None, 2), len(os.sched_getaffinity(0)))
+from fastlife._kernels.machine.threads import thread_count
+print(thread_count(None, 2), thread_count(None, 2), len(os.sched_getaffinity(0)))
 """
     assert python(script, NUMBA_THREADING_LAYER="omp", **dict([binding.split("=")])) == "2 2 1"
 

@@ -71,13 +71,13 @@ class Animation:
     def __init__(self, pattern: Running, arguments: Namespace, every: int, world: World) -> None:
         self._path, self._world = Path(arguments.o), world
         self._frames: list[Image] = []
-        self._box = pictures.extent(pattern)
+        self._box = pictures.framing(pattern)
         if isinstance(pattern, Universe):
             trial = pattern.copy()
             for done in range(0, arguments.n, every):
                 trial.step(min(every, arguments.n - done), threads=arguments.threads)
                 if trial.population:
-                    self._box = pictures.union(self._box, pictures.extent(trial))
+                    self._box = pictures.union(self._box, pictures.framing(trial))
 
     def record(self, pattern: Running) -> None:
         """Add a frame."""

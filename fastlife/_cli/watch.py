@@ -22,13 +22,13 @@ def watch(arguments: Namespace, world: World) -> None:
     pattern = first_pattern(arguments, open_source(arguments, world), world)
     if not sys.stdout.isatty():
         raise ValueError("watch needs a terminal; to make an animation, use: run -o FILE.gif")
-    box = pictures.extent(pattern)
+    box = pictures.framing(pattern)
     last = None if arguments.n is None else pattern.generation + arguments.n
     try:
         sys.stdout.write(_ENTER)
         while True:
             due, population = time.monotonic() + _FRAME_SECONDS, pattern.population
-            box = pictures.union(box, pictures.extent(pattern)) if population else box
+            box = pictures.union(box, pictures.framing(pattern)) if population else box
             columns, rows = shutil.get_terminal_size()
             view = pictures.view_of(pattern, box, 2 * max(1, rows - 1), max(2, columns - 1))
             status = (

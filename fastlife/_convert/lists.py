@@ -15,12 +15,12 @@ from fastlife._model.aliases import Array
 
 from .arrays import bad_cell, check_numeric, check_writable, unmasked
 
-Rows = Sequence[Any]
+Nested = Sequence[Any]
 
 _INTS, _BOOLS = (id(0), id(1)), (id(False), id(True))
 
 
-def from_lists(rows: Rows, *, in_place: bool = False) -> NDArray[np.int8]:
+def from_lists(rows: Nested, *, in_place: bool = False) -> NDArray[np.int8]:
     """A new array of the cells, after checking everything about the rows."""
     plain = set(map(type, rows)) <= {list}
     if not plain:
@@ -75,7 +75,7 @@ def _check_row(number: int, row: object, in_place: bool) -> None:
         raise TypeError(f"row {number} is a tuple, which cannot be stepped in place; use evolve")
 
 
-def _refuse_shared_rows(rows: Rows) -> None:
+def _refuse_shared_rows(rows: Nested) -> None:
     first_seen: dict[int, int] = {}
     for number, row in enumerate(rows):
         if (first := first_seen.setdefault(id(row), number)) != number:
@@ -85,7 +85,7 @@ def _refuse_shared_rows(rows: Rows) -> None:
             )
 
 
-def _values(rows: Rows, cells: Array) -> list[list[Any]]:
+def _values(rows: Nested, cells: Array) -> list[list[Any]]:
     """The cells as lists, each of the same type as the first cell in its old row."""
     if not cells.size:
         return [[] for _ in rows]
@@ -97,7 +97,7 @@ def _values(rows: Rows, cells: Array) -> list[list[Any]]:
     return [list(map(type(row[0]), new)) for row, new in zip(rows, cells.tolist(), strict=True)]
 
 
-def new_lists(rows: Rows, cells: Array) -> Rows:
+def new_lists(rows: Nested, cells: Array) -> Nested:
     """The cells in new containers of the same kinds as `rows`."""
     board = [
         new

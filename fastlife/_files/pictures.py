@@ -36,7 +36,7 @@ class View(NamedTuple):
     level: int
 
 
-def extent(pattern: Pattern) -> Box:
+def framing(pattern: Pattern) -> Box:
     """A whole board, or a universe's bounds with a margin."""
     if not isinstance(pattern, Universe):
         return 0, 0, max(1, pattern.shape[0]), max(1, pattern.shape[1])
@@ -101,7 +101,7 @@ def render(pattern: Pattern, box: Box, side: int) -> "Image":
 
 def write_png(pattern: Pattern, file: BinaryIO, side: int = PNG_SIDE) -> None:
     """Write a still picture."""
-    render(pattern, extent(pattern), side).save(file, "PNG")
+    render(pattern, framing(pattern), side).save(file, "PNG")
 
 
 def write_frames(frames: Sequence["Image"], file: BinaryIO) -> None:
@@ -112,7 +112,7 @@ def write_frames(frames: Sequence["Image"], file: BinaryIO) -> None:
 
 def write_gif(pattern: Pattern, file: BinaryIO) -> None:
     """Write an animation of one frame."""
-    write_frames([render(pattern, extent(pattern), GIF_SIDE)], file)
+    write_frames([render(pattern, framing(pattern), GIF_SIDE)], file)
 
 
 def thumbnail(pattern: Pattern) -> bytes:

@@ -20,13 +20,13 @@ from fastlife._kernels.cells.bits import count_each
 from fastlife._kernels.circuits import coefficients
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import Crew, in_parallel, team, with_crew
+from fastlife._kernels.machine.threads import Crew, in_parallel, thread_count, with_crew
 from fastlife._kernels.machine.vector import (
     LANES,
     Vector,
     blend,
-    fold,
     load,
+    or_lanes,
     peek,
     poke,
     splat,
@@ -142,7 +142,7 @@ def _retire(
                 _set(chosen, bit)
             else:
                 counters[_DEADLINE] = min(counters[_DEADLINE], joined + limits[board])
-    if fold(load(chosen, 0)):
+    if or_lanes(load(chosen, 0)):
         _copy(s.grids, counters[_CLOCK] % 3, _KEPT, load(chosen, 0), shape)
         store(ledger[_RUNNING], 0, load(ledger[_RUNNING], 0) & ~load(chosen, 0))
 
@@ -192,7 +192,7 @@ def _race_share(
             met = _equal(s.grids, clock % 3, _OTHER + (clock & 1), shape)
         elif race != WAIT and clock > counters[_REFILLED]:
             met = _equal(s.grids, clock % 3, _OTHER if race == RETURN else (clock + 1) % 3, shape)
-        if fold(met & load(running, 0)) or clock >= counters[_DEADLINE]:
+        if or_lanes(met & load(running, 0)) or clock >= counters[_DEADLINE]:
             _retire(met & load(running, 0), True, limits, results, ledger, s, shape)
         if race == QUIET and clock % _SNAPSHOT_EVERY == 0 and clock > counters[_REFILLED]:
             cycling = _equal(s.grids, clock % 3, _OTHER, shape) & load(running, 0)
@@ -218,7 +218,7 @@ def _run(race: int, entrants: Entrants, shape: Shape, limit: int | None) -> Resu
     count, cost = len(entrants[0]), 8 * grid_bytes(*shape[:2])
     results = np.empty_like(entrants[0]), np.zeros(count, np.int64), np.zeros(count, np.int64)
     useful = min(-(-count // BITS), count * cost // tuning.UPDATES_PER_THREAD)
-    threads = team(limit, useful)
+    threads = thread_count(limit, useful)
     ledgers = np.zeros((threads, _COUNTERS + 1, BITS), np.int64)
     ledgers[:, _BOARD], ledgers[:, _COUNTERS, _NEXT] = -1, range(threads)
     memory = make_scratch(threads, _GRIDS, *shape[:2])

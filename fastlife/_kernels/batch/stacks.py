@@ -22,7 +22,7 @@ from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.circuits import TABLE_WORDS, TERMS, coefficients
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
+from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
 from fastlife._kernels.machine.vector import LANES, aligned, load, poke, splat, store
 from fastlife._kernels.twopass import LIFE
 from fastlife._model.aliases import Ints, Words
@@ -194,7 +194,7 @@ def step_stack(
     batch = max(1, min(generations, tuning.UPDATES_PER_CALL // group_cost))
     groups = max(1, tuning.UPDATES_PER_CALL // (group_cost * (batch + 16)))
     work = count * (height + 2) * 64 * words_for(width) * (batch + 8)
-    threads = team(limit, min(-(-count // BITS), work // tuning.UPDATES_PER_THREAD))
+    threads = thread_count(limit, min(-(-count // BITS), work // tuning.UPDATES_PER_THREAD))
     memory, terms = make_scratch(threads, 2, height, width), coefficients(rules)
     for first in range(0, count, groups * threads * BITS):
         part = slice(first, first + groups * threads * BITS)

@@ -13,12 +13,12 @@ from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.vector import LANES, Vector, load, peek, poke, splat, store
 from fastlife._model.aliases import Ints, Words
 
-Rows = tuple[int, int, int, int]
+FourRows = tuple[int, int, int, int]
 SQUARE = 64 * LANES  # the words of scratch that slicing needs
 
 
 @inline
-def _column(words: Words, rows: Rows, x: int) -> tuple[Sum, Sum]:
+def _column(words: Words, rows: FourRows, x: int) -> tuple[Sum, Sum]:
     """At one column of four rows: the sum of the upper three, and of the lower three."""
     upper, lower = load(words, rows[1] + x), load(words, rows[2] + x)
     return add3(load(words, rows[0] + x), upper, lower), add3(
@@ -28,7 +28,7 @@ def _column(words: Words, rows: Rows, x: int) -> tuple[Sum, Sum]:
 
 @inline
 def _walk(
-    words: Words, rows: Rows, upper: int, lower: int, width: int, rule: Words, life: bool
+    words: Words, rows: FourRows, upper: int, lower: int, width: int, rule: Words, life: bool
 ) -> None:
     # The sums stay in registers. Centres are loaded again, as keeping them would spill on AVX2.
     (up0, down0), (up1, down1) = _column(words, rows, -LANES), _column(words, rows, 0)
@@ -51,7 +51,7 @@ def _walk(
 
 @helper
 def step_two_rows(
-    words: Words, rows: Rows, upper: int, lower: int, width: int, rule: Words
+    words: Words, rows: FourRows, upper: int, lower: int, width: int, rule: Words
 ) -> None:
     """Write the next generation of the middle two of four rows, two columns at a time.
 

@@ -17,21 +17,12 @@ from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.circuits import add3, is_life, next_state
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
-from fastlife._kernels.machine.vector import (
-    LANES,
-    aligned,
-    blend,
-    load,
-    peek,
-    poke,
-    splat,
-    store,
-)
+from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
+from fastlife._kernels.machine.vector import LANES, aligned, blend, load, peek, poke, splat, store
 from fastlife._model.aliases import Ints, Words
 
 
-class _Plan(NamedTuple):
+class _Geometry(NamedTuple):
     origin: int  # the index of the first cell's word
     size: int  # words of cells
     stride: int  # words a row
@@ -50,22 +41,29 @@ def _next_phase(phase: int, advance: int, stride: int) -> int:
 
 @inline
 def _sum_rows(
-    cells: Words, start: int, stop: int, sums: Words, at: int, masks: Words, plan: _Plan, wrap: bool
+    cells: Words,
+    start: int,
+    stop: int,
+    sums: Words,
+    at: int,
+    masks: Words,
+    g: _Geometry,
+    wrap: bool,
 ) -> None:
-    stride = plan.stride
+    stride = g.stride
     phase, advance = (start + stride) % stride, LANES % stride
-    for i in range(plan.origin + start, plan.origin + stop, LANES):
-        first, last = load(masks, phase), load(masks, plan.span + phase)
+    for i in range(g.origin + start, g.origin + stop, LANES):
+        first, last = load(masks, phase), load(masks, g.span + phase)
         west_edge = east_edge = splat(0)
         if wrap:
-            west_edge = load(cells, i + stride - 1) >> plan.last_bit
-            east_edge = (load(cells, i - stride + 1) & splat(1)) << plan.last_bit
+            west_edge = load(cells, i + stride - 1) >> g.last_bit
+            east_edge = (load(cells, i - stride + 1) & splat(1)) << g.last_bit
         middle = load(cells, i)
         west = middle << 1 | blend(first, west_edge, load(cells, i - 1) >> 63)
         east = middle >> 1 | blend(last, east_edge, load(cells, i + 1) << 63)
         ones, twos = add3(middle, west, east)
         store(sums, at, ones)
-        store(sums, at + plan.sums, twos)
+        store(sums, at + g.sums, twos)
         at += LANES
         phase = _next_phase(phase, advance, stride)
 
@@ -79,18 +77,18 @@ def _combine(
     sums: Words,
     at: int,
     masks: Words,
-    plan: _Plan,
+    g: _Geometry,
     rule: Words,
     life: bool,
 ) -> None:
-    stride = plan.stride
+    stride = g.stride
     phase, advance = start % stride, LANES % stride
-    for i in range(plan.origin + start, plan.origin + stop, LANES):
-        above = load(sums, at), load(sums, at + plan.sums)
-        level = load(sums, at + stride), load(sums, at + stride + plan.sums)
-        below = load(sums, at + 2 * stride), load(sums, at + 2 * stride + plan.sums)
+    for i in range(g.origin + start, g.origin + stop, LANES):
+        above = load(sums, at), load(sums, at + g.sums)
+        level = load(sums, at + stride), load(sums, at + stride + g.sums)
+        below = load(sums, at + 2 * stride), load(sums, at + 2 * stride + g.sums)
         state = next_state(rule, life, above, level, below, load(cells, i))
-        store(result, i, state & load(masks, 2 * plan.span + phase))
+        store(result, i, state & load(masks, 2 * g.span + phase))
         at += LANES
         phase = _next_phase(phase, advance, stride)
 
@@ -103,28 +101,28 @@ def _step_share(
     result: Words,
     sums: Words,
     masks: Words,
-    plan: _Plan,
+    g: _Geometry,
     rule: Words,
 ) -> None:
-    first, last = share((plan.size + 7) // 8, part, parts)
-    at = 2 * plan.sums * part
-    for start in range(8 * first, 8 * last, plan.chunk):
-        stop = min(start + plan.chunk, 8 * last)
-        if plan.wrap:
-            _sum_rows(cells, start - plan.stride, stop + plan.stride, sums, at, masks, plan, True)
+    first, last = share((g.size + 7) // 8, part, parts)
+    at = 2 * g.sums * part
+    for start in range(8 * first, 8 * last, g.chunk):
+        stop = min(start + g.chunk, 8 * last)
+        if g.wrap:
+            _sum_rows(cells, start - g.stride, stop + g.stride, sums, at, masks, g, True)
         else:
-            _sum_rows(cells, start - plan.stride, stop + plan.stride, sums, at, masks, plan, False)
+            _sum_rows(cells, start - g.stride, stop + g.stride, sums, at, masks, g, False)
         if is_life(rule):
-            _combine(cells, result, start, stop, sums, at, masks, plan, rule, True)
+            _combine(cells, result, start, stop, sums, at, masks, g, rule, True)
         else:
-            _combine(cells, result, start, stop, sums, at, masks, plan, rule, False)
+            _combine(cells, result, start, stop, sums, at, masks, g, rule, False)
 
 
 @inline
-def _fill_halos(cells: Words, plan: _Plan) -> None:
-    for top in range(plan.origin, plan.origin + plan.stride):
-        poke(cells, top - plan.stride, peek(cells, top + plan.size - plan.stride) & -plan.wrap)
-        poke(cells, top + plan.size, peek(cells, top) & -plan.wrap)
+def _fill_halos(cells: Words, g: _Geometry) -> None:
+    for top in range(g.origin, g.origin + g.stride):
+        poke(cells, top - g.stride, peek(cells, top + g.size - g.stride) & -g.wrap)
+        poke(cells, top + g.size, peek(cells, top) & -g.wrap)
 
 
 @with_crew
@@ -136,13 +134,13 @@ def _step(
     clock: Ints,
     sums: Words,
     masks: Words,
-    plan: _Plan,
+    g: _Geometry,
     rule: Words,
 ) -> None:
     for _ in range(generations):
         cells, result = (odd, even) if clock[0] & 1 else (even, odd)
-        _fill_halos(cells, plan)
-        in_parallel(crew, _step_share, (cells, result, sums, masks, plan, rule))
+        _fill_halos(cells, g)
+        in_parallel(crew, _step_share, (cells, result, sums, masks, g, rule))
         clock[0] += 1
 
 
@@ -177,7 +175,9 @@ class Rows:
         chunk = (min(size, max(tuning.CHUNK_WORDS, tuning.CHUNK_ROWS * stride)) + 7) & -8
         sums = (chunk + 2 * stride + 15) & -8
         span, last_bit = stride + LANES, (self.width - 1) % 64
-        self._plan = _Plan(self._origin, size, stride, last_bit, int(self.wrap), chunk, span, sums)
+        self._geometry = _Geometry(
+            self._origin, size, stride, last_bit, int(self.wrap), chunk, span, sums
+        )
         masks = np.zeros((3, span), np.uint64)  # a row's first word, its last word, and its cells
         masks[0, ::stride] = masks[1, stride - 1 :: stride] = masks[2] = ~np.uint64(0)
         masks[2, stride - 1 :: stride] = last_word_mask(self.width)
@@ -190,11 +190,20 @@ class Rows:
         if self._buffers[~self.clock[0] & 1] is _NOTHING:
             self._buffers[~self.clock[0] & 1] = aligned(self._length, zeroed=False)
         updates = 64 * self._length
-        threads = team(limit, updates // tuning.UPDATES_PER_THREAD)
-        if self._sums.size < 2 * self._plan.sums * threads:
-            self._sums = aligned(2 * self._plan.sums * threads, zeroed=False)
+        threads = thread_count(limit, updates // tuning.UPDATES_PER_THREAD)
+        if self._sums.size < 2 * self._geometry.sums * threads:
+            self._sums = aligned(2 * self._geometry.sums * threads, zeroed=False)
         batch = min(generations, max(1, tuning.UPDATES_PER_CALL // 4 * threads // updates))
-        _step(threads, batch, *self._buffers, self.clock, self._sums, self._masks, self._plan, rule)
+        _step(
+            threads,
+            batch,
+            *self._buffers,
+            self.clock,
+            self._sums,
+            self._masks,
+            self._geometry,
+            rule,
+        )
         return batch
 
 

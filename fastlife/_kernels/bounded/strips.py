@@ -24,7 +24,7 @@ from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
+from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
 from fastlife._kernels.machine.vector import (
     LANES,
     Vector,
@@ -307,4 +307,4 @@ def _depth(fold: Fold) -> int:
 def strip_threads(fold: Fold, limit: int | None) -> int:
     """How many threads a grid can keep busy."""
     updates = fold.height * fold.width * BITS * _depth(fold)
-    return team(limit, min(fold.height // 16, updates // tuning.UPDATES_PER_THREAD))
+    return thread_count(limit, min(fold.height // 16, updates // tuning.UPDATES_PER_THREAD))

@@ -15,7 +15,7 @@ from fastlife._kernels.machine.vector import lowest_bit, peek, poke, popcount, p
 from fastlife._model.aliases import Bytes, Ints, Words
 
 # What a character of RLE means, and why decoding stopped.
-UNKNOWN, SPACE, DIGIT, DEAD, ALIVE, NEXT_ROW, END, COMMENT, TOO_FAR, TOO_MANY = range(10)
+STRANGE, SPACE, DIGIT, DEAD, ALIVE, NEXT_ROW, END, COMMENT, TOO_FAR, TOO_MANY = range(10)
 FARTHEST = 1 << 58
 LINE_LENGTH = 70
 
@@ -43,7 +43,7 @@ def decode_runs(text: Bytes, meanings: Bytes, out: Ints) -> tuple[int, int, int,
             count = 10 * count + character - 48
             if count > FARTHEST:
                 return TOO_FAR, at, used, 0, 0
-        elif meaning in (UNKNOWN, END):
+        elif meaning in (STRANGE, END):
             return meaning, at, used, 0, 0
         elif meaning != SPACE:
             run, count = max(count, 1), 0

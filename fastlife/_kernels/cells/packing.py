@@ -11,7 +11,7 @@ from numba import types
 
 from fastlife._kernels import tuning
 from fastlife._kernels.machine.jit import helper
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
+from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
 from fastlife._kernels.machine.vector import address, peek, poke, prefetch, primitive, repeat
 from fastlife._model.aliases import Cells, Ints, Words
 
@@ -112,7 +112,7 @@ def _unpack(crew: Crew, cells: Cells, one: int, words: Words, stream: bool) -> N
 
 
 def _threads(cells: Cells, limit: int | None) -> int:
-    return team(limit, cells.nbytes // tuning.PACKED_BYTES_PER_THREAD)
+    return thread_count(limit, cells.nbytes // tuning.PACKED_BYTES_PER_THREAD)
 
 
 def pack(cells: Cells, one: int, words: Words, limit: int | None) -> bool:

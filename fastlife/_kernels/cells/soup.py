@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from fastlife._kernels import tuning
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import helper
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
+from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
 from fastlife._kernels.machine.vector import poke
 from fastlife._model.aliases import Ints, Words
 
@@ -52,5 +52,11 @@ def fill(
     if words.size:
         keys = np.array(seeds, np.uint64).view(np.int64)
         levels = np.rint(np.multiply(densities, 2.0**32)).astype(np.int64)
-        _fill(team(limit, words.size // tuning.SOUP_WORDS_PER_THREAD), words, keys, levels, top)
+        _fill(
+            thread_count(limit, words.size // tuning.SOUP_WORDS_PER_THREAD),
+            words,
+            keys,
+            levels,
+            top,
+        )
         words[:, :, -1] &= last_word_mask(width)

@@ -31,11 +31,11 @@ from .quadtree.nodes import (
     Quarters,
     Store,
     adopt,
-    draft,
     expect,
     field,
     has_room,
     join,
+    next_leaf,
     quarters,
 )
 
@@ -66,7 +66,7 @@ def _block_future(s: Store, leaves: Quarters, generations: int, block: Words, ru
         _step_alone(block, generations, rule, True)
     else:
         _step_alone(block, generations, rule, False)
-    at = FIELDS * draft(s)
+    at = FIELDS * next_leaf(s)
     for row in range(32):
         poke(s.fields, at + row, shift_down(peek(block, peek(PLACES, 16 + row)), 16))
     return adopt(s)

@@ -19,8 +19,8 @@ from fastlife._kernels import tuning
 from fastlife._kernels.circuits import is_life, rule_table
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import helper, inline, kernel
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, team, with_crew
-from fastlife._kernels.machine.vector import aligned, fold, lowest_bit, peek, poke, popcount
+from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
+from fastlife._kernels.machine.vector import aligned, lowest_bit, or_lanes, peek, poke, popcount
 from fastlife._model.aliases import Box, Ints, Words
 from fastlife._model.figures import brief, format_bytes
 
@@ -41,7 +41,7 @@ class OutOfReach(MemoryError):
     """The pattern is spread too wide for 64-bit tile positions."""
 
 
-class _Store(NamedTuple):
+class _Pool(NamedTuple):
     words: Words
     links: NDArray[np.int32]
     flags: NDArray[np.int32]
@@ -54,7 +54,7 @@ class _Store(NamedTuple):
 
 
 @inline
-def _slot(s: _Store, y: int, x: int) -> int:
+def _slot(s: _Pool, y: int, x: int) -> int:
     """The table slot that holds a position's tile, or would."""
     slot = draw(draw(y, 0), x) & (s.table.size - 1)
     while s.table[slot]:
@@ -65,7 +65,7 @@ def _slot(s: _Store, y: int, x: int) -> int:
 
 
 @helper
-def _tile_at(s: _Store, y: int, x: int) -> int:
+def _tile_at(s: _Pool, y: int, x: int) -> int:
     """The tile at a position, made and linked if it is new."""
     slot = _slot(s, y, x)
     if not s.table[slot]:
@@ -90,7 +90,7 @@ def _sides(columns: int, top: int, bottom: int) -> int:
 
 
 @inline
-def _wake(s: _Store, tile: int, sides: int) -> None:
+def _wake(s: _Pool, tile: int, sides: int) -> None:
     """Queue the tiles on some sides of one, unless they are queued already."""
     while sides:
         side = lowest_bit(sides)
@@ -107,27 +107,27 @@ def _wake(s: _Store, tile: int, sides: int) -> None:
 
 
 @inline
-def _line(s: _Store, link: int, parity: int) -> Line:
+def _line(s: _Pool, link: int, parity: int) -> Line:
     at = 64 * parity
     west, middle, east = peek(s.links, link), peek(s.links, link + 1), peek(s.links, link + 2)
     return 128 * west + at, 128 * middle + at, 128 * east + at
 
 
 @inline
-def _step_tiles(s: _Store, start: int, stop: int, rule: Words, life: bool) -> None:
+def _step_tiles(s: _Pool, start: int, stop: int, rule: Words, life: bool) -> None:
     parity = s.counters[_CLOCK] & 1
     for n in range(start, stop):
         tile = peek(s.queue, n)
         link, target = tile * _SIDES, 128 * tile + 64 * (1 - parity)
         around = _line(s, link, parity), _line(s, link + 3, parity), _line(s, link + 6, parity)
         top, bottom = peek(s.words, target), peek(s.words, target + 63)
-        columns = fold(step_block(s.words, around, target, rule, life, False))
+        columns = or_lanes(step_block(s.words, around, target, rule, life, False))
         sides = _sides(columns, top ^ peek(s.words, target), bottom ^ peek(s.words, target + 63))
         poke(s.changes, n, sides)
 
 
 @helper
-def _step_share(part: int, parts: int, s: _Store, rule: Words) -> None:
+def _step_share(part: int, parts: int, s: _Pool, rule: Words) -> None:
     start, stop = share(s.counters[_AWAKE], part, parts)
     if is_life(rule):
         _step_tiles(s, start, stop, rule, True)
@@ -136,7 +136,7 @@ def _step_share(part: int, parts: int, s: _Store, rule: Words) -> None:
 
 
 @inline
-def _out_of_room(s: _Store) -> bool:
+def _out_of_room(s: _Pool) -> bool:
     """Whether nine more tiles might not fit. If so, only the current cells can be trusted."""
     if s.counters[_TILES] + 9 >= len(s.links):
         s.counters[_FULL] = True
@@ -144,7 +144,7 @@ def _out_of_room(s: _Store) -> bool:
 
 
 @inline
-def _prune(s: _Store, stepped: int) -> None:
+def _prune(s: _Pool, stepped: int) -> None:
     """Drop from the queue those of the first tiles that the last step did not wake."""
     for n in range(stepped):
         # An edit breaks the link between a tile's two copies, so it takes two steps to sleep.
@@ -163,7 +163,7 @@ def _prune(s: _Store, stepped: int) -> None:
 
 
 @helper
-def _requeue(s: _Store) -> None:
+def _requeue(s: _Pool) -> None:
     """Finish a generation by queueing the tiles for the next.
 
     Stepping a sleeper is harmless, so sleepers are dropped only now and then. In between, the
@@ -184,7 +184,7 @@ def _requeue(s: _Store) -> None:
 
 
 @with_crew
-def _run(crew: Crew, s: _Store, generations: int, work: int, rule: Words) -> None:
+def _run(crew: Crew, s: _Pool, generations: int, work: int, rule: Words) -> None:
     counters = s.counters
     last, enough = counters[_CLOCK] + generations, counters[_WORK] + work
     while counters[_CLOCK] < last and counters[_WORK] < enough and counters[_AWAKE]:
@@ -195,13 +195,13 @@ def _run(crew: Crew, s: _Store, generations: int, work: int, rule: Words) -> Non
 
 
 @kernel
-def _find(s: _Store, positions: Ints, tiles: Ints) -> None:
+def _find(s: _Pool, positions: Ints, tiles: Ints) -> None:
     for n in range(len(tiles)):
         tiles[n] = s.table[_slot(s, positions[n, 0], positions[n, 1])]
 
 
 @kernel
-def _overwrite(s: _Store, positions: Ints, rows: Words) -> None:
+def _overwrite(s: _Pool, positions: Ints, rows: Words) -> None:
     """Replace the current cells of some tiles, and wake whoever can see the difference."""
     clock = s.counters[_CLOCK]
     for n in range(len(rows)):
@@ -219,7 +219,7 @@ def _overwrite(s: _Store, positions: Ints, rows: Words) -> None:
 
 
 @kernel
-def _survey(s: _Store, found: Ints) -> None:
+def _survey(s: _Pool, found: Ints) -> None:
     """For each tile: its population, and masks of the rows and the columns that have cells."""
     for tile in range(len(found)):
         at, population, rows, columns = 128 * tile + 64 * (s.counters[_CLOCK] & 1), 0, 0, 0
@@ -231,8 +231,8 @@ def _survey(s: _Store, found: Ints) -> None:
         found[tile, 0], found[tile, 1], found[tile, 2] = population, rows, columns
 
 
-def _new_store(capacity: int) -> _Store:
-    return _Store(
+def _new_pool(capacity: int) -> _Pool:
+    return _Pool(
         aligned(128 * capacity),
         np.zeros((capacity, _SIDES), np.int32),
         np.zeros(capacity, np.int32),
@@ -254,29 +254,29 @@ class Tiles:
         self.rule, self.budget = rule, budget
         self.cost = 0.0
         self._origin: Key = (0, 0)
-        self._store = _new_store(1)
-        self._store.counters[_FULL] = True
+        self._pool = _new_pool(1)
+        self._pool.counters[_FULL] = True
 
     @property
     def awake(self) -> int:
         """How many tiles the next generation will step."""
-        return int(self._store.counters[_AWAKE])
+        return int(self._pool.counters[_AWAKE])
 
     @property
     def block_count(self) -> int:
         """An upper bound on the blocks that have cells."""
-        return int(self._store.counters[_TILES]) - 1
+        return int(self._pool.counters[_TILES]) - 1
 
     def advance(self, generations: int, limit: int | None, effort: float = tuning.EFFORT) -> int:
-        counters = self._store.counters
+        counters = self._pool.counters
         if counters[_FULL]:
             stuck = counters[_CLOCK] < 2  # freeing tiles did not help last time
-            self._rebuild(*self._read(self._tiles_in(None)), 2 * len(self._store.links) * stuck)
-            counters = self._store.counters
+            self._rebuild(*self._read(self._tiles_in(None)), 2 * len(self._pool.links) * stuck)
+            counters = self._pool.counters
         clock, work = int(counters[_CLOCK]), int(counters[_WORK])
-        threads = team(limit, self.awake // tuning.TILES_PER_THREAD)
+        threads = thread_count(limit, self.awake // tuning.TILES_PER_THREAD)
         steps = int(effort / tuning.TILE_COST) + 1
-        _run(threads, self._store, min(generations, 1 << 60), steps, rule_table(self.rule))
+        _run(threads, self._pool, min(generations, 1 << 60), steps, rule_table(self.rule))
         done = int(counters[_CLOCK]) - clock
         self.cost += (int(counters[_WORK]) - work) * tuning.TILE_COST
         if counters[_FULL] or counters[_AWAKE]:
@@ -290,10 +290,10 @@ class Tiles:
         capacity = max(_MIN_TILES, 3 * len(rows), int(least))
         while len(rows) < most and least < 2 * most:
             capacity = min(capacity, most)
-            store = _new_store(capacity)
-            _overwrite(store, positions, rows)
-            if not store.counters[_FULL] and store.counters[_TILES] < 0.9 * capacity:
-                self._store = store
+            pool = _new_pool(capacity)
+            _overwrite(pool, positions, rows)
+            if not pool.counters[_FULL] and pool.counters[_TILES] < 0.9 * capacity:
+                self._pool = pool
                 return
             if capacity == most:
                 break
@@ -315,20 +315,20 @@ class Tiles:
         low, high = np.array(clipped, np.int64).reshape(2, 2)
         if edges[:2] == edges[2:]:
             return (found := self._find(low[None]))[found > 0]
-        positions = self._store.positions[tiles]
+        positions = self._pool.positions[tiles]
         return tiles[((positions >= low) & (positions <= high)).all(axis=1)]
 
     def _find(self, positions: Ints) -> Ints:
         tiles = np.empty(len(positions), np.int64)
-        _find(self._store, positions, tiles)
+        _find(self._pool, positions, tiles)
         return tiles
 
     def _read(self, tiles: Ints) -> tuple[Ints, Words]:
         """The positions and rows of those of the tiles that have cells."""
-        parity = self._store.counters[_CLOCK] & 1
-        rows = self._store.words.reshape(-1, 2, 64)[tiles, parity]
+        parity = self._pool.counters[_CLOCK] & 1
+        rows = self._pool.words.reshape(-1, 2, 64)[tiles, parity]
         alive = rows.any(axis=1)
-        return self._store.positions[tiles[alive]], rows[alive].take(PLACES, axis=1)
+        return self._pool.positions[tiles[alive]], rows[alive].take(PLACES, axis=1)
 
     def blocks(self, box: Box | None = None) -> Blocks:
         positions, rows = self._read(self._tiles_in(box))
@@ -354,9 +354,9 @@ class Tiles:
         self._write(np.array(offsets, np.int64).reshape(-1, 2), words)
 
     def _write(self, positions: Ints, rows: Words) -> None:
-        store = self._store
-        if not store.counters[_FULL] and self.block_count + 9 * len(rows) + 1 < len(store.links):
-            _overwrite(store, positions, rows)
+        pool = self._pool
+        if not pool.counters[_FULL] and self.block_count + 9 * len(rows) + 1 < len(pool.links):
+            _overwrite(pool, positions, rows)
         elif len(rows):
             others = np.setdiff1d(self._tiles_in(None), self._find(positions))
             kept_positions, kept_rows = self._read(others)
@@ -364,14 +364,14 @@ class Tiles:
 
     def copy(self) -> "Tiles":
         twin = Tiles(self.rule, self.budget)
-        twin._origin, twin._store = self._origin, _new_store(len(self._store.links))
-        for new, old in zip(twin._store, self._store, strict=True):
+        twin._origin, twin._pool = self._origin, _new_pool(len(self._pool.links))
+        for new, old in zip(twin._pool, self._pool, strict=True):
             np.copyto(cast(Ints, new), cast(Ints, old))
         return twin
 
     def _survey(self) -> Ints:
         found = np.empty((self.block_count + 1, 3), np.int64)
-        _survey(self._store, found)
+        _survey(self._pool, found)
         return found
 
     @property
@@ -386,7 +386,7 @@ class Tiles:
             return None
         starts, stops = [], []
         for axis, origin in enumerate(self._origin):
-            positions, masks = self._store.positions[alive, axis], found[alive, axis + 1]
+            positions, masks = self._pool.positions[alive, axis], found[alive, axis + 1]
             low, high = int(positions.min()), int(positions.max())
             first = int(np.bitwise_or.reduce(masks[positions == low]))
             last = int(np.bitwise_or.reduce(masks[positions == high])) % 2**64

@@ -71,7 +71,7 @@ def _start_pool() -> None:
             multiprocessing.set_start_method(None, force=True)
 
 
-def team(limit: int | None, useful: int) -> int:
+def thread_count(limit: int | None, useful: int) -> int:
     """How many threads to use, given the caller's limit and how many the job can keep busy."""
     if useful <= 1 or limit == 1 or _forked or _forked_before_import():
         return 1
@@ -89,7 +89,7 @@ def share(total: int, part: int, parts: int) -> tuple[int, int]:
 
 
 class Threaded(Generic[R]):
-    """A kernel whose first argument, from Python, is a number of threads given by `team`."""
+    """A kernel whose first argument, from Python, is a number of threads given by `thread_count`."""
 
     def __init__(self, serial: Callable[..., R], parallel: Callable[..., R]) -> None:
         self.serial, self.parallel = serial, parallel
@@ -201,5 +201,5 @@ in_parallel: Callable[[Crew, Callable[..., None], tuple[Any, ...]], None] = intr
 
 def warm_launcher() -> None:
     """Compile the loop behind `in_parallel`, if this process could use it."""
-    if team(None, 2) > 1:
+    if thread_count(None, 2) > 1:
         _launch_address()

@@ -161,7 +161,7 @@ def splat(builder: Any, word: Any) -> Any:
 
 
 @primitive(types.int64, _VECTOR)
-def fold(builder: Any, vector: Any) -> Any:
+def or_lanes(builder: Any, vector: Any) -> Any:
     """The OR of all lanes."""
     return call(builder, f"llvm.vector.reduce.or.v{LANES}i64", _I64, vector)
 

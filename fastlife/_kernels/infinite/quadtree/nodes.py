@@ -155,15 +155,15 @@ def join(s: Store, q: Quarters) -> int:
 
 
 @inline
-def draft(s: Store) -> int:
+def next_leaf(s: Store) -> int:
     """The record in which to write a leaf's rows before calling `adopt`."""
     return s.counters[USED]
 
 
 @helper
 def adopt(s: Store) -> int:
-    """The leaf with the rows just drafted."""
-    at, cells = 4 * draft(s), 0
+    """The leaf with the rows just written at `next_leaf`."""
+    at, cells = 4 * next_leaf(s), 0
     for n in range(16):
         cells |= peek(s.words, at + n)
     if not cells:
@@ -179,7 +179,7 @@ def adopt(s: Store) -> int:
             if not difference:
                 return leaf
         slot = _after(s.table, slot)
-    leaf = -draft(s)
+    leaf = -next_leaf(s)
     s.counters[USED] += 4
     s.counters[ENTRIES] += 1
     poke(s.table, slot, _entry(hashed, leaf))
@@ -203,7 +203,7 @@ def intern(s: Store, contents: Ids, names: Ids, start: int) -> int:
             names[n] = join(s, q)
         else:
             for row in range(32):
-                poke(s.fields, FIELDS * draft(s) + row, contents[n, row])
+                poke(s.fields, FIELDS * next_leaf(s) + row, contents[n, row])
             names[n] = adopt(s)
     return len(names)
 
