@@ -14,13 +14,15 @@ survive. Kernels take it as a `rule_table`.
 """
 
 import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastlife._model.aliases import Words
 
-from .machine.jit import inline
+from .machine.jit import helper, inline
 from .machine.processor import BITS
 from .machine.vector import LANES, THREE_INPUT_GATES, Vector, aligned, gate, load, peek
 from .twopass import LIFE
@@ -101,20 +103,36 @@ def _any_rule(rule: Words, own: Sum, first: Sum, second: Sum, centre: Vector) ->
     return _add_product(_add_product(low, fours, high), eights, top)
 
 
-@inline
-def is_life(rule: Words) -> bool:
-    """Whether Life's own circuit applies. Engines branch on this outside their loops."""
-    return bool(peek(rule, _IS_LIFE))
+class Circuit(NamedTuple):
+    """The gates of a rule. In a loop made by `per_circuit`, the compiler knows which they are."""
+
+    table: Words
+    life: bool
+
+
+def per_circuit(loop: Callable[..., None]) -> Callable[..., None]:
+    """Compile an engine's inner loop, whose first parameter is a `Circuit`, once for each circuit.
+
+    The result takes a `rule_table` in that place, and chooses outside the loop.
+    """
+    inlined = inline(loop)
+
+    def choose(table: Words, *arguments: Any) -> None:
+        if peek(table, _IS_LIFE):
+            inlined(Circuit(table, True), *arguments)
+        else:
+            inlined(Circuit(table, False), *arguments)
+
+    choose.__module__, choose.__qualname__ = loop.__module__, f"{loop.__qualname__}_chosen"
+    return helper(choose)
 
 
 @inline
-def next_state(
-    rule: Words, life: bool, own: Sum, first: Sum, second: Sum, centre: Vector
-) -> Vector:
+def next_state(circuit: Circuit, own: Sum, first: Sum, second: Sum, centre: Vector) -> Vector:
     """The next generation of `centre`, which is counted in `first` or `second`."""
-    if life:
+    if circuit.life:
         return _life(own, first, second, centre)
-    return _any_rule(rule, own, first, second, centre)
+    return _any_rule(circuit.table, own, first, second, centre)
 
 
 def coefficients(rules: ArrayLike) -> Words:

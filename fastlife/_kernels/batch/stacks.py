@@ -90,9 +90,8 @@ def step_grid(words: Words, source: int, target: int, shape: Shape, rule: Words)
     for y in range(0, height, 2):
         old, upper = grid_row(source, y, shape), grid_row(target, y, shape)
         lower = upper + (stride if y + 1 < height else 2 * stride)  # a spare row, past the halo
-        step_two_rows(
-            words, (old - stride, old, old + stride, old + 2 * stride), upper, lower, width, rule
-        )
+        rows = old - stride, old, old + stride, old + 2 * stride
+        step_two_rows(rule, words, rows, upper, lower, width)
         _fill_ghosts(words, upper, shape)
         _fill_ghosts(words, lower, shape)
     _fill_halos(words, target, shape)

@@ -7,7 +7,7 @@ in. Big boards, stacks of small ones and `settle` all step such grids with `step
 Slicing is a transposition: word j of each of `BITS` ordinary rows becomes cells 64j to 64j + 63.
 """
 
-from fastlife._kernels.circuits import Sum, add3, is_life, next_state
+from fastlife._kernels.circuits import Circuit, Sum, add3, next_state, per_circuit
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.vector import LANES, Vector, load, peek, poke, splat, store
@@ -26,42 +26,28 @@ def _column(words: Words, rows: FourRows, x: int) -> tuple[Sum, Sum]:
     )
 
 
-@inline
-def _walk(
-    words: Words, rows: FourRows, upper: int, lower: int, width: int, rule: Words, life: bool
-) -> None:
-    # The sums stay in registers. Centres are loaded again, as keeping them would spill on AVX2.
-    (up0, down0), (up1, down1) = _column(words, rows, -LANES), _column(words, rows, 0)
-    x, end = 0, width * LANES
-    while x < end:
-        up2, down2 = _column(words, rows, x + LANES)
-        store(words, upper + x, next_state(rule, life, up0, up1, up2, load(words, rows[1] + x)))
-        store(
-            words, lower + x, next_state(rule, life, down0, down1, down2, load(words, rows[2] + x))
-        )
-        x += LANES
-        up3, down3 = _column(words, rows, x + LANES)
-        store(words, upper + x, next_state(rule, life, up3, up1, up2, load(words, rows[1] + x)))
-        store(
-            words, lower + x, next_state(rule, life, down3, down1, down2, load(words, rows[2] + x))
-        )
-        x += LANES
-        up0, down0, up1, down1 = up2, down2, up3, down3
-
-
-@helper
+@per_circuit
 def step_two_rows(
-    words: Words, rows: FourRows, upper: int, lower: int, width: int, rule: Words
+    circuit: Circuit, words: Words, rows: FourRows, upper: int, lower: int, width: int
 ) -> None:
     """Write the next generation of the middle two of four rows, two columns at a time.
 
     A row is the index of its first cell. The results may overwrite the first two source rows.
     With an odd width, the right ghost cells are overwritten with rubbish.
     """
-    if is_life(rule):
-        _walk(words, rows, upper, lower, width, rule, True)
-    else:
-        _walk(words, rows, upper, lower, width, rule, False)
+    # The sums stay in registers. Centres are loaded again, as keeping them would spill on AVX2.
+    (up0, down0), (up1, down1) = _column(words, rows, -LANES), _column(words, rows, 0)
+    x, end = 0, width * LANES
+    while x < end:
+        up2, down2 = _column(words, rows, x + LANES)
+        store(words, upper + x, next_state(circuit, up0, up1, up2, load(words, rows[1] + x)))
+        store(words, lower + x, next_state(circuit, down0, down1, down2, load(words, rows[2] + x)))
+        x += LANES
+        up3, down3 = _column(words, rows, x + LANES)
+        store(words, upper + x, next_state(circuit, up3, up1, up2, load(words, rows[1] + x)))
+        store(words, lower + x, next_state(circuit, down3, down1, down2, load(words, rows[2] + x)))
+        x += LANES
+        up0, down0, up1, down1 = up2, down2, up3, down3
 
 
 @inline

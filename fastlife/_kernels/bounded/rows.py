@@ -15,7 +15,7 @@ import numpy as np
 
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import last_word_mask, words_for
-from fastlife._kernels.circuits import add3, is_life, next_state
+from fastlife._kernels.circuits import Circuit, add3, next_state, per_circuit
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
 from fastlife._kernels.machine.vector import LANES, aligned, blend, load, peek, poke, splat, store
@@ -39,21 +39,26 @@ def _next_phase(phase: int, advance: int, stride: int) -> int:
     return phase - stride if phase >= stride else phase
 
 
+class _Buffers(NamedTuple):
+    cells: Words
+    result: Words
+    sums: Words
+    masks: Words
+
+
+class _Chunk(NamedTuple):
+    start: int  # words of the board
+    stop: int
+    at: int  # where this thread's sums lie
+
+
 @inline
-def _sum_rows(
-    cells: Words,
-    start: int,
-    stop: int,
-    sums: Words,
-    at: int,
-    masks: Words,
-    g: _Geometry,
-    wrap: bool,
-) -> None:
-    stride = g.stride
-    phase, advance = (start + stride) % stride, LANES % stride
-    for i in range(g.origin + start, g.origin + stop, LANES):
-        first, last = load(masks, phase), load(masks, g.span + phase)
+def _sum_rows(b: _Buffers, g: _Geometry, chunk: _Chunk, wrap: bool) -> None:
+    """The first pass, over a chunk and a row on either side."""
+    cells, stride, at = b.cells, g.stride, chunk.at
+    phase, advance = chunk.start % stride, LANES % stride
+    for i in range(g.origin + chunk.start - stride, g.origin + chunk.stop + stride, LANES):
+        first, last = load(b.masks, phase), load(b.masks, g.span + phase)
         west_edge = east_edge = splat(0)
         if wrap:
             west_edge = load(cells, i + stride - 1) >> g.last_bit
@@ -62,60 +67,37 @@ def _sum_rows(
         west = middle << 1 | blend(first, west_edge, load(cells, i - 1) >> 63)
         east = middle >> 1 | blend(last, east_edge, load(cells, i + 1) << 63)
         ones, twos = add3(middle, west, east)
-        store(sums, at, ones)
-        store(sums, at + g.sums, twos)
+        store(b.sums, at, ones)
+        store(b.sums, at + g.sums, twos)
         at += LANES
         phase = _next_phase(phase, advance, stride)
 
 
-@inline
-def _combine(
-    cells: Words,
-    result: Words,
-    start: int,
-    stop: int,
-    sums: Words,
-    at: int,
-    masks: Words,
-    g: _Geometry,
-    rule: Words,
-    life: bool,
-) -> None:
-    stride = g.stride
-    phase, advance = start % stride, LANES % stride
-    for i in range(g.origin + start, g.origin + stop, LANES):
+@per_circuit
+def _combine(circuit: Circuit, b: _Buffers, g: _Geometry, chunk: _Chunk) -> None:
+    """The second pass."""
+    sums, stride, at = b.sums, g.stride, chunk.at
+    phase, advance = chunk.start % stride, LANES % stride
+    for i in range(g.origin + chunk.start, g.origin + chunk.stop, LANES):
         above = load(sums, at), load(sums, at + g.sums)
         level = load(sums, at + stride), load(sums, at + stride + g.sums)
         below = load(sums, at + 2 * stride), load(sums, at + 2 * stride + g.sums)
-        state = next_state(rule, life, above, level, below, load(cells, i))
-        store(result, i, state & load(masks, 2 * g.span + phase))
+        state = next_state(circuit, above, level, below, load(b.cells, i))
+        store(b.result, i, state & load(b.masks, 2 * g.span + phase))
         at += LANES
         phase = _next_phase(phase, advance, stride)
 
 
 @helper
-def _step_share(
-    part: int,
-    parts: int,
-    cells: Words,
-    result: Words,
-    sums: Words,
-    masks: Words,
-    g: _Geometry,
-    rule: Words,
-) -> None:
+def _step_share(part: int, parts: int, b: _Buffers, g: _Geometry, rule: Words) -> None:
     first, last = share((g.size + 7) // 8, part, parts)
-    at = 2 * g.sums * part
     for start in range(8 * first, 8 * last, g.chunk):
-        stop = min(start + g.chunk, 8 * last)
+        chunk = _Chunk(start, min(start + g.chunk, 8 * last), 2 * g.sums * part)
         if g.wrap:
-            _sum_rows(cells, start - g.stride, stop + g.stride, sums, at, masks, g, True)
+            _sum_rows(b, g, chunk, True)
         else:
-            _sum_rows(cells, start - g.stride, stop + g.stride, sums, at, masks, g, False)
-        if is_life(rule):
-            _combine(cells, result, start, stop, sums, at, masks, g, rule, True)
-        else:
-            _combine(cells, result, start, stop, sums, at, masks, g, rule, False)
+            _sum_rows(b, g, chunk, False)
+        _combine(rule, b, g, chunk)
 
 
 @inline
@@ -140,7 +122,7 @@ def _step(
     for _ in range(generations):
         cells, result = (odd, even) if clock[0] & 1 else (even, odd)
         _fill_halos(cells, g)
-        in_parallel(crew, _step_share, (cells, result, sums, masks, g, rule))
+        in_parallel(crew, _step_share, (_Buffers(cells, result, sums, masks), g, rule))
         clock[0] += 1
 
 

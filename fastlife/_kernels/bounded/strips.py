@@ -197,7 +197,7 @@ def _trip(part: int, parts: int, depth: int, words: Words, fold: Fold, rule: Wor
             for _ in range(lines_ahead):
                 prefetch(words, ahead)
                 ahead += 8
-            step_two_rows(words, rows, upper, upper + stride, fold.width, rule)
+            step_two_rows(rule, words, rows, upper, upper + stride, fold.width)
             _finish_row(words, upper, y, fold)
             _finish_row(words, upper + stride, y + 1, fold)
             before = (pair if pair > ring else ring_end) - 2 * stride

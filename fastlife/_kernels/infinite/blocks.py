@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastlife._kernels.circuits import Sum, add3, next_state
+from fastlife._kernels.circuits import Circuit, Sum, add3, next_state
 from fastlife._kernels.machine.jit import inline
 from fastlife._kernels.machine.vector import LANES, Vector, lanes_down, lanes_up, load, splat, store
 from fastlife._model.aliases import Box, Words
@@ -61,13 +61,13 @@ def _row_sum(words: Words, line: Line, offset: int, alone: bool) -> Sum:
 
 @inline
 def _two_vectors(
-    words: Words, source: int, target: int, sums: tuple[Sum, Sum, Sum, Sum], rule: Words, life: bool
+    words: Words, source: int, target: int, sums: tuple[Sum, Sum, Sum, Sum], circuit: Circuit
 ) -> Vector:
     above, upper, lower, below = sums
-    top = next_state(rule, life, above, upper, lower, load(words, source))
+    top = next_state(circuit, above, upper, lower, load(words, source))
     changed = top ^ load(words, target)
     store(words, target, top)
-    bottom = next_state(rule, life, below, upper, lower, load(words, source + LANES))
+    bottom = next_state(circuit, below, upper, lower, load(words, source + LANES))
     changed |= bottom ^ load(words, target + LANES)
     store(words, target + LANES, bottom)
     return changed
@@ -75,7 +75,7 @@ def _two_vectors(
 
 @inline
 def step_block(
-    words: Words, around: tuple[Line, Line, Line], target: int, rule: Words, life: bool, alone: bool
+    words: Words, around: tuple[Line, Line, Line], target: int, circuit: Circuit, alone: bool
 ) -> Vector:
     """Write a block's next generation at `target`. Returns the columns in which that changed it.
 
@@ -93,7 +93,7 @@ def step_block(
         lower = _row_sum(words, line, at + LANES, alone)
         below = _row_sum(words, line, at + 2 * LANES, alone)
         sums = above, upper, lower, below
-        changed |= _two_vectors(words, line[1] + at, target + at, sums, rule, life)
+        changed |= _two_vectors(words, line[1] + at, target + at, sums, circuit)
         above, upper = lower, below
     at, sums = _LAST - LANES, (above, upper, last, beneath)
-    return changed | _two_vectors(words, line[1] + at, target + at, sums, rule, life)
+    return changed | _two_vectors(words, line[1] + at, target + at, sums, circuit)

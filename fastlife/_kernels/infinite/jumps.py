@@ -14,7 +14,7 @@ or for more room, and carry on later. The frames are the roots for collection.
 """
 
 from fastlife._kernels import tuning
-from fastlife._kernels.circuits import is_life
+from fastlife._kernels.circuits import Circuit, per_circuit
 from fastlife._kernels.machine.jit import helper, inline, kernel
 from fastlife._kernels.machine.vector import peek, poke, shift_down
 from fastlife._model.aliases import Ints, Words
@@ -47,11 +47,11 @@ LEVEL, TOP, FULL_LEVEL, BLOCK_STEPS, JUMP_TAG, COST, STATUS = range(7)
 UNOPENED = -1
 
 
-@inline
-def _step_alone(block: Words, generations: int, rule: Words, life: bool) -> None:
+@per_circuit
+def _step_alone(circuit: Circuit, block: Words, generations: int) -> None:
     here = (0, 0, 0)
     for _ in range(generations):
-        step_block(block, (here, here, here), 0, rule, life, True)
+        step_block(block, (here, here, here), 0, circuit, True)
 
 
 @helper
@@ -62,10 +62,7 @@ def _block_future(s: Store, leaves: Quarters, generations: int, block: Words, ru
         for row in range(32):
             cells = peek(s.fields, east + row) << 32 | peek(s.fields, west + row) & 0xFFFFFFFF
             poke(block, peek(PLACES, 32 * half + row), cells)
-    if is_life(rule):
-        _step_alone(block, generations, rule, True)
-    else:
-        _step_alone(block, generations, rule, False)
+    _step_alone(rule, block, generations)
     at = FIELDS * next_leaf(s)
     for row in range(32):
         poke(s.fields, at + row, shift_down(peek(block, peek(PLACES, 16 + row)), 16))

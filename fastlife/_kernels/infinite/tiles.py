@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastlife._kernels import tuning
-from fastlife._kernels.circuits import is_life, rule_table
+from fastlife._kernels.circuits import Circuit, per_circuit, rule_table
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import helper, inline, kernel
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
@@ -113,15 +113,15 @@ def _line(s: _Pool, link: int, parity: int) -> Line:
     return 128 * west + at, 128 * middle + at, 128 * east + at
 
 
-@inline
-def _step_tiles(s: _Pool, start: int, stop: int, rule: Words, life: bool) -> None:
+@per_circuit
+def _step_tiles(circuit: Circuit, s: _Pool, start: int, stop: int) -> None:
     parity = s.counters[_CLOCK] & 1
     for n in range(start, stop):
         tile = peek(s.queue, n)
         link, target = tile * _SIDES, 128 * tile + 64 * (1 - parity)
         around = _line(s, link, parity), _line(s, link + 3, parity), _line(s, link + 6, parity)
         top, bottom = peek(s.words, target), peek(s.words, target + 63)
-        columns = or_lanes(step_block(s.words, around, target, rule, life, False))
+        columns = or_lanes(step_block(s.words, around, target, circuit, False))
         sides = _sides(columns, top ^ peek(s.words, target), bottom ^ peek(s.words, target + 63))
         poke(s.changes, n, sides)
 
@@ -129,10 +129,7 @@ def _step_tiles(s: _Pool, start: int, stop: int, rule: Words, life: bool) -> Non
 @helper
 def _step_share(part: int, parts: int, s: _Pool, rule: Words) -> None:
     start, stop = share(s.counters[_AWAKE], part, parts)
-    if is_life(rule):
-        _step_tiles(s, start, stop, rule, True)
-    else:
-        _step_tiles(s, start, stop, rule, False)
+    _step_tiles(rule, s, start, stop)
 
 
 @inline
