@@ -91,7 +91,8 @@ def _decode(body: str, first_line: int, history: bool) -> tuple[Sparse, tuple[in
     text = np.frombuffer(body.encode("latin-1", "replace"), np.uint8)
     outcome, at, used, height, width = codecs.decode_runs(text, _meanings(body, history), out)
     if outcome == codecs.END:
-        cells = Sparse(out[0, :used], out[1, :used], out[2, :used].view(np.uint64))
+        rows, places, words = out[:, :used]
+        cells = Sparse(rows, places, words.view(np.uint64))
         return cells, (height, width) if at == len(text) else None
     if outcome == codecs.TOO_FAR:
         cause = "a run count goes past the limit of 2^58 rows or columns"
@@ -116,7 +117,7 @@ def write(pattern: Pattern, file: BinaryIO) -> int:
     file.write(f"#CXRLE Pos={left},{top} Gen={pattern.generation}\n".encode())
     file.write(f"x = {width}, y = {height}, rule = {format_setting(pattern)}\n".encode())
 
-    state, words = np.zeros(4, np.int64), 0
+    state, words = np.zeros(codecs.STATE_SIZE, np.int64), 0
     out = np.empty(_WORDS_AT_ONCE * codecs.RUN_BYTES_PER_WORD, np.uint8)
     for cells in stored_cells(pattern):
         words += len(cells.words)

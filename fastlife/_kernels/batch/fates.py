@@ -7,6 +7,7 @@ from fastlife._kernels.machine.processor import BITS
 from fastlife._model.aliases import Ints, Words
 
 from . import brent, races, stacks
+from .stacks import GridShape
 
 MAX_CAP = 1 << 60
 
@@ -20,7 +21,7 @@ def settle_packed(
         return np.array([[0, 1, 0] if cap else [-1, -1, 0]] * count, np.int64).reshape(-1, 3).T
     single_cost = 6 * height * width + tuning.BOARD_STEP_COST
     if stacks.worth_slicing(min(count, BITS), height, width, single_cost):
-        return races.settle_stack(packed, (height, width, int(wrap)), rules, cap, limit)
+        return races.settle_stack(packed, GridShape(height, width, int(wrap)), rules, cap, limit)
     pairs = zip(packed, np.resize(rules, count).tolist(), strict=True)
     fates = [brent.settle_board(words, width, wrap, rule, cap, limit) for words, rule in pairs]
     return np.array(fates, np.int64).T

@@ -13,6 +13,8 @@ find every fate, in memory that does not depend on the generations:
 - MEET runs that beside the first state until the two are equal. That is the lifetime.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fastlife._kernels import tuning
@@ -35,8 +37,8 @@ from fastlife._kernels.machine.vector import (
 from fastlife._model.aliases import Ints, Words
 
 from .stacks import (
+    GridShape,
     Scratch,
-    Shape,
     grid_bytes,
     grid_row,
     make_scratch,
@@ -57,25 +59,39 @@ _BOARD, _JOINED, _SNAPSHOT, _RUNNING, _CHOSEN, _COUNTERS = range(6)
 _CLOCK, _NEXT, _DEADLINE, _BUSY, _REFILLED = range(5)
 _SNAPSHOT_EVERY = 48
 
-Entrants = tuple[Words, Words, Words, Ints]  # first states, partners for MEET, rules, limits
-Results = tuple[Words, Ints, Ints]  # last states, ages, and whether the goal was met
+
+class Entrants(NamedTuple):
+    """The boards in a race."""
+
+    first: Words
+    partners: Words  # for MEET
+    terms: Words  # of their rules
+    limits: Ints
+
+
+class Results(NamedTuple):
+    """How each board's race ended."""
+
+    last: Words
+    ages: Ints
+    met: Ints  # the goal, and not its limit
 
 
 @helper
-def _equal(words: Words, a: int, b: int, shape: Shape) -> Vector:
+def _equal(words: Words, a: int, b: int, shape: GridShape) -> Vector:
     """The bits in which two grids are the same."""
     start, offset = grid_row(a, 0, shape), grid_row(b, 0, shape) - grid_row(a, 0, shape)
     differ = splat(0)
-    for x in range(start, grid_row(a, shape[0], shape) - LANES, LANES):
+    for x in range(start, grid_row(a, shape.height, shape) - LANES, LANES):
         differ |= load(words, x) ^ load(words, x + offset)
     return ~differ
 
 
 @helper
-def _copy(words: Words, source: int, target: int, bits: Vector, shape: Shape) -> None:
+def _copy(words: Words, source: int, target: int, bits: Vector, shape: GridShape) -> None:
     """Copy some bits from one grid to another, with their ghosts and halos."""
     offset = grid_row(target, 0, shape) - grid_row(source, 0, shape)
-    stop = grid_row(source, shape[0] + 1, shape) - LANES
+    stop = grid_row(source, shape.height + 1, shape) - LANES
     for x in range(grid_row(source, -1, shape) - LANES, stop, LANES):
         store(words, x + offset, blend(bits, load(words, x), load(words, x + offset)))
 
@@ -92,7 +108,13 @@ def _set(mask: Ints, bit: int) -> None:
 
 @helper
 def _refill(
-    parts: int, race: int, entrants: Entrants, last: Words, ledger: Ints, s: Scratch, shape: Shape
+    parts: int,
+    race: int,
+    entrants: Entrants,
+    last: Words,
+    ledger: Ints,
+    s: Scratch,
+    shape: GridShape,
 ) -> None:
     """Hand in the finished boards, and give their bits to new ones."""
     first, partners, terms, _ = entrants
@@ -126,7 +148,13 @@ def _refill(
 
 @helper
 def _retire(
-    bits: Vector, met: bool, limits: Ints, results: Results, ledger: Ints, s: Scratch, shape: Shape
+    bits: Vector,
+    met: bool,
+    limits: Ints,
+    results: Results,
+    ledger: Ints,
+    s: Scratch,
+    shape: GridShape,
 ) -> None:
     """Stop the boards in these bits, noting whether they `met` the goal, and any at their limit."""
     counters, chosen = ledger[_COUNTERS], ledger[_CHOSEN]
@@ -136,8 +164,8 @@ def _retire(
         if _has(ledger[_RUNNING], bit):
             board, joined = ledger[_BOARD, bit], ledger[_JOINED, bit]
             if _has(chosen, bit) or joined + limits[board] <= counters[_CLOCK]:
-                results[1][board] = counters[_CLOCK] - joined
-                results[2][board] = met and _has(chosen, bit)
+                results.ages[board] = counters[_CLOCK] - joined
+                results.met[board] = met and _has(chosen, bit)
                 counters[_BUSY] -= 1
                 _set(chosen, bit)
             else:
@@ -148,7 +176,7 @@ def _retire(
 
 
 @inline
-def _renew_snapshots(ledger: Ints, s: Scratch, shape: Shape) -> None:
+def _renew_snapshots(ledger: Ints, s: Scratch, shape: GridShape) -> None:
     """Keep each snapshot ever longer, so that any period fits in the end."""
     clock = ledger[_COUNTERS, _CLOCK]
     store(ledger[_CHOSEN], 0, splat(0))
@@ -170,15 +198,15 @@ def _race_share(
     results: Results,
     ledgers: Ints,
     memory: Words,
-    shape: Shape,
+    shape: GridShape,
 ) -> None:
-    ledger, s, limits = ledgers[part], open_scratch(memory[part]), entrants[3]
+    ledger, s, limits = ledgers[part], open_scratch(memory[part]), entrants.limits
     counters, running = ledger[_COUNTERS], ledger[_RUNNING]
     for _ in range(steps):
         clock, waiting = counters[_CLOCK], counters[_NEXT] < len(limits)
         due = waiting and 8 * counters[_BUSY] <= 7 * BITS and clock >= counters[_REFILLED] + 32
         if due or not counters[_BUSY]:
-            _refill(parts, race, entrants, results[0], ledger, s, shape)
+            _refill(parts, race, entrants, results.last, ledger, s, shape)
             if not counters[_BUSY]:
                 return
         else:
@@ -209,37 +237,37 @@ def _race(
     results: Results,
     ledgers: Ints,
     memory: Words,
-    shape: Shape,
+    shape: GridShape,
 ) -> None:
     in_parallel(crew, _race_share, (race, steps, entrants, results, ledgers, memory, shape))
 
 
-def _run(race: int, entrants: Entrants, shape: Shape, limit: int | None) -> Results:
-    count, cost = len(entrants[0]), 8 * grid_bytes(*shape[:2])
-    results = np.empty_like(entrants[0]), np.zeros(count, np.int64), np.zeros(count, np.int64)
+def _run(race: int, entrants: Entrants, shape: GridShape, limit: int | None) -> Results:
+    count, cost = len(entrants.first), 8 * grid_bytes(shape.height, shape.width)
+    results = Results(np.empty_like(entrants.first), *np.zeros((2, count), np.int64))
     useful = min(-(-count // BITS), count * cost // tuning.UPDATES_PER_THREAD)
     threads = thread_count(limit, useful)
     ledgers = np.zeros((threads, _COUNTERS + 1, BITS), np.int64)
     ledgers[:, _BOARD], ledgers[:, _COUNTERS, _NEXT] = -1, range(threads)
-    memory = make_scratch(threads, _GRIDS, *shape[:2])
+    memory = make_scratch(threads, _GRIDS, shape.height, shape.width)
     steps = max(1, tuning.UPDATES_PER_CALL // (2 * cost + 100_000))
     while count and (ledgers[:, _BOARD].max() >= 0 or ledgers[:, _COUNTERS, _NEXT].min() < count):
         _race(threads, race, steps, entrants, results, ledgers, memory, shape)
     return results
 
 
-def settle_stack(first: Words, shape: Shape, rules: Ints, cap: int, limit: int | None) -> Ints:
+def settle_stack(first: Words, shape: GridShape, rules: Ints, cap: int, limit: int | None) -> Ints:
     """Rows of lifetimes, periods and populations for packed boards; -1 where none by the cap."""
     terms = coefficients(rules)
 
     def run(race: int, which: Ints, states: Words, limits: Ints | int, partners: Words) -> Results:
         own_terms = terms if terms.size == 1 else terms[which]
-        entrants = states, partners, own_terms, np.broadcast_to(limits, len(which)).astype(np.int64)
-        return _run(race, entrants, shape, limit)
+        own_limits = np.broadcast_to(limits, len(which)).astype(np.int64)
+        return _run(race, Entrants(states, partners, own_terms, own_limits), shape, limit)
 
     everyone = np.arange(len(first), dtype=np.int64)
     last, ages, quiet = run(QUIET, everyone, first, cap, first)
-    still = (run(WAIT, everyone, last, 1, last)[0] == last).all(axis=(1, 2))
+    still = (run(WAIT, everyone, last, 1, last).last == last).all(axis=(1, 2))
     fates = np.stack([np.maximum(ages - 2, 0), 2 - still, count_each(last)])
 
     hard = np.flatnonzero(quiet == 0)

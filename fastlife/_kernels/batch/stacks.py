@@ -27,7 +27,13 @@ from fastlife._kernels.machine.vector import LANES, aligned, load, poke, splat, 
 from fastlife._kernels.twopass import LIFE
 from fastlife._model.aliases import Ints, Words
 
-Shape = tuple[int, int, int]  # height, width, and whether the edges wrap
+
+class GridShape(NamedTuple):
+    """The size of every board in a grid, and whether their edges wrap."""
+
+    height: int
+    width: int
+    wrap: int
 
 
 class Scratch(NamedTuple):
@@ -40,9 +46,9 @@ class Scratch(NamedTuple):
 
 
 @inline
-def grid_row(grid: int, y: int, shape: Shape) -> int:
+def grid_row(grid: int, y: int, shape: GridShape) -> int:
     """The index of the first cell in row y of the grid with this number."""
-    return ((grid * (shape[0] + 3) + y + 1) * (shape[1] + 2) + 1) * LANES
+    return ((grid * (shape.height + 3) + y + 1) * (shape.width + 2) + 1) * LANES
 
 
 def grid_bytes(height: int, width: int) -> int:
@@ -65,14 +71,14 @@ def open_scratch(memory: Words) -> Scratch:
 
 
 @inline
-def _fill_ghosts(words: Words, row: int, shape: Shape) -> None:
-    end, wrap = row + shape[1] * LANES, splat(-shape[2])
+def _fill_ghosts(words: Words, row: int, shape: GridShape) -> None:
+    end, wrap = row + shape.width * LANES, splat(-shape.wrap)
     store(words, row - LANES, load(words, end - LANES) & wrap)
     store(words, end, load(words, row) & wrap)
 
 
 @inline
-def _fill_halos(words: Words, grid: int, shape: Shape) -> None:
+def _fill_halos(words: Words, grid: int, shape: GridShape) -> None:
     """Wrap the top and bottom edges. With dead edges, the halo rows just stay zero."""
     height, width, wrap = shape
     if wrap:
@@ -83,9 +89,9 @@ def _fill_halos(words: Words, grid: int, shape: Shape) -> None:
 
 
 @helper
-def step_grid(words: Words, source: int, target: int, shape: Shape, rule: Words) -> None:
+def step_grid(words: Words, source: int, target: int, shape: GridShape, rule: Words) -> None:
     """Write one grid's next generation into another."""
-    height, width, _ = shape
+    height, width = shape.height, shape.width
     stride = (width + 2) * LANES
     for y in range(0, height, 2):
         old, upper = grid_row(source, y, shape), grid_row(target, y, shape)
@@ -98,9 +104,9 @@ def step_grid(words: Words, source: int, target: int, shape: Shape, rule: Words)
 
 
 @helper
-def read_boards(packed: Words, scratch: Scratch, grid: int, shape: Shape) -> None:
+def read_boards(packed: Words, scratch: Scratch, grid: int, shape: GridShape) -> None:
     """Slice the boards at `scratch.starts` into a grid."""
-    height, width, _ = shape
+    height, width = shape.height, shape.width
     for y in range(height):
         row = grid_row(grid, y, shape)
         for x in range(0, width, 64):
@@ -111,9 +117,9 @@ def read_boards(packed: Words, scratch: Scratch, grid: int, shape: Shape) -> Non
 
 
 @helper
-def write_boards(packed: Words, scratch: Scratch, grid: int, shape: Shape) -> None:
+def write_boards(packed: Words, scratch: Scratch, grid: int, shape: GridShape) -> None:
     """The reverse of `read_boards`."""
-    height, width, _ = shape
+    height, width = shape.height, shape.width
     for y in range(height):
         for x in range(0, width, 64):
             word, at = y * packed.shape[2] + x // 64, grid_row(grid, y, shape) + x * LANES
@@ -148,7 +154,7 @@ def _step_groups(
     packed: Words,
     terms: Words,
     generations: int,
-    shape: Shape,
+    shape: GridShape,
     memory: Words,
 ) -> None:
     scratch = open_scratch(memory[part])
@@ -166,7 +172,7 @@ def _step_groups(
 
 @with_crew
 def _step(
-    crew: Crew, packed: Words, terms: Words, generations: int, shape: Shape, memory: Words
+    crew: Crew, packed: Words, terms: Words, generations: int, shape: GridShape, memory: Words
 ) -> None:
     in_parallel(crew, _step_groups, (packed, terms, generations, shape, memory))
 
@@ -200,4 +206,6 @@ def step_stack(
         own_terms = terms if terms.size == 1 else terms[part]
         for done in range(0, generations, batch):
             steps = min(batch, generations - done)
-            _step(threads, packed[part], own_terms, steps, (height, width, int(wrap)), memory)
+            _step(
+                threads, packed[part], own_terms, steps, GridShape(height, width, int(wrap)), memory
+            )

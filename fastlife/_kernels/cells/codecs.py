@@ -19,6 +19,11 @@ STRANGE, SPACE, DIGIT, DEAD, ALIVE, NEXT_ROW, END, COMMENT, TOO_FAR, TOO_MANY = 
 FARTHEST = 1 << 58
 LINE_LENGTH = 70
 
+# What encoding carries from one call to the next: the cell reached, the length of a live run not
+# yet written, and the length of the line.
+_ROW, _COLUMN, _RUN, _LINE, STATE_SIZE = range(5)
+_NEWLINE, _ZERO, _DEAD_TAG, _LIVE_TAG, _ROW_TAG = b"\n0bo$"
+
 
 @inline
 def _low_bits(count: int) -> int:
@@ -32,15 +37,16 @@ def decode_runs(text: Bytes, meanings: Bytes, out: Ints) -> tuple[int, int, int,
     Returns why it stopped, where in the text, how many words it made, and the height and width that
     the text covered.
     """
+    rows, places, words = out[0], out[1], out[2]
     row = column = count = width = 0
     used, last_row, last_place, in_comment = 0, -1, -1, False
     for at in range(len(text)):
         character = peek(text, at) & 255
         meaning = peek(meanings, character)
         if in_comment or meaning == COMMENT:
-            in_comment = character != 10
+            in_comment = character != _NEWLINE
         elif meaning == DIGIT:
-            count = 10 * count + character - 48
+            count = 10 * count + character - _ZERO
             if count > FARTHEST:
                 return TOO_FAR, at, used, 0, 0
         elif meaning in (STRANGE, END):
@@ -56,10 +62,10 @@ def decode_runs(text: Bytes, meanings: Bytes, out: Ints) -> tuple[int, int, int,
             while meaning == ALIVE and run:
                 if row != last_row or column >> 6 != last_place:
                     last_row, last_place = row, column >> 6
-                    out[0, used], out[1, used], out[2, used] = row, last_place, 0
+                    rows[used], places[used], words[used] = row, last_place, 0
                     used += 1
                 piece = min(run, 64 - (column & 63))
-                out[2, used - 1] |= _low_bits(piece) << (column & 63)
+                words[used - 1] |= _low_bits(piece) << (column & 63)
                 column, run = column + piece, run - piece
             if max(row, column) > FARTHEST:
                 return TOO_FAR, at, used, 0, 0
@@ -73,14 +79,14 @@ def _emit(out: Bytes, end: int, state: Ints, count: int, tag: int) -> int:
     digits, rest = 0, count if count > 1 else 0
     while rest:
         digits, rest = digits + 1, rest // 10
-    if state[3] + digits + 1 >= LINE_LENGTH:  # the last line needs room for the closing mark
-        poke(out, end, 10)
-        end, state[3] = end + 1, 0
+    if state[_LINE] + digits + 1 >= LINE_LENGTH:  # the last line needs room for the closing mark
+        poke(out, end, _NEWLINE)
+        end, state[_LINE] = end + 1, 0
     for n in range(digits):
-        poke(out, end + digits - 1 - n, 48 + count % 10)
+        poke(out, end + digits - 1 - n, _ZERO + count % 10)
         count //= 10
     poke(out, end + digits, tag)
-    state[3] += digits + 1
+    state[_LINE] += digits + 1
     return end + digits + 1
 
 
@@ -93,8 +99,7 @@ def encode_runs(
 ) -> int:
     """Write words that start at these cells, in reading order, as RLE. Returns the text's length.
 
-    `state` starts as zeros and carries over between calls: the row and column reached, the length
-    of a live run not yet written, and the length of the line.
+    `state` starts as zeros and carries over between calls.
     """
     end = 0
     for n in range(len(words)):
@@ -103,14 +108,16 @@ def encode_runs(
             gap = lowest_bit(word)
             word, column = shift_down(word, gap), column + gap
             run = lowest_bit(~word)
-            if rows[n] != state[0] or column != state[1]:
-                end = _emit(out, end, state, state[2], 111)  # o
-                end = _emit(out, end, state, rows[n] - state[0], 36)  # $
-                end = _emit(out, end, state, column - state[1] * (rows[n] == state[0]), 98)  # b
-                state[2] = 0
+            if rows[n] != state[_ROW] or column != state[_COLUMN]:
+                end = _emit(out, end, state, state[_RUN], _LIVE_TAG)
+                end = _emit(out, end, state, rows[n] - state[_ROW], _ROW_TAG)
+                end = _emit(
+                    out, end, state, column - state[_COLUMN] * (rows[n] == state[_ROW]), _DEAD_TAG
+                )
+                state[_RUN] = 0
             word, column = shift_down(shift_down(word, run - 1), 1), column + run
-            state[0], state[1], state[2] = rows[n], column, state[2] + run
-    return _emit(out, end, state, state[2], 111) if last else end
+            state[_ROW], state[_COLUMN], state[_RUN] = rows[n], column, state[_RUN] + run
+    return _emit(out, end, state, state[_RUN], _LIVE_TAG) if last else end
 
 
 @primitive(types.int64, types.int64)

@@ -44,6 +44,9 @@ from .quadtree.nodes import (
 _SECOND, NODE, FRAME = 9, 13, 16
 # The status of a jump. At FULL_LEVEL and below, its partial futures are full ones.
 LEVEL, TOP, FULL_LEVEL, BLOCK_STEPS, JUMP_TAG, COST, STATUS = range(7)
+# A frame's progress: which of its squares is being worked on, whether the frame is a full one, and
+# the jump's bit for its level.
+TURN, IS_FULL, JUMP_BIT, PROGRESS = range(4)
 UNOPENED = -1
 
 
@@ -133,14 +136,14 @@ def run(
 ) -> bool:
     """Work on a jump until `status[COST]` passes the budget or room runs out, or it is done.
 
-    `progress[level]` is: the square being worked on, whether the frame is a full one, and the
-    jump's bit for this level. The result is left as the node of the frame above the top.
+    The result is left as the node of the frame above the top.
     """
     level, tag, cost = status[LEVEL], status[JUMP_TAG], status[COST]
     while level <= status[TOP] and cost <= budget and has_room(s):
-        at, n, full = FRAME * level, peek(progress, 3 * level), peek(progress, 3 * level + 1) != 0
+        at, n = FRAME * level, peek(progress, PROGRESS * level + TURN)
+        full = peek(progress, PROGRESS * level + IS_FULL) != 0
         if n == UNOPENED:
-            advance = full or peek(progress, 3 * level + 2) != 0
+            advance = full or peek(progress, PROGRESS * level + JUMP_BIT) != 0
             _open(s, frames, at, level, advance, block, rule)
             n, cost = 0 if advance else _SECOND, cost + tuning.NODE_COST
 
@@ -163,20 +166,20 @@ def run(
                 cost += tuning.BLOCK_COST
             poke(frames, at + n, future)
             n += 1
-        poke(progress, 3 * level, n)
+        poke(progress, PROGRESS * level + TURN, n)
 
         if future == UNKNOWN:
             level -= 1
             poke(frames, FRAME * level + NODE, square)
-            poke(progress, 3 * level, UNOPENED)
-            poke(progress, 3 * level + 1, full_below)
+            poke(progress, PROGRESS * level + TURN, UNOPENED)
+            poke(progress, PROGRESS * level + IS_FULL, full_below)
         elif n == NODE:
             future = join(s, _two_by_two(frames, at + _SECOND, 2))
             _remember(s, peek(frames, at + NODE), full, tag, future)
             level += 1
-            waiting = peek(progress, 3 * level)
+            waiting = peek(progress, PROGRESS * level + TURN)
             poke(frames, FRAME * level + waiting, future)
-            poke(progress, 3 * level, waiting + 1)
+            poke(progress, PROGRESS * level + TURN, waiting + 1)
     status[LEVEL], status[COST] = level, cost
     return bool(level > status[TOP])
 
