@@ -8,8 +8,8 @@ import numpy as np
 from ._convert import arrays, checks, lists, plane, windows
 from ._convert.sparse import Sparse
 from ._kernels.infinite.blocks import NO_BLOCKS, Blocks
-from ._kernels.infinite.hashlife import HashLife
 from ._kernels.infinite.pilot import Pilot
+from ._kernels.infinite.quadtree import editing
 from ._kernels.infinite.quadtree.frozen import Tree
 from ._kernels.machine import host
 from ._kernels.machine.signals import uninterrupted
@@ -55,7 +55,7 @@ class Universe(Saveable):
                 "use a bounded board"
             )
         self._engine, self._max_memory = checks.choice(engine, "engine", ENGINES), max_memory
-        self._budget = host.memory() // 2
+        self._budget = host.default_budget()
         if max_memory is not None:
             self._budget = checks.whole(max_memory, "max_memory", _LEAST_MEMORY)
         if not isinstance(cells, Iterable):
@@ -101,7 +101,7 @@ class Universe(Saveable):
 
     def _tree(self) -> Tree:
         with self._turns.take():
-            return self._pilot.tree()
+            return self._pilot.engine.tree()
 
     @property
     def rule(self) -> str:
@@ -218,9 +218,8 @@ class Universe(Saveable):
     def _matches(self, box: Box, other: "Universe", other_box: Box) -> bool:
         if (box[2] - box[0]) * (box[3] - box[1]) <= _SMALL_AREA:
             return np.array_equal(self._window(box), other._window(other_box))
-        moved = HashLife(self._rule, self._budget)
-        moved.load(self._tree())
-        moved.shift(other_box[0] - box[0], other_box[1] - box[1])
+        moved = editing.thawed(self._tree())
+        editing.shift(moved, other_box[0] - box[0], other_box[1] - box[1])
         return moved.tree() == other._tree()
 
     def __eq__(self, other: object) -> bool:

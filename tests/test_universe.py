@@ -79,7 +79,7 @@ def test_long_uneven_runs_match_a_roomy_board(options, rule, monkeypatch):
         board.step(n)
         check(universe, live_cells(board, -800, -777))
     if "max_memory" in options:
-        assert universe._pilot.engine.collections > 10
+        assert universe._pilot.engine.arena.collections > 10
 
 
 @every_engine

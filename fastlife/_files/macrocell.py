@@ -14,11 +14,9 @@ import numpy as np
 
 from fastlife._convert import plane
 from fastlife._convert.sparse import ROW_OFFSET, Sparse
-from fastlife._kernels.infinite.blocks import NO_BLOCKS
-from fastlife._kernels.infinite.hashlife import HashLife
+from fastlife._kernels.infinite.quadtree import editing
 from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._kernels.infinite.quadtree.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
-from fastlife._kernels.machine import host
 from fastlife._model.aliases import Numbers, Words
 from fastlife._patterns.blueprints import Plan
 from fastlife._universe import Universe
@@ -139,29 +137,22 @@ def read(text: str, name: str, skipped: int) -> Content:
 def _tree_on_grid(tree: Tree, setting: Setting, generation: int, name: str) -> Plan:
     """A board that is painted a window at a time, since a tiny tree can fill a huge one."""
     assert setting.grid
-    (top, left), (height, width), far = grid_corner(setting.grid), setting.grid, 2 << tree.level
-    engine = HashLife(setting.rule, host.memory() // 2)
-    engine.load(tree)
-    for outside in (
-        (-far, -far, top, far),
-        (top + height, -far, far, far),
-        (-far, -far, far, left),
-        (-far, left + width, far, far),
-    ):
-        engine.edit(plane.to_engine(outside), NO_BLOCKS)
+    (top, left), (height, width) = grid_corner(setting.grid), setting.grid
+    arena = editing.thawed(tree)
+    editing.crop(arena, plane.to_engine((top, left, top + height, left + width)))
 
     def fill(words: Words, first: int) -> int:
-        north, west, south, east = plane.to_user(engine.bounds or (0, 0, 0, 0))
+        north, west, south, east = plane.to_user(arena.tree().bounds or (0, 0, 0, 0))
         north, south = max(north, top + first), min(south, top + first + len(words))
         down = max(_WINDOW_SIDE, _WINDOW_SIDE**2 // max(64, east - west))
         across = _WINDOW_SIDE**2 // min(max(64, south - north), _WINDOW_SIDE)
         for y, x in itertools.product(range(north, south, down), range(west, east, across)):
-            blocks = engine.blocks(plane.to_engine((y, x, y + down, x + across)))
+            blocks = arena.blocks(plane.to_engine((y, x, y + down, x + across)))
             Sparse.of_blocks(blocks).moved(-top - first, -left).paint(words, width)
         return 0
 
     plan = Plan(setting.grid, setting.rule, setting.wrap, generation, fill)
-    return as_stored(plan, tree.population - engine.population, name)
+    return as_stored(plan, tree.population - arena.tree().population, name)
 
 
 @functools.cache
@@ -191,10 +182,7 @@ def write(pattern: Pattern, file: BinaryIO, run: dict[str, str] | None = None) -
     if isinstance(pattern, Universe):
         tree = pattern._tree()
     else:
-        engine = HashLife(pattern._rule, host.memory() // 2)
-        for cells in stored_cells(pattern):
-            engine.edit(None, cells.blocks())
-        tree = engine.tree()
+        tree = editing.built(cells.blocks() for cells in stored_cells(pattern)).tree()
     nodes = _node_lines(tree)
     head = f"[M2] (fastlife, {len(nodes)} nodes)\n"
     head += f"#R {format_setting(pattern)}\n#G {pattern.generation}\n"

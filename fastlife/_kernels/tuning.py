@@ -46,6 +46,8 @@ JUMP_COST = 80_000  # HashLife: starting a jump
 MOVE_COST = 3_000  # moving a block from one engine to the other
 SWITCH_COST = 300_000
 TILES_PER_THREAD = 150
+FIRST_RECORDS = 1 << 14  # a quadtree's store starts at least this large
+FULLEST_WITH_FUTURES, FULLEST = 0.6, 0.9  # how full a collection may leave it
 STAKE = 0.05  # the part of the expected cost of tiles that `auto` bets on HashLife
 GRACE, YOUNG_BLOCKS = 20e6, 256  # more for small patterns, which often have yet to grow
 

@@ -5,6 +5,7 @@ from typing import Protocol
 from fastlife._model.aliases import Box
 
 from .blocks import Blocks
+from .quadtree.frozen import Tree
 
 
 class Engine(Protocol):
@@ -21,6 +22,9 @@ class Engine(Protocol):
 
     def edit(self, box: Box | None, added: Blocks) -> None:
         """Clear a box, if given, and bring some cells to life in it."""
+
+    def tree(self) -> Tree:
+        """The plane, frozen. This is a copy, which the engine's budget does not bound."""
 
     def copy(self) -> "Engine":
         """An independent engine with the same cells."""

@@ -34,6 +34,7 @@ from .quadtree.nodes import (
     expect,
     field,
     has_room,
+    inner,
     join,
     next_leaf,
     quarters,
@@ -72,12 +73,6 @@ def _block_future(s: Store, leaves: Quarters, generations: int, block: Words, ru
     return adopt(s)
 
 
-@inline
-def _inner(s: Store, q: Quarters) -> Quarters:
-    """The four sixteenths that meet at the centre of four nodes."""
-    return field(s, q[0], 3), field(s, q[1], 2), field(s, q[2], 1), field(s, q[3], 0)
-
-
 @helper
 def _open(
     s: Store, frames: Ids, at: int, level: int, advance: bool, block: Words, rule: Words
@@ -87,7 +82,7 @@ def _open(
     a, b, c, d = quarters(s, nw), quarters(s, ne), quarters(s, sw), quarters(s, se)
     north, south = (a[1], b[0], a[3], b[2]), (c[1], d[0], c[3], d[2])
     west, east = (a[2], a[3], c[0], c[1]), (b[2], b[3], d[0], d[1])
-    squares = a, north, b, west, _inner(s, corners), east, c, south, d
+    squares = a, north, b, west, inner(s, corners), east, c, south, d
     if advance:
         for n in (1, 3, 4, 5, 7):
             expect(s, squares[n])
@@ -99,7 +94,7 @@ def _open(
         for n in range(9):
             q = squares[n]
             if level - 1 > BLOCK_LEVEL:
-                poke(frames, at + n, join(s, _inner(s, q)))
+                poke(frames, at + n, join(s, inner(s, q)))
             elif q[0] | q[1] | q[2] | q[3]:
                 poke(frames, at + n, _block_future(s, q, 0, block, rule))
             else:
@@ -182,23 +177,3 @@ def run(
             poke(progress, PROGRESS * level + TURN, waiting + 1)
     status[LEVEL], status[COST] = level, cost
     return bool(level > status[TOP])
-
-
-@kernel
-def resize(s: Store, square: Ints, wanted: int) -> bool:
-    """Add or strip empty borders to bring a (name, level) to a level. False if out of room."""
-    root, level = square[0], square[1]
-    while level < wanted and has_room(s):
-        a, b, c, d = quarters(s, root)
-        north = join(s, (0, 0, 0, a)), join(s, (0, 0, b, 0))
-        root, level = join(s, (*north, join(s, (0, c, 0, 0)), join(s, (d, 0, 0, 0)))), level + 1
-    while level > wanted and has_room(s):
-        q, border = quarters(s, root), 0
-        for outer in range(16):
-            if outer % 4 != 3 - outer // 4:
-                border |= field(s, q[outer // 4], outer % 4)
-        if border:
-            break
-        root, level = join(s, _inner(s, q)), level - 1
-    square[0], square[1] = root, level
-    return level == wanted or has_room(s)

@@ -3,12 +3,13 @@
 import contextlib
 
 from fastlife._kernels import tuning
-from fastlife._kernels.machine import host
 from fastlife._model.aliases import Box
 
 from .blocks import Blocks
 from .engine import Engine
 from .hashlife import HashLife
+from .quadtree import editing
+from .quadtree.arena import Arena
 from .quadtree.frozen import Tree
 from .tiles import TILE_BYTES, OutOfReach, Tiles
 
@@ -38,7 +39,7 @@ class Pilot:
         self._patience = 0.0  # what HashLife spends before tiles that ran out of room try again
         self._jump, self._jump_began = _FIRST_JUMP, 0.0
         if mode == "hashlife":
-            self.engine = HashLife(rule, budget)
+            self.engine = HashLife(rule, Arena(budget))
 
     def edit(self, box: Box | None, added: Blocks) -> None:
         """As `Engine.edit`."""
@@ -49,27 +50,18 @@ class Pilot:
                 self.mode == "auto" or type(error) is OutOfReach
             ):
                 raise
-            hashlife = self._as_hashlife(self._budget)
+            hashlife = self._as_hashlife()
             hashlife.edit(box, added)
             self._use_hashlife(hashlife)
-
-    def tree(self) -> Tree:
-        """The plane, frozen. This is a copy, which the budget does not bound."""
-        return self._as_hashlife(max(self._budget, host.memory() // 2)).tree()
 
     def load(self, tree: Tree) -> None:
         """Replace the plane with a frozen one."""
         try:
-            self._use_hashlife(self._thawed(tree, self._budget))
+            self._use_hashlife(HashLife(self._rule, editing.thawed(tree, self._budget)))
         except MemoryError:
             if self.mode == "hashlife" or tree.block_count * TILE_BYTES > self._budget:
                 raise
-            self.engine = self._as_tiles(self._thawed(tree, host.memory() // 2))
-
-    def _thawed(self, tree: Tree, budget: int) -> HashLife:
-        hashlife = HashLife(self._rule, budget)
-        hashlife.load(tree)
-        return hashlife
+            self.engine = self._as_tiles(editing.thawed(tree))
 
     def advance(self, generations: int, limit: int | None) -> int:
         """As `Engine.advance`."""
@@ -84,18 +76,14 @@ class Pilot:
             return self._run_tiles(generations, limit)
         return self.engine.advance(generations, limit)
 
-    def _as_hashlife(self, budget: int) -> HashLife:
-        if isinstance(self.engine, HashLife):
-            return self.engine
-        hashlife = HashLife(self._rule, budget)
-        hashlife.edit(None, self.engine.blocks())
-        return hashlife
+    def _as_hashlife(self) -> HashLife:
+        return HashLife(self._rule, editing.built([self.engine.blocks()], self._budget))
 
-    def _as_tiles(self, engine: Engine) -> Tiles:
-        tiles = Tiles(self._rule, self._budget)
-        if engine.block_count * TILE_BYTES > self._budget:
-            raise tiles.out_of_memory(engine.block_count)
-        tiles.edit(None, engine.blocks())
+    def _as_tiles(self, plane: Engine | Arena) -> Tiles:
+        tiles, count = Tiles(self._rule, self._budget), plane.tree().block_count
+        if count * TILE_BYTES > self._budget:
+            raise tiles.out_of_memory(count)
+        tiles.edit(None, plane.blocks())
         return tiles
 
     def _trial_of_tiles(self, generations: int, limit: int | None) -> tuple[Tiles, int]:
@@ -126,14 +114,14 @@ class Pilot:
             )
         except MemoryError:
             self._patience = 2 * self._patience + self._moving_cost() / tuning.STAKE
-            self._use_hashlife(self._as_hashlife(self._budget), self._patience)
+            self._use_hashlife(self._as_hashlife(), self._patience)
         if 0 < done < generations and tiles.cost >= self._next_try:
             self._tile_price = (tiles.cost - before) / done
             stake = self._stake(generations, tiles.cost)
             if stake > 3 * self._moving_cost():
                 self._next_try = 4 * tiles.cost
                 with contextlib.suppress(MemoryError):
-                    self._use_hashlife(self._as_hashlife(self._budget), stake)
+                    self._use_hashlife(self._as_hashlife(), stake)
         return done
 
     def _run_hashlife(self, generations: int, limit: int | None) -> int:

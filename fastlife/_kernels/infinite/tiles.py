@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from fastlife._kernels import tuning
 from fastlife._kernels.circuits import Circuit, per_circuit, rule_table
+from fastlife._kernels.machine import host
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import helper, inline, kernel
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
@@ -25,6 +26,8 @@ from fastlife._model.aliases import Box, Ints, Words
 from fastlife._model.figures import brief, format_bytes
 
 from .blocks import NO_BLOCKS, PLACES, Blocks, Key, Line, clip, erase, step_block
+from .quadtree import editing
+from .quadtree.frozen import Tree
 
 REACH = 1 << 62  # the farthest a tile may be placed from the origin, in tiles
 TILE_BYTES = 2 * 1152 + 512  # at the worst moment: old arrays, new arrays and a copy between
@@ -243,7 +246,7 @@ def _new_pool(capacity: int) -> _Pool:
 
 
 class Tiles:
-    """An engine (see `engine`) made of tiles."""
+    """An `Engine` made of tiles."""
 
     name = "tiles"
 
@@ -358,6 +361,9 @@ class Tiles:
             others = np.setdiff1d(self._tiles_in(None), self._find(positions))
             kept_positions, kept_rows = self._read(others)
             self._rebuild(np.vstack([kept_positions, positions]), np.vstack([kept_rows, rows]))
+
+    def tree(self) -> Tree:
+        return editing.built([self.blocks()], max(self.budget, host.default_budget())).tree()
 
     def copy(self) -> "Tiles":
         twin = Tiles(self.rule, self.budget)

@@ -130,6 +130,11 @@ def memory(processes: int = 1) -> int:
     return min(share, own) if own > 0 else share
 
 
+def default_budget() -> int:
+    """What an infinite plane may take, unless its user says otherwise."""
+    return memory() // 2
+
+
 def require_memory(size: int, purpose: str, processes: int = 1) -> None:
     """Refuse an allocation that cannot fit, before it is tried."""
     if size * processes > 1 << 24 and size > memory(processes):

@@ -89,7 +89,7 @@ def share(total: int, part: int, parts: int) -> tuple[int, int]:
 
 
 class Threaded(Generic[R]):
-    """A kernel whose first argument, from Python, is a number of threads given by `thread_count`."""
+    """A kernel whose first argument, from Python, is what `thread_count` gave."""
 
     def __init__(self, serial: Callable[..., R], parallel: Callable[..., R]) -> None:
         self.serial, self.parallel = serial, parallel

@@ -25,7 +25,7 @@ def _exact(numbers: Numbers, bits: int) -> Numbers:
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Equal planes give equal arrays, if the trees came from `HashLife.tree`."""
+    """Equal planes give equal arrays, if the trees came from `Arena.tree`."""
 
     leaves: NDArray[np.uint32]
     tables: tuple[Ids, ...]

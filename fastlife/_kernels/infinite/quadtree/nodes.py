@@ -79,6 +79,12 @@ def quarters(s: Store, node: int) -> Quarters:
 
 
 @inline
+def inner(s: Store, q: Quarters) -> Quarters:
+    """The four sixteenths that meet at the centre of four nodes."""
+    return field(s, q[0], 3), field(s, q[1], 2), field(s, q[2], 1), field(s, q[3], 0)
+
+
+@inline
 def _home(table: Ints, hashed: int) -> int:
     return shift_down(shift_down(hashed, 32) * table.size, 32)
 
@@ -206,6 +212,26 @@ def intern(s: Store, contents: Ids, names: Ids, start: int) -> int:
                 poke(s.fields, FIELDS * next_leaf(s) + row, contents[n, row])
             names[n] = adopt(s)
     return len(names)
+
+
+@kernel
+def resize(s: Store, square: Ints, wanted: int) -> bool:
+    """Add or strip empty borders to bring a (name, level) to a level. False if out of room."""
+    root, level = square[0], square[1]
+    while level < wanted and has_room(s):
+        a, b, c, d = quarters(s, root)
+        north = join(s, (0, 0, 0, a)), join(s, (0, 0, b, 0))
+        root, level = join(s, (*north, join(s, (0, c, 0, 0)), join(s, (d, 0, 0, 0)))), level + 1
+    while level > wanted and has_room(s):
+        q, border = quarters(s, root), 0
+        for outer in range(16):
+            if outer % 4 != 3 - outer // 4:
+                border |= field(s, q[outer // 4], outer % 4)
+        if border:
+            break
+        root, level = join(s, inner(s, q)), level - 1
+    square[0], square[1] = root, level
+    return level == wanted or has_room(s)
 
 
 @kernel
