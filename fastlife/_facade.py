@@ -201,8 +201,8 @@ def _advance(source: Array, target: Array, job: _Job) -> None:
 def _two_pass(board: Array, rule: int, kernel: str, job: _Job) -> None:
     threads = thread_count(job.threads, len(board)) if kernel == "parallel" else 1
     cost = len(board) * (board.shape[1] + tuning.SERIAL_ROW_COST)
-    batch = min(
-        job.generations, max(1, tuning.BYTE_UPDATES_PER_CALL // (cost + 50_000 * (threads > 1)))
+    batch = tuning.pace(
+        tuning.BYTE_COST * cost + tuning.BARRIER_COST * (threads > 1), job.generations
     )
     direct = arrays.signed_view(board)
     if direct and twopass.update(threads, *direct, batch, rule, job.wrap):

@@ -7,6 +7,7 @@ import numpy as np
 
 from ._convert import arrays, checks, lists, plane, windows
 from ._convert.sparse import Sparse
+from ._kernels import tuning
 from ._kernels.infinite.blocks import NO_BLOCKS, Blocks
 from ._kernels.infinite.pilot import Pilot
 from ._kernels.infinite.quadtree import editing
@@ -24,7 +25,6 @@ ENGINES = ("auto", "tiles", "hashlife")
 _PICKLE_VERSION = 1
 _LEAST_MEMORY = 1 << 15
 _BYTES_PER_LISTED_CELL = 170  # a tuple, two ints and a place in a set
-_SMALL_AREA = 1 << 20
 
 
 class Universe(Saveable):
@@ -216,7 +216,7 @@ class Universe(Saveable):
         return None
 
     def _matches(self, box: Box, other: "Universe", other_box: Box) -> bool:
-        if (box[2] - box[0]) * (box[3] - box[1]) <= _SMALL_AREA:
+        if (box[2] - box[0]) * (box[3] - box[1]) <= tuning.SMALL_AREA:
             return np.array_equal(self._window(box), other._window(other_box))
         moved = editing.thawed(self._tree())
         editing.shift(moved, other_box[0] - box[0], other_box[1] - box[1])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.infinite.blocks import Blocks
 from fastlife._model.aliases import Box, Bytes
@@ -14,8 +15,6 @@ from fastlife._model.aliases import Box, Bytes
 from . import arrays
 from .sparse import ROW_OFFSET, Sparse, exact_array
 from .windows import bands, pack_bits, unpack_bits
-
-_BLOCKS_AT_ONCE = 256
 
 
 def to_engine(box: Box) -> Box:
@@ -38,8 +37,8 @@ def from_window(cells: NDArray[Any], top: int, left: int) -> Blocks:
 
 def _unpacked(blocks: Blocks) -> Iterator[tuple[list[tuple[int, int]], Bytes]]:
     """Batches of blocks: the user's coordinates of their corners, and a byte for each cell."""
-    for start in range(0, len(blocks.keys), _BLOCKS_AT_ONCE):
-        batch = slice(start, start + _BLOCKS_AT_ONCE)
+    for start in range(0, len(blocks.keys), tuning.BLOCKS_AT_ONCE):
+        batch = slice(start, start + tuning.BLOCKS_AT_ONCE)
         corners = [(64 * y + ROW_OFFSET, 64 * x) for y, x in blocks.keys[batch]]
         yield corners, unpack_bits(blocks.words[batch]).reshape(-1, 64, 64)
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from fastlife._convert import plane
 from fastlife._convert.sparse import ROW_OFFSET, Sparse
+from fastlife._kernels import tuning
 from fastlife._kernels.infinite.quadtree import editing
 from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._kernels.infinite.quadtree.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
@@ -35,7 +36,6 @@ from .golly import (
 from .source import Malformed, lines, quoted
 
 MAX_DEPTH = MAX_LEVEL - 1
-_WINDOW_SIDE = 2048  # how much of a bounded grid is expanded at once
 _ANNOUNCED = re.compile(r"\s*\[M2\] \(fastlife, ([0-9]{1,18}) nodes\)")
 _NODE = re.compile(r"([0-9]{1,9})" + r"\s+([0-9]{1,18})" * 4)
 _BITS = str.maketrans(".*", "01")
@@ -144,8 +144,8 @@ def _tree_on_grid(tree: Tree, setting: Setting, generation: int, name: str) -> P
     def fill(words: Words, first: int) -> int:
         north, west, south, east = plane.to_user(arena.tree().bounds or (0, 0, 0, 0))
         north, south = max(north, top + first), min(south, top + first + len(words))
-        down = max(_WINDOW_SIDE, _WINDOW_SIDE**2 // max(64, east - west))
-        across = _WINDOW_SIDE**2 // min(max(64, south - north), _WINDOW_SIDE)
+        down = max(tuning.WINDOW_SIDE, tuning.WINDOW_SIDE**2 // max(64, east - west))
+        across = tuning.WINDOW_SIDE**2 // min(max(64, south - north), tuning.WINDOW_SIDE)
         for y, x in itertools.product(range(north, south, down), range(west, east, across)):
             blocks = arena.blocks(plane.to_engine((y, x, y + down, x + across)))
             Sparse.of_blocks(blocks).moved(-top - first, -left).paint(words, width)

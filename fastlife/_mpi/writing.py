@@ -18,13 +18,13 @@ import numpy as np
 from fastlife._convert.windows import bands
 from fastlife._files import atomic, pbm
 from fastlife._files.source import Source
+from fastlife._kernels import tuning
 from fastlife._model.aliases import Words
 from fastlife._patterns.blueprints import Plan
 
 from .world import World
 
 EXTENT_BYTES = 1 << 21
-_BANDS_AT_ONCE = 16  # read back between two openings of the file
 
 _Pieces = Iterator[bytes | memoryview]
 
@@ -103,7 +103,7 @@ def _read_back(world: World, path: atomic.StrPath, draft: str, rows: range, stri
     def read() -> tuple[Plan, int]:
         plan = pbm.read(Source(draft)).pattern
         assert isinstance(plan, Plan)
-        parts = (rows[band] for band in bands(len(rows), 64 * stride // _BANDS_AT_ONCE))
+        parts = (rows[band] for band in bands(len(rows), 64 * stride // tuning.BANDS_AT_ONCE))
         return plan, sum(plan.fill(np.zeros((len(p), stride), np.uint64), p.start) for p in parts)
 
     plan, share = world.together(read)

@@ -8,6 +8,7 @@ import numpy as np
 
 from fastlife._convert import checks
 from fastlife._files.atomic import StrPath
+from fastlife._kernels import tuning
 from fastlife._kernels.batch.fates import settle_packed
 from fastlife._kernels.bounded.bitboard import bytes_needed
 from fastlife._kernels.cells import soup
@@ -19,9 +20,6 @@ from fastlife._warmup import warm_sweeps
 
 from .design import Chunk, Design, batch_limit
 from .folder import Folder
-
-# Chunks are settled several at a time, which keeps the vectors full, up to about this long.
-_BATCH_SECONDS = 10
 
 
 def sweep(
@@ -112,7 +110,7 @@ class Job:
                 count += len(waiting.runs)
             start = time.monotonic()
             self._settle(batch)
-            growth = min(4, _BATCH_SECONDS / (time.monotonic() - start + 1e-6))
+            growth = min(4, tuning.BATCH_SECONDS / (time.monotonic() - start + 1e-6))
             wanted = int(count * max(1, growth)) if waiting and waiting.shape == shape else 0
             done += count
             progress(count)

@@ -19,7 +19,7 @@ def settle_packed(
     count, height, _ = packed.shape
     if not packed.size:
         return np.array([[0, 1, 0] if cap else [-1, -1, 0]] * count, np.int64).reshape(-1, 3).T
-    single_cost = 6 * height * width + tuning.BOARD_STEP_COST
+    single_cost = tuning.LONE_SETTLING_COST * height * width + tuning.BOARD_STEP_COST
     if stacks.worth_slicing(min(count, BITS), height, width, single_cost):
         return races.settle_stack(packed, GridShape(height, width, int(wrap)), rules, cap, limit)
     pairs = zip(packed, np.resize(rules, count).tolist(), strict=True)

@@ -13,6 +13,7 @@ find every fate, in memory that does not depend on the generations:
 - MEET runs that beside the first state until the two are equal. That is the lifetime.
 """
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,6 @@ _OTHER, _KEPT, _GRIDS = 3, 5, 6
 # the age of its snapshot; then two masks, and some counters.
 _BOARD, _JOINED, _SNAPSHOT, _RUNNING, _CHOSEN, _COUNTERS = range(6)
 _CLOCK, _NEXT, _DEADLINE, _BUSY, _REFILLED = range(5)
-_SNAPSHOT_EVERY = 48
 
 
 class Entrants(NamedTuple):
@@ -183,7 +183,7 @@ def _renew_snapshots(ledger: Ints, s: Scratch, shape: GridShape) -> None:
     for bit in range(BITS):
         age = clock - ledger[_JOINED, bit]
         if 2 * age >= 3 * ledger[_SNAPSHOT, bit]:
-            ledger[_SNAPSHOT, bit] = age + _SNAPSHOT_EVERY
+            ledger[_SNAPSHOT, bit] = age + tuning.SNAPSHOT_EVERY
             _set(ledger[_CHOSEN], bit)
     _copy(s.grids, clock % 3, _OTHER, load(ledger[_CHOSEN], 0), shape)
 
@@ -204,7 +204,8 @@ def _race_share(
     counters, running = ledger[_COUNTERS], ledger[_RUNNING]
     for _ in range(steps):
         clock, waiting = counters[_CLOCK], counters[_NEXT] < len(limits)
-        due = waiting and 8 * counters[_BUSY] <= 7 * BITS and clock >= counters[_REFILLED] + 32
+        roomy = BITS - counters[_BUSY] >= tuning.REFILL_SHARE * BITS
+        due = waiting and roomy and clock >= counters[_REFILLED] + tuning.REFILL_EVERY
         if due or not counters[_BUSY]:
             _refill(parts, race, entrants, results.last, ledger, s, shape)
             if not counters[_BUSY]:
@@ -222,7 +223,7 @@ def _race_share(
             met = _equal(s.grids, clock % 3, _OTHER if race == RETURN else (clock + 1) % 3, shape)
         if or_lanes(met & load(running, 0)) or clock >= counters[_DEADLINE]:
             _retire(met & load(running, 0), True, limits, results, ledger, s, shape)
-        if race == QUIET and clock % _SNAPSHOT_EVERY == 0 and clock > counters[_REFILLED]:
+        if race == QUIET and clock % tuning.SNAPSHOT_EVERY == 0 and clock > counters[_REFILLED]:
             cycling = _equal(s.grids, clock % 3, _OTHER, shape) & load(running, 0)
             _retire(cycling, False, limits, results, ledger, s, shape)
             _renew_snapshots(ledger, s, shape)
@@ -250,7 +251,7 @@ def _run(race: int, entrants: Entrants, shape: GridShape, limit: int | None) -> 
     ledgers = np.zeros((threads, _COUNTERS + 1, BITS), np.int64)
     ledgers[:, _BOARD], ledgers[:, _COUNTERS, _NEXT] = -1, range(threads)
     memory = make_scratch(threads, _GRIDS, shape.height, shape.width)
-    steps = max(1, tuning.UPDATES_PER_CALL // (2 * cost + 100_000))
+    steps = tuning.pace(2 * cost + tuning.GENERATION_COST, sys.maxsize)
     while count and (ledgers[:, _BOARD].max() >= 0 or ledgers[:, _COUNTERS, _NEXT].min() < count):
         _race(threads, race, steps, entrants, results, ledgers, memory, shape)
     return results

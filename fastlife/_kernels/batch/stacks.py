@@ -188,7 +188,8 @@ def step_stack(
 ) -> None:
     """Advance packed boards in place, under one rule or one each."""
     count, height, _ = packed.shape
-    single_cost = 1.5 * height * 64 * words_for(width) + tuning.BOARD_CALL_COST / (generations + 8)
+    setting_up = tuning.BOARD_CALL_COST / (generations + tuning.SLICING_COST)
+    single_cost = tuning.LONE_CELL_COST * height * 64 * words_for(width) + setting_up
     if not worth_slicing(count, height, width, single_cost):
         for words, rule in zip(packed, np.resize(rules, count), strict=True):
             board = Bitboard.holding(words, width, wrap)
@@ -196,9 +197,9 @@ def step_stack(
             words[:] = board.words
         return
     group_cost = 8 * grid_bytes(height, width)
-    batch = max(1, min(generations, tuning.UPDATES_PER_CALL // group_cost))
-    groups = max(1, tuning.UPDATES_PER_CALL // (group_cost * (batch + 16)))
-    work = count * (height + 2) * 64 * words_for(width) * (batch + 8)
+    batch = tuning.pace(group_cost, generations or 1)
+    groups = tuning.pace(group_cost * (batch + 2 * tuning.SLICING_COST), count)
+    work = count * (height + 2) * 64 * words_for(width) * (batch + tuning.SLICING_COST)
     threads = thread_count(limit, min(-(-count // BITS), work // tuning.UPDATES_PER_THREAD))
     memory, terms = make_scratch(threads, 2, height, width), coefficients(rules)
     for first in range(0, count, groups * threads * BITS):

@@ -175,7 +175,7 @@ class Rows:
         threads = thread_count(limit, updates // tuning.UPDATES_PER_THREAD)
         if self._sums.size < 2 * self._geometry.sums * threads:
             self._sums = aligned(2 * self._geometry.sums * threads, zeroed=False)
-        batch = min(generations, max(1, tuning.UPDATES_PER_CALL // 4 * threads // updates))
+        batch = tuning.pace(tuning.ROW_LAYOUT_COST * updates, generations, threads)
         _step(
             threads,
             batch,

@@ -74,10 +74,11 @@ def best_fold(height: int, width: int, wrap: bool) -> Fold:
 
     def cost(fold: Fold) -> float:
         halo = min(tuning.MAX_DEPTH, math.sqrt(fold.height))
-        return (fold.height + halo) * (fold.width + 6) * (1 + fold.width / 4096)
+        misses = 1 + fold.width / tuning.CACHED_WIDTH
+        return (fold.height + halo) * (fold.width + tuning.GHOST_COST) * misses
 
     fewest = -(-words_for(width) // BITS)
-    return min(map(fold, range(fewest, fewest + 16)), key=cost)
+    return min(map(fold, range(fewest, fewest + tuning.FOLDS_TRIED)), key=cost)
 
 
 @inline
@@ -290,9 +291,10 @@ class Strips:
     def advance(self, generations: int, rule: Words, threads: int) -> int:
         """Work briefly towards a count of generations, and return how many were completed."""
         fold = self._fold
-        affordable = tuning.UPDATES_PER_CALL * threads // (fold.height * fold.width * BITS)
-        depth = min(self._depth, max(4, 8 * affordable))
-        batch = min(generations, max(1, affordable // depth) * depth)
+        cost = fold.height * fold.width * BITS
+        depth = tuning.pace(cost // tuning.MIN_DEPTH, self._depth, threads)
+        depth = min(self._depth, max(depth, tuning.SHALLOWEST_TRIP))
+        batch = min(generations, depth * tuning.pace(depth * cost, generations, threads))
         _step(threads, batch, depth, self._words, self._clock, fold, rule)
         return batch
 
@@ -307,4 +309,6 @@ def _depth(fold: Fold) -> int:
 def strip_threads(fold: Fold, limit: int | None) -> int:
     """How many threads a grid can keep busy."""
     updates = fold.height * fold.width * BITS * _depth(fold)
-    return thread_count(limit, min(fold.height // 16, updates // tuning.UPDATES_PER_THREAD))
+    return thread_count(
+        limit, min(fold.height // tuning.GRID_ROWS_A_THREAD, updates // tuning.UPDATES_PER_THREAD)
+    )

@@ -126,6 +126,6 @@ def pack(cells: Cells, one: int, words: Words, limit: int | None) -> bool:
 
 def unpack(cells: Cells, one: int, words: Words, limit: int | None) -> None:
     """The reverse of `pack`."""
-    large = cells.nbytes >= tuning.STREAMING_BYTES and cells.shape[1] >= 1024
+    large = cells.nbytes >= tuning.STREAMING_BYTES and cells.shape[1] >= tuning.STREAMING_WIDTH
     stream = large and (cells.ctypes.data | cells.strides[0]) % 16 == 0
     _unpack(_threads(cells, limit), cells, one, words, stream)

@@ -13,8 +13,6 @@ from .quadtree.arena import Arena
 from .quadtree.frozen import Tree
 from .tiles import TILE_BYTES, OutOfReach, Tiles
 
-_FIRST_JUMP = 64
-_TRIVIAL_PRICE = 250  # of a generation: below it, jumps are squared and not doubled
 _ASTRONOMIC = 1 << 200  # keeps counts within a float's range
 
 
@@ -37,7 +35,7 @@ class Pilot:
         self._next_try = 0.0  # the engine's cost at which to try the other one
         self._tile_price = self._jump_price = 0.0
         self._patience = 0.0  # what HashLife spends before tiles that ran out of room try again
-        self._jump, self._jump_began = _FIRST_JUMP, 0.0
+        self._jump, self._jump_began = tuning.FIRST_JUMP, 0.0
         if mode == "hashlife":
             self.engine = HashLife(rule, Arena(budget))
 
@@ -90,12 +88,12 @@ class Pilot:
         """A copy of the plane in tiles, and the generations, at least one, that it has run."""
         tiles, done = self._as_tiles(self.engine), 0
         while not done:
-            done = tiles.advance(min(generations, 16), limit)
+            done = tiles.advance(min(generations, tuning.TILE_TRIAL), limit)
         return tiles, done
 
     def _use_hashlife(self, hashlife: HashLife, stake: float = 0) -> None:
         self.engine, self._next_try = hashlife, stake
-        self._jump, self._jump_began, self._jump_price = _FIRST_JUMP, 0, 0
+        self._jump, self._jump_began, self._jump_price = tuning.FIRST_JUMP, 0, 0
 
     def _moving_cost(self) -> float:
         return tuning.SWITCH_COST + min(self.engine.block_count, _ASTRONOMIC) * tuning.MOVE_COST
@@ -129,7 +127,10 @@ class Pilot:
         due = self.mode == "auto" and hashlife.cost > self._next_try
         if due and (done := self._review(generations, limit)):
             return done
-        effort = min(tuning.EFFORT, max(self._next_try - hashlife.cost, hashlife.cost / 8, 1e6))
+        effort = min(
+            tuning.EFFORT,
+            max(self._next_try - hashlife.cost, hashlife.cost / 8, tuning.LEAST_EFFORT),
+        )
         try:
             done = hashlife.advance(jump, limit, effort)
         except MemoryError:
@@ -147,14 +148,14 @@ class Pilot:
         if done:
             self._jump_began = hashlife.cost
             if jump == self._jump:
-                self._jump *= jump if price < _TRIVIAL_PRICE else 2
+                self._jump *= jump if price < tuning.TRIVIAL_PRICE else 2
         return done
 
     def _review(self, generations: int, limit: int | None) -> int:
         """Try the tiles for a moment, and keep them if they are cheaper."""
         spent, moving_cost = self.engine.cost, self._moving_cost()
         self._next_try = 2 * spent
-        if spent < moving_cost or self._jump_price < self._tile_price / 8:
+        if spent < moving_cost or self._jump_price < self._tile_price / tuning.CLEAR_WIN:
             self._tile_price /= 2  # it may have fallen since it was measured
             return 0
         with contextlib.suppress(MemoryError):

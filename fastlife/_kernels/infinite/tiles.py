@@ -31,13 +31,11 @@ from .quadtree.frozen import Tree
 
 REACH = 1 << 62  # the farthest a tile may be placed from the origin, in tiles
 TILE_BYTES = 2 * 1152 + 512  # at the worst moment: old arrays, new arrays and a copy between
-_MIN_TILES = 64
 
 # A tile links to the 3 × 3 tiles around it, row by row, and a set of those sides is 9 bits.
 _SIDES, _SELF = 9, 4
 _QUEUED, _EDITED = 1, 2  # a tile's flags
 _TILES, _AWAKE, _CLOCK, _WORK, _FULL = range(5)  # the counters
-_PRUNE_EVERY = 8
 
 
 class OutOfReach(MemoryError):
@@ -179,7 +177,7 @@ def _requeue(s: _Pool) -> None:
             poke(s.woken, n, peek(s.woken, n) | sides)
     s.counters[_CLOCK] += 1
     s.counters[_WORK] += stepped
-    if s.counters[_CLOCK] % _PRUNE_EVERY == 0:
+    if s.counters[_CLOCK] % tuning.PRUNE_EVERY == 0:
         _prune(s, stepped)
 
 
@@ -287,7 +285,7 @@ class Tiles:
     def _rebuild(self, positions: Ints, rows: Words, least: int = 0) -> None:
         """Start again from these cells alone, with room to grow."""
         most = self.budget // TILE_BYTES
-        capacity = max(_MIN_TILES, 3 * len(rows), int(least))
+        capacity = max(tuning.FIRST_TILES, 3 * len(rows), int(least))
         while len(rows) < most and least < 2 * most:
             capacity = min(capacity, most)
             pool = _new_pool(capacity)
