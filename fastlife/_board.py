@@ -74,7 +74,7 @@ class Board(Bounded, Saveable):
 
     @property
     def _words(self) -> Words:
-        return self._packed.words
+        return self._packed.edit()
 
     @property
     def generation(self) -> int:
@@ -85,7 +85,7 @@ class Board(Bounded, Saveable):
     def population(self) -> int:
         """The number of live cells."""
         with self._turns.take():
-            return self._packed.population
+            return self._packed.count()
 
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads."""

@@ -188,9 +188,9 @@ def _advance(source: Array, target: Array, job: _Job) -> None:
             raise
     elif kernel == "bitpacked":
         packed = Bitboard.borrow(len(source), source.shape[1], job.wrap)
-        arrays.pack_into(packed.words, source, job.threads)
+        arrays.pack_into(packed.edit(), source, job.threads)
         packed.step(job.generations, rule, job.threads)
-        arrays.unpack_into(target, packed.words, job.threads)
+        arrays.unpack_into(target, packed.read(), job.threads)
         packed.give_back()
     else:
         if target is not source:

@@ -116,7 +116,7 @@ class DistributedBoard(Bounded):
 
     @property
     def _own(self) -> Words:
-        return self._packed.words[self._above : self._above + len(self.rows)]
+        return self._packed.edit()[self._above : self._above + len(self.rows)]
 
     def local_array(self) -> Bytes:
         """This rank's rows, as a new `uint8` array."""
@@ -148,7 +148,7 @@ class DistributedBoard(Bounded):
     def _swap_halos(self) -> None:
         from mpi4py import MPI
 
-        words, own, depth = self._packed.words, self._own, self._depth
+        words, own, depth = self._packed.edit(), self._own, self._depth
         up, down = (MPI.PROC_NULL if (n := self._neighbour(s)) is None else n for s in (-1, 1))
         self._comm.Sendrecv(own[:depth], up, _UP, words[self._above + len(own) :], down, _UP)
         self._comm.Sendrecv(own[-depth:], down, _DOWN, words[: self._above], up, _DOWN)

@@ -12,19 +12,19 @@ def settle_board(
     """The lifetime, period and population of one board; -1 where there is none by the cap."""
     board, snapshot, taken, at_cap = Bitboard.holding(first, width, wrap), first, 0, 0
     # The last snapshot is taken at the cap: a board that settles in time is cycling by then.
-    while board.elapsed == taken or not np.array_equal(board.words, snapshot):
+    while board.elapsed == taken or not np.array_equal(board.read(), snapshot):
         if board.elapsed == cap:
-            at_cap = board.population
+            at_cap = board.count()
         if board.elapsed == 2 * cap:
             return -1, -1, at_cap
         if board.elapsed == min(cap, taken + taken // 4 + 8):
-            snapshot, taken = board.words.copy(), board.elapsed
+            snapshot, taken = board.read().copy(), board.elapsed
         board.step(1, rule, limit)
 
     period = board.elapsed - taken
     board, ahead = Bitboard.holding(first, width, wrap), Bitboard.holding(first, width, wrap)
     ahead.step(period, rule, limit)
-    while not np.array_equal(board.words, ahead.words):
+    while not np.array_equal(board.read(), ahead.read()):
         board.step(1, rule, limit)
         ahead.step(1, rule, limit)
-    return (board.elapsed, period, board.population) if ahead.elapsed <= cap else (-1, -1, at_cap)
+    return (board.elapsed, period, board.count()) if ahead.elapsed <= cap else (-1, -1, at_cap)

@@ -194,7 +194,7 @@ def step_stack(
         for words, rule in zip(packed, np.resize(rules, count), strict=True):
             board = Bitboard.holding(words, width, wrap)
             board.step(generations, int(rule), limit)
-            words[:] = board.words
+            words[:] = board.read()
         return
     group_cost = 8 * grid_bytes(height, width)
     batch = tuning.pace(group_cost, generations or 1)

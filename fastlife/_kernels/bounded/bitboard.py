@@ -1,8 +1,8 @@
 """A bounded board at one bit a cell, in whichever layout suits what is asked of it.
 
-Rows (`rows`) can be read and edited; strips (`strips`) step about twice as fast. A board moves
-to strips once it has run long enough unobserved, and moves back when somebody looks. At most two
-copies of the cells exist at any time.
+`rows` can be read and edited, and `strips` step about twice as fast. A board moves to strips once
+it has run long enough with nobody looking, and back to rows for an edit or for a short run between
+two looks. At most two copies of the cells exist at any time.
 """
 
 import numpy as np
@@ -14,6 +14,7 @@ from fastlife._kernels.machine import host
 from fastlife._kernels.machine.processor import BITS
 from fastlife._model.aliases import Words
 
+from .layout import Layout
 from .rows import Rows
 from .strips import Strips, best_fold, strip_threads
 
@@ -32,11 +33,10 @@ class Bitboard:
     def __init__(self, height: int, width: int, wrap: bool, *, zeroed: bool = True) -> None:
         host.require_memory(bytes_needed(height, width), f"a {height} × {width} board")
         self._rows = Rows(height, width, wrap, zeroed=zeroed)
+        self.layout: Layout = self._rows
         self._strips: Strips | None = None
         self._strips_clock = np.zeros(1, np.int64)
-        self._in_strips = False
         self._idle = self._unobserved = 0
-        self._threads = 1
         self._foldable = (
             height * width > 32 * tuning.STRIPS_MIN_GRID_ROWS * BITS
             and best_fold(height, width, wrap).height >= tuning.STRIPS_MIN_GRID_ROWS
@@ -46,7 +46,7 @@ class Bitboard:
     def holding(cls, words: Words, width: int, wrap: bool) -> "Bitboard":
         """A board with a copy of these rows."""
         board = cls(len(words), width, wrap, zeroed=False)
-        board.words[:] = words
+        board.edit()[:] = words
         return board
 
     @classmethod
@@ -66,19 +66,20 @@ class Bitboard:
         """Generations run so far. The kernels count them, so this survives Ctrl-C."""
         return self._idle + int(self._rows.clock[0] + self._strips_clock[0])
 
-    @property
-    def words(self) -> Words:
-        """The cells in the row layout: a writable view, good until the next step."""
-        if self._in_strips and self._strips:
-            self._strips.write_rows(self._threads)
-            self._in_strips = False
+    def read(self) -> Words:
+        """Look at the cells: packed rows that are not to be changed, good until the next step."""
         self._unobserved = 0
-        return self._rows.words
+        return self.layout.read()
 
-    @property
-    def population(self) -> int:
-        """The number of live cells."""
-        return int(count_each(self.words[None])[0])
+    def edit(self) -> Words:
+        """Like `read`, for changing the cells."""
+        words = self.read()
+        self.layout = self._rows
+        return words
+
+    def count(self) -> int:
+        """Look at the number of live cells."""
+        return int(count_each(self.read()[None])[0])
 
     def step(self, generations: int, rule: int, limit: int | None) -> None:
         """Advance, on at most `limit` threads."""
@@ -90,27 +91,26 @@ class Bitboard:
         if not (self._rows.height and self._rows.width):
             self._idle += generations
             return generations
-        long_run = self._unobserved + generations >= tuning.STRIPS_MIN_GENERATIONS
-        if self._in_strips or (self._foldable and long_run):
-            done = self._to_strips(limit).advance(generations, rule_table(rule), self._threads)
-        else:
-            self._strips = None
-            done = self._rows.advance(generations, rule_table(rule), limit)
+        if self._foldable and self._unobserved + generations >= tuning.STRIPS_MIN_GENERATIONS:
+            self._use_strips(limit)
+            self._unobserved = tuning.STRIPS_MIN_GENERATIONS
+        elif self._strips:
+            self._drop_strips()
+        done = self.layout.advance(generations, rule_table(rule), limit)
         self._unobserved += done
         return done
 
-    def _to_strips(self, limit: int | None) -> Strips:
+    def _drop_strips(self) -> None:
+        self.layout.read()
+        self.layout, self._strips = self._rows, None
+
+    def _use_strips(self, limit: int | None) -> None:
         rows = self._rows
-        self._threads = threads = strip_threads(
-            best_fold(rows.height, rows.width, rows.wrap), limit
-        )
+        threads = strip_threads(best_fold(rows.height, rows.width, rows.wrap), limit)
         if self._strips is None or self._strips.threads < threads:
-            if self._in_strips and self._strips:
-                self._strips.write_rows(self._strips.threads)
-            self._in_strips, self._strips = False, None
+            self._drop_strips()
             rows.drop_spare()
             self._strips = Strips(rows, self._strips_clock, threads)
-        if not self._in_strips:
-            self._strips.read_rows(threads)
-            self._in_strips = True
-        return self._strips
+        if self.layout is rows:
+            self._strips.take_rows(threads)
+            self.layout = self._strips

@@ -1,8 +1,7 @@
 """The row layout: a board in ordinary bit order, stepped with shifts.
 
-A row is `ceil(width / 64)` words, column c is bit `c % 64` of word `c // 64`, and spare bits are
-zero. Rows follow each other without a gap, between two halo rows that hold zeros or the opposite
-edge. Everything that reads or edits a board uses this layout.
+Packed rows (see `bits`) follow each other without a gap, between two halo rows that hold zeros or
+the opposite edge. Everything that reads or edits a board uses this layout.
 
 A generation treats the whole board as one long run of words, so any shape fills the vectors. The
 first pass shifts each word left and right to sum three cells in a row; the second combines the
@@ -127,11 +126,13 @@ def _step(
 
 
 class Rows:
-    """A board in the row layout, with a spare buffer while it is being stepped.
+    """A `Layout` of packed rows, with a spare buffer while it is being stepped.
 
     The kernel counts generations itself, and the count tells which buffer is current, so no
     exception can come between the cells and their generation.
     """
+
+    name = "rows"
 
     def __init__(self, height: int, width: int, wrap: bool, *, zeroed: bool = True) -> None:
         self.height, self.width, self.wrap = height, width, wrap
@@ -142,9 +143,7 @@ class Rows:
         self._buffers = [aligned(self._length, zeroed=zeroed), _NOTHING]
         self._sums = self._masks = _NOTHING
 
-    @property
-    def words(self) -> Words:
-        """The cells, as a writable array with a row of words for each row."""
+    def read(self) -> Words:
         cells = self._buffers[self.clock[0] & 1][self._origin : self._length - self._origin]
         return cells.reshape(self.height, self.stride)
 
@@ -166,7 +165,6 @@ class Rows:
         self._masks = masks.ravel()
 
     def advance(self, generations: int, rule: Words, limit: int | None) -> int:
-        """Work briefly towards a count of generations, and return how many were completed."""
         if self._masks is _NOTHING:
             self._prepare()
         if self._buffers[~self.clock[0] & 1] is _NOTHING:

@@ -263,7 +263,9 @@ def _maps(fold: Fold, stride: int) -> tuple[Ints, Words]:
 
 
 class Strips:
-    """A copy of a board in the strip layout, with scratch for up to `threads` threads."""
+    """A `Layout` that holds a copy of a `Rows`, with scratch for up to `threads` threads."""
+
+    name = "strips"
 
     def __init__(self, rows: Rows, clock: Ints, threads: int) -> None:
         self._rows, self._clock, self.threads = rows, clock, threads
@@ -275,22 +277,26 @@ class Strips:
         self._words = aligned(size, zeroed=False)
         self._words[: masks.size] = masks
 
-    def _convert(self, back: bool, threads: int) -> None:
-        _convert(threads, back, self._rows.words.ravel(), self._starts, self._words, self._fold)
+    def _convert(self, back: bool) -> None:
+        packed = self._rows.read()
+        _convert(self._busy, back, packed.ravel(), self._starts, self._words, self._fold)
+        if back and self._rows.width % 64:
+            packed[:, -1] &= last_word_mask(self._rows.width)
+        self._same_as_rows_at = int(self._clock[0])
 
-    def read_rows(self, threads: int) -> None:
-        """Take the cells from the row layout."""
-        self._convert(False, threads)
+    def take_rows(self, threads: int) -> None:
+        """Start again from the cells of the rows."""
+        self._busy = threads
+        self._convert(back=False)
 
-    def write_rows(self, threads: int) -> None:
-        """Put the cells back into the row layout."""
-        self._convert(True, threads)
-        if self._rows.width % 64:
-            self._rows.words[:, -1] &= last_word_mask(self._rows.width)
+    def read(self) -> Words:
+        if self._same_as_rows_at != self._clock[0]:
+            self._convert(back=True)
+        return self._rows.read()
 
-    def advance(self, generations: int, rule: Words, threads: int) -> int:
-        """Work briefly towards a count of generations, and return how many were completed."""
+    def advance(self, generations: int, rule: Words, limit: int | None) -> int:
         fold = self._fold
+        self._busy = threads = min(self.threads, strip_threads(fold, limit))
         cost = fold.height * fold.width * BITS
         depth = tuning.pace(cost // tuning.MIN_DEPTH, self._depth, threads)
         depth = min(self._depth, max(depth, tuning.SHALLOWEST_TRIP))

@@ -1,0 +1,20 @@
+"""The interface that the bounded layouts share."""
+
+from typing import Protocol
+
+from fastlife._model.aliases import Words
+
+
+class Layout(Protocol):
+    """A bounded board in some arrangement of its bits.
+
+    Every layout is built on a `Rows`, which is how cells come in and go out.
+    """
+
+    name: str
+
+    def advance(self, generations: int, rule: Words, limit: int | None) -> int:
+        """Work briefly towards a count of generations, and return how many were completed."""
+
+    def read(self) -> Words:
+        """The cells as packed rows, good until the next step. The layout carries on as it was."""
