@@ -8,7 +8,7 @@ import numpy as np
 from ._convert import arrays, checks, lists, windows
 from ._kernels.bounded.bitboard import Bitboard
 from ._model.aliases import Array, Bytes, Words
-from ._model.rule import DEFAULT
+from ._model.rule import DEFAULT_RULE
 from ._patterns.blueprints import Bounded, Plan, fresh_seed
 from ._patterns.turns import Turns
 from ._saving import Saveable
@@ -25,7 +25,7 @@ class Board(Bounded, Saveable):
 
     __module__ = "fastlife"
 
-    def __init__(self, cells: Any, *, rule: str = DEFAULT, boundary: str = "dead") -> None:
+    def __init__(self, cells: Any, *, rule: str = DEFAULT_RULE, boundary: str = "dead") -> None:
         array = lists.as_array(cells, "cells")
         if array.ndim != 2:
             raise ValueError(f"cells must have 2 dimensions, but the shape is {array.shape}")
@@ -33,9 +33,9 @@ class Board(Bounded, Saveable):
         arrays.pack_into(self._words, array)
 
     def _allocate(self, plan: Plan) -> None:
-        self._shape, self._rule, self._wrap = plan.shape, plan.rule, plan.wrap
+        self._shape, self._rule, self._edges = plan.shape, plan.rule, plan.edges
         self._first_generation = plan.generation
-        self._packed, self._turns = Bitboard(*plan.shape, plan.wrap), Turns()
+        self._packed, self._turns = Bitboard(*plan.shape, plan.edges), Turns()
 
     @classmethod
     def _from(cls, plan: Plan) -> "Board":
@@ -50,7 +50,7 @@ class Board(Bounded, Saveable):
 
     @classmethod
     def empty(
-        cls, shape: tuple[int, int], *, rule: str = DEFAULT, boundary: str = "dead"
+        cls, shape: tuple[int, int], *, rule: str = DEFAULT_RULE, boundary: str = "dead"
     ) -> "Board":
         """A board of dead cells, with a shape of (height, width)."""
         return cls._from(Plan.checked(shape, rule, boundary))
@@ -62,7 +62,7 @@ class Board(Bounded, Saveable):
         density: float = 0.5,
         *,
         seed: int | None = None,
-        rule: str = DEFAULT,
+        rule: str = DEFAULT_RULE,
         boundary: str = "dead",
     ) -> "Board":
         """A board whose cells are each alive with probability `density`.
@@ -138,7 +138,7 @@ class Board(Bounded, Saveable):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Board):
             return NotImplemented
-        if (self._shape, self._rule, self._wrap) != (other._shape, other._rule, other._wrap):
+        if (self._shape, self._rule, self._edges) != (other._shape, other._rule, other._edges):
             return False
         first, second = sorted((self, other), key=id)  # one order, so that `b == a` cannot deadlock
         with first._turns.take(), second._turns.take():

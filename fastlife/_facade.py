@@ -1,6 +1,6 @@
 """`step` and `evolve`: check the arguments, normalise the board and pick a kernel."""
 
-import math
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar, overload
 
@@ -12,11 +12,11 @@ from ._kernels.batch import stacks
 from ._kernels.bounded.bitboard import Bitboard
 from ._kernels.machine.threads import thread_count
 from ._model.aliases import Array
-from ._model.rule import DEFAULT, parse_rule
+from ._model.edges import BOUNDARIES, DEAD_EDGES, Edges
+from ._model.rule import DEFAULT_RULE, Rule
 
 KERNELS = ("auto", "serial", "parallel", "bitpacked")
 
-Rule = str | Sequence[str]
 Same = TypeVar("Same", bound=list[Any] | tuple[Any, ...] | set[Any] | frozenset[Any])
 
 _BYTE_DTYPES = frozenset(map(np.dtype, (np.uint8, np.int8, bool)))
@@ -26,7 +26,7 @@ _INT8 = np.dtype(np.int8)
 class _Job(NamedTuple):
     generations: int
     rule: Any
-    wrap: bool
+    edges: Edges
     kernel: str
     threads: int | None
 
@@ -35,7 +35,7 @@ def _job(generations: Any, rule: Any, boundary: Any, kernel: Any, threads: Any) 
     return _Job(
         checks.whole(generations, "generations"),
         rule,
-        checks.wraps(boundary),
+        Edges.parse(boundary),
         checks.choice(kernel, "kernel", KERNELS),
         checks.thread_limit(threads),
     )
@@ -55,7 +55,7 @@ def step(
     board: list[Any] | Array | set[tuple[int, int]],
     generations: int = 1,
     *,
-    rule: Rule = DEFAULT,
+    rule: str | Sequence[str] = DEFAULT_RULE,
     boundary: str = "dead",
     kernel: str = "auto",
     threads: int | None = None,
@@ -76,11 +76,16 @@ def step(
         and board.dtype in _BYTE_DTYPES
         and board.flags.carray
         and generations > 0 < board.size
-        and boundary in checks.BOUNDARIES
+        and boundary in BOUNDARIES
         and (kernel == "auto" or kernel == "serial")
         and _choose(board.shape, generations) == "serial"
         and twopass.update.serial(
-            1, board.view(_INT8), 1, generations, parse_rule(rule), boundary == "wrap"
+            1,
+            board.view(_INT8),
+            1,
+            generations,
+            twopass.rule_mask(Rule.parse(rule)),
+            (boundary == "wrap",) * 2,
         )
     ):
         return
@@ -114,7 +119,7 @@ def evolve(
     board: Same,
     generations: int = 1,
     *,
-    rule: Rule = DEFAULT,
+    rule: str | Sequence[str] = DEFAULT_RULE,
     boundary: str = "dead",
     kernel: str = "auto",
     threads: int | None = None,
@@ -124,7 +129,7 @@ def evolve(
     board: Any,
     generations: int = 1,
     *,
-    rule: Rule = DEFAULT,
+    rule: str | Sequence[str] = DEFAULT_RULE,
     boundary: str = "dead",
     kernel: str = "auto",
     threads: int | None = None,
@@ -133,7 +138,7 @@ def evolve(
     board: Any,
     generations: int = 1,
     *,
-    rule: Rule = DEFAULT,
+    rule: str | Sequence[str] = DEFAULT_RULE,
     boundary: str = "dead",
     kernel: str = "auto",
     threads: int | None = None,
@@ -159,7 +164,7 @@ def evolve(
 def _evolve_set(cells: Any, job: _Job) -> set[tuple[int, int]]:
     from ._universe import Universe
 
-    if job.wrap:
+    if job.edges != DEAD_EDGES:
         raise ValueError("a set of cells is an infinite board, so boundary cannot be 'wrap'")
     universe = Universe(cells, rule=job.rule)
     universe.step(job.generations, threads=job.threads)
@@ -175,19 +180,23 @@ def _advance(source: Array, target: Array, job: _Job) -> None:
     if source.ndim > 2:
         _advance_stack(source, target, job)
         return
-    rule = parse_rule(job.rule)
+    rule = Rule.parse(job.rule)
     if not source.size:
         return
     if kernel == "auto":
         kernel = _choose(source.shape, job.generations)
-    if source.flags.fnc and target.flags.fnc:  # no rule can tell a board from its transpose
+    if source.flags.fnc and target.flags.fnc:
         try:
-            _advance(source.T, target.T, job._replace(kernel=kernel))
+            _advance(
+                source.T,
+                target.T,
+                job._replace(kernel=kernel, rule=str(rule.transposed), edges=job.edges.transposed),
+            )
         except ValueError:
             arrays.clean_copy(source)  # names the bad cell by its untransposed place
             raise
     elif kernel == "bitpacked":
-        packed = Bitboard.borrow(len(source), source.shape[1], job.wrap)
+        packed = Bitboard.borrow(len(source), source.shape[1], job.edges)
         arrays.pack_into(packed.edit(), source, job.threads)
         packed.step(job.generations, rule, job.threads)
         arrays.unpack_into(target, packed.read(), job.threads)
@@ -198,16 +207,17 @@ def _advance(source: Array, target: Array, job: _Job) -> None:
         _two_pass(target, rule, kernel, job)
 
 
-def _two_pass(board: Array, rule: int, kernel: str, job: _Job) -> None:
+def _two_pass(board: Array, rule: Rule, kernel: str, job: _Job) -> None:
     threads = thread_count(job.threads, len(board)) if kernel == "parallel" else 1
     cost = len(board) * (board.shape[1] + tuning.SERIAL_ROW_COST)
     batch = tuning.pace(
         tuning.BYTE_COST * cost + tuning.BARRIER_COST * (threads > 1), job.generations
     )
+    setting = twopass.rule_mask(rule), (job.edges.wraps_down, job.edges.wraps_across)
     direct = arrays.signed_view(board)
-    if direct and twopass.update(threads, *direct, batch, rule, job.wrap):
+    if direct and twopass.update(threads, *direct, batch, *setting):
         for done in range(batch, job.generations, batch or 1):
-            twopass.update(threads, *direct, min(batch, job.generations - done), rule, job.wrap)
+            twopass.update(threads, *direct, min(batch, job.generations - done), *setting)
     else:
         cells = arrays.clean_copy(board)
         _two_pass(cells, rule, kernel, job)
@@ -219,15 +229,14 @@ def _advance_stack(source: Array, target: Array, job: _Job) -> None:
     if not source.size:
         return
     height, width = source.shape[-2:]
-    count = math.prod(source.shape[:-2])
     if job.kernel in ("serial", "parallel"):
         cells = arrays.clean_copy(source)
         for board, rule in zip(
-            cells.reshape(-1, height, width), np.resize(rules, count), strict=True
+            cells.reshape(-1, height, width), itertools.cycle(rules), strict=False
         ):
-            _two_pass(board, int(rule), job.kernel, job)
+            _two_pass(board, rule, job.kernel, job)
         target[...] = cells
     else:
         packed = arrays.pack_stack(source, job.threads)
-        stacks.step_stack(packed, width, job.wrap, rules, job.generations, job.threads)
+        stacks.step_stack(packed, width, job.edges, rules, job.generations, job.threads)
         arrays.unpack_into(target, packed, job.threads)

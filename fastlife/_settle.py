@@ -1,15 +1,16 @@
 """`settle`: when each of many boards starts to repeat itself, and how."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._convert import arrays, checks, lists
-from ._facade import Rule
 from ._kernels.batch.fates import MAX_CAP, settle_packed
 from ._model.aliases import Array, Ints
-from ._model.rule import DEFAULT
+from ._model.edges import Edges
+from ._model.rule import DEFAULT_RULE
 
 
 class Fates(NamedTuple):
@@ -25,7 +26,7 @@ def settle(
     boards: Any,
     max_generations: int = 100_000,
     *,
-    rule: Rule = DEFAULT,
+    rule: str | Sequence[str] = DEFAULT_RULE,
     boundary: str = "dead",
     threads: int | None = None,
 ) -> Fates:
@@ -37,10 +38,12 @@ def settle(
     `max_generations`. `rule` may be a sequence, with one for each board.
     """
     cap = min(checks.whole(max_generations, "max_generations"), MAX_CAP)
-    wrap, limit = checks.wraps(boundary), checks.thread_limit(threads)
+    edges, limit = Edges.parse(boundary), checks.thread_limit(threads)
     array = _as_stack(boards)
     rules = checks.stack_rules(rule, array.shape[:-2])
-    fates = settle_packed(arrays.pack_stack(array, limit), array.shape[-1], wrap, rules, cap, limit)
+    fates = settle_packed(
+        arrays.pack_stack(array, limit), array.shape[-1], edges, rules, cap, limit
+    )
     lifetime, period, population = (row.reshape(array.shape[:-2]) for row in fates)
     return Fates(np.asarray(period > 0), lifetime, period, population)
 

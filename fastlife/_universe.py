@@ -16,7 +16,7 @@ from ._kernels.machine import host
 from ._kernels.machine.signals import uninterrupted
 from ._model.aliases import Box, Bytes
 from ._model.figures import brief
-from ._model.rule import DEFAULT, format_rule, parse_rule
+from ._model.rule import DEFAULT_RULE, Rule
 from ._patterns.turns import Turns
 from ._saving import Saveable
 
@@ -44,12 +44,12 @@ class Universe(Saveable):
         self,
         cells: Iterable[tuple[int, int]] = (),
         *,
-        rule: str = DEFAULT,
+        rule: str = DEFAULT_RULE,
         engine: str = "auto",
         max_memory: int | None = None,
     ) -> None:
-        self._rule = parse_rule(rule)
-        if self._rule & 1:
+        self._rule = Rule.parse(rule)
+        if self._rule.has_b0:
             raise ValueError(
                 f"rule {self.rule} has B0, which would bring infinitely many cells to life; "
                 "use a bounded board"
@@ -71,7 +71,7 @@ class Universe(Saveable):
         array: Any,
         *,
         origin: tuple[int, int] = (0, 0),
-        rule: str = DEFAULT,
+        rule: str = DEFAULT_RULE,
         engine: str = "auto",
         max_memory: int | None = None,
     ) -> "Universe":
@@ -106,7 +106,7 @@ class Universe(Saveable):
     @property
     def rule(self) -> str:
         """The rule, spelled like "B3/S23"."""
-        return format_rule(self._rule)
+        return str(self._rule)
 
     @property
     def generation(self) -> int:

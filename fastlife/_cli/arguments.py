@@ -6,6 +6,7 @@ import re
 from decimal import Decimal, InvalidOperation
 
 from fastlife import __version__
+from fastlife._model.edges import BOUNDARIES
 
 RANDOM_SIDE = 1024
 _MOST_DIGITS = 1200
@@ -96,7 +97,7 @@ def _add_pattern(command: argparse.ArgumentParser) -> None:
     add("--rule", metavar="R", help="a Life-like rule (default: the file's, or B3/S23)")
     add(
         "--boundary",
-        choices=("dead", "wrap"),
+        choices=BOUNDARIES,
         help="a board's edges (default: the file's, or dead)",
     )
     engines = "auto", "tiles", "hashlife", "bitpacked", "serial", "parallel"
@@ -163,7 +164,7 @@ def parser() -> argparse.ArgumentParser:
     add("--runs", type=positive, required=True, metavar="N", help="boards for each combination")
     add("--seed", type=count, required=True, metavar="S", help="decides every board")
     add("--out", required=True, metavar="DIR", help="the folder for the results")
-    add("--boundary", choices=("dead", "wrap"), default="dead", help="(default: dead)")
+    add("--boundary", choices=BOUNDARIES, default="dead", help="(default: dead)")
     add("--max-generations", type=count, default=100_000, metavar="N", help="(default: 100000)")
     add("--shard", type=shard, default=(0, 1), metavar="I/N", help="do part I of N, from 0")
     _add_threads(sweep)

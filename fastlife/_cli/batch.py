@@ -6,7 +6,7 @@ import time
 from argparse import Namespace
 
 from fastlife._files.source import Malformed, Source, lines, on_line
-from fastlife._model.rule import format_rule, parse_rule
+from fastlife._model.rule import Rule
 from fastlife._mpi.world import World
 from fastlife._sweeps import collecting
 from fastlife._sweeps.design import Design
@@ -33,7 +33,7 @@ def _rules(words: list[str]) -> list[str]:
                     ["rules"],
                 ):
                     with on_line(number):
-                        rules += (format_rule(parse_rule(rule)) for rule in listed)
+                        rules += (str(Rule.parse(rule)) for rule in listed)
             if len(rules) == before:
                 raise Malformed("the file lists no rules")
     return rules

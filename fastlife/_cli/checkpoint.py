@@ -7,7 +7,7 @@ from argparse import Namespace
 from fastlife._files import atomic, loading, saving
 from fastlife._files.content import Content
 from fastlife._files.source import Source
-from fastlife._model.rule import format_rule, parse_rule
+from fastlife._model.rule import Rule
 from fastlife._mpi.distributed import DistributedBoard
 from fastlife._mpi.world import World
 from fastlife._patterns.blueprints import Plan
@@ -29,7 +29,7 @@ def _identity(arguments: Namespace, source: Source) -> dict[str, str]:
         origin = {"input": f"sha256:{digest.hexdigest()[:16]}"}
     return origin | {
         "size": "{1}x{0}".format(*arguments.size) if arguments.size else _OWN,
-        "rule": _OWN if arguments.rule is None else format_rule(parse_rule(arguments.rule)),
+        "rule": _OWN if arguments.rule is None else str(Rule.parse(arguments.rule)),
         "boundary": arguments.boundary or _OWN,
     }
 
@@ -65,9 +65,9 @@ class Checkpoint:
 
     def _check_run(self, content: Content, wanted: dict[str, str]) -> None:
         pattern = content.pattern
-        actual = {"rule": format_rule(pattern.rule)}
+        actual = {"rule": str(pattern.rule)}
         if isinstance(pattern, Plan):
-            actual |= {"size": "{1}x{0}".format(*pattern.shape), "boundary": pattern.boundary}
+            actual |= {"size": "{1}x{0}".format(*pattern.shape), "boundary": str(pattern.edges)}
         differences = [
             f"{name} is {ascii(actual.get(name, stored))[1:-1]} there, not "
             + ("the file's own" if value == _OWN else value)

@@ -4,15 +4,15 @@ import sys
 from argparse import Namespace
 
 from fastlife._board import Board
-from fastlife._convert import checks
 from fastlife._convert.sparse import Sparse
 from fastlife._facade import KERNELS, step
 from fastlife._files import loading
 from fastlife._files.content import Plane
 from fastlife._files.golly import sparse_cells
 from fastlife._files.source import Source
+from fastlife._model.edges import DEAD_EDGES, Edges
 from fastlife._model.figures import brief
-from fastlife._model.rule import DEFAULT, parse_rule
+from fastlife._model.rule import DEFAULT_RULE, Rule
 from fastlife._mpi.distributed import DistributedBoard, bounded
 from fastlife._mpi.world import World
 from fastlife._patterns.blueprints import Plan, fresh_seed
@@ -36,7 +36,7 @@ def open_source(arguments: Namespace, world: World) -> Source:
     if arguments.file is not None:
         return world.from_root(lambda: source_of(arguments.file))
     arguments.size = arguments.size or (RANDOM_SIDE, RANDOM_SIDE)
-    arguments.rule = DEFAULT if arguments.rule is None else arguments.rule
+    arguments.rule = DEFAULT_RULE if arguments.rule is None else arguments.rule
     arguments.boundary = arguments.boundary or "dead"
     return Source("--random", b"")
 
@@ -54,7 +54,7 @@ def _describe(arguments: Namespace, source: Source) -> Plan | Plane:
         return plan.random(arguments.random, arguments.seed, arguments.threads)
     if arguments.seed is not None:
         raise ValueError("--seed is for --random, not for a file")
-    rule = None if arguments.rule is None else parse_rule(arguments.rule)
+    rule = None if arguments.rule is None else Rule.parse(arguments.rule)
     pattern = loading.read(source).pattern
     if arguments.size and arguments.size != getattr(pattern, "shape", None):
         pattern = _centred(pattern, source, arguments.size)
@@ -63,7 +63,7 @@ def _describe(arguments: Namespace, source: Source) -> Plan | Plane:
     if arguments.boundary:
         if isinstance(pattern, Plane):
             raise ValueError("the pattern is unbounded, so --boundary needs --size as well")
-        pattern = pattern._replace(wrap=checks.wraps(arguments.boundary))
+        pattern = pattern._replace(edges=Edges.parse(arguments.boundary))
     return pattern
 
 
@@ -77,11 +77,11 @@ def _centred(content: Plan | Plane, source: Source, shape: tuple[int, int]) -> P
         )
     if isinstance(pattern, Universe):
         top, left, _, _ = pattern.bounds or (0, 0, 0, 0)
-        (cells,), wrap = sparse_cells(pattern), False
+        (cells,), edges = sparse_cells(pattern), DEAD_EDGES
     else:
-        top, left, cells, wrap = 0, 0, Sparse.of_rows(pattern._words), pattern.boundary == "wrap"
+        top, left, cells, edges = 0, 0, Sparse.of_rows(pattern._words), pattern._edges
     cells = cells.moved(shape[0] // 2 - height // 2 - top, shape[1] // 2 - width // 2 - left)
-    return Plan(shape, content.rule, wrap, content.generation).painted(cells)
+    return Plan(shape, content.rule, edges, content.generation).painted(cells)
 
 
 def realise(content: Plan | Plane, arguments: Namespace, source: Source, world: World) -> Running:

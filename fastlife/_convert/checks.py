@@ -9,10 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fastlife._model.aliases import Ints
-from fastlife._model.rule import parse_rule
-
-BOUNDARIES = ("dead", "wrap")
+from fastlife._model.rule import Rule
 
 
 def whole(value: Any, name: str, least: int | None = 0) -> int:
@@ -38,11 +35,6 @@ def choice(value: object, name: str, options: Sequence[str]) -> str:
         return value
     error = ValueError if isinstance(value, str) else TypeError
     raise error(f"{name} must be one of {', '.join(map(repr, options))}, not {reprlib.repr(value)}")
-
-
-def wraps(boundary: object) -> bool:
-    """Whether the `boundary` argument asks for a torus."""
-    return choice(boundary, "boundary", BOUNDARIES) == "wrap"
 
 
 def dimensions(shape: Any, *, stack: bool = False) -> tuple[int, ...]:
@@ -71,15 +63,15 @@ def seed_number(seed: object) -> int:
     return number
 
 
-def stack_rules(rule: Any, stack_shape: tuple[int, ...]) -> Ints:
+def stack_rules(rule: Any, stack_shape: tuple[int, ...]) -> list[Rule]:
     """One rule for a whole stack, or one for each of its boards."""
     if not (stack_shape and isinstance(rule, list | tuple | np.ndarray)):
-        return np.array([parse_rule(rule)], np.int64)
+        return [Rule.parse(rule)]
     rules = np.array(rule, object)
     count = math.prod(stack_shape)
     if rules.shape not in (stack_shape, (count,)):
         raise ValueError(f"a stack of {count} boards needs {count} rules, not {rules.size}")
-    return np.fromiter(map(parse_rule, rules.flat), np.int64, count)
+    return list(map(Rule.parse, rules.flat))
 
 
 def known_version(found: object, newest: int, what: str) -> None:

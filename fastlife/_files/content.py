@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.infinite.quadtree.frozen import Tree
+from fastlife._model.rule import Rule
 from fastlife._patterns.blueprints import Plan
 
 from .golly import Setting, on_grid
@@ -16,7 +17,7 @@ class Plane(NamedTuple):
     """An unbounded pattern."""
 
     cells: Sparse | Tree
-    rule: int
+    rule: Rule
     generation: int = 0
 
 

@@ -12,9 +12,10 @@ from numpy.lib import format as npy
 
 from fastlife._convert import arrays, lists
 from fastlife._convert.windows import bands, pack_bits, unpack_bits
-from fastlife._kernels.twopass import LIFE
 from fastlife._model.aliases import Array, Bytes, Words
+from fastlife._model.edges import DEAD_EDGES
 from fastlife._model.figures import brief
+from fastlife._model.rule import LIFE
 from fastlife._patterns.blueprints import Plan
 from fastlife._universe import Universe
 
@@ -35,7 +36,7 @@ def plan_of(cells: Array) -> Plan:
             words[band] = pack_bits(cells[top:][band])
         return 0
 
-    return Plan((cells.shape[0], cells.shape[1]), LIFE, False, fill=fill)
+    return Plan((cells.shape[0], cells.shape[1]), LIFE, DEAD_EDGES, fill=fill)
 
 
 def read_npy(source: Source) -> Content:
@@ -80,7 +81,7 @@ def read_npy(source: Source) -> Content:
                 source.finish(stream)
         return 0
 
-    return Content(".npy", Plan((height, width), LIFE, False, fill=fill))
+    return Content(".npy", Plan((height, width), LIFE, DEAD_EDGES, fill=fill))
 
 
 def read_nested(text: str, skipped: int) -> Content:

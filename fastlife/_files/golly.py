@@ -8,10 +8,10 @@ from typing import NamedTuple
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.cells.bits import last_word_mask
 from fastlife._kernels.machine import host
-from fastlife._kernels.twopass import LIFE
 from fastlife._model.aliases import Words
+from fastlife._model.edges import DEAD_EDGES, TORUS, Edges
 from fastlife._model.figures import brief
-from fastlife._model.rule import parse_rule
+from fastlife._model.rule import LIFE, Rule
 from fastlife._patterns.blueprints import Bounded, Plan
 from fastlife._universe import Universe
 
@@ -19,15 +19,16 @@ from .source import quoted
 
 Pattern = Bounded | Universe
 
+_GRIDS = {"T": TORUS, "P": DEAD_EDGES}
 _TOPOLOGIES = {"K": "a Klein bottle", "C": "a cross-surface", "S": "a sphere"}
 
 
 class Setting(NamedTuple):
     """A file's rule, and the grid that its suffix asks for."""
 
-    rule: int = LIFE
+    rule: Rule = LIFE
     grid: tuple[int, int] | None = None  # height and width
-    wrap: bool = False
+    edges: Edges = DEAD_EDGES
     history: bool = False  # LifeHistory, whose odd states are alive
 
 
@@ -35,9 +36,9 @@ def parse_setting(text: str) -> Setting:
     """Read the likes of "B3/S23:T100,50"."""
     name, colon, suffix = (part.strip() for part in text.partition(":"))
     history = name.lower() == "lifehistory"
-    rule = LIFE if history else parse_rule(name)
+    rule = LIFE if history else Rule.parse(name)
     if not colon:
-        if rule & 1:
+        if rule.has_b0:
             raise ValueError(f"rule {name} has B0, so it needs a bounded grid, such as :T100,100")
         return Setting(rule, history=history)
     found = re.fullmatch(r"([TP])([0-9]{1,18})(?:,([0-9]{1,18}))?", suffix.upper().replace(" ", ""))
@@ -48,7 +49,7 @@ def parse_setting(text: str) -> Setting:
             f"unsupported topology {quoted(':' + suffix)} ({kind}); "
             "only a torus (:TW,H) and a plane (:PW,H) are supported"
         )
-    return Setting(rule, (int(found[3] or found[2]), int(found[2])), found[1] == "T", history)
+    return Setting(rule, (int(found[3] or found[2]), int(found[2])), _GRIDS[found[1]], history)
 
 
 def format_setting(pattern: Pattern) -> str:
@@ -56,17 +57,13 @@ def format_setting(pattern: Pattern) -> str:
     if isinstance(pattern, Universe):
         return pattern.rule
     height, width = pattern.shape
-    return f"{pattern.rule}:{'T' if pattern.boundary == 'wrap' else 'P'}{width},{height}"
+    letter = next(letter for letter, edges in _GRIDS.items() if edges == pattern._edges)
+    return f"{pattern.rule}:{letter}{width},{height}"
 
 
 def grid_corner(shape: tuple[int, int]) -> tuple[int, int]:
     """The coordinates that Golly gives a bounded grid's first cell."""
     return -(shape[0] // 2), -(shape[1] // 2)
-
-
-def _background_is_alive(rule: int, generation: int) -> bool:
-    """Under B0, Golly stores the cells that differ from a background of live ones."""
-    return bool(rule & 1 and (rule >> 17 or generation % 2))
 
 
 def _complement(words: Words, width: int) -> Words:
@@ -80,7 +77,7 @@ def on_grid(cells: Sparse, setting: Setting, generation: int, name: str) -> Plan
     assert setting.grid
     top, left = grid_corner(setting.grid)
     cells = cells.moved(-top, -left)
-    plan = Plan(setting.grid, setting.rule, setting.wrap, generation).painted(cells)
+    plan = Plan(setting.grid, setting.rule, setting.edges, generation).painted(cells)
     return as_stored(plan, cells.outside(*setting.grid), name)
 
 
@@ -89,7 +86,7 @@ def as_stored(plan: Plan, lost: int, name: str) -> Plan:
     if lost:
         count = f"{lost:,}" if lost < 10**40 else brief(lost)
         warnings.warn(f"{name}: dropped {count} cells that lie outside the grid", stacklevel=2)
-    if not _background_is_alive(plan.rule, plan.generation):
+    if not plan.rule.background(plan.generation):
         return plan
 
     def fill(words: Words, top: int) -> int:
@@ -116,7 +113,7 @@ def stored_cells(pattern: Pattern) -> Iterator[Sparse]:
         yield from sparse_cells(pattern)
         return
     top, left = grid_corner(pattern.shape)
-    flip = _background_is_alive(pattern._rule, pattern.generation)
+    flip = pattern._rule.background(pattern.generation)
     for start, words in pattern._bands():
         yield Sparse.of_rows(
             _complement(words, pattern.shape[1]) if flip else words, top + start, left

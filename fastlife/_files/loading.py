@@ -8,7 +8,6 @@ from fastlife._convert import checks
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.infinite.blocks import Blocks
 from fastlife._kernels.infinite.quadtree.frozen import Tree
-from fastlife._model.rule import format_rule
 from fastlife._patterns.blueprints import Plan
 from fastlife._universe import ENGINES, Universe
 
@@ -63,7 +62,7 @@ def build(
     """Put a file's content in memory."""
     if isinstance(pattern, Plan):
         return Board._from(pattern)
-    universe = Universe(rule=format_rule(pattern.rule), engine=engine, max_memory=max_memory)
+    universe = Universe(rule=str(pattern.rule), engine=engine, max_memory=max_memory)
     universe._generation = pattern.generation
     with source.blamed():
         if isinstance(pattern.cells, Tree):

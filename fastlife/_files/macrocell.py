@@ -151,7 +151,7 @@ def _tree_on_grid(tree: Tree, setting: Setting, generation: int, name: str) -> P
             Sparse.of_blocks(blocks).moved(-top - first, -left).paint(words, width)
         return 0
 
-    plan = Plan(setting.grid, setting.rule, setting.wrap, generation, fill)
+    plan = Plan(setting.grid, setting.rule, setting.edges, generation, fill)
     return as_stored(plan, tree.population - arena.tree().population, name)
 
 

@@ -13,9 +13,9 @@ import numpy as np
 from fastlife._convert.windows import bands
 from fastlife._kernels.cells import codecs
 from fastlife._kernels.cells.bits import last_word_mask
-from fastlife._kernels.twopass import LIFE
 from fastlife._model.aliases import Words
-from fastlife._model.rule import format_rule
+from fastlife._model.edges import DEAD_EDGES
+from fastlife._model.rule import LIFE
 from fastlife._patterns.blueprints import Plan
 from fastlife._universe import Universe
 
@@ -37,8 +37,8 @@ def row_bytes(width: int) -> int:
 def header(plan: Plan, run: dict[str, str] | None, cells_checksum: int) -> bytes:
     """All that comes before the cells."""
     fields = {
-        "rule": format_rule(plan.rule),
-        "boundary": plan.boundary,
+        "rule": str(plan.rule),
+        "boundary": str(plan.edges),
         "generation": plan.generation,
     }
 
@@ -99,7 +99,7 @@ def read(source: Source) -> Content:
         height, width, head = int(found[2]), int(found[1]), found[0].decode("latin-1")
         stream.seek(found.end())
         source.require(stream, height * row_bytes(width))
-        plan, run, expected = Plan((height, width), LIFE, False), None, None
+        plan, run, expected = Plan((height, width), LIFE, DEAD_EDGES), None, None
         with on_line(2):
             if stamped := next(filter(None, map(stamp.parse, re.findall("# ?(.*)", head))), None):
                 fields, run, total = stamped

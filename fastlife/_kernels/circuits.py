@@ -9,23 +9,21 @@ Neighbouring cells have two of their three inputs in common. Both functions comb
 first, so when an engine computes cells in pairs the compiler does that work once. Life then takes
 16 two-input gates a cell, or 7.5 three-input gates.
 
-A rule is a number: bit n says that n neighbours give birth, and bit 9 + n that they let a cell
-survive. Kernels take it as a `rule_table`.
+Kernels take a rule as its `rule_table`.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from fastlife._model.aliases import Words
+from fastlife._model.aliases import Bytes, Words
+from fastlife._model.rule import Rule, outcomes
 
 from .machine.jit import helper, inline
 from .machine.processor import BITS
 from .machine.vector import LANES, THREE_INPUT_GATES, Vector, aligned, gate, load, peek
-from .twopass import LIFE
 
 Sum = tuple[Vector, Vector]  # ones and twos
 
@@ -135,14 +133,14 @@ def next_state(circuit: Circuit, own: Sum, first: Sum, second: Sum, centre: Vect
     return _any_rule(circuit.table, own, first, second, centre)
 
 
-def coefficients(rules: ArrayLike) -> Words:
+def coefficients(rules: Sequence[Rule]) -> Words:
     """The `TERMS` coefficients of each rule's polynomial, as the bits of a word."""
-    numbers = np.asarray(rules, np.int64)
+    lives = outcomes(rules)
 
-    def outcome(total: int, alive: int) -> ArrayLike:
-        return numbers >> (total + 8 * alive) & 1
+    def outcome(total: int, alive: int) -> Bytes:
+        return lives[alive, total - alive]
 
-    terms = np.array([outcome(case >> 1, case & 1) for case in range(16)], np.int64)
+    terms = np.array([outcome(case >> 1, case & 1) for case in range(16)], np.uint8)
     # A live cell never has a total of 0. Choosing that outcome well saves a term for 8.
     eight = terms[0] ^ outcome(8, 0)
     terms[1] = eight ^ outcome(8, 1)
@@ -150,17 +148,18 @@ def coefficients(rules: ArrayLike) -> Words:
     for variable in (1, 2, 4, 8):
         cases = np.flatnonzero([case & variable for case in range(16)])
         terms[cases] ^= terms[cases - variable]
-    return np.array(sum(term << n for n, term in enumerate([*terms, eight, nine])), np.uint64)
+    every = np.array([*terms, eight, nine], np.uint64)
+    return np.bitwise_or.reduce(every << np.arange(TERMS, dtype=np.uint64)[:, None])
 
 
 TABLE_WORDS = (TERMS + 1) * LANES
 
 
 @functools.lru_cache(maxsize=256)
-def rule_table(rule: int) -> Words:
+def rule_table(rule: Rule) -> Words:
     """A vector for each coefficient, then a flag for Life. Each bit could have its own rule."""
     table = aligned(TABLE_WORDS)
-    terms = coefficients(rule) >> np.arange(TERMS, dtype=np.uint64) & np.uint64(1)
+    terms = coefficients([rule]) >> np.arange(TERMS, dtype=np.uint64) & np.uint64(1)
     table[:_IS_LIFE] = np.packbits(np.repeat(terms.astype(bool), BITS)).view(np.uint64)
-    table[_IS_LIFE] = rule == LIFE
+    table[_IS_LIFE] = rule.is_life
     return table

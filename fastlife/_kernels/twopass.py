@@ -9,33 +9,46 @@ through that view: 1, or the bits of 1.0, or either with its bytes swapped. It i
 The inner loops have no branches and stay in 8 bits, so the compiler vectorises them.
 """
 
+import functools
+
 import numpy as np
 from numpy import int32, uint8
 from numpy.typing import NDArray
 
 from fastlife._model.aliases import Cells
+from fastlife._model.rule import LIFE, Rule
 
 from .machine.jit import inline
 from .machine.threads import prange, with_twin
 
 DYING, NEWBORN = 2, -1
-LIFE = 1 << 3 | (1 << 2 | 1 << 3) << 9  # bit n: born with n neighbours; bit 9 + n: survives
+
+
+@functools.lru_cache(maxsize=1024)
+def rule_mask(rule: Rule) -> int:
+    """A rule as the kernel takes it: a bit for each state and number of neighbours."""
+    return sum(rule.lives(alive, n) << 9 * alive + n for alive in (0, 1) for n in range(9))
+
+
+_LIFE = rule_mask(LIFE)
 
 
 @inline
-def _mark_row(board: Cells, r: int, columns: NDArray[np.uint8], rule: int, wrap: bool) -> None:
+def _mark_row(
+    board: Cells, r: int, columns: NDArray[np.uint8], rule: int, wrap: tuple[bool, bool]
+) -> None:
     height, width = board.shape
     above, row, below = board[r - 1], board[r], board[r + 1 - height]  # the indices wrap
-    has_above, has_below = wrap or r > 0, wrap or r + 1 < height
+    has_above, has_below = wrap[0] or r > 0, wrap[0] or r + 1 < height
 
     # Count the live cells in each column of three. Three such counts make a neighbourhood.
     for c in range(width):
         outer = uint8(uint8((above[c] > 0) & has_above) + uint8((below[c] > 0) & has_below))
         columns[c + 1] = uint8(outer + uint8(row[c] > 0))
-    columns[0], columns[width + 1] = columns[width] * wrap, columns[1] * wrap
+    columns[0], columns[width + 1] = columns[width] * wrap[1], columns[1] * wrap[1]
 
     dying, newborn = board.dtype.type(DYING), board.dtype.type(NEWBORN)
-    if rule == LIFE:
+    if rule == _LIFE:
         for c in range(width):
             cell, total = row[c], uint8(uint8(columns[c] + columns[c + 1]) + columns[c + 2])
             alive, lives = cell > 0, (total == 3) | ((total == 4) & (cell > 0))
@@ -64,7 +77,9 @@ def _has_strangers(row: Cells, one: int) -> bool:
 
 
 @with_twin
-def update(threads: int, board: Cells, one: int, generations: int, rule: int, wrap: bool) -> bool:
+def update(
+    threads: int, board: Cells, one: int, generations: int, rule: int, wrap: tuple[bool, bool]
+) -> bool:
     """Advance a board. If any cell is neither 0 nor `one`, change nothing and return False."""
     height, width = board.shape
     bad_rows = 0

@@ -1,15 +1,17 @@
-"""Rule strings. Inside, a rule is a number: bit n is birth on n, and bit 9 + n survival on n."""
+"""`Rule`: which cells are born and which survive. Nothing else knows how that is stored."""
 
 import functools
 import re
-from typing import NoReturn
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, NoReturn
 
-from fastlife._kernels.twopass import LIFE
+import numpy as np
+from numpy.typing import NDArray
 
-DEFAULT = "B3/S23"
-COUNT = 1 << 18
+DEFAULT_RULE = "B3/S23"
+RULE_COUNT = 1 << 18
 
-_NAMES = {"life": LIFE, "conway": LIFE, "conway'slife": LIFE}
+_NAMES = {"life": DEFAULT_RULE, "conway": DEFAULT_RULE, "conway'slife": DEFAULT_RULE}
 _SPELLINGS = [
     re.compile(r"b(?P<birth>[0-9]*)(?:[/_]?s(?P<survival>[0-9]*)|/)?"),
     re.compile(r"s(?P<survival>[0-9]*)(?:[/_]?b(?P<birth>[0-9]*)|/)?"),
@@ -25,24 +27,68 @@ _OTHER_FAMILIES = {
 }
 
 
-def parse_rule(text: object) -> int:
-    """The number of a two-state Life-like rule, in any usual spelling."""
-    if not isinstance(text, str):
-        raise TypeError(f"rule must be a string such as 'B3/S23', not {type(text).__name__}")
-    return _parse(text)
+class Rule(NamedTuple):
+    """A two-state Life-like rule. Stored sweeps depend on the order in which rules sort."""
+
+    code: int  # bit n: born with n neighbours; bit 9 + n: survives with n
+
+    @staticmethod
+    def parse(text: object) -> "Rule":
+        """A rule in any usual spelling."""
+        if not isinstance(text, str):
+            raise TypeError(f"rule must be a string such as 'B3/S23', not {type(text).__name__}")
+        return _parse(text)
+
+    @staticmethod
+    def every() -> Iterator["Rule"]:
+        """All `RULE_COUNT` of them, in order."""
+        return map(Rule, range(RULE_COUNT))
+
+    def __str__(self) -> str:
+        birth, survival = ("".join(str(n) for n in range(9) if self.lives(a, n)) for a in (0, 1))
+        return f"B{birth}/S{survival}"
+
+    def lives(self, alive: int, neighbours: int) -> bool:
+        """Whether a cell is alive in the next generation."""
+        return bool(self.code >> 9 * alive + neighbours & 1)
+
+    @property
+    def is_life(self) -> bool:
+        """Whether this is Conway's rule."""
+        return self == LIFE
+
+    @property
+    def has_b0(self) -> bool:
+        """Whether empty space comes to life."""
+        return self.lives(0, 0)
+
+    def background(self, generation: int) -> bool:
+        """The state that Golly takes empty space to be in, and from which its files differ."""
+        return self.has_b0 and (self.lives(1, 8) or generation % 2 == 1)
+
+    @property
+    def transposed(self) -> "Rule":
+        """The rule that does to a board's transpose what this one does to the board."""
+        return self
+
+
+def outcomes(rules: Sequence[Rule]) -> NDArray[np.uint8]:
+    """`Rule.lives` for many rules at once, indexed by state, neighbours and rule."""
+    codes = np.fromiter((rule.code for rule in rules), np.uint32, len(rules))
+    return (codes >> np.arange(18, dtype=np.uint32).reshape(2, 9, 1) & 1).astype(np.uint8)
 
 
 @functools.lru_cache(maxsize=1024)
-def _parse(text: str) -> int:
+def _parse(text: str) -> Rule:
     plain = "".join(text.lower().split())
     if plain in _NAMES:
-        return _NAMES[plain]
+        return _parse(_NAMES[plain])
     for spelling in _SPELLINGS:
         if found := spelling.fullmatch(plain):
             if "9" in plain:
                 _refuse(text, "a cell has only 8 neighbours, so 9 cannot appear")
             birth, survival = (set(found[part] or "") for part in ("birth", "survival"))
-            return sum(1 << int(n) for n in birth) + sum(512 << int(n) for n in survival)
+            return Rule(sum(1 << int(n) for n in birth) + sum(512 << int(n) for n in survival))
     reasons = (why for family, why in _OTHER_FAMILIES.items() if re.fullmatch(family, plain[:99]))
     _refuse(text, next(reasons, "expected a two-state Life-like rule such as 'B3/S23'"))
 
@@ -52,7 +98,4 @@ def _refuse(text: str, reason: str) -> NoReturn:
     raise ValueError(f"unsupported rule {shown!r}: {reason}")
 
 
-def format_rule(rule: int) -> str:
-    """The standard spelling of a rule."""
-    birth, survival = ("".join(str(n) for n in range(9) if rule >> at + n & 1) for at in (0, 9))
-    return f"B{birth}/S{survival}"
+LIFE = Rule.parse(DEFAULT_RULE)

@@ -19,7 +19,7 @@ from fastlife._kernels.bounded.bitboard import Bitboard, bytes_needed
 from fastlife._kernels.cells.bits import count_each
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Bytes, Words
-from fastlife._model.rule import DEFAULT
+from fastlife._model.rule import DEFAULT_RULE
 from fastlife._patterns.blueprints import Bounded, Plan, fresh_seed
 from fastlife._patterns.turns import Turns
 from fastlife._warmup import warm_boards
@@ -42,7 +42,7 @@ class DistributedBoard(Bounded):
 
     def __init__(self, world: World, plan: Plan) -> None:
         self._world, self._turns, self._in_collective = world, Turns(), threading.RLock()
-        self._shape, self._rule, self._wrap = plan.shape, plan.rule, plan.wrap
+        self._shape, self._rule, self._edges = plan.shape, plan.rule, plan.edges
         self._first_generation = plan.generation
         world.together(self._allocate)
         world.compile_once(warm_boards)
@@ -61,7 +61,7 @@ class DistributedBoard(Bounded):
         host.require_memory(size, f"a band of a {height} × {width} board", len(world.neighbours))
         self._above = self._depth * (self._neighbour(-1) is not None)
         below = self._depth * (self._neighbour(1) is not None)
-        self._packed = Bitboard(self._above + len(self.rows) + below, width, self._wrap)
+        self._packed = Bitboard(self._above + len(self.rows) + below, width, self._edges)
 
     @classmethod
     def random(
@@ -71,7 +71,7 @@ class DistributedBoard(Bounded):
         density: float = 0.5,
         *,
         seed: int | None = None,
-        rule: str = DEFAULT,
+        rule: str = DEFAULT_RULE,
         boundary: str = "dead",
     ) -> "DistributedBoard":
         """The same board as `Board.random` gives."""
@@ -107,7 +107,7 @@ class DistributedBoard(Bounded):
 
     def _neighbour(self, side: int) -> int | None:
         rank, size = self._world.rank + side, self._world.size
-        return rank % size if size > 1 and (self._wrap or 0 <= rank < size) else None
+        return rank % size if size > 1 and (self._edges.wraps_down or 0 <= rank < size) else None
 
     @property
     def rows(self) -> range:

@@ -9,7 +9,8 @@ from fastlife._convert import checks
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.cells import soup
 from fastlife._model.aliases import Words
-from fastlife._model.rule import format_rule, parse_rule
+from fastlife._model.edges import Edges
+from fastlife._model.rule import Rule
 
 
 def fresh_seed() -> int:
@@ -25,8 +26,8 @@ class Plan(NamedTuple):
     """
 
     shape: tuple[int, int]
-    rule: int
-    wrap: bool
+    rule: Rule
+    edges: Edges
     generation: int = 0
     fill: Callable[[Words, int], int] = lambda words, top: 0
     verify: Callable[[int], None] = lambda total: None
@@ -35,12 +36,7 @@ class Plan(NamedTuple):
     def checked(cls, shape: Any, rule: object, boundary: object) -> "Plan":
         """An empty board, from a user's arguments."""
         height, width = checks.dimensions(shape)
-        return cls((height, width), parse_rule(rule), checks.wraps(boundary))
-
-    @property
-    def boundary(self) -> str:
-        """The `boundary` argument that gives these edges."""
-        return checks.BOUNDARIES[self.wrap]
+        return cls((height, width), Rule.parse(rule), Edges.parse(boundary))
 
     def random(self, density: object, seed: object, limit: int | None = None) -> "Plan":
         """This board, with random cells."""
@@ -66,8 +62,8 @@ class Bounded(abc.ABC):
     """What a `Board` and a `DistributedBoard` have in common, which is all that writers need."""
 
     _shape: tuple[int, int]
-    _rule: int
-    _wrap: bool
+    _rule: Rule
+    _edges: Edges
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -77,12 +73,12 @@ class Bounded(abc.ABC):
     @property
     def rule(self) -> str:
         """The rule, spelled like "B3/S23"."""
-        return format_rule(self._rule)
+        return str(self._rule)
 
     @property
     def boundary(self) -> str:
         """Either "dead" or "wrap"."""
-        return checks.BOUNDARIES[self._wrap]
+        return str(self._edges)
 
     @property
     @abc.abstractmethod
@@ -92,7 +88,7 @@ class Bounded(abc.ABC):
     @property
     def _plan(self) -> Plan:
         """The settings, without the cells."""
-        return Plan(self._shape, self._rule, self._wrap, self.generation)
+        return Plan(self._shape, self._rule, self._edges, self.generation)
 
     @abc.abstractmethod
     def _bands(self) -> Iterator[tuple[int, Words]]:

@@ -10,7 +10,6 @@ import numpy as np
 
 from fastlife._files import atomic, output
 from fastlife._model.aliases import Ints
-from fastlife._model.rule import format_rule
 
 from .folder import Folder
 
@@ -79,8 +78,8 @@ def _summaries(
     readers = {shape: _Reader(folder, shape) for shape in design.shapes}
     combinations = itertools.product(design.rules, design.shapes, enumerate(design.densities))
     for rule, (height, width), (index, density) in combinations:
-        summary: Summary = {"rule": format_rule(rule), "width": width, "height": height}
-        summary |= {"boundary": design.boundary, "density": density}
+        summary: Summary = {"rule": str(rule), "width": width, "height": height}
+        summary |= {"boundary": str(design.edges), "density": density}
         start = ",".join(map(str, summary.values()))
         lifetime, final, done = _Mean(), _Mean(), 0
         for initial, lifetimes, periods, populations in readers[height, width].take(design.runs):

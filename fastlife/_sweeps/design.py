@@ -19,7 +19,8 @@ from fastlife._kernels.batch.fates import MAX_CAP
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.machine import hashing
 from fastlife._model.aliases import Ints
-from fastlife._model.rule import COUNT, format_rule, parse_rule
+from fastlife._model.edges import Edges
+from fastlife._model.rule import RULE_COUNT, Rule
 
 MAX_RUNS = 1 << 40
 _BATCH_BOARDS, _BATCH_WORDS = 1 << 16, 1 << 22
@@ -63,10 +64,10 @@ class Design:
 
     shapes: tuple[tuple[int, int], ...]
     densities: tuple[float, ...]
-    rules: tuple[int, ...]
+    rules: tuple[Rule, ...]
     runs: int
     seed: int
-    boundary: str
+    edges: Edges
     max_generations: int
 
     @classmethod
@@ -84,16 +85,16 @@ class Design:
         """From a user's arguments, or from `described`."""
         shapes = set(map(_shape, _listed(sizes, "sizes", numbers.Number)))
         spellings = _listed(rules, "rules", str)
-        codes = range(COUNT) if spellings == ["all"] else map(parse_rule, spellings)
+        parsed = Rule.every() if spellings == ["all"] else map(Rule.parse, spellings)
         design = cls(
             tuple(sorted(shapes, key=lambda shape: shape[::-1])),
             tuple(
                 sorted(set(map(checks.probability, _listed(densities, "densities", numbers.Real))))
             ),
-            tuple(sorted(set(codes))),
+            tuple(sorted(set(parsed))),
             checks.whole(runs, "runs", 1),
             checks.seed_number(seed),
-            checks.choice(boundary, "boundary", checks.BOUNDARIES),
+            Edges.parse(boundary),
             min(checks.whole(max_generations, "max_generations"), MAX_CAP),
         )
         if design.total > MAX_RUNS:
@@ -103,14 +104,14 @@ class Design:
     @functools.cached_property
     def described(self) -> dict[str, Any]:
         """The parameters as JSON holds them."""
-        every_rule = len(self.rules) == COUNT
+        every_rule = len(self.rules) == RULE_COUNT
         return {
             "sizes": [list(shape) for shape in self.shapes],
             "densities": list(self.densities),
-            "rules": "all" if every_rule else list(map(format_rule, self.rules)),
+            "rules": "all" if every_rule else list(map(str, self.rules)),
             "runs": self.runs,
             "seed": self.seed,
-            "boundary": self.boundary,
+            "boundary": str(self.edges),
             "max_generations": self.max_generations,
         }
 

@@ -14,7 +14,7 @@ from fastlife._kernels.bounded.bitboard import bytes_needed
 from fastlife._kernels.cells import soup
 from fastlife._kernels.cells.bits import count_each, words_for
 from fastlife._kernels.machine import host
-from fastlife._model.rule import DEFAULT
+from fastlife._model.rule import DEFAULT_RULE
 from fastlife._mpi.world import World
 from fastlife._warmup import warm_sweeps
 
@@ -29,7 +29,7 @@ def sweep(
     densities: float | Iterable[float],
     runs: int,
     seed: int,
-    rules: str | Iterable[str] = DEFAULT,
+    rules: str | Iterable[str] = DEFAULT_RULE,
     boundary: str = "dead",
     max_generations: int = 100_000,
     shard: tuple[int, int] = (0, 1),
@@ -125,9 +125,10 @@ class Job:
         boards = np.empty((len(numbers), height, words_for(width)), np.uint64)
         seeds = design.seeds((height, width), density, repeat)
         soup.fill(boards, width, seeds, np.take(design.densities, density), 0, self._limit)
-        rules = np.take(design.rules[rule[0] : rule[-1] + 1], rule - rule[0])
-        wrap, cap = design.boundary == "wrap", design.max_generations
-        fates = settle_packed(boards, width, wrap, rules, cap, self._limit)
+        rules = [design.rules[n] for n in (rule if rule[0] < rule[-1] else rule[:1]).tolist()]
+        fates = settle_packed(
+            boards, width, design.edges, rules, design.max_generations, self._limit
+        )
         results = np.vstack([count_each(boards), fates])
         for chunk in batch:
             self._folder.write(chunk, results[:, : len(chunk.runs)])

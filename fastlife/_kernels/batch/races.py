@@ -14,6 +14,7 @@ find every fate, in memory that does not depend on the generations:
 """
 
 import sys
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,7 @@ from fastlife._kernels.machine.vector import (
     store,
 )
 from fastlife._model.aliases import Ints, Words
+from fastlife._model.rule import Rule
 
 from .stacks import (
     GridShape,
@@ -257,7 +259,9 @@ def _run(race: int, entrants: Entrants, shape: GridShape, limit: int | None) -> 
     return results
 
 
-def settle_stack(first: Words, shape: GridShape, rules: Ints, cap: int, limit: int | None) -> Ints:
+def settle_stack(
+    first: Words, shape: GridShape, rules: Sequence[Rule], cap: int, limit: int | None
+) -> Ints:
     """Rows of lifetimes, periods and populations for packed boards; -1 where none by the cap."""
     terms = coefficients(rules)
 

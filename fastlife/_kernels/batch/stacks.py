@@ -5,6 +5,8 @@ is made of vectors too, each board can follow its own rule. A grid has a ghost c
 thread keeps a few grids in its own scratch, and steps from one into another.
 """
 
+import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +26,9 @@ from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
 from fastlife._kernels.machine.vector import LANES, aligned, load, poke, splat, store
-from fastlife._kernels.twopass import LIFE
 from fastlife._model.aliases import Ints, Words
+from fastlife._model.edges import Edges
+from fastlife._model.rule import LIFE, Rule
 
 
 class GridShape(NamedTuple):
@@ -33,7 +36,13 @@ class GridShape(NamedTuple):
 
     height: int
     width: int
-    wrap: int
+    wraps_down: int
+    wraps_across: int
+
+
+def grid_shape(height: int, width: int, edges: Edges) -> GridShape:
+    """A size and edges, as kernels take them."""
+    return GridShape(height, width, int(edges.wraps_down), int(edges.wraps_across))
 
 
 class Scratch(NamedTuple):
@@ -72,7 +81,7 @@ def open_scratch(memory: Words) -> Scratch:
 
 @inline
 def _fill_ghosts(words: Words, row: int, shape: GridShape) -> None:
-    end, wrap = row + shape.width * LANES, splat(-shape.wrap)
+    end, wrap = row + shape.width * LANES, splat(-shape.wraps_across)
     store(words, row - LANES, load(words, end - LANES) & wrap)
     store(words, end, load(words, row) & wrap)
 
@@ -80,8 +89,8 @@ def _fill_ghosts(words: Words, row: int, shape: GridShape) -> None:
 @inline
 def _fill_halos(words: Words, grid: int, shape: GridShape) -> None:
     """Wrap the top and bottom edges. With dead edges, the halo rows just stay zero."""
-    height, width, wrap = shape
-    if wrap:
+    height, width = shape.height, shape.width
+    if shape.wraps_down:
         top, bottom = grid_row(grid, 0, shape) - LANES, grid_row(grid, height - 1, shape) - LANES
         stride = (width + 2) * LANES
         copy_vectors(words, top, bottom + stride, width + 2)
@@ -126,7 +135,7 @@ def write_boards(packed: Words, scratch: Scratch, grid: int, shape: GridShape) -
             unslice_word(packed, scratch.starts, word, scratch.grids, at, width - x, scratch.square)
 
 
-LIFE_TERMS = coefficients(LIFE)[()]
+LIFE_TERMS = coefficients([LIFE])[0]
 
 
 @helper
@@ -184,16 +193,21 @@ def worth_slicing(count: int, height: int, width: int, single_cost: float) -> bo
 
 
 def step_stack(
-    packed: Words, width: int, wrap: bool, rules: Ints, generations: int, limit: int | None
+    packed: Words,
+    width: int,
+    edges: Edges,
+    rules: Sequence[Rule],
+    generations: int,
+    limit: int | None,
 ) -> None:
     """Advance packed boards in place, under one rule or one each."""
     count, height, _ = packed.shape
     setting_up = tuning.BOARD_CALL_COST / (generations + tuning.SLICING_COST)
     single_cost = tuning.LONE_CELL_COST * height * 64 * words_for(width) + setting_up
     if not worth_slicing(count, height, width, single_cost):
-        for words, rule in zip(packed, np.resize(rules, count), strict=True):
-            board = Bitboard.holding(words, width, wrap)
-            board.step(generations, int(rule), limit)
+        for words, rule in zip(packed, itertools.cycle(rules), strict=False):
+            board = Bitboard.holding(words, width, edges)
+            board.step(generations, rule, limit)
             words[:] = board.read()
         return
     group_cost = 8 * grid_bytes(height, width)
@@ -207,6 +221,4 @@ def step_stack(
         own_terms = terms if terms.size == 1 else terms[part]
         for done in range(0, generations, batch):
             steps = min(batch, generations - done)
-            _step(
-                threads, packed[part], own_terms, steps, GridShape(height, width, int(wrap)), memory
-            )
+            _step(threads, packed[part], own_terms, steps, grid_shape(height, width, edges), memory)

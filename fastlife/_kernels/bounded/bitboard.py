@@ -13,6 +13,8 @@ from fastlife._kernels.circuits import rule_table
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.processor import BITS
 from fastlife._model.aliases import Words
+from fastlife._model.edges import Edges
+from fastlife._model.rule import Rule
 
 from .layout import Layout
 from .rows import Rows
@@ -24,42 +26,42 @@ def bytes_needed(height: int, width: int) -> int:
     return 17 * (height + 8) * words_for(width)
 
 
-_kept: dict[tuple[int, int, bool], "Bitboard"] = {}
+_kept: dict[tuple[int, int, Edges], "Bitboard"] = {}
 
 
 class Bitboard:
     """The cells of a bounded board, and a count of the generations that they have run."""
 
-    def __init__(self, height: int, width: int, wrap: bool, *, zeroed: bool = True) -> None:
+    def __init__(self, height: int, width: int, edges: Edges, *, zeroed: bool = True) -> None:
         host.require_memory(bytes_needed(height, width), f"a {height} × {width} board")
-        self._rows = Rows(height, width, wrap, zeroed=zeroed)
+        self._rows = Rows(height, width, edges, zeroed=zeroed)
         self.layout: Layout = self._rows
         self._strips: Strips | None = None
         self._strips_clock = np.zeros(1, np.int64)
         self._idle = self._unobserved = 0
         self._foldable = (
             height * width > 32 * tuning.STRIPS_MIN_GRID_ROWS * BITS
-            and best_fold(height, width, wrap).height >= tuning.STRIPS_MIN_GRID_ROWS
+            and best_fold(height, width, edges).height >= tuning.STRIPS_MIN_GRID_ROWS
         )
 
     @classmethod
-    def holding(cls, words: Words, width: int, wrap: bool) -> "Bitboard":
+    def holding(cls, words: Words, width: int, edges: Edges) -> "Bitboard":
         """A board with a copy of these rows."""
-        board = cls(len(words), width, wrap, zeroed=False)
+        board = cls(len(words), width, edges, zeroed=False)
         board.edit()[:] = words
         return board
 
     @classmethod
-    def borrow(cls, height: int, width: int, wrap: bool) -> "Bitboard":
+    def borrow(cls, height: int, width: int, edges: Edges) -> "Bitboard":
         """A board of arbitrary cells, reused since fresh memory costs more than a generation."""
-        return _kept.pop((height, width, wrap), None) or cls(height, width, wrap, zeroed=False)
+        return _kept.pop((height, width, edges), None) or cls(height, width, edges, zeroed=False)
 
     def give_back(self) -> None:
         """Offer this board to the next `borrow`, in place of any other."""
         rows = self._rows
         _kept.clear()
         if bytes_needed(rows.height, rows.width) <= tuning.KEPT_SCRATCH_BYTES:
-            _kept[rows.height, rows.width, rows.wrap] = self
+            _kept[rows.height, rows.width, rows.edges] = self
 
     @property
     def elapsed(self) -> int:
@@ -81,12 +83,12 @@ class Bitboard:
         """Look at the number of live cells."""
         return int(count_each(self.read()[None])[0])
 
-    def step(self, generations: int, rule: int, limit: int | None) -> None:
+    def step(self, generations: int, rule: Rule, limit: int | None) -> None:
         """Advance, on at most `limit` threads."""
         while generations:
             generations -= self.advance(generations, rule, limit)
 
-    def advance(self, generations: int, rule: int, limit: int | None) -> int:
+    def advance(self, generations: int, rule: Rule, limit: int | None) -> int:
         """Work briefly towards a count of generations, and return how many were completed."""
         if not (self._rows.height and self._rows.width):
             self._idle += generations
@@ -106,7 +108,7 @@ class Bitboard:
 
     def _use_strips(self, limit: int | None) -> None:
         rows = self._rows
-        threads = strip_threads(best_fold(rows.height, rows.width, rows.wrap), limit)
+        threads = strip_threads(best_fold(rows.height, rows.width, rows.edges), limit)
         if self._strips is None or self._strips.threads < threads:
             self._drop_strips()
             rows.drop_spare()

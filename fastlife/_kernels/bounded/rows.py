@@ -19,6 +19,7 @@ from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
 from fastlife._kernels.machine.vector import LANES, aligned, blend, load, peek, poke, splat, store
 from fastlife._model.aliases import Ints, Words
+from fastlife._model.edges import Edges
 
 
 class _Geometry(NamedTuple):
@@ -26,7 +27,8 @@ class _Geometry(NamedTuple):
     size: int  # words of cells
     stride: int  # words a row
     last_bit: int
-    wrap: int
+    wraps_down: int
+    wraps_across: int
     chunk: int
     span: int  # the length of each mask
     sums: int  # the length of each array of sums
@@ -92,7 +94,7 @@ def _step_share(part: int, parts: int, b: _Buffers, g: _Geometry, rule: Words) -
     first, last = share((g.size + 7) // 8, part, parts)
     for start in range(8 * first, 8 * last, g.chunk):
         chunk = _Chunk(start, min(start + g.chunk, 8 * last), 2 * g.sums * part)
-        if g.wrap:
+        if g.wraps_across:
             _sum_rows(b, g, chunk, True)
         else:
             _sum_rows(b, g, chunk, False)
@@ -102,8 +104,8 @@ def _step_share(part: int, parts: int, b: _Buffers, g: _Geometry, rule: Words) -
 @inline
 def _fill_halos(cells: Words, g: _Geometry) -> None:
     for top in range(g.origin, g.origin + g.stride):
-        poke(cells, top - g.stride, peek(cells, top + g.size - g.stride) & -g.wrap)
-        poke(cells, top + g.size, peek(cells, top) & -g.wrap)
+        poke(cells, top - g.stride, peek(cells, top + g.size - g.stride) & -g.wraps_down)
+        poke(cells, top + g.size, peek(cells, top) & -g.wraps_down)
 
 
 @with_crew
@@ -134,8 +136,8 @@ class Rows:
 
     name = "rows"
 
-    def __init__(self, height: int, width: int, wrap: bool, *, zeroed: bool = True) -> None:
-        self.height, self.width, self.wrap = height, width, wrap
+    def __init__(self, height: int, width: int, edges: Edges, *, zeroed: bool = True) -> None:
+        self.height, self.width, self.edges = height, width, edges
         self.stride = stride = words_for(width)
         self.clock = np.zeros(1, np.int64)
         self._origin = (2 * stride + 31) & -8
@@ -156,9 +158,8 @@ class Rows:
         chunk = (min(size, max(tuning.CHUNK_WORDS, tuning.CHUNK_ROWS * stride)) + 7) & -8
         sums = (chunk + 2 * stride + 15) & -8
         span, last_bit = stride + LANES, (self.width - 1) % 64
-        self._geometry = _Geometry(
-            self._origin, size, stride, last_bit, int(self.wrap), chunk, span, sums
-        )
+        wraps = int(self.edges.wraps_down), int(self.edges.wraps_across)
+        self._geometry = _Geometry(self._origin, size, stride, last_bit, *wraps, chunk, span, sums)
         masks = np.zeros((3, span), np.uint64)  # a row's first word, its last word, and its cells
         masks[0, ::stride] = masks[1, stride - 1 :: stride] = masks[2] = ~np.uint64(0)
         masks[2, stride - 1 :: stride] = last_word_mask(self.width)

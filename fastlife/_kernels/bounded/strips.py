@@ -40,6 +40,7 @@ from fastlife._kernels.machine.vector import (
     store,
 )
 from fastlife._model.aliases import Ints, Words
+from fastlife._model.edges import Edges
 
 from .grid import SQUARE, copy_vectors, slice_word, step_two_rows, unslice_word
 from .rows import Rows
@@ -57,11 +58,12 @@ class Fold(NamedTuple):
     width: int
     last_height: int  # the rows of the last band that are on the board
     last_width: int  # the columns of the last strip that are on the board
-    wrap: int
+    wraps_down: int
+    wraps_across: int
 
 
 @functools.lru_cache(maxsize=64)
-def best_fold(height: int, width: int, wrap: bool) -> Fold:
+def best_fold(height: int, width: int, edges: Edges) -> Fold:
     """The cut that wastes least on spare bits, ghost cells, halos and cache misses."""
 
     def fold(words: int) -> Fold:
@@ -70,7 +72,9 @@ def best_fold(height: int, width: int, wrap: bool) -> Fold:
         rows += rows & 1
         bands, columns = -(-height // rows), 64 * words
         last = height - (bands - 1) * rows, width - (strips - 1) * columns
-        return Fold(bands, strips, rows, columns, *last, int(wrap))
+        return Fold(
+            bands, strips, rows, columns, *last, int(edges.wraps_down), int(edges.wraps_across)
+        )
 
     def cost(fold: Fold) -> float:
         halo = min(tuning.MAX_DEPTH, math.sqrt(fold.height))
@@ -97,7 +101,7 @@ def _fill_ghosts(words: Words, row: int, fold: Fold) -> None:
     """Join each strip of a row to its neighbours, and the outer strips to the boundary."""
     zero = west_edge = east_edge = splat(0)
     outside = row + fold.last_width * LANES
-    if fold.wrap:
+    if fold.wraps_across:
         west_edge = load_bits(words, outside - LANES, fold.strips - 1)
         east_edge = load_bits(words, row, 1 - fold.strips)
     end = row + fold.width * LANES
@@ -119,7 +123,7 @@ def _clear_band(words: Words, row: int, band: int, fold: Fold) -> None:
 def _finish_row(words: Words, row: int, y: int, fold: Fold) -> None:
     """Apply the boundary to a freshly computed row y of the grid."""
     _fill_ghosts(words, row, fold)
-    if not fold.wrap:
+    if not fold.wraps_down:
         if y == -1:
             _clear_band(words, row, 0, fold)
         elif y == fold.last_height:
@@ -132,7 +136,7 @@ def _finish_row(words: Words, row: int, y: int, fold: Fold) -> None:
 def _gather_row(words: Words, row: int, y: int, fold: Fold) -> None:
     """Write row y of every band, taking it from whichever band really holds those cells."""
     board_height = (fold.bands - 1) * fold.height + fold.last_height
-    for turn in range(-fold.wrap, fold.wrap + 1):
+    for turn in range(-fold.wraps_down, fold.wraps_down + 1):
         onward, source_y = divmod(y + turn * board_height, fold.height)
         holders = fold.bands - (source_y >= fold.last_height)
         first, stop = max(0, -onward), min(fold.bands, holders - onward)
@@ -213,7 +217,7 @@ def _step(
     for trip in range(trips):
         start, stop = share(generations, trip, trips)
         depth = stop - start
-        if fold.wrap:  # the last band carries on into the top of the board
+        if fold.wraps_down:  # the last band carries on into the top of the board
             for y in range(fold.last_height, min(fold.height, fold.last_height + depth)):
                 _gather_row(words, _row(fold, y), y, fold)
         in_parallel(crew, _copy_halos, (depth, words, fold))
@@ -269,7 +273,7 @@ class Strips:
 
     def __init__(self, rows: Rows, clock: Ints, threads: int) -> None:
         self._rows, self._clock, self.threads = rows, clock, threads
-        self._fold = fold = best_fold(rows.height, rows.width, rows.wrap)
+        self._fold = fold = best_fold(rows.height, rows.width, rows.edges)
         self._depth = _depth(fold)
         self._starts, masks = _maps(fold, rows.stride)
         stored = fold.height + threads * (4 * self._depth + 4) + 1

@@ -10,6 +10,7 @@ from fastlife._kernels import tuning
 from fastlife._kernels.circuits import rule_table
 from fastlife._kernels.machine.vector import aligned
 from fastlife._model.aliases import Box
+from fastlife._model.rule import Rule
 
 from . import jumps
 from .blocks import Blocks
@@ -25,7 +26,7 @@ class HashLife:
 
     name = "hashlife"
 
-    def __init__(self, rule: int, arena: Arena) -> None:
+    def __init__(self, rule: Rule, arena: Arena) -> None:
         self.rule, self.arena = rule, arena
         self.cost = 0.0
         self._block = aligned(64)

@@ -4,6 +4,7 @@ import contextlib
 
 from fastlife._kernels import tuning
 from fastlife._model.aliases import Box
+from fastlife._model.rule import Rule
 
 from .blocks import Blocks
 from .engine import Engine
@@ -29,7 +30,7 @@ class Pilot:
     back after they have gained a generation, so the two cannot pass a plane to and fro for ever.
     """
 
-    def __init__(self, mode: str, rule: int, budget: int) -> None:
+    def __init__(self, mode: str, rule: Rule, budget: int) -> None:
         self.mode, self._rule, self._budget = mode, rule, budget
         self.engine: Engine = Tiles(rule, budget)
         self._next_try = 0.0  # the engine's cost at which to try the other one

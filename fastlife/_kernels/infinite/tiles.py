@@ -24,6 +24,7 @@ from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_c
 from fastlife._kernels.machine.vector import aligned, lowest_bit, or_lanes, peek, poke, popcount
 from fastlife._model.aliases import Box, Ints, Words
 from fastlife._model.figures import brief, format_bytes
+from fastlife._model.rule import Rule
 
 from .blocks import NO_BLOCKS, PLACES, Blocks, Key, Line, clip, erase, step_block
 from .quadtree import editing
@@ -248,7 +249,7 @@ class Tiles:
 
     name = "tiles"
 
-    def __init__(self, rule: int, budget: int) -> None:
+    def __init__(self, rule: Rule, budget: int) -> None:
         self.rule, self.budget = rule, budget
         self.cost = 0.0
         self._origin: Key = (0, 0)
