@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._board import Board
     from ._facade import choose_kernel, evolve, step
-    from ._files.loading import load, loads
+    from ._files.loading import loads
     from ._model.errors import PatternError
     from ._mpi.distributed import DistributedBoard
     from ._settle import settle
     from ._sweeps.collecting import collect
-    from ._sweeps.running import sweep
+    from ._sweeps.jobs import sweep
     from ._universe import Universe
     from ._warmup import warmup
 
@@ -52,7 +52,7 @@ _HOMES = {
     "loads": "_files.loading",
     "settle": "_settle",
     "step": "_facade",
-    "sweep": "_sweeps.running",
+    "sweep": "_sweeps.jobs",
     "warmup": "_warmup",
 }
 

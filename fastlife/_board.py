@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from ._convert import arrays, checks, lists, windows
+from ._handle import Saveable
 from ._kernels.bounded.bitboard import Bitboard
 from ._model.aliases import Array, Bytes, Words
 from ._model.rule import DEFAULT_RULE
 from ._patterns.blueprints import Bounded, Plan, fresh_seed
 from ._patterns.turns import Turns
-from ._saving import Saveable
 
 _PICKLE_VERSION = 1
 

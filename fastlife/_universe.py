@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ._convert import arrays, checks, lists, plane, windows
+from ._convert import arrays, checks, lists, regions, windows
 from ._convert.sparse import Sparse
+from ._handle import Saveable
 from ._kernels import tuning
 from ._kernels.infinite.blocks import NO_BLOCKS, Blocks
 from ._kernels.infinite.pilot import Pilot
@@ -18,7 +19,6 @@ from ._model.aliases import Box, Bytes
 from ._model.figures import brief
 from ._model.rule import DEFAULT_RULE, Rule
 from ._patterns.turns import Turns
-from ._saving import Saveable
 
 ENGINES = ("auto", "tiles", "hashlife")
 
@@ -83,17 +83,17 @@ class Universe(Saveable):
         if not isinstance(origin, tuple | list | np.ndarray) or len(origin) != 2:
             raise TypeError(f"origin must be a (row, column) pair, not {origin!r}")
         top, left = (checks.whole(n, "each part of origin", None) for n in origin)
-        universe._edit(None, plane.from_window(arrays.clean_copy(cells), top, left))
+        universe._edit(None, regions.from_window(arrays.clean_copy(cells), top, left))
         return universe
 
     def _edit(self, box: Box | None, added: Blocks) -> None:
         if box or added.keys:
             with self._turns.take(), uninterrupted():
-                self._pilot.edit(box and plane.to_engine(box), added)
+                self._pilot.edit(box and regions.to_engine(box), added)
 
     def _blocks(self, box: Box | None = None) -> Blocks:
         with self._turns.take():
-            return self._pilot.engine.blocks(box and plane.to_engine(box))
+            return self._pilot.engine.blocks(box and regions.to_engine(box))
 
     def _block_count(self) -> int:
         with self._turns.take():
@@ -124,7 +124,7 @@ class Universe(Saveable):
         """(top, left, bottom, right) of the live cells, the ends exclusive; None if empty."""
         with self._turns.take():
             box = self._pilot.engine.bounds
-        return box and plane.to_user(box)
+        return box and regions.to_user(box)
 
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads."""
@@ -158,9 +158,9 @@ class Universe(Saveable):
         return top, left, bottom, right
 
     def _window(self, box: Box) -> Bytes:
-        window = plane.blank_window(box)
+        window = regions.blank_window(box)
         if window.size:
-            plane.paint(window, box[0], box[1], self._blocks(box))
+            regions.paint(window, box[0], box[1], self._blocks(box))
         return window
 
     def __getitem__(self, key: Any) -> Any:
@@ -173,7 +173,7 @@ class Universe(Saveable):
             added = NO_BLOCKS
             if not (np.isscalar(value) and value == 0):  # any area at all can be cleared
                 arrays.check_array_fits(shape := (bottom - top, right - left))
-                added = plane.from_window(windows.assigned(value, key, shape), top, left)
+                added = regions.from_window(windows.assigned(value, key, shape), top, left)
             self._edit(box, added)
 
     def cells(self) -> set[tuple[int, int]]:
@@ -182,7 +182,7 @@ class Universe(Saveable):
             count = self.population
             host.require_memory(count * _BYTES_PER_LISTED_CELL, f"a set of {brief(count)} cells")
             blocks = self._blocks()
-        return set(plane.to_cells(blocks))
+        return set(regions.to_cells(blocks))
 
     def to_array(self) -> Bytes:
         """The cells within `bounds`, as a new `uint8` array."""

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from fastlife._convert import plane
+from fastlife._convert import regions
 from fastlife._convert.sparse import ROW_OFFSET, Sparse
 from fastlife._kernels import tuning
 from fastlife._kernels.infinite.quadtree import editing
@@ -139,15 +139,15 @@ def _tree_on_grid(tree: Tree, setting: Setting, generation: int, name: str) -> P
     assert setting.grid
     (top, left), (height, width) = grid_corner(setting.grid), setting.grid
     arena = editing.thawed(tree)
-    editing.crop(arena, plane.to_engine((top, left, top + height, left + width)))
+    editing.crop(arena, regions.to_engine((top, left, top + height, left + width)))
 
     def fill(words: Words, first: int) -> int:
-        north, west, south, east = plane.to_user(arena.tree().bounds or (0, 0, 0, 0))
+        north, west, south, east = regions.to_user(arena.tree().bounds or (0, 0, 0, 0))
         north, south = max(north, top + first), min(south, top + first + len(words))
         down = max(tuning.WINDOW_SIDE, tuning.WINDOW_SIDE**2 // max(64, east - west))
         across = tuning.WINDOW_SIDE**2 // min(max(64, south - north), tuning.WINDOW_SIDE)
         for y, x in itertools.product(range(north, south, down), range(west, east, across)):
-            blocks = arena.blocks(plane.to_engine((y, x, y + down, x + across)))
+            blocks = arena.blocks(regions.to_engine((y, x, y + down, x + across)))
             Sparse.of_blocks(blocks).moved(-top - first, -left).paint(words, width)
         return 0
 

@@ -24,8 +24,8 @@ from fastlife._patterns.blueprints import Bounded, Plan, fresh_seed
 from fastlife._patterns.turns import Turns
 from fastlife._warmup import warm_boards
 
+from .extents import write_pbm
 from .world import World, private_twin
-from .writing import write_pbm
 
 _UP, _DOWN, _REQUEST, _REPLY = range(4)  # message tags
 

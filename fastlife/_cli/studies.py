@@ -10,7 +10,7 @@ from fastlife._model.rule import Rule
 from fastlife._mpi.world import World
 from fastlife._sweeps import collecting
 from fastlife._sweeps.design import Design
-from fastlife._sweeps.running import Job
+from fastlife._sweeps.jobs import Job
 
 from . import terminal
 
