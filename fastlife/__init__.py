@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._board import Board
     from ._facade import choose_kernel, evolve, step
-    from ._files.loading import loads
+    from ._loading import loads
     from ._model.errors import PatternError
     from ._mpi.distributed import DistributedBoard
     from ._settle import settle
@@ -48,8 +48,8 @@ _HOMES = {
     "choose_kernel": "_facade",
     "collect": "_sweeps.collecting",
     "evolve": "_facade",
-    "load": "_files.loading",
-    "loads": "_files.loading",
+    "load": "_loading",
+    "loads": "_loading",
     "settle": "_settle",
     "step": "_facade",
     "sweep": "_sweeps.jobs",

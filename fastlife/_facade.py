@@ -209,15 +209,13 @@ def _advance(source: Array, target: Array, job: _Job) -> None:
 
 def _two_pass(board: Array, rule: Rule, kernel: str, job: _Job) -> None:
     threads = thread_count(job.threads, len(board)) if kernel == "parallel" else 1
-    cost = len(board) * (board.shape[1] + tuning.SERIAL_ROW_COST)
-    batch = tuning.pace(
-        tuning.BYTE_COST * cost + tuning.BARRIER_COST * (threads > 1), job.generations
-    )
-    setting = twopass.rule_mask(rule), (job.edges.wraps_down, job.edges.wraps_across)
-    direct = arrays.signed_view(board)
-    if direct and twopass.update(threads, *direct, batch, *setting):
-        for done in range(batch, job.generations, batch or 1):
-            twopass.update(threads, *direct, min(batch, job.generations - done), *setting)
+    direct, left = arrays.signed_view(board), job.generations
+    if (
+        direct
+        and (done := twopass.advance(direct[0], direct[1], left, rule, job.edges, threads)) >= 0
+    ):
+        while left := left - done:
+            done = twopass.advance(direct[0], direct[1], left, rule, job.edges, threads)
     else:
         cells = arrays.clean_copy(board)
         _two_pass(cells, rule, kernel, job)

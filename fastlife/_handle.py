@@ -1,17 +1,73 @@
-"""The methods by which a `Board` or `Universe` hands itself to the file and picture layers.
+"""What `Board`, `Universe` and `DistributedBoard` share: each is a handle on a `Pattern`.
 
-Those layers are built on both classes, so this is the one place that imports upwards, and only
-when a method is called.
+The handles are the public surface, and check users' arguments. All else uses the patterns.
 """
 
 import os
-from typing import Any
+from typing import Any, Generic, TypeVar
+
+from ._convert import checks
+from ._patterns.pattern import Pattern
+
+P = TypeVar("P", bound=Pattern)
+H = TypeVar("H", bound="Handle[Any]")
 
 
-class Saveable:
-    """Gives `save`, and a picture in Jupyter."""
+class Handle(Generic[P]):
+    """A pattern that users can step and measure, from any thread."""
 
-    def save(self: Any, path: str | os.PathLike[str]) -> None:
+    _pattern: P
+
+    @property
+    def rule(self) -> str:
+        """The rule, spelled like "B3/S23"."""
+        return str(self._pattern.rule)
+
+    @property
+    def generation(self) -> int:
+        """The generation that the cells show."""
+        return self._pattern.generation
+
+    @property
+    def population(self) -> int:
+        """The number of live cells."""
+        with self._pattern.turns.take():
+            return self._pattern.count()
+
+    def step(self, generations: int = 1, *, threads: int | None = None) -> None:
+        """Advance in place, on at most `threads` threads."""
+        self._pattern.step(checks.whole(generations, "generations"), checks.thread_limit(threads))
+
+
+def handle(kind: type[H], pattern: Pattern) -> H:
+    """A new handle on a pattern."""
+    made = kind.__new__(kind)
+    made._pattern = pattern
+    return made
+
+
+class Bounded(Handle[P]):
+    """A pattern with edges."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(height, width)."""
+        return self._pattern.shape
+
+    @property
+    def boundary(self) -> str:
+        """Either "dead" or "wrap"."""
+        return str(self._pattern.edges)
+
+
+class Local(Handle[P]):
+    """A pattern that is all in this process, and can hand itself to the file layer.
+
+    These are the only imports that run upwards. They wait until they are needed, and make no
+    circle, since the file layer knows patterns and not handles.
+    """
+
+    def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file, atomically, in the format that its suffix names.
 
         The suffixes are .rle, .cells, .lif, .mc, .pbm, .npy, .json and .csv, any of them
@@ -19,11 +75,11 @@ class Saveable:
         """
         from ._files.saving import save
 
-        with self._turns.take():
-            save(self, path)
+        with self._pattern.turns.take():
+            save(self._pattern, path)
 
-    def _repr_png_(self: Any) -> bytes:
+    def _repr_png_(self) -> bytes:
         from ._files.pictures import thumbnail
 
-        with self._turns.take():
-            return thumbnail(self)
+        with self._pattern.turns.take():
+            return thumbnail(self._pattern)

@@ -5,21 +5,26 @@ import io
 import numpy as np
 
 from ._board import Board
+from ._convert import regions
 from ._facade import step
-from ._files import loading, pbm, pictures, rle
+from ._files import pbm, pictures, rle
 from ._kernels.machine import hashing, threads
+from ._loading import loads
+from ._model.edges import DEAD_EDGES
+from ._model.rule import LIFE
+from ._patterns.blueprints import BoardBlueprint
+from ._patterns.on_plane import OnPlane
 from ._settle import settle
-from ._universe import Universe
 
 
 def warm_boards() -> None:
     """Compile what `Board` and its checkpoints need."""
-    board = Board.random((512, 512), seed=0)
+    board = BoardBlueprint((512, 512), LIFE, DEAD_EDGES).random(0.5, 0).build()
     for generations in (1, 100):
-        board.step(generations)
+        board.step(generations, None)
     pbm.write(board, io.BytesIO())
     threads.warm_launcher()
-    _ = board.population
+    board.count()
 
 
 def warm_sweeps() -> None:
@@ -46,10 +51,10 @@ def warmup() -> None:
         ("hashlife", 500, None),
         ("hashlife", 99, 1 << 17),
     ):
-        cells = Board.random((side, side), seed=0)
-        universe = Universe.from_array(cells, engine=engine, max_memory=budget)
-        universe.step(3000)
-        universe[0, 0] = universe[0, 1]
-        pictures.thumbnail(universe)
-    rle.write(cells, text := io.BytesIO())
-    loading.loads(text.getvalue())
+        plane = OnPlane(LIFE, engine, budget, 0)
+        plane.edit(None, regions.from_window(Board.random((side, side), seed=0).to_array(), 0, 0))
+        plane.step(3000, None)
+        plane.edit((0, 0, 1, 1), plane.blocks((0, 0, 1, 1)))
+        pictures.thumbnail(plane)
+    rle.write(plane, text := io.BytesIO())
+    loads(text.getvalue())

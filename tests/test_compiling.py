@@ -141,7 +141,7 @@ warnings.showwarning = lambda message, *_: print(str(message).split(" with Numba
     ids=["saving and launching", "dispatchers and calls", "processor and options"],
 )
 def test_a_changed_numba_costs_speed_alone(tmp_path, changes, lost):
-    two_cores = "\nfrom fastlife._kernels.machine import host; host.cores = lambda: 2"
+    two_cores = "\nfrom fastlife._kernels.machine import host; host.cores = lambda *_: 2"
     script = HIDE + changes + two_cores + EACH_KIND
     printed = python(script, NUMBA_CACHE_DIR=tmp_path, NUMBA_NUM_THREADS=2).splitlines()
     assert sorted(printed) == sorted(f"fastlife cannot use {feature}" for feature in lost)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from fastlife import Board, PatternError, Universe, load, loads
-from fastlife._files import content, loading, rle, saving, source
+from fastlife._files import content, reading, rle, saving, source
 
 from .reference import GLIDER, moved
 from .support import soup
@@ -103,7 +103,7 @@ def test_at_any_limits_whatever_is_saved_loads(here, monkeypatch, suffix):
     limits = {"MAX_TEXT_BYTES": 20_000, "MAX_LINES": 900, "FREE_EXPANSION": 999, "FREE_LINES": 50}
     for name, value in limits.items():
         monkeypatch.setattr(source, name, value)
-    for module in (content, loading, saving):
+    for module in (content, saving):
         monkeypatch.setattr(module, "FREE_BLOCKS", 4)
     monkeypatch.setattr(rle, "_FREE_WORDS", 16)
     chance, outcomes = random.Random(0), set()
@@ -190,8 +190,8 @@ def test_a_bad_npy_header_is_called_that(header):
 def test_escape_codes_in_a_checkpoint_never_reach_the_terminal(cli, here, field):
     command = "run --random 0.5 --size 9 --checkpoint c.pbm"
     cli(command)
-    run = loading.read(source.Source("c.pbm")).run
-    saving.save(load("c.pbm"), "c.pbm", run | {field: "\x1b[2J", "boundary": "\x07"})
+    run = reading.read(source.Source("c.pbm")).run
+    saving.save(load("c.pbm")._pattern, "c.pbm", run | {field: "\x1b[2J", "boundary": "\x07"})
     (here / "c.pbm").rename("\x1b.pbm")
     message = cli(command.replace("c.pbm", "\x1b.pbm") + " --boundary wrap", 1)
     assert not re.search("[\x00-\x09\x0b-\x1f]", message) and r"\x1b.pbm" in message

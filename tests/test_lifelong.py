@@ -131,7 +131,7 @@ class Infinite(Pattern):
         def run():
             idle = 0
             while left := self.generation + n - self.pattern.generation:
-                idle = 0 if self.pattern._advance(left, 2) else idle + 1
+                idle = 0 if self.pattern._pattern.advance(left, 2) else idle + 1
                 assert idle < MOST_IDLE_CALLS
 
         self.succeeds(run)
@@ -164,5 +164,5 @@ def test_garbage_is_collected_before_the_first_step(engine):
     universe = pickle.loads(pickle.dumps(Universe(engine=engine, max_memory=1_000_000)))
     for seed in range(1000):
         universe[0:100, 0:100] = soup((100, 100), seed)
-    assert universe._pilot.engine.arena.collections > 1
+    assert universe._pattern.pilot.engine.arena.collections > 1
     assert_array_equal(universe[0:100, 0:100], soup((100, 100), 999))

@@ -114,7 +114,7 @@ FULL_DISK = "def fail(_): raise OSError(28, 'No space left on device')\nos.fsync
     ("sabotage", "message"),
     [
         (FULL_DISK, "No space left"),
-        ("import fastlife; fastlife.DistributedBoard.step = None", "TypeError"),
+        ("import fastlife._mpi.on_ranks as r; r.OnRanks.advance = None", "TypeError"),
     ],
 )
 def test_a_failure_on_one_rank_ends_all_and_keeps_the_checkpoint(cli, here, sabotage, message):
@@ -177,3 +177,14 @@ def test_no_page_has_two_writers_and_a_bad_draft_is_not_published(here):
     result = execute([*mpiexec(3), sys.executable, "-m", "mpi4py", "-c", WRITERS])
     assert result.stdout.count("b.pbm: what the ranks wrote does not read back") == 3, result.stderr
     assert os.listdir() == ["b.pbm"]
+
+
+def test_ranks_share_cores_only_for_their_own_work():
+    script = """
+from mpi4py import MPI
+from fastlife._kernels.machine import host
+from fastlife._mpi.world import World
+host._guessed_sharing, before = lambda: 1, len(host.affinity())
+print(World(MPI.COMM_WORLD).thread_limit(None) == max(1, before // 2), host.cores() == before)
+"""
+    assert execute([*mpiexec(2), sys.executable, "-c", script]).stdout.count("True") == 4

@@ -29,9 +29,9 @@ def test_each_cell_of_a_small_board_is_a_square(here):
 )
 def test_shading_is_the_mean_of_each_square(kind, side):
     cells = soup((300, 520))
-    pattern = kind(cells)
+    pattern = kind(cells)._pattern
     top, left = (0, 0) if kind is Board else (-99, 70)
-    view = pictures.view_of(pattern, pictures.extent(pattern), side, side)
+    view = pictures.view_of(pattern, pictures.framing(pattern), side, side)
     canvas = np.zeros((view.height << view.level, view.width << view.level))
     canvas[top - view.top :, left - view.left :][:300, :520] = cells
     means = canvas.reshape(view.height, 2**view.level, view.width, -1).mean(axis=(1, 3))

@@ -79,7 +79,7 @@ def test_long_uneven_runs_match_a_roomy_board(options, rule, monkeypatch):
         board.step(n)
         check(universe, live_cells(board, -800, -777))
     if "max_memory" in options:
-        assert universe._pilot.engine.arena.collections > 10
+        assert universe._pattern.pilot.engine.arena.collections > 10
 
 
 @every_engine
@@ -105,7 +105,7 @@ def test_a_glider_goes_the_distance(engine, distance):
 def test_tiles_follow_activity():
     universe = Universe(GLIDER | moved(GLIDER, 2**40, -(2**40)), engine="tiles")
     universe.step(400_000)
-    assert universe._pilot.engine.block_count < 100
+    assert universe._pattern.pilot.engine.block_count < 100
     check(universe, moved(GLIDER | moved(GLIDER, 2**40, -(2**40)), 100_000, 100_000))
     sleeper = Universe(BLINKER, engine="tiles")
     sleeper.step(10**30 + 1)
@@ -116,7 +116,10 @@ def test_auto_suits_the_engine_to_the_pattern():
     chaos, order = Universe.from_array(soup((1024, 1024))), Universe(GLIDER)
     chaos.step(1000)
     order.step(10**9)
-    assert (chaos._pilot.engine.name, order._pilot.engine.name) == ("tiles", "hashlife")
+    assert (chaos._pattern.pilot.engine.name, order._pattern.pilot.engine.name) == (
+        "tiles",
+        "hashlife",
+    )
 
 
 @pytest.fixture(scope="module")
@@ -248,7 +251,7 @@ def test_bad_input(act, error, message):
 def test_auto_keeps_going_at_the_edge_of_its_memory(max_memory):
     universe, roomy = load(RAKE_FACTORY, max_memory=max_memory), load(RAKE_FACTORY, engine="tiles")
     for _ in range(2000):
-        universe._advance(1000 - universe.generation, 1)
+        universe._pattern.advance(1000 - universe.generation, 1)
         if universe.generation == 1000:
             break
     roomy.step(1000)
@@ -265,6 +268,6 @@ def test_a_plane_that_only_tiles_can_afford_is_stepped_copied_and_stored(count):
     universe = Universe.__new__(Universe)
     universe.__setstate__(state)
     universe.step(101)
-    assert universe._pilot.engine.name == "tiles"
+    assert universe._pattern.pilot.engine.name == "tiles"
     for twin in (universe, universe.copy(), pickle.loads(pickle.dumps(universe))):
         check(twin, world_after(world, 1))

@@ -4,15 +4,15 @@ import hashlib
 import os
 from argparse import Namespace
 
-from fastlife._files import atomic, loading, saving
+from fastlife._files import atomic, reading, saving
 from fastlife._files.content import Content
 from fastlife._files.source import Source
 from fastlife._model.rule import Rule
-from fastlife._mpi.distributed import DistributedBoard
+from fastlife._mpi.extents import save_together
 from fastlife._mpi.world import World
-from fastlife._patterns.blueprints import Plan
+from fastlife._patterns.pattern import Pattern
 
-from .start import Running, first_pattern, realise
+from .start import first_pattern, realise
 
 _OWN = "own"  # a setting that was left to the input file
 
@@ -49,24 +49,24 @@ class Checkpoint:
         self.start = int(self._run["start"])
         world.together(self._check_suffix)
 
-    def _resume(self, source: Source) -> Running:
+    def _resume(self, source: Source) -> Pattern:
         arguments, world, saved = self._arguments, self._world, Source(self._path)
-        content = world.together(lambda: loading.read(saved))
+        content = world.together(lambda: reading.read(saved))
         self._run = content.run or {}
         world.together(self._check_fields)
         if arguments.file is None and arguments.seed is None and "seed" in self._run:
             arguments.seed = int(self._run["seed"])
         world.from_root(lambda: self._check_run(content, _identity(arguments, source)))
-        return realise(content.pattern, arguments, saved, world)
+        return realise(content.blueprint, arguments, world)
 
     def _check_fields(self) -> None:
         if not (self._run.get("start", "").isdecimal() and self._run.get("seed", "0").isdecimal()):
             raise ValueError(f"{self._path} exists and is not a checkpoint; it was left as it is")
 
     def _check_run(self, content: Content, wanted: dict[str, str]) -> None:
-        pattern = content.pattern
+        pattern = content.blueprint
         actual = {"rule": str(pattern.rule)}
-        if isinstance(pattern, Plan):
+        if pattern.edges is not None:
             actual |= {"size": "{1}x{0}".format(*pattern.shape), "boundary": str(pattern.edges)}
         differences = [
             f"{name} is {ascii(actual.get(name, stored))[1:-1]} there, not "
@@ -89,14 +89,4 @@ class Checkpoint:
     def save(self) -> None:
         """Replace the file with the pattern as it stands."""
         self._world.from_root(lambda: atomic.remove_drafts(self._path))
-        write_pattern(self.pattern, self._path, self._run)
-
-
-def write_pattern(
-    pattern: Running, path: atomic.StrPath, run: dict[str, str] | None = None
-) -> None:
-    """Save from one process or from all the ranks."""
-    if isinstance(pattern, DistributedBoard):
-        pattern._save(path, run)
-    else:
-        saving.save(pattern, path, run)
+        save_together(self._world, self.pattern, self._path, self._run)

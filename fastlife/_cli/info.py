@@ -7,7 +7,7 @@ from argparse import Namespace
 import numba
 
 from fastlife import __version__, _warmup
-from fastlife._files import loading
+from fastlife._files import reading
 from fastlife._kernels.machine import cache, host, processor, threads, vector
 from fastlife._model.figures import format_bytes
 from fastlife._mpi.world import World
@@ -23,14 +23,14 @@ def info(arguments: Namespace, _: World) -> None:
     if arguments.file is None:
         show(machine())
         return
-    content = loading.read(source := source_of(arguments.file))
-    pattern = loading.build(content.pattern, source, "auto", None)
+    content = reading.read(source_of(arguments.file))
+    pattern = content.blueprint.build()
     show(
         {
             "format": content.format + " checkpoint" * bool(content.run),
             "rule": pattern.rule,
             "size": describe_size(pattern),
-            "population": pattern.population,
+            "population": pattern.count(),
             "generation": pattern.generation,
         }
     )

@@ -7,11 +7,8 @@ from typing import TYPE_CHECKING
 
 from fastlife._files import output, pictures
 from fastlife._files.source import Source
-from fastlife._mpi.distributed import DistributedBoard
 from fastlife._mpi.world import World
-from fastlife._universe import Universe
-
-from .start import Running
+from fastlife._patterns.pattern import Pattern
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -45,9 +42,9 @@ class Series:
         if generations:
             self._world.from_root(copy)
 
-    def record(self, pattern: Running) -> None:
+    def record(self, pattern: Pattern) -> None:
         """Add a row."""
-        self._rows.write(b"%d,%d\n" % (pattern.generation, pattern.population))
+        self._rows.write(b"%d,%d\n" % (pattern.generation, pattern.count()))
 
     def publish(self) -> None:
         """Replace the file with the rows so far."""
@@ -66,29 +63,20 @@ class Series:
 
 
 class Animation:
-    """Frames in a steady viewport. For a universe, a trial run finds one that holds them all."""
+    """Frames in a steady viewport. It holds them all."""
 
-    def __init__(self, pattern: Running, arguments: Namespace, every: int, world: World) -> None:
+    def __init__(self, pattern: Pattern, arguments: Namespace, every: int, world: World) -> None:
         self._path, self._world = Path(arguments.o), world
         self._frames: list[Image] = []
-        self._box = pictures.framing(pattern)
-        if isinstance(pattern, Universe):
-            trial = pattern.copy()
-            for done in range(0, arguments.n, every):
-                trial.step(min(every, arguments.n - done), threads=arguments.threads)
-                if trial.population:
-                    self._box = pictures.union(self._box, pictures.framing(trial))
+        self._box = pictures.framing(pattern, pattern.reach(arguments.n, every, arguments.threads))
 
-    def record(self, pattern: Running) -> None:
+    def record(self, pattern: Pattern) -> None:
         """Add a frame."""
 
         def render() -> None:
             self._frames.append(pictures.render(pattern, self._box, pictures.GIF_SIDE))
 
-        if isinstance(pattern, DistributedBoard):
-            pattern._on_root(render)
-        else:
-            render()
+        pattern.lead(render)
 
     def publish(self) -> None:
         """Write the file."""

@@ -9,16 +9,17 @@ import time
 from argparse import Namespace
 from decimal import Decimal
 
-from fastlife._files import atomic, output, pictures, saving
+import numpy as np
+
+from fastlife._files import atomic, dense, output, pictures, saving
 from fastlife._kernels.machine.signals import caught, named
-from fastlife._mpi.distributed import DistributedBoard
+from fastlife._mpi.extents import save_together
 from fastlife._mpi.world import World
-from fastlife._universe import Universe
 
 from . import terminal
-from .checkpoint import Checkpoint, write_pattern
+from .checkpoint import Checkpoint
 from .recorders import Animation, Series
-from .start import advance, engine_name, first_pattern, open_source
+from .start import first_pattern, open_source
 
 _DEFAULT_FRAMES = 100
 _DRAWING_ROWS, _DRAWING_COLUMNS = 60, 78
@@ -44,8 +45,8 @@ def run(arguments: Namespace, world: World) -> int:
     if job.animation:
         job.animation.publish()
     elif arguments.o:
-        write_pattern(pattern, arguments.o)
-    population = pattern.population
+        save_together(world, pattern, arguments.o)
+    population = pattern.count()
     if world.rank == 0:
         _report(job, population, arguments, world)
     return 0
@@ -122,9 +123,9 @@ class _Run:
                     wanted = min(wanted, self._every - self._since_record)
                 began = time.perf_counter()
                 try:
-                    gained = advance(pattern, wanted, arguments, world)
+                    gained = pattern.advance(wanted, arguments.threads)
                 except MemoryError:
-                    if isinstance(pattern, Universe):  # which is still at a true generation
+                    if pattern.edges is None:  # a plane is still at a true generation
                         self.save_progress()
                     raise
                 self.seconds += time.perf_counter() - began
@@ -156,25 +157,24 @@ class _Run:
 
 def _report(job: _Run, population: int, arguments: Namespace, world: World) -> None:
     pattern = job.pattern
-    height, width = terminal.size_of(pattern)
+    height, width = pattern.shape
     facts: dict[str, object] = {"generation": pattern.generation, "population": population}
-    infinite = isinstance(pattern, Universe)
-    settings: dict[str, object] = {"rule": pattern.rule}
+    settings: dict[str, object] = {"rule": str(pattern.rule)}
     if arguments.file is None:
         settings["seed"] = arguments.seed
-    settings["engine"] = engine_name(pattern, arguments)
+    settings["engine"] = pattern.engine
     if world.size > 1:
         settings["ranks"] = world.size
     if arguments.json:
-        boundary = "infinite" if isinstance(pattern, Universe) else pattern.boundary
+        boundary = str(pattern.edges or "infinite")
         facts |= {"width": width, "height": height, "boundary": boundary}
         print(json.dumps(facts | settings | {"seconds": round(job.seconds, 6)}))
         return
-    work, unit = (1, "generations") if infinite else (height * width, "cell updates")
+    work, unit = (height * width, "cell updates") if pattern.edges else (1, "generations")
     rate = Decimal(job.gained * work) / Decimal(job.seconds or 1)
     facts |= {"size": terminal.describe_size(pattern), **settings}
     terminal.show(facts | {"time": f"{job.seconds:.3f} s", "rate": f"{rate:.3g} {unit} a second"})
     small = height <= _DRAWING_ROWS and width <= _DRAWING_COLUMNS
-    if small and population and not isinstance(pattern, DistributedBoard):
-        rows = pattern.to_array().tolist()
+    if small and population and world.size == 1:
+        rows = np.vstack(list(dense.cell_bands(pattern)[1])).tolist()
         print("", *("".join(".O"[cell] for cell in row) for row in rows), sep="\n")

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 from fastlife._files import pictures
-from fastlife._files.golly import Pattern
 from fastlife._model.figures import brief
-from fastlife._universe import Universe
+from fastlife._patterns.pattern import Pattern
 
 _HALVES = " ▀▄█"
 _PLAIN_HALVES = " '.:"
@@ -22,20 +21,10 @@ def show(facts: Mapping[str, object]) -> None:
         print(f"{name:<{width}}{value}")
 
 
-def size_of(pattern: Pattern) -> tuple[int, int]:
-    """The height and width of a board, or of a universe's bounds."""
-    if not isinstance(pattern, Universe):
-        return pattern.shape
-    top, left, bottom, right = pattern.bounds or (0, 0, 0, 0)
-    return bottom - top, right - left
-
-
 def describe_size(pattern: Pattern) -> str:
     """The size, width first, and what lies beyond it."""
-    height, width = size_of(pattern)
-    beyond = (
-        "on the infinite plane" if isinstance(pattern, Universe) else f"{pattern.boundary} edges"
-    )
+    height, width = pattern.shape
+    beyond = f"{pattern.edges} edges" if pattern.edges else "on the infinite plane"
     return f"{brief(width)}x{brief(height)}, {beyond}"
 
 

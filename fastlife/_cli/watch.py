@@ -5,11 +5,12 @@ import sys
 import time
 from argparse import Namespace
 
+from fastlife._convert import coordinates
 from fastlife._files import pictures
 from fastlife._model.figures import brief
 from fastlife._mpi.world import World
 
-from .start import advance, first_pattern, open_source
+from .start import first_pattern, open_source
 from .terminal import half_blocks
 
 _FRAME_SECONDS = 1 / 20
@@ -27,8 +28,8 @@ def watch(arguments: Namespace, world: World) -> None:
     try:
         sys.stdout.write(_ENTER)
         while True:
-            due, population = time.monotonic() + _FRAME_SECONDS, pattern.population
-            box = pictures.union(box, pictures.framing(pattern)) if population else box
+            due, population = time.monotonic() + _FRAME_SECONDS, pattern.count()
+            box = coordinates.union(box, pictures.framing(pattern)) if population else box
             columns, rows = shutil.get_terminal_size()
             view = pictures.view_of(pattern, box, 2 * max(1, rows - 1), max(2, columns - 1))
             status = (
@@ -43,8 +44,7 @@ def watch(arguments: Namespace, world: World) -> None:
             left = (
                 arguments.every if last is None else min(arguments.every, last - pattern.generation)
             )
-            while left:
-                left -= advance(pattern, left, arguments, world)
+            pattern.step(left, arguments.threads)
             time.sleep(max(0, due - time.monotonic()))
     finally:
         sys.stdout.write(_LEAVE)

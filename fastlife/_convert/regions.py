@@ -12,19 +12,9 @@ from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.infinite.blocks import Blocks
 from fastlife._model.aliases import Box, Bytes
 
-from . import arrays
-from .sparse import ROW_OFFSET, Sparse, exact_array
+from . import arrays, coordinates
+from .sparse import Sparse, exact_array
 from .windows import bands, pack_bits, unpack_bits
-
-
-def to_engine(box: Box) -> Box:
-    """A user's box, in the engines' coordinates."""
-    return box[0] - ROW_OFFSET, box[1], box[2] - ROW_OFFSET, box[3]
-
-
-def to_user(box: Box) -> Box:
-    """The reverse of `to_engine`."""
-    return box[0] + ROW_OFFSET, box[1], box[2] + ROW_OFFSET, box[3]
 
 
 def from_window(cells: NDArray[Any], top: int, left: int) -> Blocks:
@@ -39,7 +29,7 @@ def _unpacked(blocks: Blocks) -> Iterator[tuple[list[tuple[int, int]], Bytes]]:
     """Batches of blocks: the user's coordinates of their corners, and a byte for each cell."""
     for start in range(0, len(blocks.keys), tuning.BLOCKS_AT_ONCE):
         batch = slice(start, start + tuning.BLOCKS_AT_ONCE)
-        corners = [(64 * y + ROW_OFFSET, 64 * x) for y, x in blocks.keys[batch]]
+        corners = list(map(coordinates.corner, blocks.keys[batch]))
         yield corners, unpack_bits(blocks.words[batch]).reshape(-1, 64, 64)
 
 

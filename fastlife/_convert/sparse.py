@@ -12,9 +12,7 @@ from fastlife._kernels.infinite.blocks import NO_BLOCKS, Blocks
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Numbers, Words
 
-# The engines' row 0 is the user's row 1. Macrocell files centre their tree there, and this way a
-# file's nodes are the engine's nodes.
-ROW_OFFSET = 1
+from . import coordinates
 
 
 def exact_array(numbers: list[Any]) -> Numbers:
@@ -64,7 +62,7 @@ class Sparse(NamedTuple):
         rows, places = 64 * keys[block, 0] + row, keys[block, 1]
         order = np.lexsort((places, rows))
         words = blocks.words[block, row][order]
-        return cls(rows[order], places[order], words, 64 * y + ROW_OFFSET, 64 * x)
+        return cls(rows[order], places[order], words, *coordinates.corner((y, x)))
 
     def moved(self, down: int, across: int) -> "Sparse":
         """The same cells, somewhere else."""
@@ -87,7 +85,7 @@ class Sparse(NamedTuple):
         if not self.words.size:
             return NO_BLOCKS
         rows, places, words, top, left = self._aligned()
-        down, remainder = divmod(top - ROW_OFFSET, 64)
+        down, remainder = coordinates.block_row(top)
         rows = rows + remainder
         (ys, y), (xs, x) = _distinct(rows >> 6), _distinct(places)
         codes, block = _distinct(y * len(xs) + x)

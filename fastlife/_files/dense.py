@@ -16,11 +16,10 @@ from fastlife._model.aliases import Array, Bytes, Words
 from fastlife._model.edges import DEAD_EDGES
 from fastlife._model.figures import brief
 from fastlife._model.rule import LIFE
-from fastlife._patterns.blueprints import Plan
-from fastlife._universe import Universe
+from fastlife._patterns.blueprints import BoardBlueprint
+from fastlife._patterns.pattern import Pattern
 
 from .content import Content
-from .golly import Pattern
 from .source import Malformed, Source, check_text, lines, quoted
 
 MAX_UNIVERSE_AREA = 1 << 32
@@ -30,13 +29,13 @@ _BLANK = 2
 _LONGEST_NPY_HEADER = 1 << 16
 
 
-def plan_of(cells: Array) -> Plan:
+def blueprint_of(cells: Array) -> BoardBlueprint:
     def fill(words: Words, top: int) -> int:
         for band in bands(len(words), cells.shape[1]):
             words[band] = pack_bits(cells[top:][band])
         return 0
 
-    return Plan((cells.shape[0], cells.shape[1]), LIFE, DEAD_EDGES, fill=fill)
+    return BoardBlueprint((cells.shape[0], cells.shape[1]), LIFE, DEAD_EDGES, fill=fill)
 
 
 def read_npy(source: Source) -> Content:
@@ -81,7 +80,7 @@ def read_npy(source: Source) -> Content:
                 source.finish(stream)
         return 0
 
-    return Content(".npy", Plan((height, width), LIFE, DEAD_EDGES, fill=fill))
+    return Content(".npy", BoardBlueprint((height, width), LIFE, DEAD_EDGES, fill=fill))
 
 
 def read_nested(text: str, skipped: int) -> Content:
@@ -99,9 +98,9 @@ def read_nested(text: str, skipped: int) -> Content:
         for row in re.finditer(r"\[([^][]*)\]", text):
             number, seen = number + text.count("\n", seen, row.start()), row.start()
             rows.append((number, row[1].replace(",", " ").split()))
-        return Content("0/1 grid", plan_of(_grid(rows)))
+        return Content("0/1 grid", blueprint_of(_grid(rows)))
     try:
-        return Content("JSON", plan_of(lists.from_lists(rows)))
+        return Content("JSON", blueprint_of(lists.from_lists(rows)))
     except (TypeError, ValueError) as error:
         row_number = int(found[1]) if (found := re.search(r"(?:row |\()(\d+)", str(error))) else 0
         openings = [bracket.start() for bracket in re.finditer(r"\[", text)]
@@ -171,7 +170,7 @@ def read_grid(text: str, skipped: int) -> Content:
             cells = line.replace('"', "").split()
         runs_together = len(cells) == 1 and not cells[0].strip().strip("01")
         rows.append((number, list(cells[0].strip()) if runs_together else cells))
-    return Content("0/1 grid", plan_of(_grid(_without_labels(rows))))
+    return Content("0/1 grid", blueprint_of(_grid(_without_labels(rows))))
 
 
 def _without_labels(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
@@ -217,21 +216,17 @@ def cell_bands(pattern: Pattern, text_bytes: int = 0) -> tuple[tuple[int, int], 
 
     A text format says how many bytes a cell takes, to be refused at once if that is too many.
     """
-    if isinstance(pattern, Universe):
-        top, left, bottom, right = pattern.bounds or (0, 0, 1, 1)
-        height, width = bottom - top, right - left
-        if height * width > MAX_UNIVERSE_AREA:
-            raise ValueError(
-                f"the pattern spans {brief(width)} × {brief(height)} cells, and this format is "
-                "limited to 2^32; save as RLE (.rle) or macrocell (.mc)"
-            )
-        cells = (pattern[top + b.start : top + b.stop, left:right] for b in bands(height, width))
-    else:
-        height, width = pattern.shape
-        cells = (unpack_bits(words)[:, :width] for _, words in pattern._bands())
+    height, width = pattern.shape
+    if pattern.edges is None and not height:
+        return (1, 1), iter([np.zeros((1, 1), np.uint8)])
+    if pattern.edges is None and height * width > MAX_UNIVERSE_AREA:
+        raise ValueError(
+            f"the pattern spans {brief(width)} × {brief(height)} cells, and this format is "
+            "limited to 2^32; save as RLE (.rle) or macrocell (.mc)"
+        )
     if text_bytes:
         check_text(height * width * text_bytes, height)
-    return (height, width), cells
+    return (height, width), (unpack_bits(words)[:, :width] for _, words in pattern.bands())
 
 
 def write_table(

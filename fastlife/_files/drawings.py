@@ -10,11 +10,12 @@ from fastlife._convert.sparse import Sparse, exact_array
 from fastlife._convert.windows import unpack_bits
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import words_for
+from fastlife._patterns.pattern import Pattern
 
 from .content import Content, placed
 from .dense import cell_bands, write_table
-from .golly import Pattern, Setting, parse_setting, sparse_cells
-from .source import Malformed, lines, on_line, quoted
+from .golly import Setting, parse_setting
+from .source import Malformed, Source, lines, on_line, quoted
 
 PICTURE_ROW = re.compile(r"[.O*o]+")
 _PAIR = re.compile(r"([-+]?[0-9]+)(?:\s*[,;]\s*|\s+)([-+]?[0-9]+)")
@@ -44,7 +45,7 @@ class _Canvas:
         return Sparse(rows, places, words[words != 0])
 
 
-def read_plaintext(text: str, name: str, skipped: int) -> Content:
+def read_plaintext(text: str, source: Source, skipped: int) -> Content:
     """Read a picture, after `skipped` lines of title. An empty line is a dead row."""
     canvas, row, widths, indents = _Canvas(), 0, set[int](), dict[int, int]()
     for number, raw in enumerate(text.split("\n"), 1):
@@ -60,7 +61,7 @@ def read_plaintext(text: str, name: str, skipped: int) -> Content:
     if len(indents) > 1 and len(widths) > 1:
         cause = "rows are indented unevenly, so spaces may or may not be dead cells; use '.'"
         raise Malformed(cause, list(indents.values())[1])
-    return Content("plaintext", placed(canvas.cells(), Setting(), 0, name))
+    return Content("plaintext", placed(canvas.cells(), Setting(), 0, source))
 
 
 def _pair(text: str, number: int) -> tuple[int, int]:
@@ -73,7 +74,7 @@ def _body(text: str, skipped: int) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in lines(text) if number > skipped)
 
 
-def read_life_105(text: str, name: str, skipped: int) -> Content:
+def read_life_105(text: str, source: Source, skipped: int) -> Content:
     """Read blocks of picture rows, each at its own corner."""
     canvas, setting, row, column = _Canvas(), Setting(), 0, 0
     for number, line in _body(text, skipped):
@@ -86,10 +87,10 @@ def read_life_105(text: str, name: str, skipped: int) -> Content:
         elif not line.startswith(("#", "!")):
             canvas.draw(line, number, row, column)
             row += 1
-    return Content("Life 1.05", placed(canvas.cells(), setting, 0, name))
+    return Content("Life 1.05", placed(canvas.cells(), setting, 0, source))
 
 
-def read_life_106(text: str, name: str, skipped: int) -> Content:
+def read_life_106(text: str, source: Source, skipped: int) -> Content:
     """Read a pair of coordinates for each live cell."""
     cells, setting = set(), Setting()
     for number, line in _body(text, skipped):
@@ -98,7 +99,7 @@ def read_life_106(text: str, name: str, skipped: int) -> Content:
         elif re.fullmatch(r"#R\s+\S*/\S*", line, re.IGNORECASE):
             with on_line(number):
                 setting = parse_setting(line[2:])
-    return Content("Life 1.06", placed(Sparse.of_cells(cells), setting, 0, name))
+    return Content("Life 1.06", placed(Sparse.of_cells(cells), setting, 0, source))
 
 
 def write_plaintext(pattern: Pattern, file: BinaryIO) -> int:
@@ -114,7 +115,7 @@ def write_life_106(pattern: Pattern, file: BinaryIO) -> int:
     """Write `x y` for each live cell. Returns how many words hold them."""
     file.write(b"#Life 1.06\n")
     words = 0
-    for cells in sparse_cells(pattern):
+    for cells in pattern.sparse():
         words += len(cells.words)
         for start in range(0, len(cells.words), tuning.WORDS_AT_ONCE // 8):
             part = slice(start, start + tuning.WORDS_AT_ONCE // 8)

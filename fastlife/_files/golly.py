@@ -1,4 +1,4 @@
-"""What Golly's formats share: rules with a bounded grid, B0's background, and sparse cells."""
+"""What Golly's formats share: rules with a bounded grid, and B0's background."""
 
 import re
 import warnings
@@ -7,17 +7,14 @@ from typing import NamedTuple
 
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.cells.bits import last_word_mask
-from fastlife._kernels.machine import host
 from fastlife._model.aliases import Words
 from fastlife._model.edges import DEAD_EDGES, TORUS, Edges
 from fastlife._model.figures import brief
 from fastlife._model.rule import LIFE, Rule
-from fastlife._patterns.blueprints import Bounded, Plan
-from fastlife._universe import Universe
+from fastlife._patterns.blueprints import BoardBlueprint
+from fastlife._patterns.pattern import Pattern
 
 from .source import quoted
-
-Pattern = Bounded | Universe
 
 _GRIDS = {"T": TORUS, "P": DEAD_EDGES}
 _TOPOLOGIES = {"K": "a Klein bottle", "C": "a cross-surface", "S": "a sphere"}
@@ -54,10 +51,10 @@ def parse_setting(text: str) -> Setting:
 
 def format_setting(pattern: Pattern) -> str:
     """The reverse of `parse_setting`."""
-    if isinstance(pattern, Universe):
-        return pattern.rule
+    if pattern.edges is None:
+        return str(pattern.rule)
     height, width = pattern.shape
-    letter = next(letter for letter, edges in _GRIDS.items() if edges == pattern._edges)
+    letter = next(letter for letter, edges in _GRIDS.items() if edges == pattern.edges)
     return f"{pattern.rule}:{letter}{width},{height}"
 
 
@@ -72,49 +69,39 @@ def _complement(words: Words, width: int) -> Words:
     return flipped
 
 
-def on_grid(cells: Sparse, setting: Setting, generation: int, name: str) -> Plan:
+def on_grid(cells: Sparse, setting: Setting, generation: int, name: str) -> BoardBlueprint:
     """The board that a file with a bounded grid describes."""
     assert setting.grid
     top, left = grid_corner(setting.grid)
     cells = cells.moved(-top, -left)
-    plan = Plan(setting.grid, setting.rule, setting.edges, generation).painted(cells)
-    return as_stored(plan, cells.outside(*setting.grid), name)
+    blueprint = BoardBlueprint(setting.grid, setting.rule, setting.edges, generation).painted(cells)
+    return as_stored(blueprint, cells.outside(*setting.grid), name)
 
 
-def as_stored(plan: Plan, lost: int, name: str) -> Plan:
+def as_stored(blueprint: BoardBlueprint, lost: int, name: str) -> BoardBlueprint:
     """The board that Golly means by some cells on a grid, beyond which `lost` more lie."""
     if lost:
         count = f"{lost:,}" if lost < 10**40 else brief(lost)
         warnings.warn(f"{name}: dropped {count} cells that lie outside the grid", stacklevel=2)
-    if not plan.rule.background(plan.generation):
-        return plan
+    if not blueprint.rule.background(blueprint.generation):
+        return blueprint
 
     def fill(words: Words, top: int) -> int:
-        plan.fill(words, top)
-        words[:] = _complement(words, plan.shape[1])
+        blueprint.fill(words, top)
+        words[:] = _complement(words, blueprint.shape[1])
         return 0
 
-    return plan._replace(fill=fill)
-
-
-def sparse_cells(pattern: Pattern) -> Iterator[Sparse]:
-    """The live cells in reading order. A board's first cell is (0, 0)."""
-    if isinstance(pattern, Universe):
-        count = pattern._block_count()
-        host.require_memory(8192 * count, f"listing {brief(count)} blocks (try macrocell)")
-        yield Sparse.of_blocks(pattern._blocks())
-    else:
-        yield from (Sparse.of_rows(words, top) for top, words in pattern._bands())
+    return blueprint._replace(fill=fill)
 
 
 def stored_cells(pattern: Pattern) -> Iterator[Sparse]:
     """The cells as Golly stores them, in reading order."""
-    if isinstance(pattern, Universe):
-        yield from sparse_cells(pattern)
+    if pattern.edges is None:
+        yield from pattern.sparse()
         return
     top, left = grid_corner(pattern.shape)
-    flip = pattern._rule.background(pattern.generation)
-    for start, words in pattern._bands():
+    flip = pattern.rule.background(pattern.generation)
+    for start, words in pattern.bands():
         yield Sparse.of_rows(
             _complement(words, pattern.shape[1]) if flip else words, top + start, left
         )

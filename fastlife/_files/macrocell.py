@@ -12,28 +12,20 @@ from typing import BinaryIO
 
 import numpy as np
 
-from fastlife._convert import regions
-from fastlife._convert.sparse import ROW_OFFSET, Sparse
+from fastlife._convert import coordinates
+from fastlife._convert.sparse import Sparse
 from fastlife._kernels import tuning
 from fastlife._kernels.infinite.quadtree import editing
 from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._kernels.infinite.quadtree.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
 from fastlife._model.aliases import Numbers, Words
-from fastlife._patterns.blueprints import Plan
-from fastlife._universe import Universe
+from fastlife._patterns.blueprints import BoardBlueprint, PlaneBlueprint
+from fastlife._patterns.pattern import Pattern
 
 from . import stamp
-from .content import Content, Plane, placed
-from .golly import (
-    Pattern,
-    Setting,
-    as_stored,
-    format_setting,
-    grid_corner,
-    parse_setting,
-    stored_cells,
-)
-from .source import Malformed, lines, quoted
+from .content import Content, placed
+from .golly import Setting, as_stored, format_setting, grid_corner, parse_setting, stored_cells
+from .source import Malformed, Source, lines, quoted
 
 MAX_DEPTH = MAX_LEVEL - 1
 _ANNOUNCED = re.compile(r"\s*\[M2\] \(fastlife, ([0-9]{1,18}) nodes\)")
@@ -88,13 +80,14 @@ class _Nodes:
         if level <= LEAF_LEVEL:
             leaf = self.leaves[value] if level == LEAF_LEVEL else value.to_bytes(128, "little")
             rows, half = np.frombuffer(leaf, "<u4").astype(np.uint64), (1 << level) // 2
-            return Sparse.of_rows(rows[:, None], ROW_OFFSET - half, -half)
+            top, left, _, _ = coordinates.to_user((-half, -half, half, half))
+            return Sparse.of_rows(rows[:, None], top, left)
         tables = (self.tables.get(k, [[0] * 4]) for k in range(BLOCK_LEVEL, level + 1))
         leaves = np.frombuffer(b"".join(self.leaves), "<u4").reshape(-1, 32)
         return Tree(leaves, tuple(np.array(table, np.int32) for table in tables))
 
 
-def read(text: str, name: str, skipped: int) -> Content:
+def read(text: str, source: Source, skipped: int) -> Content:
     """Read the lines after `[M2]`."""
     nodes, setting, generation, run = _Nodes(), Setting(), 0, None
     for number, line in lines(text):
@@ -125,34 +118,37 @@ def read(text: str, name: str, skipped: int) -> Content:
     ):
         raise Malformed(f"the file is cut short: it should have {announced[1]} nodes", 1)
     if not all(nodes.used[:-1]) and "#FRAME" not in text:  # each frame of a timeline is a root
-        warnings.warn(f"{name}: seems to be cut short, as some nodes are never used", stacklevel=2)
+        warnings.warn(
+            f"{source.name}: seems to be cut short, as some nodes are never used", stacklevel=2
+        )
     root = nodes.root()
     if isinstance(root, Sparse):
-        return Content("macrocell", placed(root, setting, generation, name), run)
+        return Content("macrocell", placed(root, setting, generation, source), run)
     if not setting.grid:
-        return Content("macrocell", Plane(root, setting.rule, generation), run)
-    return Content("macrocell", _tree_on_grid(root, setting, generation, name))
+        blueprint = PlaneBlueprint(setting.rule, generation, lambda plane: plane.pilot.load(root))
+        return Content("macrocell", blueprint, run)
+    return Content("macrocell", _tree_on_grid(root, setting, generation, source.name))
 
 
-def _tree_on_grid(tree: Tree, setting: Setting, generation: int, name: str) -> Plan:
+def _tree_on_grid(tree: Tree, setting: Setting, generation: int, name: str) -> BoardBlueprint:
     """A board that is painted a window at a time, since a tiny tree can fill a huge one."""
     assert setting.grid
     (top, left), (height, width) = grid_corner(setting.grid), setting.grid
     arena = editing.thawed(tree)
-    editing.crop(arena, regions.to_engine((top, left, top + height, left + width)))
+    editing.crop(arena, coordinates.to_engine((top, left, top + height, left + width)))
 
     def fill(words: Words, first: int) -> int:
-        north, west, south, east = regions.to_user(arena.tree().bounds or (0, 0, 0, 0))
+        north, west, south, east = coordinates.to_user(arena.tree().bounds or (0, 0, 0, 0))
         north, south = max(north, top + first), min(south, top + first + len(words))
         down = max(tuning.WINDOW_SIDE, tuning.WINDOW_SIDE**2 // max(64, east - west))
         across = tuning.WINDOW_SIDE**2 // min(max(64, south - north), tuning.WINDOW_SIDE)
         for y, x in itertools.product(range(north, south, down), range(west, east, across)):
-            blocks = arena.blocks(regions.to_engine((y, x, y + down, x + across)))
+            blocks = arena.blocks(coordinates.to_engine((y, x, y + down, x + across)))
             Sparse.of_blocks(blocks).moved(-top - first, -left).paint(words, width)
         return 0
 
-    plan = Plan(setting.grid, setting.rule, setting.edges, generation, fill)
-    return as_stored(plan, tree.population - arena.tree().population, name)
+    blueprint = BoardBlueprint(setting.grid, setting.rule, setting.edges, generation, fill)
+    return as_stored(blueprint, tree.population - arena.tree().population, name)
 
 
 @functools.cache
@@ -179,10 +175,7 @@ def _node_lines(tree: Tree) -> list[str]:
 
 def write(pattern: Pattern, file: BinaryIO, run: dict[str, str] | None = None) -> None:
     """Write the tree. A checkpoint, which has a `run`, is stamped with a checksum."""
-    if isinstance(pattern, Universe):
-        tree = pattern._tree()
-    else:
-        tree = editing.built(cells.blocks() for cells in stored_cells(pattern)).tree()
+    tree = pattern.tree() or editing.built(c.blocks() for c in stored_cells(pattern)).tree()
     nodes = _node_lines(tree)
     head = f"[M2] (fastlife, {len(nodes)} nodes)\n"
     head += f"#R {format_setting(pattern)}\n#G {pattern.generation}\n"

@@ -5,7 +5,6 @@ write their own rows of one file.
 """
 
 import re
-from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -16,12 +15,11 @@ from fastlife._kernels.cells.bits import last_word_mask
 from fastlife._model.aliases import Words
 from fastlife._model.edges import DEAD_EDGES
 from fastlife._model.rule import LIFE
-from fastlife._patterns.blueprints import Plan
-from fastlife._universe import Universe
+from fastlife._patterns.blueprints import BoardBlueprint
+from fastlife._patterns.pattern import Pattern
 
 from . import dense, stamp
 from .content import Content
-from .golly import Pattern
 from .source import Malformed, Source, on_line
 
 _GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"
@@ -34,16 +32,16 @@ def row_bytes(width: int) -> int:
     return (width + 7) // 8
 
 
-def header(plan: Plan, run: dict[str, str] | None, cells_checksum: int) -> bytes:
+def header(board: Pattern, run: dict[str, str] | None, cells_checksum: int) -> bytes:
     """All that comes before the cells."""
     fields = {
-        "rule": str(plan.rule),
-        "boundary": str(plan.edges),
-        "generation": plan.generation,
+        "rule": board.rule,
+        "boundary": board.edges,
+        "generation": board.generation,
     }
 
     def text(checksum: int) -> str:
-        return f"P4\n# {stamp.stamp(fields, run, checksum)}\n{plan.shape[1]} {plan.shape[0]}\n"
+        return f"P4\n# {stamp.stamp(fields, run, checksum)}\n{board.shape[1]} {board.shape[0]}\n"
 
     return text(stamp.digest(text(0)) + cells_checksum).encode()
 
@@ -53,25 +51,24 @@ def checksum(words: Words, top: int) -> int:
     return int(codecs.checksum(words, top * words.shape[1]))
 
 
-def encoded_rows(words: Words, width: int) -> Iterator[bytes | memoryview]:
-    """Packed rows as the file holds them, a few at a time."""
-    for band in bands(len(words), width):
-        mirrored = np.empty_like(words[band])
-        codecs.mirror(words[band], mirrored)
-        yield mirrored.view(np.uint8)[:, : row_bytes(width)].ravel().data
+def encoded(words: Words, width: int) -> memoryview:
+    """Packed rows as the file holds them."""
+    mirrored = np.empty_like(words)
+    codecs.mirror(words, mirrored)
+    return mirrored.view(np.uint8)[:, : row_bytes(width)].ravel().data
 
 
 def write(pattern: Pattern, file: BinaryIO, run: dict[str, str] | None = None) -> None:
     """Write a board with its settings, or a universe's bounds as plain cells."""
-    if isinstance(pattern, Universe):
+    if pattern.edges is None:
         (height, width), cells = dense.cell_bands(pattern)
         file.write(f"P4\n{width} {height}\n".encode())
         for band in cells:
             file.write(np.packbits(band, axis=1).tobytes())
         return
-    file.write(header(pattern._plan, run, sum(checksum(w, top) for top, w in pattern._bands())))
-    for _, words in pattern._bands():
-        file.writelines(encoded_rows(words, pattern.shape[1]))
+    file.write(header(pattern, run, sum(checksum(w, top) for top, w in pattern.bands())))
+    for _, words in pattern.bands():
+        file.write(encoded(words, pattern.shape[1]))
 
 
 def read_plain(text: str) -> Content:
@@ -83,7 +80,7 @@ def read_plain(text: str) -> Content:
     if len(body) != height * width or body.strip("01") or not body:
         raise Malformed(f"expected {width} × {height} digits, each 0 or 1, after the header", 1)
     cells = np.frombuffer(body.encode(), np.uint8).reshape(height, width)
-    return Content("PBM", dense.plan_of(cells - 48))
+    return Content("PBM", dense.blueprint_of(cells - 48))
 
 
 def _header(start: bytes) -> re.Match[bytes]:
@@ -93,18 +90,25 @@ def _header(start: bytes) -> re.Match[bytes]:
 
 
 def read(source: Source) -> Content:
-    """Read the binary form, P4. Without our stamp it is plain cells, under Life."""
+    """Read the binary form, P4."""
+    return Content("PBM", *read_board(source))
+
+
+def read_board(source: Source) -> tuple[BoardBlueprint, dict[str, str] | None]:
+    """A P4 file's board and run. Without our stamp it is plain cells, under Life."""
     with source.opened() as stream:
         found = _header(stream.read(_LONGEST_HEADER))
         height, width, head = int(found[2]), int(found[1]), found[0].decode("latin-1")
         stream.seek(found.end())
         source.require(stream, height * row_bytes(width))
-        plan, run, expected = Plan((height, width), LIFE, DEAD_EDGES), None, None
+        blueprint, run, expected = BoardBlueprint((height, width), LIFE, DEAD_EDGES), None, None
         with on_line(2):
             if stamped := next(filter(None, map(stamp.parse, re.findall("# ?(.*)", head))), None):
                 fields, run, total = stamped
-                plan = Plan.checked(plan.shape, fields.get("rule", ""), fields.get("boundary", ""))
-                plan = plan._replace(generation=int(fields.get("generation", "")))
+                blueprint = BoardBlueprint.checked(
+                    blueprint.shape, fields.get("rule", ""), fields.get("boundary", "")
+                )
+                blueprint = blueprint._replace(generation=int(fields.get("generation", "")))
                 expected = total - stamp.digest(head.replace(f"={total:016x}\n", f"={0:016x}\n"))
 
     def fill(words: Words, top: int) -> int:
@@ -128,4 +132,4 @@ def read(source: Source) -> Content:
             with source.blamed():
                 stamp.verify(expected, total)
 
-    return Content("PBM", plan._replace(fill=fill, verify=verify), run)
+    return blueprint._replace(fill=fill, verify=verify), run

@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._convert.sparse import ROW_OFFSET, Sparse
+from fastlife._convert import coordinates
 from fastlife._kernels.cells import codecs
 from fastlife._kernels.infinite.quadtree.nodes import LEAF_LEVEL
 from fastlife._model.aliases import Box
-from fastlife._universe import Universe
-
-from .golly import Pattern, sparse_cells
+from fastlife._patterns.pattern import Pattern
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -36,23 +34,17 @@ class View(NamedTuple):
     level: int
 
 
-def framing(pattern: Pattern) -> Box:
-    """A whole board, or a universe's bounds with a margin."""
-    if not isinstance(pattern, Universe):
-        return 0, 0, max(1, pattern.shape[0]), max(1, pattern.shape[1])
-    top, left, bottom, right = pattern.bounds or (0, 0, 1, 1)
-    margin = 1 + max(bottom - top, right - left) // 40
+def framing(pattern: Pattern, box: Box | None = None) -> Box:
+    """What a picture of a box, or of the whole pattern, shows: on the plane, a margin too."""
+    top, left, bottom, right = box or pattern.box
+    bottom, right = max(bottom, top + 1), max(right, left + 1)
+    margin = 0 if pattern.edges else 1 + max(bottom - top, right - left) // 40
     return top - margin, left - margin, bottom + margin, right + margin
-
-
-def union(a: Box, b: Box) -> Box:
-    """The smallest box around two."""
-    return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
 
 
 def view_of(pattern: Pattern, box: Box, height: int, width: int) -> View:
     """The finest view of a box that fits so many squares, aligned with the pattern's own words."""
-    offset = ROW_OFFSET if isinstance(pattern, Universe) else 0
+    offset = pattern.origin
     level = max(0, max((box[2] - box[0]) // height, (box[3] - box[1]) // width).bit_length() - 1)
     while True:
         top, left = box[0] - offset >> level, box[1] >> level
@@ -65,17 +57,12 @@ def view_of(pattern: Pattern, box: Box, height: int, width: int) -> View:
 def density(pattern: Pattern, view: View) -> NDArray[np.float64]:
     """The share of live cells in each square of a view. Nothing is expanded to bytes."""
     top, left, height, width, level = view
-    if isinstance(pattern, Universe):
-        if level >= LEAF_LEVEL:
-            return pattern._tree().density(
-                level, top - ROW_OFFSET >> level, left >> level, (height, width)
-            )
-        box = top, left, top + (height << level), left + (width << level)
-        parts = iter([Sparse.of_blocks(pattern._blocks(box))])
-    else:
-        parts = sparse_cells(pattern)
+    box = top, left, top + (height << level), left + (width << level)
+    if level >= LEAF_LEVEL and (tree := pattern.tree()):
+        row, column, _, _ = coordinates.to_engine(box)
+        return tree.density(level, row >> level, column >> level, (height, width))
     counts = np.zeros((height, width), np.int64)
-    for cells in parts:
+    for cells in pattern.sparse(box):
         if cells.words.size:
             rows, columns = cells.rows + (cells.top - top), 64 * cells.places + (cells.left - left)
             codecs.shade(rows, columns, cells.words, level, counts)

@@ -10,11 +10,11 @@ from fastlife._convert.sparse import Sparse
 from fastlife._kernels import tuning
 from fastlife._kernels.cells import codecs
 from fastlife._model.aliases import Bytes
-from fastlife._universe import Universe
+from fastlife._patterns.pattern import Pattern
 
 from .content import Content, placed
-from .golly import Pattern, Setting, format_setting, grid_corner, parse_setting, stored_cells
-from .source import Malformed, lines, on_line, quoted
+from .golly import Setting, format_setting, grid_corner, parse_setting, stored_cells
+from .source import Malformed, Source, lines, on_line, quoted
 
 HEADER = re.compile(r"^[^\S\n]*x[^\S\n]*=.*", re.IGNORECASE | re.MULTILINE)
 _FIELDS = re.compile(
@@ -24,7 +24,7 @@ _FIELDS = re.compile(
 _FREE_WORDS = 1 << 21
 
 
-def read(text: str, name: str, start: int) -> Content:
+def read(text: str, source: Source, start: int) -> Content:
     """Read RLE whose header, or if it has none whose body, begins at `start`."""
     position, generation, rule, at_top = None, 0, None, True
     for number, line in lines(text[:start]):
@@ -52,11 +52,13 @@ def read(text: str, name: str, start: int) -> Content:
     cells, covered = _decode(text[start:], number, setting.history)
     # People leave out the last mark, but programs that write a position never do.
     if covered and (position or covered[0] < declared[0] or covered[1] < declared[1]):
-        warnings.warn(f"{name}: seems to be cut short, as it stops before its '!'", stacklevel=2)
+        warnings.warn(
+            f"{source.name}: seems to be cut short, as it stops before its '!'", stacklevel=2
+        )
     if position is None and setting.grid:
         fits = all(0 < side <= room for side, room in zip(declared, setting.grid, strict=True))
         position = grid_corner(declared if fits else setting.grid)
-    return Content("RLE", placed(cells.moved(*position or (0, 0)), setting, generation, name))
+    return Content("RLE", placed(cells.moved(*position or (0, 0)), setting, generation, source))
 
 
 def _extended(
@@ -107,8 +109,8 @@ def _decode(body: str, first_line: int, history: bool) -> tuple[Sparse, tuple[in
 
 def write(pattern: Pattern, file: BinaryIO) -> int:
     """Write a board as its whole grid, and a universe as its bounds. Returns how many words."""
-    if isinstance(pattern, Universe):
-        top, left, bottom, right = pattern.bounds or (0, 0, 0, 0)
+    if pattern.edges is None:
+        top, left, bottom, right = pattern.box
         height, width = bottom - top, right - left
         if max(height, width) > codecs.FARTHEST:
             raise ValueError("RLE holds at most 2^58 rows and columns; save as macrocell (.mc)")

@@ -8,11 +8,10 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from fastlife._model.errors import PatternError
-from fastlife._universe import Universe
+from fastlife._patterns.pattern import Pattern
 
-from . import atomic, dense, drawings, loading, macrocell, output, pbm, pictures, rle
+from . import atomic, dense, drawings, macrocell, output, pbm, pictures, reading, rle
 from .content import FREE_BLOCKS
-from .golly import Pattern
 from .source import Malformed, Source, check_text
 
 # A writer whose reader limits the cells returns the number of words of 64 in which they lie.
@@ -45,7 +44,7 @@ def format_of(path: atomic.StrPath, default: str | None = None) -> tuple[str, bo
 
 def checkpoint_format(pattern: Pattern) -> str:
     """The one format in which a pattern's checkpoints are written."""
-    return ".mc" if isinstance(pattern, Universe) else ".pbm"
+    return ".pbm" if pattern.edges else ".mc"
 
 
 class _Text:
@@ -74,13 +73,13 @@ def _write_loadable(
         check_text(text.size, text.lines, file.tell())
     # Only a file that is tiny for its cells can pass the other limits, and that is quick to read.
     if 4 * words > FREE_BLOCKS + 2 * file.tell():
-        loading.check_limits(Source(file.name))
+        reading.read(Source(file.name))
 
 
 def save(pattern: Pattern, path: atomic.StrPath, run: dict[str, str] | None = None) -> None:
     """Write a board or universe; with a `run`, as that run's checkpoint."""
     suffix, gzipped = format_of(path, checkpoint_format(pattern) if run else None)
-    if not isinstance(pattern, Universe) and 0 in pattern.shape and suffix not in (".npy", ".pbm"):
+    if pattern.edges and 0 in pattern.shape and suffix not in (".npy", ".pbm"):
         raise ValueError(f"a {suffix} file cannot hold a board of shape {pattern.shape}")
     write = functools.partial(_WRITERS[suffix], pattern, **({"run": run} if run else {}))
     try:

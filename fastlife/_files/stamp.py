@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 
 from fastlife._convert.checks import known_version
 
@@ -10,9 +11,9 @@ MARK = "fastlife "
 RUN_PREFIX = "run."
 
 
-def stamp(fields: dict[str, object], run: dict[str, str] | None, checksum: int) -> str:
+def stamp(fields: Mapping[str, object], run: dict[str, str] | None, checksum: int) -> str:
     """The comment's text, whose length does not depend on the checksum."""
-    fields = fields | {RUN_PREFIX + key: value for key, value in (run or {}).items()}
+    fields = dict(fields) | {RUN_PREFIX + key: value for key, value in (run or {}).items()}
     words = [f"{key}={value}" for key, value in fields.items()]
     return " ".join([f"{MARK}{VERSION}", *words, f"checksum={checksum % 2**64:016x}"])
 

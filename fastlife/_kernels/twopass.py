@@ -16,8 +16,10 @@ from numpy import int32, uint8
 from numpy.typing import NDArray
 
 from fastlife._model.aliases import Cells
+from fastlife._model.edges import Edges
 from fastlife._model.rule import LIFE, Rule
 
+from . import tuning
 from .machine.jit import inline
 from .machine.threads import prange, with_twin
 
@@ -95,3 +97,13 @@ def update(
         for r in prange(height):
             _resolve_row(board[r], one)
     return True
+
+
+def advance(
+    board: Cells, one: int, generations: int, rule: Rule, edges: Edges, threads: int
+) -> int:
+    """Work briefly towards a count of generations. Returns how many, or -1 for a bad cell."""
+    cost = tuning.BYTE_COST * len(board) * (board.shape[1] + tuning.SERIAL_ROW_COST)
+    batch = tuning.pace(cost + tuning.BARRIER_COST * (threads > 1), generations)
+    wrap = edges.wraps_down, edges.wraps_across
+    return batch if update(threads, board, one, batch, rule_mask(rule), wrap) else -1

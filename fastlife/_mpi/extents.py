@@ -16,11 +16,12 @@ from typing import BinaryIO
 import numpy as np
 
 from fastlife._convert.windows import bands
-from fastlife._files import atomic, pbm
+from fastlife._files import atomic, pbm, saving
 from fastlife._files.source import Source
 from fastlife._kernels import tuning
-from fastlife._model.aliases import Words
-from fastlife._patterns.blueprints import Plan
+from fastlife._kernels.cells.bits import words_for
+from fastlife._patterns.blueprints import BoardBlueprint
+from fastlife._patterns.pattern import Pattern
 
 from .world import World
 
@@ -29,29 +30,37 @@ EXTENT_BYTES = 1 << 21
 _Pieces = Iterator[bytes | memoryview]
 
 
-def extents(starts: Sequence[int], size: int) -> list[range]:
+def _extents(starts: Sequence[int], size: int) -> list[range]:
     """The bytes that each rank writes, given where each one's own bytes start."""
     edges = [min(size, -(-start // EXTENT_BYTES) * EXTENT_BYTES) for start in starts]
     return [range(a, b) for a, b in itertools.pairwise([*edges, size])]
 
 
-def write_pbm(
-    world: World,
-    path: atomic.StrPath,
-    plan: Plan,
-    run: dict[str, str] | None,
-    rows: Sequence[range],
-    words: Words,
+def save_together(
+    world: World, pattern: Pattern, path: atomic.StrPath, run: dict[str, str] | None = None
 ) -> None:
-    """Write a board of which each rank has some `rows`, and this one has these `words`."""
-    (height, width), rank = plan.shape, world.rank
-    header = pbm.header(plan, run, sum(world.gather(pbm.checksum(words, rows[rank].start))))
-    starts = [0, *(len(header) + band.start * pbm.row_bytes(width) for band in rows[1:])]
+    """`saving.save`, from one process or from all the ranks."""
+    kind = world.together(lambda: saving.format_of(path, ".pbm" if run else None))
+    shared = world.size > 1 and kind == (".pbm", False) and 0 not in pattern.shape
+    if shared and not world.from_root(lambda: atomic.is_stream(path)):
+        _write_pbm(world, pattern, path, run)
+    else:
+        pattern.lead(lambda: saving.save(pattern, path, run))
+
+
+def _write_pbm(
+    world: World, board: Pattern, path: atomic.StrPath, run: dict[str, str] | None
+) -> None:
+    (height, width), rank, mine = board.shape, world.rank, list(board.own_bands())
+    total = sum(world.gather(sum(pbm.checksum(words, top) for top, words in mine)))
+    header, tops = pbm.header(board, run, total), world.gather(mine[0][0])
+    rows = list(itertools.starmap(range, itertools.pairwise([*tops, height])))
+    starts = [0, *(len(header) + top * pbm.row_bytes(width) for top in tops[1:])]
     size = len(header) + height * pbm.row_bytes(width)
-    written = extents(starts, size)
+    written = _extents(starts, size)
 
     # What lies before this rank's first extent goes to the rank whose extent it is in.
-    own = itertools.chain([header] * (rank == 0), pbm.encoded_rows(words, width))
+    own: _Pieces = itertools.chain([header] * (rank == 0), (pbm.encoded(w, width) for _, w in mine))
     lead, pieces = _split(own, written[rank].start - starts[rank])
     borrowed = world.exchange([lead if starts[rank] in extent else b"" for extent in written])
 
@@ -71,7 +80,7 @@ def write_pbm(
 
         draft = world.from_root(begin)
         world.together(write)
-        _read_back(world, path, draft, rows[rank - 1], words.shape[1])
+        _read_back(world, path, draft, rows[rank - 1], words_for(width))
         world.from_root(stack.close)
 
 
@@ -100,12 +109,11 @@ def _read_back(world: World, path: atomic.StrPath, draft: str, rows: range, stri
             raise OSError(f"{os.fsdecode(path)}: {cause}") from None
 
     @blamed()
-    def read() -> tuple[Plan, int]:
-        plan = pbm.read(Source(draft)).pattern
-        assert isinstance(plan, Plan)
+    def read() -> tuple[BoardBlueprint, int]:
+        board, _ = pbm.read_board(Source(draft))
         parts = (rows[band] for band in bands(len(rows), 64 * stride // tuning.BANDS_AT_ONCE))
-        return plan, sum(plan.fill(np.zeros((len(p), stride), np.uint64), p.start) for p in parts)
+        return board, sum(board.fill(np.zeros((len(p), stride), np.uint64), p.start) for p in parts)
 
-    plan, share = world.together(read)
+    board, share = world.together(read)
     total = sum(world.gather(share))
-    world.together(blamed()(lambda: plan.verify(total)))
+    world.together(blamed()(lambda: board.verify(total)))

@@ -38,13 +38,21 @@ class World:
         self.rank: int = 0 if comm is None else comm.rank
         self.size: int = 1 if comm is None else comm.size
         self.neighbours = [0]  # the ranks on this node
+        self._sharing = 1  # how many of those run on the same cores
         if self.size > 1:
             from mpi4py import MPI
 
             everyone = self.gather((MPI.Get_processor_name(), host.affinity()))
             node, cores = everyone[self.rank]
             self.neighbours = [rank for rank, (name, _) in enumerate(everyone) if name == node]
-            host.share_cores(sum(bool(cores & everyone[rank][1]) for rank in self.neighbours))
+            self._sharing = sum(bool(cores & everyone[rank][1]) for rank in self.neighbours)
+
+    def thread_limit(self, limit: int | None) -> int | None:
+        """A limit on threads that also leaves this node's other ranks their part of its cores."""
+        if self._sharing == 1:
+            return limit
+        cores = host.cores(self._sharing)
+        return min(cores, limit or cores)
 
     def gather(self, value: T) -> list[T]:
         """Every rank's value, on every rank."""

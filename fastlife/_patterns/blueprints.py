@@ -1,16 +1,18 @@
-"""A bounded board before it is in memory, so that each MPI rank can make just its own rows."""
+"""Patterns before they are in memory, so that flags can amend them, and ranks make their rows."""
 
-import abc
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from fastlife._convert import checks
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.cells import soup
-from fastlife._model.aliases import Words
+from fastlife._model.aliases import Shape, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
+
+from .on_board import OnBoard, OnBytes
+from .on_plane import OnPlane
 
 
 def fresh_seed() -> int:
@@ -18,14 +20,14 @@ def fresh_seed() -> int:
     return int.from_bytes(os.urandom(8), "big")
 
 
-class Plan(NamedTuple):
+class BoardBlueprint(NamedTuple):
     """A board's settings, and the way to make any of its rows.
 
     `fill(words, top)` writes the rows from `top` on into zeroed words. What it returns, summed
     over the whole board, goes to `verify`, which raises if the source was damaged.
     """
 
-    shape: tuple[int, int]
+    shape: Shape
     rule: Rule
     edges: Edges
     generation: int = 0
@@ -33,12 +35,12 @@ class Plan(NamedTuple):
     verify: Callable[[int], None] = lambda total: None
 
     @classmethod
-    def checked(cls, shape: Any, rule: object, boundary: object) -> "Plan":
+    def checked(cls, shape: Any, rule: object, boundary: object) -> "BoardBlueprint":
         """An empty board, from a user's arguments."""
         height, width = checks.dimensions(shape)
         return cls((height, width), Rule.parse(rule), Edges.parse(boundary))
 
-    def random(self, density: object, seed: object, limit: int | None = None) -> "Plan":
+    def random(self, density: object, seed: object, limit: int | None = None) -> "BoardBlueprint":
         """This board, with random cells."""
         settings = [checks.seed_number(seed)], [checks.probability(density)]
 
@@ -48,48 +50,39 @@ class Plan(NamedTuple):
 
         return self._replace(fill=fill)
 
-    def painted(self, cells: Sparse) -> "Plan":
+    def painted(self, *parts: Sparse) -> "BoardBlueprint":
         """This board, with as many of some cells as lie on it."""
 
         def fill(words: Words, top: int) -> int:
-            cells.moved(-top, 0).paint(words, self.shape[1])
+            for cells in parts:
+                cells.moved(-top, 0).paint(words, self.shape[1])
             return 0
 
         return self._replace(fill=fill)
 
+    def build(self, engine: str = "auto", max_memory: int | None = None) -> OnBoard:
+        """The board, to be stepped by this kernel."""
+        settings = self.shape, self.rule, self.edges, self.generation
+        board = (
+            OnBytes(*settings, engine) if engine in ("serial", "parallel") else OnBoard(*settings)
+        )
+        self.verify(self.fill(board.cells.edit(), 0))
+        return board
 
-class Bounded(abc.ABC):
-    """What a `Board` and a `DistributedBoard` have in common, which is all that writers need."""
 
-    _shape: tuple[int, int]
-    _rule: Rule
-    _edges: Edges
+class PlaneBlueprint(NamedTuple):
+    """A plane's settings, and the way to put its cells on an empty one."""
 
-    @property
-    def shape(self) -> tuple[int, int]:
-        """(height, width)."""
-        return self._shape
+    rule: Rule
+    generation: int
+    fill: Callable[[OnPlane], None]
+    shape: None = None
+    edges: None = None
 
-    @property
-    def rule(self) -> str:
-        """The rule, spelled like "B3/S23"."""
-        return str(self._rule)
+    def build(self, engine: str = "auto", max_memory: int | None = None) -> OnPlane:
+        """The plane, to be stepped by this engine."""
+        self.fill(plane := OnPlane(self.rule, engine, max_memory, self.generation))
+        return plane
 
-    @property
-    def boundary(self) -> str:
-        """Either "dead" or "wrap"."""
-        return str(self._edges)
 
-    @property
-    @abc.abstractmethod
-    def generation(self) -> int:
-        """The generation that the cells show."""
-
-    @property
-    def _plan(self) -> Plan:
-        """The settings, without the cells."""
-        return Plan(self._shape, self._rule, self._edges, self.generation)
-
-    @abc.abstractmethod
-    def _bands(self) -> Iterator[tuple[int, Words]]:
-        """The packed rows, a few at a time, each run with the number of its first."""
+Blueprint = BoardBlueprint | PlaneBlueprint

@@ -69,7 +69,7 @@ class Job:
         world.compile_once(warm_sweeps)
 
     def _check(self, shard: Any, threads: int | None) -> None:
-        self._limit = checks.thread_limit(threads)
+        self._limit = self._world.thread_limit(checks.thread_limit(threads))
         if not isinstance(shard, tuple | list) or len(shard) != 2:
             raise TypeError(f"shard must be a pair (index, count), not {shard!r}")
         self._shard, self._shards = (checks.whole(n, "each part of shard") for n in shard)

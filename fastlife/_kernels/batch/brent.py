@@ -3,6 +3,7 @@
 import numpy as np
 
 from fastlife._kernels.bounded.bitboard import Bitboard
+from fastlife._kernels.cells.bits import population
 from fastlife._model.aliases import Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
@@ -16,7 +17,7 @@ def settle_board(
     # The last snapshot is taken at the cap: a board that settles in time is cycling by then.
     while board.elapsed == taken or not np.array_equal(board.read(), snapshot):
         if board.elapsed == cap:
-            at_cap = board.count()
+            at_cap = population(board.read())
         if board.elapsed == 2 * cap:
             return -1, -1, at_cap
         if board.elapsed == min(cap, taken + taken // 4 + 8):
@@ -29,4 +30,8 @@ def settle_board(
     while not np.array_equal(board.read(), ahead.read()):
         board.step(1, rule, limit)
         ahead.step(1, rule, limit)
-    return (board.elapsed, period, board.count()) if ahead.elapsed <= cap else (-1, -1, at_cap)
+    return (
+        (board.elapsed, period, population(board.read()))
+        if ahead.elapsed <= cap
+        else (-1, -1, at_cap)
+    )

@@ -8,7 +8,7 @@ two looks. At most two copies of the cells exist at any time.
 import numpy as np
 
 from fastlife._kernels import tuning
-from fastlife._kernels.cells.bits import count_each, words_for
+from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.circuits import rule_table
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.processor import BITS
@@ -78,10 +78,6 @@ class Bitboard:
         words = self.read()
         self.layout = self._rows
         return words
-
-    def count(self) -> int:
-        """Look at the number of live cells."""
-        return int(count_each(self.read()[None])[0])
 
     def step(self, generations: int, rule: Rule, limit: int | None) -> None:
         """Advance, on at most `limit` threads."""

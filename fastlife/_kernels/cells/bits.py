@@ -34,3 +34,8 @@ def count_each(boards: Words) -> Ints:
     counts = np.empty(len(boards), np.int64)
     _count(boards.ravel(), boards.shape[1] * boards.shape[2], counts)
     return counts
+
+
+def population(words: Words) -> int:
+    """The live cells of one packed board."""
+    return int(count_each(words[None])[0])

@@ -82,15 +82,6 @@ def affinity() -> frozenset[int]:
     return frozenset(os.sched_getaffinity(0)).union(pinned)
 
 
-_sharing: int | None = None
-
-
-def share_cores(processes: int) -> None:
-    """Record how many processes, this one included, run on the same cores."""
-    global _sharing
-    _sharing = processes
-
-
 @functools.cache
 def _guessed_sharing() -> int:
     """Under an MPI launcher, a node's ranks share its cores unless each is bound to its own."""
@@ -98,9 +89,9 @@ def _guessed_sharing() -> int:
     return -(-ranks * mine // max(mine, os.cpu_count() or 1))
 
 
-def cores() -> int:
-    """How many threads to run."""
-    share = int(min(len(affinity()), _core_quota()) / (_sharing or _guessed_sharing()))
+def cores(sharing: int = 1) -> int:
+    """How many threads to run, if so many processes are known to share these cores."""
+    share = int(min(len(affinity()), _core_quota()) / max(sharing, _guessed_sharing()))
     return max(1, min(share, numba.config.NUMBA_NUM_THREADS, setting("OMP_NUM_THREADS") or share))
 
 

@@ -1,18 +1,9 @@
-"""`load` and `loads`: tell a file's format from its content, and build what it holds."""
+"""Telling a file's format from its content, and handing it to that format's reader."""
 
-import os
 import re
 
-from fastlife._board import Board
-from fastlife._convert import checks
-from fastlife._convert.sparse import Sparse
-from fastlife._kernels.infinite.blocks import Blocks
-from fastlife._kernels.infinite.quadtree.frozen import Tree
-from fastlife._patterns.blueprints import Plan
-from fastlife._universe import ENGINES, Universe
-
 from . import dense, drawings, macrocell, pbm, rle
-from .content import FREE_BLOCKS, Content, Plane
+from .content import Content
 from .source import Malformed, Source, lines, quoted
 
 _NAMED = {
@@ -30,60 +21,6 @@ _NOT_PATTERNS = {
 _MOST_TITLE_LINES = 20
 
 
-def load(
-    path: str | os.PathLike[str], *, engine: str = "auto", max_memory: int | None = None
-) -> Board | Universe:
-    """Read a pattern file in any supported format, whatever its suffix.
-
-    Bounded content (a :T or :P rule, PBM, .npy, JSON or a 0/1 grid) gives a `Board`. All else gives
-    a `Universe`, with this `engine` and `max_memory`. Bad content raises `PatternError`.
-    """
-    return _load(Source.of_path(path), engine, max_memory)
-
-
-def loads(
-    text: str | bytes, *, engine: str = "auto", max_memory: int | None = None
-) -> Board | Universe:
-    """Like `load`, given a file's content."""
-    if not isinstance(text, str | bytes | bytearray):
-        raise TypeError(f"text must be str or bytes, not {type(text).__name__}")
-    data = text.encode(errors="replace") if isinstance(text, str) else bytes(text)
-    return _load(Source("<text>", data), engine, max_memory)
-
-
-def _load(source: Source, engine: str, max_memory: int | None) -> Board | Universe:
-    checks.choice(engine, "engine", ENGINES)
-    return build(read(source).pattern, source, engine, max_memory)
-
-
-def build(
-    pattern: Plan | Plane, source: Source, engine: str, max_memory: int | None
-) -> Board | Universe:
-    """Put a file's content in memory."""
-    if isinstance(pattern, Plan):
-        return Board._from(pattern)
-    universe = Universe(rule=str(pattern.rule), engine=engine, max_memory=max_memory)
-    universe._generation = pattern.generation
-    with source.blamed():
-        if isinstance(pattern.cells, Tree):
-            universe._pilot.load(pattern.cells)
-        else:
-            universe._edit(None, _blocks(pattern.cells, source))
-    return universe
-
-
-def _blocks(cells: Sparse, source: Source) -> Blocks:
-    return cells.blocks(FREE_BLOCKS + 8 * source.stored_size)
-
-
-def check_limits(source: Source) -> None:
-    """Raise what `load` would, without building anything."""
-    pattern = read(source).pattern
-    if isinstance(pattern, Plane) and isinstance(pattern.cells, Sparse):
-        with source.blamed():
-            _blocks(pattern.cells, source)
-
-
 def read(source: Source) -> Content:
     """Parse a file."""
     with source.opened() as stream:
@@ -96,7 +33,7 @@ def read(source: Source) -> Content:
     if re.match(rb"P4[\s#]", start):
         return pbm.read(source)
     with source.blamed():
-        return _read_text(source.text(), source.name)
+        return _read_text(source.text(), source)
 
 
 def _is_title(line: str) -> bool:
@@ -106,20 +43,20 @@ def _is_title(line: str) -> bool:
     return len(set(line) - set(".*Oob0123456789")) > 1 and any(map(str.isalpha, line))
 
 
-def _read_text(text: str, name: str) -> Content:
+def _read_text(text: str, source: Source) -> Content:
     """Skip comments and titles up to the first line that shows the format."""
     titles: list[tuple[int, str]] = []
     blocks = described = False
     for number, line in lines(text):
         for opening, reader in _NAMED.items():
             if line[:1] in "#[" and re.match(opening, line, re.IGNORECASE):
-                return reader(text, name, number)
+                return reader(text, source, number)
         skipped = titles[-1][0] if titles else 0
         if line[0] == "!" or dense.is_comment(line):
             blocks |= line[:2] == "#P"
             described |= line[:1] == "!"
         elif rle.HEADER.match(line):
-            return rle.read(text, name, _offset(text, number))
+            return rle.read(text, source, _offset(text, number))
         elif re.match(r"P1(\s|#|$)", line) and not titles:
             return pbm.read_plain(text)
         elif line[0] == "[":
@@ -127,14 +64,14 @@ def _read_text(text: str, name: str) -> Content:
         elif dense.looks_like_grid(line) and not described:
             return dense.read_grid(text, skipped)
         elif _is_bare_rle(line) and not described:
-            return rle.read(text, name, _offset(text, number))
+            return rle.read(text, source, _offset(text, number))
         elif not _is_title(line):
             if (line[0] in '01"' or dense.resembles_grid(line)) and not described:
                 return dense.read_grid(text, skipped)
             if "$" in line:
-                return rle.read(text, name, _offset(text, number))
+                return rle.read(text, source, _offset(text, number))
             reader = drawings.read_life_105 if blocks else drawings.read_plaintext
-            return reader(text, name, skipped)
+            return reader(text, source, skipped)
         elif len(titles) == _MOST_TITLE_LINES:
             break
         elif re.match(r"rule\s*[=:]", line, re.IGNORECASE):
@@ -146,7 +83,7 @@ def _read_text(text: str, name: str) -> Content:
     if titles:
         raise Malformed(f"not a pattern in any known format: {quoted(titles[0][1])}", titles[0][0])
     if described or blocks:
-        return (drawings.read_life_105 if blocks else drawings.read_plaintext)(text, name, 0)
+        return (drawings.read_life_105 if blocks else drawings.read_plaintext)(text, source, 0)
     raise Malformed("the file holds no pattern", 1)
 
 

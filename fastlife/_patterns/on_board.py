@@ -1,0 +1,83 @@
+"""Patterns on a bounded board in this process."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fastlife._convert import arrays, windows
+from fastlife._kernels import twopass
+from fastlife._kernels.bounded.bitboard import Bitboard
+from fastlife._kernels.cells.bits import population
+from fastlife._kernels.machine.threads import thread_count
+from fastlife._model.aliases import Box, Cells, Shape, Words
+from fastlife._model.edges import Edges
+from fastlife._model.rule import Rule
+
+from .pattern import Pattern
+
+
+class OnBoard(Pattern):
+    """A board at a bit for each cell, which starts dead."""
+
+    edges: Edges
+
+    def __init__(self, shape: Shape, rule: Rule, edges: Edges, generation: int) -> None:
+        super().__init__(rule, edges)
+        self.cells = Bitboard(*shape, edges)
+        self._box, self._first_generation = (0, 0, *shape), generation
+
+    @property
+    def generation(self) -> int:
+        return self._first_generation + self.cells.elapsed
+
+    @property
+    def engine(self) -> str:
+        return "bitpacked"
+
+    @property
+    def box(self) -> Box:
+        return self._box
+
+    def read(self) -> Words:
+        """All the packed rows, which are not to be changed."""
+        return self.cells.read()
+
+    def count(self) -> int:
+        return population(self.read())
+
+    def advance(self, generations: int, limit: int | None) -> int:
+        return self.cells.advance(generations, self.rule, limit)
+
+    def bands(self) -> Iterator[tuple[int, Words]]:
+        words = self.read()
+        return ((band.start, words[band]) for band in windows.bands(*self.shape))
+
+
+class OnBytes(OnBoard):
+    """A board that a two-pass kernel steps, at a byte for each cell. It is packed to be read."""
+
+    def __init__(
+        self, shape: Shape, rule: Rule, edges: Edges, generation: int, kernel: str
+    ) -> None:
+        super().__init__(shape, rule, edges, generation)
+        self._kernel = kernel
+        self._bytes: Cells | None = None
+
+    @property
+    def engine(self) -> str:
+        return self._kernel
+
+    def read(self) -> Words:
+        if self._bytes is not None:
+            arrays.pack_into(self.cells.edit(), self._bytes)
+        return super().read()
+
+    def advance(self, generations: int, limit: int | None) -> int:
+        if 0 in self.shape:
+            return super().advance(generations, limit)
+        if self._bytes is None:
+            self._bytes = windows.read(self.read(), *map(range, self.shape)).view(np.int8)
+        threads = thread_count(limit, self.shape[0]) if self._kernel == "parallel" else 1
+        done = twopass.advance(self._bytes, 1, generations, self.rule, self.edges, threads)
+        self._first_generation += done
+        return done

@@ -1,0 +1,113 @@
+"""Patterns on the infinite plane."""
+
+from collections.abc import Iterator
+
+from fastlife._convert import checks, coordinates, regions, windows
+from fastlife._convert.coordinates import union
+from fastlife._convert.sparse import Sparse
+from fastlife._convert.windows import pack_bits
+from fastlife._kernels.infinite.blocks import Blocks
+from fastlife._kernels.infinite.pilot import Pilot
+from fastlife._kernels.infinite.quadtree.frozen import Tree
+from fastlife._kernels.machine import host
+from fastlife._kernels.machine.signals import uninterrupted
+from fastlife._model.aliases import Box, Bytes, Words
+from fastlife._model.figures import brief
+from fastlife._model.rule import Rule
+
+from .pattern import Pattern
+
+ENGINES = ("auto", "tiles", "hashlife")
+
+_LEAST_MEMORY = 1 << 15
+_BYTES_PER_LISTED_BLOCK = 8192
+_NOWHERE = (0, 0, 0, 0)
+
+
+class OnPlane(Pattern):
+    """A plane, in users' coordinates, which starts empty."""
+
+    origin = coordinates.to_user(_NOWHERE)[0]
+
+    def __init__(self, rule: Rule, engine: str, max_memory: int | None, generation: int) -> None:
+        if rule.has_b0:
+            raise ValueError(
+                f"rule {rule} has B0, which would bring infinitely many cells to life; "
+                "use a bounded board"
+            )
+        super().__init__(rule, None)
+        self.mode, self.max_memory = checks.choice(engine, "engine", ENGINES), max_memory
+        budget = host.default_budget()
+        if max_memory is not None:
+            budget = checks.whole(max_memory, "max_memory", _LEAST_MEMORY)
+        self.pilot, self._generation = Pilot(engine, rule, budget), generation
+
+    @property
+    def generation(self) -> int:
+        return self._generation
+
+    @property
+    def engine(self) -> str:
+        return self.pilot.engine.name
+
+    @property
+    def box(self) -> Box:
+        bounds = self.pilot.engine.bounds
+        return coordinates.to_user(bounds) if bounds else _NOWHERE
+
+    def count(self) -> int:
+        return self.pilot.engine.population
+
+    def advance(self, generations: int, limit: int | None) -> int:
+        with uninterrupted():
+            done = self.pilot.advance(generations, limit)
+            self._generation += done
+        return done
+
+    def reach(self, generations: int, every: int, limit: int | None) -> Box:
+        trial, box = self.copy(), self.box
+        for done in range(0, generations, every):
+            trial.step(min(every, generations - done), limit)
+            box = union(box, trial.box) if trial.count() else box
+        return box
+
+    def copy(self) -> "OnPlane":
+        """An independent plane at the same generation."""
+        twin = OnPlane(self.rule, self.mode, self.max_memory, self._generation)
+        twin.pilot.engine = self.pilot.engine.copy()
+        return twin
+
+    def edit(self, box: Box | None, added: Blocks) -> None:
+        """Clear a box, if given, and bring some cells to life."""
+        if box or added.keys:
+            with uninterrupted():
+                self.pilot.edit(box and coordinates.to_engine(box), added)
+
+    def blocks(self, box: Box | None = None) -> Blocks:
+        """The blocks with cells that touch a box, or all of them."""
+        return self.pilot.engine.blocks(box and coordinates.to_engine(box))
+
+    def window(self, box: Box) -> Bytes:
+        """A byte for each cell of a box."""
+        window = regions.blank_window(box)
+        if window.size:
+            regions.paint(window, box[0], box[1], self.blocks(box))
+        return window
+
+    def bands(self) -> Iterator[tuple[int, Words]]:
+        top, left, bottom, right = self.box
+        for band in windows.bands(bottom - top, right - left):
+            yield (
+                band.start,
+                pack_bits(self.window((top + band.start, left, top + band.stop, right))),
+            )
+
+    def sparse(self, box: Box | None = None) -> Iterator[Sparse]:
+        if box is None:
+            count = self.pilot.engine.block_count
+            purpose = f"listing {brief(count)} blocks (try macrocell)"
+            host.require_memory(_BYTES_PER_LISTED_BLOCK * count, purpose)
+        yield Sparse.of_blocks(self.blocks(box))
+
+    def tree(self) -> Tree:
+        return self.pilot.engine.tree()

@@ -1,0 +1,91 @@
+"""The one interface through which files, pictures and the command line see any pattern."""
+
+import abc
+from collections.abc import Callable, Iterator
+
+from fastlife._convert.sparse import Sparse
+from fastlife._kernels.infinite.quadtree.frozen import Tree
+from fastlife._model.aliases import Box, Shape, Words
+from fastlife._model.edges import Edges
+from fastlife._model.rule import Rule
+
+from .turns import Turns
+
+
+class Pattern(abc.ABC):
+    """Cells, a rule and a generation: on a board, on the infinite plane, or across MPI ranks.
+
+    Where threads share a pattern, anything but `step` and `generation` is used within `turns`.
+    """
+
+    origin = 0  # a row on which the squares of its storage begin
+
+    def __init__(self, rule: Rule, edges: Edges | None) -> None:
+        self.rule = rule
+        self.edges = edges  # None on the infinite plane
+        self.turns = Turns()
+
+    @property
+    @abc.abstractmethod
+    def generation(self) -> int:
+        """The generation that the cells show."""
+
+    @property
+    @abc.abstractmethod
+    def engine(self) -> str:
+        """The name of the engine that has the cells."""
+
+    @property
+    @abc.abstractmethod
+    def box(self) -> Box:
+        """A whole board, or the bounds of a plane's live cells, which are all 0 if it has none."""
+
+    @property
+    def shape(self) -> Shape:
+        """The height and width of `box`."""
+        top, left, bottom, right = self.box
+        return bottom - top, right - left
+
+    @abc.abstractmethod
+    def count(self) -> int:
+        """The number of live cells."""
+
+    # Stepping
+
+    @abc.abstractmethod
+    def advance(self, generations: int, limit: int | None) -> int:
+        """Work briefly towards a count of generations, and return how many were completed."""
+
+    def step(self, generations: int, limit: int | None) -> None:
+        """Advance, on at most `limit` threads, letting other threads in now and then."""
+        while generations:
+            with self.turns.take():
+                generations -= self.advance(generations, limit)
+
+    def reach(self, generations: int, every: int, limit: int | None) -> Box:
+        """A box that holds the cells now, and at each of those intervals on."""
+        return self.box
+
+    # Reading
+
+    @abc.abstractmethod
+    def bands(self) -> Iterator[tuple[int, Words]]:
+        """The packed rows of `box`, a few at a time, each run with the number of its first."""
+
+    def sparse(self, box: Box | None = None) -> Iterator[Sparse]:
+        """The live cells in reading order: all of them, or at least those in a box."""
+        return (Sparse.of_rows(words, top) for top, words in self.bands())
+
+    def tree(self) -> Tree | None:
+        """The cells as a quadtree, unless they are on a board."""
+        return None
+
+    # Across processes
+
+    def own_bands(self) -> Iterator[tuple[int, Words]]:
+        """Those of `bands` that this process holds."""
+        return self.bands()
+
+    def lead(self, action: Callable[[], None]) -> None:
+        """Do something that reads the cells, on one process, while any others supply them."""
+        action()
