@@ -28,6 +28,18 @@ def eager_threads(monkeypatch):
 
 
 @pytest.fixture
+def spy(monkeypatch):
+    """`spy(owner, name)` gives a list that gains the arguments of each call of that function."""
+
+    def watch(owner, name):
+        calls, original = [], getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *a, **k: calls.append(a) or original(*a, **k))
+        return calls
+
+    return watch
+
+
+@pytest.fixture
 def here(tmp_path, monkeypatch):
     """Work in an empty folder."""
     monkeypatch.chdir(tmp_path)

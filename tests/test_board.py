@@ -11,11 +11,21 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from fastlife import Board
+from fastlife._convert.windows import pack_bits
+from fastlife._kernels.batch import stacks
+from fastlife._kernels.bounded.bitboard import Bitboard
+from fastlife._model.edges import Edges
+from fastlife._model.rule import LIFE
 
 from .reference import board_after
 from .support import boundaries, rules, seeds, sides, soup
 
-FOLDED = [(256, 256), (700, 333), (1031, 65), (3, 40_000), (37, 16_500), (9000, 5), (130, 4099)]
+# Each of these folds into strips, at every width of vector.
+FOLDED = [(256, 320), (700, 333), (2061, 65), (9, 40_000), (37, 16_500), (14_000, 5), (130, 4099)]
+
+
+def layout(board):
+    return board._pattern.cells.layout.name
 
 
 @given(st.sampled_from(FOLDED), seeds, rules, boundaries, st.sampled_from([1, 2]), st.data())
@@ -26,6 +36,7 @@ def test_long_runs_of_large_boards(eager_threads, shape, seed, rule, boundary, t
     steps = data.draw(st.permutations([1, 2, 13]))
     for n in steps:
         board.step(n, threads=data.draw(st.sampled_from([1, threads])))
+        assert layout(board) == "strips" or n < 13
     expected = board_after(cells, sum(steps), rule, boundary)
     assert_array_equal(board, expected)
     assert (board.generation, board.population) == (sum(steps), expected.sum())
@@ -36,9 +47,37 @@ def test_edits_between_long_runs():
     board = Board(cells)
     for n in (20, 1, 20):
         board.step(n)
+        assert layout(board) == ("strips" if n == 20 else "rows")
         cells = board_after(cells, n)
         board[100:200, 7] = cells[100:200, 7] = 1
     assert_array_equal(board, cells)
+
+
+def test_reading_leaves_the_layout_alone():
+    board = Board(soup((300, 300)))
+    for _ in range(20):
+        board.step()
+    assert (board.population, layout(board)) == (board_after(soup((300, 300)), 20).sum(), "strips")
+    board.step()  # a short run between two looks
+    assert layout(board) == "rows"
+    assert_array_equal(board, board_after(soup((300, 300)), 21))
+
+
+@pytest.mark.parametrize("edges", [Edges("wrap", "dead"), Edges("dead", "wrap")], ids=str)
+def test_the_engines_keep_the_two_axes_apart(edges):
+    cells, n = soup((300, 301)), 13
+    margins = [(n, n) if edge == "wrap" else (0, 0) for edge in edges]
+    inside = tuple(slice(margin, -margin or None) for margin, _ in margins)
+    expected = board_after(np.pad(cells, margins, "wrap"), n)[inside]
+    for steps in ([n], [1] * n):
+        board = Bitboard.holding(pack_bits(cells), 301, edges)
+        for count in steps:
+            board.step(count, LIFE, 1)
+            board.read()
+        assert_array_equal(board.read(), pack_bits(expected))
+    stack = np.stack([pack_bits(cells)] * 200)
+    stacks.step_stack(stack, 301, edges, [LIFE], n, 1)
+    assert_array_equal(stack[-1], pack_bits(expected))
 
 
 def indices(side):

@@ -8,15 +8,19 @@ from numpy.testing import assert_array_equal
 
 from fastlife import settle
 from fastlife._kernels import tuning
+from fastlife._kernels.batch import brent, races
 
 from .reference import GLIDER, fate
 from .support import boundaries, rules, seeds, soup
 
 
 @pytest.fixture(params=["sliced", "one at a time"])
-def either_path(request, monkeypatch):
+def either_path(request, monkeypatch, spy):
     if request.param != "sliced":
         monkeypatch.setattr(tuning, "MAX_GRID_BYTES", 0)
+    raced, alone = spy(races, "settle_stack"), spy(brent, "settle_board")
+    yield
+    assert (bool(raced), bool(alone)) == (request.param == "sliced", request.param != "sliced")
 
 
 def rows(result):

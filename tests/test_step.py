@@ -13,6 +13,10 @@ from numpy.testing import assert_array_equal
 import fastlife
 from fastlife import evolve, step
 from fastlife._kernels import tuning
+from fastlife._kernels.batch import stacks
+from fastlife._kernels.cells import cpython, packing
+from fastlife._kernels.machine import host
+from fastlife._kernels.machine.threads import Threaded
 
 from .reference import board_after
 from .support import boundaries, rules, seeds, sides, soup
@@ -101,22 +105,44 @@ def test_lists_keep_their_type_of_cell(kind):
     assert {type(cell) for row in board + result for cell in row} == {kind}
 
 
-def test_stepping_lists_leaks_no_references():
-    board = soup((30, 30)).astype(bool).tolist()
-    step(board)
-    before = sys.getrefcount(True) + sys.getrefcount(False)
-    for _ in range(20):
-        step(board)
-    assert abs(sys.getrefcount(True) + sys.getrefcount(False) - before) < 50
+def test_writing_lists_counts_references_exactly():
+    """0, 1, False and True are immortal from Python 3.12, so other objects stand in for them."""
+    dead, live = object(), object()
+    board = [[dead] * 30 for _ in range(30)]
+    before = sys.getrefcount(dead), sys.getrefcount(live)
+    for seed in range(5):
+        cpython.write(id(board), id(dead), id(live), cells := soup((30, 30), seed).view("i1"))
+    after = sys.getrefcount(dead), sys.getrefcount(live)
+    assert np.subtract(after, before).tolist() == [-cells.sum(), cells.sum()]
 
 
-def test_large_results_are_streamed_at_any_alignment(monkeypatch):
+def test_large_results_are_streamed_at_any_alignment(monkeypatch, spy):
+    calls = spy(packing, "_unpack")
     monkeypatch.setattr(tuning, "STREAMING_BYTES", 0)
     for width, offset in [(1024, 0), (1040, 16), (1024, 3), (1031, 0)]:
         board = np.zeros(9 * width + offset, np.uint8)[offset:].reshape(9, width)
         board[:] = soup((9, width))
         step(board, kernel="bitpacked")
         assert_array_equal(board, board_after(soup((9, width))))
+    assert [streamed for *_, streamed in calls] == [True, True, False, False]
+
+
+@pytest.mark.skipif(host.cores() < 2, reason="one core")
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [((9, 9), {"kernel": "parallel"}), ((99, 99), {"kernel": "bitpacked"}), ((2000, 3, 3), {})],
+)
+def test_eager_threads_are_used(eager_threads, spy, shape, options):
+    calls = spy(Threaded, "__call__")
+    step(soup(shape), **options)
+    assert min(count for _, count, *_ in calls) > 1
+
+
+@pytest.mark.parametrize(("shape", "sliced"), [((255, 9, 20), True), ((4, 300, 300), False)])
+def test_small_boards_are_sliced_and_large_ones_are_not(spy, shape, sliced):
+    calls = spy(stacks, "_step")
+    assert_array_equal(evolve(soup(shape), 2), [board_after(board, 2) for board in soup(shape)])
+    assert bool(calls) == sliced
 
 
 def test_other_containers():

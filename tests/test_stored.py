@@ -6,7 +6,7 @@ import shutil
 import pytest
 from numpy.testing import assert_array_equal
 
-from fastlife import Board, load
+from fastlife import Board, load, settle
 
 from .reference import R_PENTOMINO, board_after, world_after
 from .support import DATA
@@ -35,6 +35,12 @@ def test_version_1_checkpoints_load_and_resume(cli, stored):
 
 def test_version_1_pickles():
     check(*pickle.loads((DATA / "pickles-v1.pickle").read_bytes()), (12, 40))
+
+
+def test_pickled_fates():
+    fates = pickle.loads((DATA / "fates-v1.pickle").read_bytes())
+    assert type(fates) is type(settle([[0]]))
+    assert [column.tolist() for column in fates] == [[True, True], [0, 1], [2, 1], [3, 4]]
 
 
 def test_a_version_1_sweep_collects_and_resumes(cli, here, stored):

@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 import fastlife
 from fastlife import Board, Universe, load
 from fastlife._kernels import tuning
+from fastlife._kernels.infinite.pilot import Pilot
 
 from .reference import ACORN, GLIDER, R_PENTOMINO, moved, picture, world_after
 from .support import live_cells, rules_without_b0, seeds, soup
@@ -68,9 +69,12 @@ def test_edits_at_a_tile_corner_wake_sleepers(engine, edits):
     [{"engine": "tiles"}, {"engine": "hashlife", "max_memory": 70_000}, {"engine": "auto"}],
 )
 @pytest.mark.parametrize("rule", ["B3/S23", "B36/S23"])
-def test_long_uneven_runs_match_a_roomy_board(options, rule, monkeypatch):
+def test_long_uneven_runs_match_a_roomy_board(options, rule, monkeypatch, spy):
     monkeypatch.setattr(tuning, "SWITCH_COST", 1000)  # so that `auto` goes back and forth
     monkeypatch.setattr(tuning, "MOVE_COST", 10)
+    monkeypatch.setattr(tuning, "STAKE", 0.9)
+    monkeypatch.setattr(tuning, "TILE_COST", 20)
+    handovers = spy(Pilot, "_use_hashlife")
     board = Board.empty((1600, 1600), rule=rule)
     board[740:860, 740:860] = soup((120, 120), 3)
     universe = Universe.from_array(board, origin=(-800, -777), rule=rule, **options)
@@ -80,6 +84,8 @@ def test_long_uneven_runs_match_a_roomy_board(options, rule, monkeypatch):
         check(universe, live_cells(board, -800, -777))
     if "max_memory" in options:
         assert universe._pattern.pilot.engine.arena.collections > 10
+    if options["engine"] == "auto":  # only tiles hand over to HashLife, so they took it back too
+        assert len(handovers) >= 2
 
 
 @every_engine
