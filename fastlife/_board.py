@@ -12,6 +12,7 @@ from ._patterns.blueprints import BoardBlueprint, fresh_seed
 from ._patterns.on_board import OnBoard
 
 _PICKLE_VERSION = 1
+_ONE = 1
 
 
 class Board(Bounded[OnBoard], Local[OnBoard]):
@@ -55,6 +56,15 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         return handle(
             cls, BoardBlueprint.checked(shape, rule, boundary).random(density, seed).build()
         )
+
+    def step(self, generations: int = 1, *, threads: int | None = None) -> None:
+        """Advance in place, on at most `threads` threads."""
+        if generations is _ONE and (threads is None or threads is _ONE):
+            pattern = self._pattern
+            with pattern.turns.lock:
+                if shortcut := pattern.cells.shortcut:  # a small board, a frame at a time
+                    return shortcut()
+        return super().step(generations, threads=threads)
 
     def _window(self, key: Any) -> tuple[tuple[Any, Any], range, range]:
         key = key if isinstance(key, tuple) else (key, slice(None))

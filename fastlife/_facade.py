@@ -1,117 +1,75 @@
-"""`step` and `evolve`: check the arguments, normalise the board and pick a kernel."""
+"""`step` and `evolve`: check the arguments, normalise the board and pick a kernel.
 
+A small board takes less time to step than its arguments take to check. So all that depends only on
+the arguments, and on a board's shape, dtype and layout, is worked out once and remembered.
+"""
+
+import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from ._convert import arrays, checks, lists
-from ._kernels import tuning, twopass
+from ._convert import arrays, checks, foreign, lists
+from ._kernels import costs, tuning, twopass
 from ._kernels.batch import stacks
-from ._kernels.bounded.bitboard import Bitboard
+from ._kernels.bounded import bitpacked
+from ._kernels.bounded.bitboard import bytes_needed
+from ._kernels.cells.memo import Memo
+from ._kernels.machine import host
 from ._kernels.machine.threads import thread_count
 from ._model.aliases import Array
-from ._model.edges import BOUNDARIES, DEAD_EDGES, Edges
-from ._model.rule import DEFAULT_RULE, Rule
+from ._model.edges import DEAD_EDGES, Edges
+from ._model.rule import DEFAULT_RULE, LIFE, Rule
+from ._model.task import Stepper, Task
 
 KERNELS = ("auto", "serial", "parallel", "bitpacked")
 
 Same = TypeVar("Same", bound=list[Any] | tuple[Any, ...] | set[Any] | frozenset[Any])
 
-_BYTE_DTYPES = frozenset(map(np.dtype, (np.uint8, np.int8, bool)))
-_INT8 = np.dtype(np.int8)
+_STEPS, _EVOLUTIONS = Memo(), Memo()
 
 
-class _Job(NamedTuple):
-    generations: int
-    rule: Any
-    edges: Edges
-    kernel: str
-    threads: int | None
+def choose_kernel(shape: Sequence[int], generations: int = 1, *, dtype: DTypeLike = "uint8") -> str:
+    """The name of the kernel that `step` picks for a board or stack of this shape and dtype."""
+    *stack, height, width = checks.dimensions(shape, stack=True)
+    generations, shape = checks.whole(generations, "generations"), (height, width)
+    task = Task(shape, np.dtype(dtype), 1, generations, LIFE, DEAD_EDGES, True)
+    return "bitpacked" if stack else _choose(task, None)[0]
 
 
-def _job(generations: Any, rule: Any, boundary: Any, kernel: Any, threads: Any) -> _Job:
-    return _Job(
-        checks.whole(generations, "generations"),
-        rule,
-        Edges.parse(boundary),
-        checks.choice(kernel, "kernel", KERNELS),
-        checks.thread_limit(threads),
-    )
-
-
-def choose_kernel(shape: Sequence[int], generations: int = 1) -> str:
-    """The name of the kernel that `kernel="auto"` uses for a board or stack of this shape."""
-    return _choose(checks.dimensions(shape, stack=True), checks.whole(generations, "generations"))
-
-
-def _choose(shape: tuple[int, ...], generations: int) -> str:
-    cost = shape[-2] * (shape[-1] + tuning.SERIAL_ROW_COST) * generations
-    return "serial" if len(shape) == 2 and cost <= tuning.SERIAL_MAX_UPDATES else "bitpacked"
+def _choose(task: Task, limit: int | None) -> tuple[str, int]:
+    """The kernel that should be quickest and that fits in memory, and how many threads help it."""
+    threads = thread_count(limit, min(task.shape[0], task.size // tuning.BYTES_PER_THREAD))
+    if bytes_needed(*task.shape) > host.default_budget():  # as for a huge memory map
+        return "parallel", threads
+    times = costs.estimates(task, threads)
+    return min(times, key=times.__getitem__), threads
 
 
 def step(
-    board: list[Any] | Array | set[tuple[int, int]],
+    board: Any,
     generations: int = 1,
     *,
     rule: str | Sequence[str] = DEFAULT_RULE,
     boundary: str = "dead",
+    alive: float = 1,
     kernel: str = "auto",
     threads: int | None = None,
 ) -> None:
     """Advance a board in place.
 
     `board` is a list of lists or a 2-D array of 0s and 1s, an array with more axes (a stack of
-    boards in the last two), or a set of the live `(row, column)` cells of an infinite board.
-    `rule` is any Life-like rule, or for a stack a sequence with one for each board. `boundary` is
-    "dead" or "wrap". Neither `kernel` nor `threads`, an upper limit, changes the result.
+    boards in the last two), or a set of the live `(row, column)` cells of an infinite board. An
+    array may be another library's, such as a torch tensor. `rule` is any Life-like rule, or for a
+    stack a sequence with one for each board. `boundary` is "dead" or "wrap". `alive` is the value
+    of a live cell. Neither `kernel` nor `threads`, an upper limit, changes the result.
     """
-    # A small board takes less time to step than the general path below takes to reach it.
-    if (
-        type(board) is np.ndarray
-        and type(generations) is int
-        and (threads is None or (type(threads) is int and threads > 0))
-        and board.ndim == 2
-        and board.dtype in _BYTE_DTYPES
-        and board.flags.carray
-        and generations > 0 < board.size
-        and boundary in BOUNDARIES
-        and (kernel == "auto" or kernel == "serial")
-        and _choose(board.shape, generations) == "serial"
-        and twopass.update.serial(
-            1,
-            board.view(_INT8),
-            1,
-            generations,
-            twopass.rule_mask(Rule.parse(rule)),
-            (boundary == "wrap",) * 2,
-        )
-    ):
-        return
-
-    if isinstance(board, list):
-        lists.step_lists(
-            board,
-            lambda cells: step(
-                cells, generations, rule=rule, boundary=boundary, kernel=kernel, threads=threads
-            ),
-        )
-        return
-
-    job = _job(generations, rule, boundary, kernel, threads)
-    if isinstance(board, np.ndarray):
-        array = arrays.unmasked(board)
-        if array.size:
-            arrays.check_writable(array)
-        _advance(array, array, job)
-    elif isinstance(board, set):
-        result = _evolve_set(board, job)
-        board.symmetric_difference_update(result ^ board)  # one call, which Ctrl-C cannot split
-    else:
-        expected = "a list of lists, an array or a set to be stepped in place"
-        hint = "; call its own step method" if hasattr(board, "step") else ""
-        raise TypeError(f"{lists.wrong_kind(board, 'board', expected)}{hint}")
+    stepper = _STEPS.recall(board, generations, rule, boundary, alive, kernel, threads)
+    if stepper is None or stepper(board):
+        _step(board, generations, rule, boundary, alive, kernel, threads)
 
 
 @overload
@@ -121,6 +79,7 @@ def evolve(
     *,
     rule: str | Sequence[str] = DEFAULT_RULE,
     boundary: str = "dead",
+    alive: float = 1,
     kernel: str = "auto",
     threads: int | None = None,
 ) -> Same: ...
@@ -131,6 +90,7 @@ def evolve(
     *,
     rule: str | Sequence[str] = DEFAULT_RULE,
     boundary: str = "dead",
+    alive: float = 1,
     kernel: str = "auto",
     threads: int | None = None,
 ) -> Array: ...
@@ -140,6 +100,7 @@ def evolve(
     *,
     rule: str | Sequence[str] = DEFAULT_RULE,
     boundary: str = "dead",
+    alive: float = 1,
     kernel: str = "auto",
     threads: int | None = None,
 ) -> Any:
@@ -147,94 +108,168 @@ def evolve(
 
     It also takes read-only arrays, tuples, frozen sets, and anything with `__array__`.
     """
-    job = _job(generations, rule, boundary, kernel, threads)
-    if isinstance(board, set | frozenset):
-        live = _evolve_set(board, job)
-        return frozenset(live) if isinstance(board, frozenset) else live
-    source = lists.as_array(board, "board")
-    if isinstance(board, list | tuple):
-        _advance(source, source, job)
-        return lists.new_lists(board, source)
-    arrays.check_array_fits(source.shape, source.itemsize)
-    result = np.empty_like(source, order="F" if source.ndim == 2 and source.flags.fnc else "C")
-    _advance(source, result, job)
+    evolver = _EVOLUTIONS.recall(board, generations, rule, boundary, alive, kernel, threads)
+    if evolver is None or (result := evolver(board)) is None:
+        return _evolve(board, generations, rule, boundary, alive, kernel, threads)
     return result
 
 
-def _evolve_set(cells: Any, job: _Job) -> set[tuple[int, int]]:
-    from ._universe import Universe
-
-    if job.edges != DEAD_EDGES:
-        raise ValueError("a set of cells is an infinite board, so boundary cannot be 'wrap'")
-    universe = Universe(cells, rule=job.rule)
-    universe.step(job.generations, threads=job.threads)
-    return universe.cells()
+# All that follows runs only for a new kind of call, or when a kernel declines a board.
 
 
-def _advance(source: Array, target: Array, job: _Job) -> None:
-    """Write a later generation of `source` into `target`, which may be the same array."""
-    arrays.check_numeric(source)
-    if source.ndim < 2 and source.shape != (0,):
-        raise ValueError(f"a board needs at least 2 dimensions, but the shape is {source.shape}")
-    kernel = job.kernel
-    if source.ndim > 2:
-        _advance_stack(source, target, job)
-        return
-    rule = Rule.parse(job.rule)
-    if not source.size:
-        return
+class _Options(NamedTuple):
+    generations: int
+    rule: Any  # which is checked against the board, since a stack may have one for each
+    edges: Edges
+    alive: float
+    kernel: str
+    limit: int | None
+
+
+def _checked(
+    generations: Any, rule: Any, boundary: Any, alive: Any, kernel: Any, threads: Any
+) -> _Options:
+    return _Options(
+        checks.whole(generations, "generations"),
+        rule,
+        Edges.parse(boundary),
+        checks.live_value(alive),
+        checks.choice(kernel, "kernel", KERNELS),
+        checks.thread_limit(threads),
+    )
+
+
+def _step(board: Any, *arguments: Any) -> None:
+    options, cells = _checked(*arguments), board
+    stepper: Stepper
+    if isinstance(board, list):
+        stepper = functools.partial(lists.step_lists, options.alive, _for_list_cells(options))
+    elif isinstance(board, set):
+        stepper = _for_sets(options, True)
+    elif (cells := foreign.shared(board)) is not None:
+        stepper = _for_arrays(cells, options, True)
+    else:
+        expected = "a list of lists, an array or a set to be stepped in place"
+        hint = "; call its own step method" if hasattr(board, "step") else ""
+        raise TypeError(f"{lists.wrong_kind(board, 'board', expected)}{hint}")
+    if cells is board:
+        _STEPS.remember(stepper, board, *arguments)
+    if stepper(cells):
+        _advance_a_copy(cells, cells, options)
+
+
+def _evolve(board: Any, *arguments: Any) -> Any:
+    options = _checked(*arguments)
+    evolver: Callable[[Any], Any] | None = None
+    if isinstance(board, set | frozenset):
+        evolver = _for_sets(options, False)
+    elif isinstance(board, list | tuple):
+        evolver = functools.partial(lists.evolve_lists, options.alive, _for_list_cells(options))
+    if evolver:
+        _EVOLUTIONS.remember(evolver, board, *arguments)
+        return evolver(board)
+
+    foreign.warn_of_own_settings(board, options.rule, str(options.edges))
+    cells = lists.as_array(board, "board")
+    arrays.check_array_fits(cells.shape, cells.itemsize)
+    stepper = _for_arrays(cells, options, False)
+    empty = functools.partial(
+        np.empty, cells.shape, cells.dtype, "F" if cells.ndim == 2 and cells.flags.fnc else "C"
+    )
+    if cells is board:
+        _EVOLUTIONS.remember(
+            lambda b: None if stepper(new := empty(), b) else new, board, *arguments
+        )
+    if stepper(result := empty(), cells):
+        _advance_a_copy(result, cells, options)
+    return result
+
+
+def _for_arrays(array: Array, options: _Options, in_place: bool) -> Stepper:
+    """What to do with any array of this shape, dtype and layout."""
+    shape, dtype, flags = array.shape, array.dtype, array.flags
+    arrays.check_numeric(dtype)
+    if len(shape) < 2 and shape != (0,):
+        raise ValueError(f"a board needs at least 2 dimensions, but the shape is {shape}")
+    rules, form = (
+        checks.stack_rules(options.rule, shape[:-2]),
+        arrays.signed_form(dtype, options.alive),
+    )
+    if not array.size:
+        return lambda *_: False
+    if len(shape) > 2:
+        return functools.partial(_advance_stack, rules, options)
+    if not (form and flags.aligned and flags.forc and (flags.writeable or not in_place)):
+        return lambda *_: True
+    task = Task(shape, dtype, form[1], options.generations, rules[0], options.edges, in_place)
+    if flags.c_contiguous:
+        return _stepper(task, options.kernel, options.limit)
+    transposed = _stepper(task.transposed, options.kernel, options.limit)
+    return lambda *boards: transposed(*(board.T for board in boards))
+
+
+@functools.lru_cache(maxsize=256)
+def _stepper(task: Task, kernel: str, limit: int | None) -> Stepper:
+    threads = thread_count(limit, task.shape[0])
     if kernel == "auto":
-        kernel = _choose(source.shape, job.generations)
-    if source.flags.fnc and target.flags.fnc:
-        try:
-            _advance(
-                source.T,
-                target.T,
-                job._replace(kernel=kernel, rule=str(rule.transposed), edges=job.edges.transposed),
-            )
-        except ValueError:
-            arrays.clean_copy(source)  # names the bad cell by its untransposed place
-            raise
-    elif kernel == "bitpacked":
-        packed = Bitboard.borrow(len(source), source.shape[1], job.edges)
-        arrays.pack_into(packed.edit(), source, job.threads)
-        packed.step(job.generations, rule, job.threads)
-        arrays.unpack_into(target, packed.read(), job.threads)
-        packed.give_back()
-    else:
-        if target is not source:
-            target[...] = source
-        _two_pass(target, rule, kernel, job)
+        kernel, threads = _choose(task, limit)
+    if kernel == "bitpacked" or not task.generations:  # which checks cells without marking them
+        return bitpacked.stepper(task, limit)
+    return twopass.stepper(task, threads if kernel == "parallel" else 1)
 
 
-def _two_pass(board: Array, rule: Rule, kernel: str, job: _Job) -> None:
-    threads = thread_count(job.threads, len(board)) if kernel == "parallel" else 1
-    direct, left = arrays.signed_view(board), job.generations
-    if (
-        direct
-        and (done := twopass.advance(direct[0], direct[1], left, rule, job.edges, threads)) >= 0
-    ):
-        while left := left - done:
-            done = twopass.advance(direct[0], direct[1], left, rule, job.edges, threads)
-    else:
-        cells = arrays.clean_copy(board)
-        _two_pass(cells, rule, kernel, job)
-        board[...] = cells
+def _advance_clean(cells: Array, options: _Options) -> None:
+    """Step a contiguous array of 0s and 1s."""
+    if _for_arrays(cells, options._replace(alive=1), True)(cells):
+        raise MemoryError("there is no memory left for a few rows of scratch")
 
 
-def _advance_stack(source: Array, target: Array, job: _Job) -> None:
-    rules = checks.stack_rules(job.rule, source.shape[:-2])
-    if not source.size:
-        return
-    height, width = source.shape[-2:]
-    if job.kernel in ("serial", "parallel"):
-        cells = arrays.clean_copy(source)
+def _advance_a_copy(board: Array, source: Array, options: _Options) -> None:
+    """For layouts that kernels cannot take, odd spellings such as -0.0, and naming a bad cell."""
+    arrays.check_writable(board)
+    _advance_clean(cells := arrays.clean_copy(source, 0, options.alive), options)
+    arrays.fill(board, cells, options.alive)
+
+
+def _for_list_cells(options: _Options) -> Callable[[Array], None]:
+    """What to do with the cells that lists are read into."""
+    steppers = functools.lru_cache(maxsize=8)(
+        lambda shape: _for_arrays(np.empty(shape, np.int8), options._replace(alive=1), True)
+    )
+
+    def advance(cells: Array) -> None:
+        if steppers(cells.shape)(cells):
+            _advance_clean(cells, options)
+
+    return advance
+
+
+def _advance_stack(
+    rules: Sequence[Rule], options: _Options, stack: Array, source: Array | None = None
+) -> None:
+    (generations, _, edges, alive, kernel, limit), (height, width) = options, stack.shape[-2:]
+    source = stack if source is None else source
+    arrays.check_writable(stack)
+    foreign.warn_of_channels(stack.shape)
+    if kernel in ("serial", "parallel"):
+        cells = arrays.clean_copy(source, 0, alive)
         for board, rule in zip(
             cells.reshape(-1, height, width), itertools.cycle(rules), strict=False
         ):
-            _two_pass(board, rule, job.kernel, job)
-        target[...] = cells
+            _advance_clean(board, options._replace(rule=str(rule)))
+        arrays.fill(stack, cells, alive)
     else:
-        packed = arrays.pack_stack(source, job.threads)
-        stacks.step_stack(packed, width, job.edges, rules, job.generations, job.threads)
-        arrays.unpack_into(target, packed, job.threads)
+        packed = arrays.pack_stack(source, limit, alive)
+        stacks.step_stack(packed, width, edges, rules, generations, limit)
+        arrays.unpack_into(stack, packed, limit, alive)
+
+
+def _for_sets(options: _Options, in_place: bool) -> Callable[[Any], Any]:
+    from ._patterns.of_sets import advance_set
+
+    if options.edges != DEAD_EDGES:
+        raise ValueError("a set of cells is an infinite board, so boundary cannot be 'wrap'")
+    if options.alive != 1:
+        raise ValueError("a set holds the places of live cells and no values, so alive must be 1")
+    rule = Rule.parse(options.rule)
+    return functools.partial(advance_set, options.generations, rule, options.limit, in_place)

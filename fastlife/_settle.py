@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._convert import arrays, checks, lists
+from ._convert import arrays, checks, foreign, lists
 from ._kernels.batch.fates import MAX_CAP, settle_packed
 from ._model.aliases import Array, Ints
 from ._model.edges import Edges
@@ -40,6 +40,9 @@ def settle(
     cap = min(checks.whole(max_generations, "max_generations"), MAX_CAP)
     edges, limit = Edges.parse(boundary), checks.thread_limit(threads)
     array = _as_stack(boards)
+    foreign.warn_of_channels(array.shape)
+    for board in boards if isinstance(boards, list | tuple) else [boards]:
+        foreign.warn_of_own_settings(board, rule, boundary)
     rules = checks.stack_rules(rule, array.shape[:-2])
     fates = settle_packed(
         arrays.pack_stack(array, limit), array.shape[-1], edges, rules, cap, limit

@@ -12,14 +12,12 @@ from ._kernels import tuning
 from ._kernels.infinite.blocks import NO_BLOCKS
 from ._kernels.infinite.quadtree import editing
 from ._kernels.infinite.quadtree.frozen import Tree
-from ._kernels.machine import host
 from ._model.aliases import Box, Bytes
 from ._model.figures import brief
 from ._model.rule import DEFAULT_RULE, Rule
 from ._patterns.on_plane import OnPlane
 
 _PICKLE_VERSION = 1
-_BYTES_PER_LISTED_CELL = 170  # a tuple, two ints and a place in a set
 
 
 class Universe(Local[OnPlane]):
@@ -110,10 +108,7 @@ class Universe(Local[OnPlane]):
     def cells(self) -> set[tuple[int, int]]:
         """The `(row, column)` of every live cell."""
         with self._pattern.turns.take():
-            count = self.population
-            host.require_memory(count * _BYTES_PER_LISTED_CELL, f"a set of {brief(count)} cells")
-            blocks = self._pattern.blocks()
-        return set(regions.to_cells(blocks))
+            return self._pattern.cells()
 
     def to_array(self) -> Bytes:
         """The cells within `bounds`, as a new `uint8` array."""

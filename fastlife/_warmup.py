@@ -8,6 +8,7 @@ from ._board import Board
 from ._convert import regions
 from ._facade import step
 from ._files import pbm, pictures, rle
+from ._kernels.cells import memo
 from ._kernels.machine import hashing, threads
 from ._loading import loads
 from ._model.edges import DEAD_EDGES
@@ -41,8 +42,11 @@ def warmup() -> None:
     warm_sweeps()
     for size in (1, 2, 4, 8):
         for kernel in ("serial", "parallel", "bitpacked"):
-            step(np.zeros((8, 8), f"i{size}"), kernel=kernel)
+            for generations in (1, 2):
+                step(np.zeros((8, 8), f"i{size}"), generations, kernel=kernel)
     step([[0]])
+    step({(0, 0)})
+    memo.entries()
     step(np.zeros((256, 8, 8), np.uint8))
 
     # With room HashLife grows its store, and without it collects garbage.

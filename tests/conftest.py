@@ -17,6 +17,16 @@ settings.load_profile("seeded")
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 
+@pytest.fixture(autouse=True)
+def fresh_plans():
+    """The facade remembers choices that tests change the tuning of."""
+    from fastlife._facade import _EVOLUTIONS, _STEPS, _stepper
+
+    _stepper.cache_clear()
+    _STEPS.forget()
+    _EVOLUTIONS.forget()
+
+
 @pytest.fixture
 def eager_threads(monkeypatch):
     """Use threads however small the job."""

@@ -1,5 +1,8 @@
 """Generators and helpers that several test files share."""
 
+import ctypes
+import math
+import mmap
 import os
 import shutil
 import subprocess
@@ -33,6 +36,17 @@ sides = st.integers(1, 20) | st.sampled_from([63, 64, 65, 127, 128, 129, 255, 25
 
 def soup(shape, seed=0, density=0.4):
     return (np.random.default_rng(seed).random(shape) < density).astype(np.uint8)
+
+
+def beside_locked_pages(shape, dtype):
+    """Two arrays, with memory that cannot be touched just before one and just after the other."""
+    page, size = mmap.PAGESIZE, math.prod(shape) * np.dtype(dtype).itemsize
+    pages = np.frombuffer(mmap.mmap(-1, (size // page + 3) * page), np.uint8)
+    for locked in (pages[:page], pages[-page:]):
+        assert ctypes.pythonapi.mprotect(ctypes.c_void_p(locked.ctypes.data), page, 0) == 0
+    return [
+        part.view(dtype).reshape(shape) for part in (pages[page:][:size], pages[:-page][-size:])
+    ]
 
 
 def live_cells(array, top=0, left=0):

@@ -12,10 +12,13 @@ from numpy.testing import assert_array_equal
 
 from fastlife import Board
 from fastlife._convert.windows import pack_bits
+from fastlife._kernels import twopass
 from fastlife._kernels.batch import stacks
+from fastlife._kernels.bounded import bitpacked
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._model.edges import Edges
 from fastlife._model.rule import LIFE
+from fastlife._model.task import Task
 
 from .reference import board_after
 from .support import boundaries, rules, seeds, sides, soup
@@ -53,14 +56,23 @@ def test_edits_between_long_runs():
     assert_array_equal(board, cells)
 
 
+def test_a_small_board_a_frame_at_a_time(spy):
+    board, slow_calls = Board(cells := soup((300, 300)), rule="B36/S23"), spy(Bitboard, "advance")
+    for n in (1, 1, 1, 20, 1, 1, 1):
+        board.step(n)
+        board[7, 7:10] = (cells := board_after(cells, n, "B36/S23"))[7, 7:10] = 1
+        assert_array_equal(board, cells)
+    assert ([n for _, n, *_ in slow_calls], board.generation) == ([1, 20, 1], 26)
+
+
 def test_reading_leaves_the_layout_alone():
-    board = Board(soup((300, 300)))
+    board = Board(cells := soup((600, 600)))
     for _ in range(20):
         board.step()
-    assert (board.population, layout(board)) == (board_after(soup((300, 300)), 20).sum(), "strips")
+    assert (board.population, layout(board)) == (board_after(cells, 20).sum(), "strips")
     board.step()  # a short run between two looks
     assert layout(board) == "rows"
-    assert_array_equal(board, board_after(soup((300, 300)), 21))
+    assert_array_equal(board, board_after(cells, 21))
 
 
 @pytest.mark.parametrize("edges", [Edges("wrap", "dead"), Edges("dead", "wrap")], ids=str)
@@ -75,6 +87,11 @@ def test_the_engines_keep_the_two_axes_apart(edges):
             board.step(count, LIFE, 1)
             board.read()
         assert_array_equal(board.read(), pack_bits(expected))
+    task = Task(cells.shape, cells.dtype, 1, 1, LIFE, edges, True)
+    for stepper in (twopass.stepper(task, 2), bitpacked.stepper(task, 2)):
+        board = cells.copy()
+        assert not any(stepper(board) for _ in range(n))
+        assert_array_equal(board, expected)
     stack = np.stack([pack_bits(cells)] * 200)
     stacks.step_stack(stack, 301, edges, [LIFE], n, 1)
     assert_array_equal(stack[-1], pack_bits(expected))

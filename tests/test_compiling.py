@@ -9,9 +9,10 @@ from fastlife._kernels.machine import cache, jit
 from .support import ROOT, python
 
 FIRST_STEP = """
-import fastlife, numba.core.event
+import fastlife, numba.core.event, numpy
 with numba.core.event.install_recorder("numba:run_pass") as passes:
-    print(fastlife.evolve([[1, 1, 1], [0, 0, 0]]), "compiled" if passes.buffer else "cached")
+    board = fastlife.evolve(numpy.array([[1, 1, 1], [0, 0, 0]]))
+    print(board.tolist(), "compiled" if passes.buffer else "cached")
 """
 COMPILED, CACHED = (f"[[0, 1, 0], [0, 1, 0]] {how}" for how in ("compiled", "cached"))
 
@@ -141,8 +142,7 @@ warnings.showwarning = lambda message, *_: print(str(message).split(" with Numba
     ids=["saving and launching", "dispatchers and calls", "processor and options"],
 )
 def test_a_changed_numba_costs_speed_alone(tmp_path, changes, lost):
-    two_cores = "\nfrom fastlife._kernels.machine import host; host.cores = lambda *_: 2"
-    script = HIDE + changes + two_cores + EACH_KIND
+    script = HIDE + changes + "\nimport os; os.sched_getaffinity = lambda _: {0, 1}" + EACH_KIND
     printed = python(script, NUMBA_CACHE_DIR=tmp_path, NUMBA_NUM_THREADS=2).splitlines()
     assert sorted(printed) == sorted(f"fastlife cannot use {feature}" for feature in lost)
 

@@ -166,7 +166,7 @@ def test_threads_follow_what_was_granted(tmp_path, monkeypatch, files, variables
     monkeypatch.setattr(host, "affinity", lambda: set(range(16)))
     monkeypatch.setattr(host, "_CGROUPS", tmp_path)
     monkeypatch.setattr(host, "_MEMBERSHIP", tmp_path / "membership")
-    for cached in ("_core_quota", "_guessed_sharing"):
+    for cached in ("cores", "_core_quota", "_guessed_sharing"):
         monkeypatch.setattr(host, cached, getattr(host, cached).__wrapped__)
     assert host.cores() == cores
 
@@ -179,8 +179,8 @@ def test_pinned_threads_are_still_used(before, binding):
     script = f"""
 import os
 {before}
-from fastlife._kernels.machine.threads import thread_count
-print(thread_count(None, 2), thread_count(None, 2), len(os.sched_getaffinity(0)))
+from fastlife._kernels.machine.threads import thread_count, threads_in_use
+print(min(2, threads_in_use()), thread_count(None, 2), len(os.sched_getaffinity(0)))
 """
     assert python(script, NUMBA_THREADING_LAYER="omp", **dict([binding.split("=")])) == "2 2 1"
 

@@ -17,13 +17,21 @@ BOUNDED = """
 import fastlife
 from fastlife._kernels.machine.processor import BITS
 from tests.reference import board_after
-from tests.support import live_cells, soup
+from tests.support import beside_locked_pages, live_cells, soup
 
 cells = soup((401, 333))
 for rule, boundary in [("B3/S23", "dead"), ("B3/S23", "wrap"), ("B3678/S01478", "dead")]:
     for n in (2, 14):
         result = fastlife.evolve(cells, n, rule=rule, boundary=boundary, threads=1)
         assert (result == board_after(cells, n, rule, boundary)).all()
+for width in (1, 15, 16, 33, 64, 65, 150):
+    for dtype, alive, boundary in [("u1", 1, "dead"), ("u1", 255, "wrap"), ("f8", 1, "wrap")]:
+        for board in beside_locked_pages((5, width), dtype):
+            board[:] = alive * soup((5, width))
+            fastlife.step(board, 2, alive=alive, boundary=boundary, kernel="serial")
+            assert (board == alive * board_after(soup((5, width)), 2, "B3/S23", boundary)).all()
+    fastlife.step(rows := soup((5, width)).tolist(), kernel="serial")
+    assert rows == board_after(soup((5, width))).tolist()
 print(BITS)
 """
 THE_REST = """

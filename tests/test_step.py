@@ -12,8 +12,9 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import evolve, step
-from fastlife._kernels import tuning
+from fastlife._kernels import tuning, twopass
 from fastlife._kernels.batch import stacks
+from fastlife._kernels.bounded import bitpacked
 from fastlife._kernels.cells import cpython, packing
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.threads import Threaded
@@ -90,6 +91,30 @@ def test_other_spellings_of_0_and_1(kernel):
         assert_array_equal(evolve(np.where(cells, 1.0, -0.0), kernel=kernel), board_after(cells))
 
 
+@pytest.mark.parametrize("kernel", KERNELS[1:])
+@given(sides, sides, seeds, st.sampled_from(["u1", "i2", "f4", "i8"]), boundaries, st.data())
+@settings(max_examples=60)
+def test_a_bad_cell_anywhere_undoes_everything(
+    eager_threads, monkeypatch, kernel, height, width, seed, dtype, boundary, data
+):
+    monkeypatch.setattr(tuning, "ONE_PASS_BYTES", 200)
+    monkeypatch.setattr(tuning, "CACHED_BYTES", 9000)
+    alive = data.draw(st.sampled_from([1, 1, 2, 3, 128, 255]))
+    board = (soup((height, width), seed) * alive).astype(dtype)
+    options = {"boundary": boundary, "alive": alive, "kernel": kernel}
+    expected = board_after(board, 1, boundary=boundary) * alive
+    assert_array_equal(evolve(board, **options), expected)
+    step(board, **options)
+    assert_array_equal(board, expected)
+
+    place = seed % height, seed // 999 % width
+    board[place] = data.draw(st.sampled_from(sorted({1, 2, 253, 255} - {alive})))
+    before = board.tobytes()
+    with pytest.raises(ValueError, match=rf"cell \({place[0]}, {place[1]}\) is"):
+        step(board, data.draw(st.sampled_from([0, 1, 1, 3])), **options)
+    assert board.tobytes() == before
+
+
 def test_a_memory_map_is_stepped_in_its_file(tmp_path):
     np.save(tmp_path / "b.npy", soup((400, 400)))
     step(np.load(tmp_path / "b.npy", mmap_mode="r+"), 2)
@@ -111,20 +136,26 @@ def test_writing_lists_counts_references_exactly():
     board = [[dead] * 30 for _ in range(30)]
     before = sys.getrefcount(dead), sys.getrefcount(live)
     for seed in range(5):
-        cpython.write(id(board), id(dead), id(live), cells := soup((30, 30), seed).view("i1"))
+        cpython.write_lists(id(board), id(dead), id(live), cells := soup((30, 30), seed).view("i1"))
     after = sys.getrefcount(dead), sys.getrefcount(live)
     assert np.subtract(after, before).tolist() == [-cells.sum(), cells.sum()]
 
 
-def test_large_results_are_streamed_at_any_alignment(monkeypatch, spy):
-    calls = spy(packing, "_unpack")
+@pytest.mark.parametrize("n", [1, 2])
+def test_large_results_are_streamed_at_any_alignment(monkeypatch, n):
     monkeypatch.setattr(tuning, "STREAMING_BYTES", 0)
-    for width, offset in [(1024, 0), (1040, 16), (1024, 3), (1031, 0)]:
+    for width, offset, streamed in [
+        (1024, 0, True),
+        (1040, 16, True),
+        (1024, 3, False),
+        (1031, 0, False),
+    ]:
         board = np.zeros(9 * width + offset, np.uint8)[offset:].reshape(9, width)
         board[:] = soup((9, width))
-        step(board, kernel="bitpacked")
-        assert_array_equal(board, board_after(soup((9, width))))
-    assert [streamed for *_, streamed in calls] == [True, True, False, False]
+        assert (packing.manner_for(board) == packing.STREAMED) == streamed
+        assert_array_equal(evolve(board, n, kernel="bitpacked"), board_after(board, n))
+        step(board, n, kernel="bitpacked")
+        assert_array_equal(board, board_after(soup((9, width)), n))
 
 
 @pytest.mark.skipif(host.cores() < 2, reason="one core")
@@ -249,10 +280,34 @@ def test_bad_arguments(argument, value, error):
     assert_array_equal(board, soup((5, 5)))
 
 
-def test_choose_kernel():
-    assert fastlife.choose_kernel((8, 8)) == "serial"
+@pytest.mark.parametrize(("side", "n"), [(8, 1), (1200, 1), (64, 999), (6000, 1)])
+def test_step_runs_the_kernel_that_is_named(spy, side, n):
+    made = {"bitpacked": spy(bitpacked, "stepper"), "two-pass": spy(twopass, "stepper")}
+    step(np.zeros((side, side), np.uint8), n)
+    names = ["bitpacked" for _ in made["bitpacked"]]
+    names += ["serial" if threads == 1 else "parallel" for _, threads in made["two-pass"]]
+    assert names == [fastlife.choose_kernel((side, side), n)]
+
+
+def test_a_map_with_no_room_to_be_packed_is_stepped_and_checked_where_it_is(tmp_path, monkeypatch):
+    board = np.memmap(tmp_path / "b", np.uint8, "w+", shape=(9000, 9000))
+    board[5, 5:8] = 1
+    monkeypatch.setattr(host, "memory", lambda *_: 1 << 24)
+    step(board)
+    assert board[4:7, 6].all() and board.sum() == 3
+    board[8000, 3] = 7
+    with pytest.raises(ValueError, match=r"cell \(8000, 3\) is 7"):
+        step(board)
+    assert board[4:7, 6].all() and board.sum() == 10
+
+
+def test_choose_kernel(monkeypatch):
+    monkeypatch.setattr(host, "cores", lambda: 2)
+    picks = [fastlife.choose_kernel((2**n, 2**n)) for n in range(16)]
+    assert [name for name, _ in itertools.groupby(picks)] == ["serial", "parallel", "bitpacked"]
     assert fastlife.choose_kernel((8, 8), 10_000) == "bitpacked"
-    assert fastlife.choose_kernel((4096, 4096)) == "bitpacked"
+    assert fastlife.choose_kernel((1000, 1000), dtype=float) == "bitpacked"
+    assert fastlife.choose_kernel((10**7, 10**7)) == "parallel"  # no room for it packed
     with pytest.raises(ValueError, match="shape"):
         fastlife.choose_kernel((-1, 8))
 
@@ -279,6 +334,7 @@ def test_other_rules_are_refused_by_name(rule):
         step([[0]], rule=rule)
 
 
+@pytest.mark.filterwarnings("ignore:.*channels last")
 @given(st.sampled_from([1, 3, 255, 257, 520]), st.integers(1, 9), sides, boundaries, st.data())
 @settings(max_examples=30)
 def test_stacks(eager_threads, count, height, width, boundary, data):

@@ -134,6 +134,6 @@ def test_ctrl_c_never_keeps_a_turn():
                 while True:
                     with turns.take(), turns.take():
                         pass
-            assert not turns._turn._is_owned() and not turns._turn._door.locked()
+            assert not turns.lock._is_owned() and not turns._queue._door.locked()
     finally:
         signal.signal(signal.SIGVTALRM, before)

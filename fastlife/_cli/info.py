@@ -38,7 +38,7 @@ def info(arguments: Namespace, _: World) -> None:
 
 def machine() -> dict[str, object]:
     """What the kernels run on."""
-    count = threads.thread_count(None, 1 << 20)
+    count = threads.threads_in_use()
     return {
         "fastlife": f"{__version__}, Numba {numba.__version__}, Python {platform.python_version()}",
         "processor": f"{processor.NAME} ({platform.machine()})",

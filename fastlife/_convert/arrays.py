@@ -1,5 +1,6 @@
 """Users' arrays, of any dtype and layout, checked and put in the form that kernels take."""
 
+import contextlib
 import functools
 import math
 import reprlib
@@ -15,27 +16,37 @@ from fastlife._model.aliases import Array, Cells, Words
 from fastlife._model.figures import brief
 
 
-@functools.cache
-def signed_form(dtype: np.dtype[Any]) -> tuple[np.dtype[Any], int] | None:
-    """The integer dtype through which kernels see this one, and how 1 then looks."""
+def live_cell(dtype: np.dtype[Any], alive: float) -> Array:
+    """A live cell of this dtype, as an array of one."""
+    with np.errstate(all="ignore"), contextlib.suppress(OverflowError):
+        cell = np.array([alive], object).astype(dtype)
+        close = dtype.kind == "f" and math.isclose(cell[0], alive, rel_tol=np.finfo(dtype).eps)
+        if cell.item() == alive or close:
+            return cell
+    raise ValueError(f"alive is {alive}, which a cell of dtype {dtype} cannot hold")
+
+
+@functools.lru_cache(maxsize=256)
+def signed_form(dtype: np.dtype[Any], alive: float = 1) -> tuple[np.dtype[Any], int] | None:
+    """The integer dtype through which kernels see this one, and how a live cell then looks."""
     if dtype.kind not in "biuf" or dtype.itemsize not in (1, 2, 4, 8):
         return None
     signed = np.dtype(f"i{dtype.itemsize}")
-    return signed, int(np.ones(1, dtype).view(signed)[0])
+    return signed, live_cell(dtype, alive).view(signed).item()
 
 
-def signed_view(array: Array) -> tuple[Cells, int] | None:
-    """An array's own memory as kernels take it, and how 1 looks there, if its layout allows."""
-    form = signed_form(array.dtype)
+def signed_view(array: Array, alive: float = 1) -> tuple[Cells, int] | None:
+    """An array's own memory as kernels take it, and how a live cell looks, if its layout allows."""
+    form = signed_form(array.dtype, alive)
     if form and array.flags.c_contiguous and array.flags.aligned:
         return array.view(form[0]), form[1]
     return None
 
 
-def check_numeric(array: Array) -> None:
+def check_numeric(dtype: np.dtype[Any]) -> None:
     """Refuse arrays that cannot hold cells."""
-    if array.dtype.kind not in "biuf":
-        raise TypeError(f"cells must be bools, integers or floats, not dtype {array.dtype}")
+    if dtype.kind not in "biuf":
+        raise TypeError(f"cells must be bools, integers or floats, not dtype {dtype}")
 
 
 def unmasked(cells: Any) -> Array:
@@ -49,24 +60,45 @@ def unmasked(cells: Any) -> Array:
     return np.asarray(cells)
 
 
-def bad_cell(place: tuple[int, ...], value: object) -> Exception:
-    """The error for a cell that is neither 0 nor 1."""
-    error = ValueError if isinstance(value, int | float | np.number) else TypeError
+def bad_cell(place: tuple[int, ...], value: object, alive: float | None = None) -> Exception:
+    """The error for a cell that is neither dead nor alive. `alive` is given where users can."""
+    number = isinstance(value, int | float | np.number)
     shown = reprlib.repr(value.item() if isinstance(value, np.generic) else value)
-    return error(f"cell {place} is {shown}, but cells must be 0 or 1" if place else
-                 f"a cell must be 0 or 1, not {shown}")  # fmt: skip
+    if not place:
+        return (ValueError if number else TypeError)(f"a cell must be 0 or 1, not {shown}")
+    hint = "; if that is a live cell, pass alive=255" * (alive == 1 and shown in ("255", "255.0"))
+    message = f"cell {place} is {shown}, but cells must be 0 or {alive or 1}{hint}"
+    return ValueError(message) if number else TypeError(message)
 
 
-def clean_copy(array: Array, corner: tuple[int, ...] | int = 0) -> NDArray[np.int8]:
-    """A contiguous copy with a byte for each cell. Raises for the first cell that is not 0 or 1."""
-    check_numeric(array)
-    host.require_memory(3 * array.size, f"a copy of an array of shape {array.shape}")
-    alive = np.empty(array.shape, bool)
-    np.not_equal(array.view(np.uint8) if array.dtype == bool else array, 0, out=alive)
-    if array.dtype != bool and (wrong := alive & (array != 1)).any():
+def _live(array: Array, corner: tuple[int, ...] | int, alive: float | None) -> NDArray[np.int8]:
+    one, live = live_cell(array.dtype, alive or 1), np.empty(array.shape, bool)
+    np.not_equal(array.view(np.uint8) if array.dtype == bool else array, 0, out=live)
+    if array.dtype != bool and (wrong := live & (array != one[0])).any():
         place = np.unravel_index(wrong.argmax(), array.shape)
-        raise bad_cell(tuple(np.add(place, corner).tolist()), array[place])
-    return alive.view(np.int8)
+        raise bad_cell(tuple(np.add(place, corner).tolist()), array[place], alive)
+    return live.view(np.int8)
+
+
+def clean_copy(
+    array: Array, corner: tuple[int, ...] | int = 0, alive: float | None = None
+) -> NDArray[np.int8]:
+    """A contiguous copy with 0 or 1 for each cell. Raises for the first bad cell."""
+    check_numeric(array.dtype)
+    try:
+        host.require_memory(3 * array.size, f"a copy of an array of shape {array.shape}")
+    except MemoryError:
+        if array.ndim == 2 and array.flags.c_contiguous:  # only a bad cell brings it here
+            for r in range(len(array)):
+                _live(array[r : r + 1], (r, 0), alive)
+        raise
+    return _live(array, corner, alive)
+
+
+def fill(array: Array, cells: NDArray[np.int8], alive: float = 1) -> None:
+    """The reverse of `clean_copy`, in one call that Ctrl-C cannot split."""
+    dead = np.zeros(1, array.dtype)
+    array[...] = cells if alive == 1 else np.where(cells, live_cell(array.dtype, alive), dead)
 
 
 def check_writable(array: Array) -> None:
@@ -96,38 +128,40 @@ def _overlaps_itself(array: Array) -> bool:
     return bool(np.diff(np.sort(offsets, axis=None)).min() < array.itemsize)
 
 
-def pack_into(words: Words, array: Array, limit: int | None = None) -> None:
+def pack_into(
+    words: Words, array: Array, limit: int | None = None, alive: float | None = None
+) -> None:
     """Pack a board or a stack, checking every cell."""
     if not array.size:
         return
     width, rows = array.shape[-1], words.reshape(-1, words.shape[-1])
-    direct = signed_view(array)
+    direct = signed_view(array, alive or 1)
     # The copy forgives -0.0 and bools stored as 255, and says what is wrong with anything else.
     if not (direct and packing.pack(direct[0].reshape(-1, width), direct[1], rows, limit)):
-        packing.pack(clean_copy(array).reshape(-1, width), 1, rows, limit)
+        packing.pack(clean_copy(array, 0, alive).reshape(-1, width), 1, rows, limit)
 
 
-def pack_stack(array: Array, limit: int | None = None) -> Words:
+def pack_stack(array: Array, limit: int | None = None, alive: float | None = None) -> Words:
     """The boards in an array's last two axes, packed one after another."""
     *stack, height, width = array.shape
     shape = (math.prod(stack), height, words_for(width))
     host.require_memory(8 * shape[0] * shape[1] * shape[2], f"a stack of shape {array.shape}")
     words = np.empty(shape, np.uint64)
-    pack_into(words, array, limit)
+    pack_into(words, array, limit, alive)
     return words
 
 
-def unpack_into(array: Array, words: Words, limit: int | None = None) -> None:
+def unpack_into(array: Array, words: Words, limit: int | None = None, alive: float = 1) -> None:
     """The reverse of `pack_into`. Ctrl-C cannot leave the array half written."""
     if not array.size:
         return
-    if direct := signed_view(array):
+    if direct := signed_view(array, alive):
         rows = words.reshape(-1, words.shape[-1])
         packing.unpack(direct[0].reshape(-1, array.shape[-1]), direct[1], rows, limit)
     else:
         plain = np.empty(array.shape, np.int8)
         unpack_into(plain, words, limit)
-        array[...] = plain
+        fill(array, plain, alive)
 
 
 def check_array_fits(shape: tuple[int, ...], itemsize: int = 1) -> None:

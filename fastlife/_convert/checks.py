@@ -81,3 +81,13 @@ def known_version(found: object, newest: int, what: str) -> None:
             f"{what} has format version {reprlib.repr(found)}, and this release of fastlife "
             f"reads up to version {newest}"
         )
+
+
+def live_value(alive: Any) -> float:
+    """The `alive` argument, as a plain number."""
+    if not isinstance(alive, numbers.Real | np.bool_):
+        raise TypeError(f"alive must be a number, not {type(alive).__name__}")
+    number = int(alive) if isinstance(alive, numbers.Integral | np.bool_) else float(alive)
+    if not 0 < abs(number) < math.inf:
+        raise ValueError(f"alive must be a finite number other than 0, which is dead, not {number}")
+    return number

@@ -17,10 +17,12 @@ from .arrays import bad_cell, check_numeric, check_writable, unmasked
 
 Nested = Sequence[Any]
 
-_INTS, _BOOLS = (id(0), id(1)), (id(False), id(True))
+_BYTE, _ZERO, _BOOLS = np.dtype(np.int8), id(0), (id(False), id(True))
 
 
-def from_lists(rows: Nested, *, in_place: bool = False) -> NDArray[np.int8]:
+def from_lists(
+    rows: Nested, *, in_place: bool = False, alive: float | None = None
+) -> NDArray[np.int8]:
     """A new array of the cells, after checking everything about the rows."""
     plain = set(map(type, rows)) <= {list}
     if not plain:
@@ -37,36 +39,62 @@ def from_lists(rows: Nested, *, in_place: bool = False) -> NDArray[np.int8]:
         _refuse_shared_rows(rows)
     try:
         data = bytearray().join(map(bytearray, rows if plain else map(list, rows)))
-        if not data.translate(None, b"\0\1"):
+        if alive in (None, 1) and not data.translate(None, b"\0\1"):
             return np.ndarray(shape, np.int8, data)
     except (TypeError, ValueError):
         pass  # floats, or something wrong that the loop below will name
     for r, row in enumerate(rows):
         for c, cell in enumerate(row):
-            if not (isinstance(cell, numbers.Real | np.bool_) and cell in (0, 1)):
-                raise bad_cell((r, c), cell)
-    return np.array(rows, np.int8).reshape(shape)
+            if not (isinstance(cell, numbers.Real | np.bool_) and cell in (0, alive or 1)):
+                raise bad_cell((r, c), cell, alive)
+    return np.array(rows, bool).reshape(shape).view(np.int8)
 
 
-def step_lists(rows: list[Any], advance: Callable[[Array], None]) -> None:
-    """Update a board through an array, in compiled code if it is all ints or all bools."""
-    if rows and type(first := rows[0]) is list and first and len(set(map(id, rows))) == len(rows):
-        spelling = _BOOLS if type(first[0]) is bool else _INTS
-        cells = np.empty((len(rows), len(first)), np.int8)
-        if cpython.read(id(rows), *spelling, cells):
-            advance(cells)
-            cpython.write(id(rows), *spelling, cells)
-            return
-    cells = from_lists(rows, in_place=True)
+def _read_quickly(rows: Any, alive: float) -> tuple[tuple[int, int], Array] | None:
+    """The addresses of a dead and a live cell, and the cells, if they are all ints or all bools."""
+    first = rows[0] if type(rows) is list and rows and cpython.USABLE else None
+    if type(first) is not list or not first or type(alive) is not int:
+        return None
+    spelling = _BOOLS if type(first[0]) is bool and alive == 1 else (_ZERO, id(alive))
+    cells = np.empty((len(rows), len(first)), _BYTE)
+    return (spelling, cells) if cpython.read_lists(id(rows), *spelling, cells) else None
+
+
+def evolve_lists(alive: float, advance: Callable[[Array], None], rows: Nested) -> Nested:
+    """A later board, in new containers of the same kinds."""
+    quick = _read_quickly(rows, alive)
+    advance(cells := quick[1] if quick else from_lists(rows, alive=alive))
+    if quick:
+        copies = list(map(list.copy, rows))
+        cpython.write_lists(id(copies), *quick[0], cells)
+        return copies
+    board = [
+        new
+        if isinstance(row, list)
+        else tuple(new)
+        if isinstance(row, tuple)
+        else np.array(new, row.dtype)
+        for row, new in zip(rows, _values(rows, cells, alive), strict=True)
+    ]
+    return tuple(board) if isinstance(rows, tuple) else board
+
+
+def step_lists(alive: float, advance: Callable[[Array], None], rows: list[Any]) -> None:
+    """Update a board through an array."""
+    if quick := _read_quickly(rows, alive):
+        advance(quick[1])
+        cpython.write_lists(id(rows), *quick[0], quick[1])
+        return
+    cells = from_lists(rows, in_place=True, alive=alive)
     advance(cells)
     # One call, which Ctrl-C cannot split.
     everything = itertools.repeat(slice(None))
-    collections.deque(map(operator.setitem, rows, everything, _values(rows, cells)), 0)
+    collections.deque(map(operator.setitem, rows, everything, _values(rows, cells, alive)), 0)
 
 
 def _check_row(number: int, row: object, in_place: bool) -> None:
     if isinstance(row, np.ndarray) and row.ndim == 1:
-        check_numeric(row)
+        check_numeric(row.dtype)
         if in_place:
             check_writable(row)
     elif not isinstance(row, list | tuple):
@@ -85,29 +113,21 @@ def _refuse_shared_rows(rows: Nested) -> None:
             )
 
 
-def _values(rows: Nested, cells: Array) -> list[list[Any]]:
+def _values(rows: Nested, cells: Array, alive: float) -> list[list[Any]]:
     """The cells as lists, each of the same type as the first cell in its old row."""
     if not cells.size:
         return [[] for _ in rows]
     kinds = {type(row[0]) for row in rows}
+    if alive != 1:
+        # A dead cell of one type may stand beside live ones that it could not hold.
+        spellings = {k: (k(0), k(alive) if k(alive) == alive else alive) for k in kinds}
+        pairs = zip(rows, cells.tolist(), strict=True)
+        return [[spellings[type(row[0])][cell] for cell in new] for row, new in pairs]
     if kinds == {int}:
         return cells.tolist()
     if kinds == {bool}:
         return cells.view(bool).tolist()
     return [list(map(type(row[0]), new)) for row, new in zip(rows, cells.tolist(), strict=True)]
-
-
-def new_lists(rows: Nested, cells: Array) -> Nested:
-    """The cells in new containers of the same kinds as `rows`."""
-    board = [
-        new
-        if isinstance(row, list)
-        else tuple(new)
-        if isinstance(row, tuple)
-        else np.array(new, row.dtype)
-        for row, new in zip(rows, _values(rows, cells), strict=True)
-    ]
-    return tuple(board) if isinstance(rows, tuple) else board
 
 
 def as_array(board: Any, name: str = "a board") -> Array:
@@ -117,7 +137,7 @@ def as_array(board: Any, name: str = "a board") -> Array:
     if not hasattr(board, "__array__"):
         raise wrong_kind(board, name, "a list of lists or an array")
     array = unmasked(board)
-    check_numeric(array)
+    check_numeric(array.dtype)
     return array
 
 

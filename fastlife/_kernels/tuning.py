@@ -3,12 +3,21 @@
 `docs/benchmarks.md` names the machine; `bench_auto` and `bench_soup` show their effect.
 """
 
-# The facade: the two-pass kernel has the least overhead, and packing soon repays its own.
-SERIAL_MAX_UPDATES = 200_000
-SERIAL_ROW_COST = 192  # what starting a row costs the serial kernel, in cells
+# What the facade chooses by, in typical nanoseconds. A word is 64 cells, and `_BYTE` costs are for
+# each byte of a cell. `bench_auto` shows how well they choose.
+CACHED_BYTES = 24 << 20  # a larger array comes from memory
+TWO_PASS_GENERATION, TWO_PASS_ROW, TWO_PASS_WORD = 70, 2, 1.8
+TWO_PASS_WIDE_BYTE, TWO_PASS_MEMORY_BYTE = 2.8, 7
+COPY_BYTE = 1.3  # for `evolve`
+ONE_PASS_CALL, PACKING_CALL = 2500, 12_000
+PACKING_WORD, PACKING_BYTE, PACKING_MEMORY_BYTE = 0.4, 1.6, 4.5
+BITS_GENERATION, BITS_WORD = 60, 0.5
+LAUNCH = 1700  # starting threads and waiting for them
+
+CALLS_BEFORE_MEMO = 2  # a program that steps only once never loads the memo's kernels
 
 # A thread is worth waking for this much work between two barriers.
-PACKED_BYTES_PER_THREAD = 1 << 20
+BYTES_PER_THREAD = 1 << 18  # of a user's array
 SOUP_WORDS_PER_THREAD = 1 << 15
 UPDATES_PER_THREAD = 1 << 21  # bit-packed
 
@@ -38,6 +47,8 @@ KEPT_SCRATCH_BYTES = 80 << 20
 # Row layout: the words stepped between two uses of the scratch sums.
 CHUNK_WORDS = 1024
 CHUNK_ROWS = 16
+SMALL_WORDS = 4096  # up to this, a call costs so much of a generation that short runs stay in rows
+ONE_PASS_BYTES = 1 << 17  # of the user's cells, packed and unpacked while they are in the cache
 
 # Strip layout.
 STRIPS_MIN_GRID_ROWS = 4  # below this the halos cost more than shifts do
@@ -69,6 +80,8 @@ MOVE_COST = 3_000  # moving a block from one engine to the other
 SWITCH_COST = 300_000
 TILES_PER_THREAD = 150
 FIRST_TILES = 64
+KEPT_TILES = 4096  # for the next set to be stepped
+SET_GENERATIONS, SET_WORK = 256, 200_000  # a set gets an engine beyond these, or so many tile steps
 PRUNE_EVERY = 8  # generations between looks for tiles that have gone to sleep
 FIRST_RECORDS = 1 << 14  # a quadtree's store starts at least this large
 FULLEST_WITH_FUTURES, FULLEST = 0.6, 0.9  # how full a collection may leave it

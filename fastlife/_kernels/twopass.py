@@ -1,109 +1,152 @@
 """The classic solution: update a board in place, in two passes, with no second board.
 
 Pass one marks each cell that flips: a dying cell becomes 2 and a newborn cell -1. "Was alive" is
-then still "greater than 0", so a mark never changes what a neighbour counts, and rows can be
-marked in any order, or all at once. Pass two turns the marks into 0 and 1.
+then still "greater than 0", so a mark never changes what a neighbour counts, and threads can mark
+their bands of rows all at once. Pass two turns the marks into dead and live cells.
 
-The board is a signed-integer view of the caller's own array, and `one` is how a live cell looks
-through that view: 1, or the bits of 1.0, or either with its bytes swapped. It is always positive.
-The inner loops have no branches and stay in 8 bits, so the compiler vectorises them.
+Marks can be turned back as easily. So no pass is spent on checking the board: pass one checks each
+row just before it is marked, and a bad cell anywhere undoes the marks made so far.
+
+The board is the caller's own memory, seen as signed integers in which a live cell is `one`: 1, or
+the bits of 1.0, or whatever the caller chose. `cells/marks.py` does the work on each row.
 """
 
 import functools
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from numpy import int32, uint8
-from numpy.typing import NDArray
 
-from fastlife._model.aliases import Cells
-from fastlife._model.edges import Edges
-from fastlife._model.rule import LIFE, Rule
+from fastlife._model.aliases import Array, Cells, Ints, Shape
+from fastlife._model.edges import DEAD_EDGES
+from fastlife._model.rule import LIFE
+from fastlife._model.task import Stepper, Task
 
 from . import tuning
-from .machine.jit import inline
-from .machine.threads import prange, with_twin
+from .cells.marks import (
+    ONE,
+    Pointer,
+    mark_pair,
+    open_lines,
+    recall_row,
+    resolve_rows,
+    row_of,
+    scratch_words,
+    settings_for,
+    spare_row,
+    unmark_rows,
+)
+from .cells.octets import WIDTH
+from .machine.fallback import optional
+from .machine.heap import allocate, release, start_of, words_at
+from .machine.jit import entry_point, helper, njit, without_threads
+from .machine.threads import Threaded, prange, share, signed
+from .machine.vector import poke
 
-DYING, NEWBORN = 2, -1
-
-
-@functools.lru_cache(maxsize=1024)
-def rule_mask(rule: Rule) -> int:
-    """A rule as the kernel takes it: a bit for each state and number of neighbours."""
-    return sum(rule.lives(alive, n) << 9 * alive + n for alive in (0, 1) for n in range(9))
-
-
-_LIFE = rule_mask(LIFE)
-
-
-@inline
-def _mark_row(
-    board: Cells, r: int, columns: NDArray[np.uint8], rule: int, wrap: tuple[bool, bool]
-) -> None:
-    height, width = board.shape
-    above, row, below = board[r - 1], board[r], board[r + 1 - height]  # the indices wrap
-    has_above, has_below = wrap[0] or r > 0, wrap[0] or r + 1 < height
-
-    # Count the live cells in each column of three. Three such counts make a neighbourhood.
-    for c in range(width):
-        outer = uint8(uint8((above[c] > 0) & has_above) + uint8((below[c] > 0) & has_below))
-        columns[c + 1] = uint8(outer + uint8(row[c] > 0))
-    columns[0], columns[width + 1] = columns[width] * wrap[1], columns[1] * wrap[1]
-
-    dying, newborn = board.dtype.type(DYING), board.dtype.type(NEWBORN)
-    if rule == _LIFE:
-        for c in range(width):
-            cell, total = row[c], uint8(uint8(columns[c] + columns[c + 1]) + columns[c + 2])
-            alive, lives = cell > 0, (total == 3) | ((total == 4) & (cell > 0))
-            row[c] = cell if lives == alive else dying if alive else newborn
-    else:
-        for c in range(width):
-            cell, total = row[c], uint8(uint8(columns[c] + columns[c + 1]) + columns[c + 2])
-            alive = cell > 0
-            lives = int32(rule << (31 - (total + 8 * alive) & 31)) < 0  # that bit, as the sign
-            row[c] = cell if lives == alive else dying if alive else newborn
+DONE, BAD_CELL, NO_MEMORY = range(3)
+_CACHE_LINE = 64
 
 
-@inline
-def _resolve_row(row: Cells, one: int) -> None:
-    live, dead = row.dtype.type(one), row.dtype.type(0)
-    for c in range(row.size):
-        row[c] = live if (row[c] == NEWBORN) | (row[c] == live) else dead
+@helper
+def _mark_rows(board: Cells, top: int, bottom: int, scratch: int, settings: Ints) -> bool:
+    """Mark a band of rows, or stop short of a bad cell. The scratch's first word gets the row."""
+    reached, scratch = words_at(scratch), scratch + _CACHE_LINE
+    lines, nowhere = open_lines(board, scratch), spare_row(board, scratch, 0)
+    above, below = spare_row(board, scratch, 1), spare_row(board, scratch, 2)
+    recall_row(board, top - 1, above, settings)
+    recall_row(board, bottom, below, settings)
 
+    def source(r: int) -> Pointer:
+        return above if r < top else below if r >= bottom else row_of(board, r)
 
-@inline
-def _has_strangers(row: Cells, one: int) -> bool:
-    live, found = row.dtype.type(one), False
-    for c in range(row.size):
-        found |= (row[c] != 0) & (row[c] != live)
-    return found
+    def target(r: int) -> Pointer:
+        return row_of(board, r) if top <= r < bottom else nowhere
 
-
-@with_twin
-def update(
-    threads: int, board: Cells, one: int, generations: int, rule: int, wrap: tuple[bool, bool]
-) -> bool:
-    """Advance a board. If any cell is neither 0 nor `one`, change nothing and return False."""
-    height, width = board.shape
-    bad_rows = 0
-    for r in prange(height):
-        bad_rows += _has_strangers(board[r], one)
-    if bad_rows:
-        return False
-
-    scratch = np.empty(width + 2, uint8)
-    for _ in range(generations):
-        for r in prange(height):
-            _mark_row(board, r, scratch if threads == 1 else np.empty_like(scratch), rule, wrap)
-        for r in prange(height):
-            _resolve_row(board[r], one)
+    for r in range(top - 4, bottom, 2):  # reading runs two pairs ahead
+        rows, ahead = (target(r), target(r + 1)), (source(r + 2), source(r + 3))
+        if not mark_pair(board, rows, ahead, lines, settings):
+            poke(reached, 0, max(top, r + 2))
+            return False
+        lines = lines[2], lines[0], lines[1]
+    poke(reached, 0, bottom)
     return True
 
 
-def advance(
-    board: Cells, one: int, generations: int, rule: Rule, edges: Edges, threads: int
-) -> int:
-    """Work briefly towards a count of generations. Returns how many, or -1 for a bad cell."""
-    cost = tuning.BYTE_COST * len(board) * (board.shape[1] + tuning.SERIAL_ROW_COST)
-    batch = tuning.pace(cost + tuning.BARRIER_COST * (threads > 1), generations)
-    wrap = edges.wraps_down, edges.wraps_across
-    return batch if update(threads, board, one, batch, rule_mask(rule), wrap) else -1
+@njit(parallel=True)
+def parallel(threads: int, settings: Ints, generations: int, board: Cells) -> int:
+    """Advance a board, with a band of its rows for each thread. On failure, change nothing."""
+    height, one, size = len(board), settings[ONE], _CACHE_LINE + 8 * scratch_words(board)
+    memory = allocate(threads * size // 8)
+    if not memory:
+        return NO_MEMORY
+    scratch, failures = start_of(memory), 0
+
+    for _ in range(generations):
+        for band in prange(threads):  # pass one
+            top, bottom = share(height, signed(band), threads)
+            failures += not _mark_rows(board, top, bottom, scratch + size * signed(band), settings)
+
+        if failures:
+            for n in range(threads):
+                unmark_rows(
+                    board, share(height, n, threads)[0], words_at(scratch + size * n)[0], one
+                )
+            break
+
+        for band in prange(threads):  # pass two
+            top, bottom = share(height, signed(band), threads)
+            resolve_rows(board, top, bottom, one)
+
+    release(memory)
+    return BAD_CELL if failures else DONE
+
+
+serial = without_threads(parallel)
+
+
+@functools.cache
+def _entry(kernel: Callable[..., int], dtype: np.dtype[Any]) -> Callable[..., int]:
+    """A kernel for boards of one dtype, which it sees as signed integers."""
+    kind, settings = np.dtype(f"i{dtype.itemsize}"), settings_for(LIFE, DEAD_EDGES, 1)
+    entry = entry_point(kernel, 1, settings, 0, np.zeros((1, 1), kind))
+    with optional("arrays without a view of them"):  # which costs more than a small step
+        entry(1, settings, 0, np.zeros((1, 1), dtype))
+        return entry
+    return lambda *arguments: entry(*arguments[:-1], arguments[-1].view(kind))
+
+
+def brief_run(shape: Shape, generations: int, threads: int) -> int:
+    """How many of some generations to run in one call."""
+    cost = tuning.BYTE_COST * shape[0] * (shape[1] + WIDTH)
+    return tuning.pace(cost + tuning.BARRIER_COST * (threads > 1), generations)
+
+
+def stepper(task: Task, threads: int) -> Stepper:
+    """The kernel for this many threads, made ready for a task."""
+    settings, dtype = settings_for(task.rule, task.edges, task.one), task.dtype
+    run: Callable[..., int]
+    if threads == 1:
+        run = functools.partial(_entry(serial, dtype), 1, settings)
+    else:
+        both = Threaded(
+            lambda *arguments: _entry(serial, dtype)(*arguments),
+            lambda *arguments: _entry(parallel, dtype)(*arguments),
+        )
+        run = functools.partial(both, threads, settings)
+    batch = brief_run(task.shape, task.generations, threads)
+    if batch == task.generations and task.in_place:
+        return functools.partial(run, batch)
+
+    def on_a_copy(board: Array, source: Array) -> int:
+        board[...] = source
+        return run(batch, board)
+
+    def in_batches(board: Array, source: Array | None = None) -> int:
+        if source is not None:
+            board[...] = source
+        for done in range(0, task.generations, batch):
+            if failure := run(min(batch, task.generations - done), board):
+                return failure
+        return DONE
+
+    return on_a_copy if batch == task.generations else in_batches

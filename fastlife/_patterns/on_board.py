@@ -12,6 +12,7 @@ from fastlife._kernels.machine.threads import thread_count
 from fastlife._model.aliases import Box, Cells, Shape, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
+from fastlife._model.task import Task
 
 from .pattern import Pattern
 
@@ -78,6 +79,9 @@ class OnBytes(OnBoard):
         if self._bytes is None:
             self._bytes = windows.read(self.read(), *map(range, self.shape)).view(np.int8)
         threads = thread_count(limit, self.shape[0]) if self._kernel == "parallel" else 1
-        done = twopass.advance(self._bytes, 1, generations, self.rule, self.edges, threads)
+        done = twopass.brief_run(self.shape, generations, threads)
+        task = Task(self.shape, self._bytes.dtype, 1, done, self.rule, self.edges, True)
+        if twopass.stepper(task, threads)(self._bytes):
+            raise MemoryError
         self._first_generation += done
         return done

@@ -21,6 +21,7 @@ ENGINES = ("auto", "tiles", "hashlife")
 
 _LEAST_MEMORY = 1 << 15
 _BYTES_PER_LISTED_BLOCK = 8192
+_BYTES_PER_LISTED_CELL = 170  # a tuple, two ints and a place in a set
 _NOWHERE = (0, 0, 0, 0)
 
 
@@ -86,6 +87,12 @@ class OnPlane(Pattern):
     def blocks(self, box: Box | None = None) -> Blocks:
         """The blocks with cells that touch a box, or all of them."""
         return self.pilot.engine.blocks(box and coordinates.to_engine(box))
+
+    def cells(self) -> set[tuple[int, int]]:
+        """The (row, column) of each live cell."""
+        count = self.count()
+        host.require_memory(count * _BYTES_PER_LISTED_CELL, f"a set of {brief(count)} cells")
+        return set(regions.to_cells(self.blocks()))
 
     def window(self, box: Box) -> Bytes:
         """A byte for each cell of a box."""

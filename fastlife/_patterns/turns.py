@@ -6,7 +6,6 @@ takes it again before anybody has woken. So a thread waits in a doorway, and hol
 has the lock. The thread that it waited for then finds the door shut.
 """
 
-import _thread
 import contextlib
 import threading
 from typing import Any
@@ -14,28 +13,34 @@ from typing import Any
 _ALREADY_MINE = contextlib.nullcontext()
 
 
-class _Turn(_thread.RLock):  # type: ignore[misc]
-    """Its `__exit__` is the C lock's own, so that Ctrl-C cannot come before the release."""
+class _Queue:
+    """A way to a lock. Its `__exit__` is the lock's own, in C, so Ctrl-C cannot prevent it."""
 
-    def __init__(self) -> None:
-        self._door = threading.Lock()
+    __slots__ = ("__exit__", "_door", "_lock")
 
-    def __enter__(self: Any) -> None:  # type: ignore[override]
+    def __init__(self, lock: Any) -> None:
+        self._lock, self._door, self.__exit__ = lock, threading.Lock(), lock.__exit__
+
+    def __enter__(self) -> None:
         try:
             with self._door:
-                self.acquire()
+                self._lock.acquire()
         except BaseException:
-            if self._is_owned():
-                self.release()
+            if self._lock._is_owned():
+                self._lock.release()
             raise
 
 
 class Turns:
-    """A fair lock, which its holder may take again: `with turns.take(): ...`."""
+    """A fair lock, which its holder may take again: `with turns.take(): ...`.
+
+    `with turns.lock` is quicker, and does not queue. That is for turns of a few microseconds.
+    """
 
     def __init__(self) -> None:
-        self._turn: Any = _Turn()
+        self.lock: Any = threading.RLock()
+        self._queue = _Queue(self.lock)
 
     def take(self) -> contextlib.AbstractContextManager[None]:
         """The context in which this thread alone uses the object."""
-        return _ALREADY_MINE if self._turn._is_owned() else self._turn
+        return _ALREADY_MINE if self.lock._is_owned() else self._queue

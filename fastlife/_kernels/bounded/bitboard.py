@@ -5,6 +5,8 @@ it has run long enough with nobody looking, and back to rows for an edit or for 
 two looks. At most two copies of the cells exist at any time.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fastlife._kernels import tuning
@@ -12,7 +14,7 @@ from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.circuits import rule_table
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.processor import BITS
-from fastlife._model.aliases import Words
+from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
@@ -33,12 +35,16 @@ class Bitboard:
     """The cells of a bounded board, and a count of the generations that they have run."""
 
     def __init__(self, height: int, width: int, edges: Edges, *, zeroed: bool = True) -> None:
-        host.require_memory(bytes_needed(height, width), f"a {height} × {width} board")
+        self._key, self._size = (height, width, edges), bytes_needed(height, width)
+        host.require_memory(self._size, f"a {height} × {width} board")
         self._rows = Rows(height, width, edges, zeroed=zeroed)
         self.layout: Layout = self._rows
         self._strips: Strips | None = None
         self._strips_clock = np.zeros(1, np.int64)
-        self._idle = self._unobserved = 0
+        self._idle = self._looked_at = 0
+        # Runs one generation under the last rule, far sooner than `advance`.
+        self.shortcut: Callable[[], None] | None = None
+        self._small = height * words_for(width) <= tuning.SMALL_WORDS
         self._foldable = (
             height * width > 32 * tuning.STRIPS_MIN_GRID_ROWS * BITS
             and best_fold(height, width, edges).height >= tuning.STRIPS_MIN_GRID_ROWS
@@ -56,21 +62,26 @@ class Bitboard:
         """A board of arbitrary cells, reused since fresh memory costs more than a generation."""
         return _kept.pop((height, width, edges), None) or cls(height, width, edges, zeroed=False)
 
+    def scratch(self, threads: int) -> tuple[Words, Words, Ints]:
+        """The row layout's `scratch`, for a kernel that brings its own cells."""
+        self.layout, self.shortcut = self._rows, None
+        return self._rows.scratch(threads)
+
     def give_back(self) -> None:
         """Offer this board to the next `borrow`, in place of any other."""
-        rows = self._rows
         _kept.clear()
-        if bytes_needed(rows.height, rows.width) <= tuning.KEPT_SCRATCH_BYTES:
-            _kept[rows.height, rows.width, rows.edges] = self
+        if self._size <= tuning.KEPT_SCRATCH_BYTES:
+            _kept[self._key] = self
 
     @property
     def elapsed(self) -> int:
         """Generations run so far. The kernels count them, so this survives Ctrl-C."""
-        return self._idle + int(self._rows.clock[0] + self._strips_clock[0])
+        return self._idle + self._rows.elapsed + int(self._strips_clock[0])
 
     def read(self) -> Words:
         """Look at the cells: packed rows that are not to be changed, good until the next step."""
-        self._unobserved = 0
+        if not self._small:
+            self._looked_at = self.elapsed
         return self.layout.read()
 
     def edit(self) -> Words:
@@ -89,13 +100,15 @@ class Bitboard:
         if not (self._rows.height and self._rows.width):
             self._idle += generations
             return generations
-        if self._foldable and self._unobserved + generations >= tuning.STRIPS_MIN_GENERATIONS:
+        self.shortcut, table = None, rule_table(rule)
+        unobserved = 0 if self._small else self.elapsed - self._looked_at
+        if self._foldable and unobserved + generations >= tuning.STRIPS_MIN_GENERATIONS:
             self._use_strips(limit)
-            self._unobserved = tuning.STRIPS_MIN_GENERATIONS
         elif self._strips:
             self._drop_strips()
-        done = self.layout.advance(generations, rule_table(rule), limit)
-        self._unobserved += done
+        done = self.layout.advance(generations, table, limit)
+        if self.layout is self._rows and self._small:
+            self.shortcut = self._rows.shortcut(table)
         return done
 
     def _drop_strips(self) -> None:

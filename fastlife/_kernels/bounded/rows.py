@@ -8,6 +8,8 @@ first pass shifts each word left and right to sum three cells in a row; the seco
 sums one row apart. Periodic masks stop carries at the ends of rows.
 """
 
+import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,23 +17,36 @@ import numpy as np
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.circuits import Circuit, add3, next_state, per_circuit
-from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
+from fastlife._kernels.machine.heap import words_at
+from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
+from fastlife._kernels.machine.threads import ALONE, for_crews, in_parallel, share, thread_count
 from fastlife._kernels.machine.vector import LANES, aligned, blend, load, peek, poke, splat, store
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 
 
-class _Geometry(NamedTuple):
+class Geometry(NamedTuple):
     origin: int  # the index of the first cell's word
     size: int  # words of cells
     stride: int  # words a row
     last_bit: int
     wraps_down: int
     wraps_across: int
-    chunk: int
+    chunk: int  # the most words in a piece
     span: int  # the length of each mask
     sums: int  # the length of each array of sums
+
+
+# A board's state is one array, as each argument of a call takes time: its count of generations, its
+# geometry, the addresses of its two buffers and its sums, and then its masks.
+_CLOCK, _BUFFERS, _SUMS, _MASKS = 0, 10, 12, 16
+SUMS_A_THREAD = 3  # two arrays of sums, and one that may take a chunk's results
+
+
+@inline
+def geometry_of(s: Ints) -> Geometry:
+    """The geometry in a board's state."""
+    return Geometry(s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9])
 
 
 @inline
@@ -40,26 +55,27 @@ def _next_phase(phase: int, advance: int, stride: int) -> int:
     return phase - stride if phase >= stride else phase
 
 
-class _Buffers(NamedTuple):
+class Buffers(NamedTuple):
     cells: Words
     result: Words
     sums: Words
-    masks: Words
+    state: Ints
 
 
-class _Chunk(NamedTuple):
+class Piece(NamedTuple):
     start: int  # words of the board
     stop: int
     at: int  # where this thread's sums lie
+    out: int  # where the first word's result goes
 
 
 @inline
-def _sum_rows(b: _Buffers, g: _Geometry, chunk: _Chunk, wrap: bool) -> None:
+def _sum_rows(b: Buffers, g: Geometry, piece: Piece, wrap: bool) -> None:
     """The first pass, over a chunk and a row on either side."""
-    cells, stride, at = b.cells, g.stride, chunk.at
-    phase, advance = chunk.start % stride, LANES % stride
-    for i in range(g.origin + chunk.start - stride, g.origin + chunk.stop + stride, LANES):
-        first, last = load(b.masks, phase), load(b.masks, g.span + phase)
+    cells, stride, at = b.cells, g.stride, piece.at
+    phase, advance = piece.start % stride, LANES % stride
+    for i in range(g.origin + piece.start - stride, g.origin + piece.stop + stride, LANES):
+        first, last = load(b.state, _MASKS + phase), load(b.state, _MASKS + g.span + phase)
         west_edge = east_edge = splat(0)
         if wrap:
             west_edge = load(cells, i + stride - 1) >> g.last_bit
@@ -75,56 +91,69 @@ def _sum_rows(b: _Buffers, g: _Geometry, chunk: _Chunk, wrap: bool) -> None:
 
 
 @per_circuit
-def _combine(circuit: Circuit, b: _Buffers, g: _Geometry, chunk: _Chunk) -> None:
+def _combine(circuit: Circuit, b: Buffers, g: Geometry, piece: Piece) -> None:
     """The second pass."""
-    sums, stride, at = b.sums, g.stride, chunk.at
-    phase, advance = chunk.start % stride, LANES % stride
-    for i in range(g.origin + chunk.start, g.origin + chunk.stop, LANES):
+    sums, stride, at, onward = b.sums, g.stride, piece.at, piece.out - g.origin - piece.start
+    phase, advance = piece.start % stride, LANES % stride
+    for i in range(g.origin + piece.start, g.origin + piece.stop, LANES):
         above = load(sums, at), load(sums, at + g.sums)
         level = load(sums, at + stride), load(sums, at + stride + g.sums)
         below = load(sums, at + 2 * stride), load(sums, at + 2 * stride + g.sums)
-        state = next_state(circuit, above, level, below, load(b.cells, i))
-        store(b.result, i, state & load(b.masks, 2 * g.span + phase))
+        cells = next_state(circuit, above, level, below, load(b.cells, i))
+        store(b.result, i + onward, cells & load(b.state, _MASKS + 2 * g.span + phase))
         at += LANES
         phase = _next_phase(phase, advance, stride)
 
 
 @helper
-def _step_share(part: int, parts: int, b: _Buffers, g: _Geometry, rule: Words) -> None:
+def step_chunk(b: Buffers, g: Geometry, piece: Piece, rule: Words) -> None:
+    """Write the next generation of up to `g.chunk` words."""
+    if g.wraps_across:
+        _sum_rows(b, g, piece, True)
+    else:
+        _sum_rows(b, g, piece, False)
+    _combine(rule, b, g, piece)
+
+
+@helper
+def _step_share(part: int, parts: int, b: Buffers, g: Geometry, rule: Words) -> None:
     first, last = share((g.size + 7) // 8, part, parts)
-    for start in range(8 * first, 8 * last, g.chunk):
-        chunk = _Chunk(start, min(start + g.chunk, 8 * last), 2 * g.sums * part)
-        if g.wraps_across:
-            _sum_rows(b, g, chunk, True)
-        else:
-            _sum_rows(b, g, chunk, False)
-        _combine(rule, b, g, chunk)
+    start, at = 8 * first, SUMS_A_THREAD * g.sums * part
+    while start < 8 * last:
+        step_chunk(b, g, Piece(start, min(start + g.chunk, 8 * last), at, g.origin + start), rule)
+        start += g.chunk
 
 
 @inline
-def _fill_halos(cells: Words, g: _Geometry) -> None:
+def fill_halos(cells: Words, g: Geometry) -> None:
+    """Put the boundary above and below the cells."""
     for top in range(g.origin, g.origin + g.stride):
         poke(cells, top - g.stride, peek(cells, top + g.size - g.stride) & -g.wraps_down)
         poke(cells, top + g.size, peek(cells, top) & -g.wraps_down)
 
 
-@with_crew
-def _step(
-    crew: Crew,
-    generations: int,
-    even: Words,
-    odd: Words,
-    clock: Ints,
-    sums: Words,
-    masks: Words,
-    g: _Geometry,
-    rule: Words,
-) -> None:
+@kernel
+def _run(shares: int, launcher: int, state: Ints, rule: Words, generations: int) -> None:
+    g, sums = geometry_of(state), words_at(state[_SUMS])
     for _ in range(generations):
-        cells, result = (odd, even) if clock[0] & 1 else (even, odd)
-        _fill_halos(cells, g)
-        in_parallel(crew, _step_share, (_Buffers(cells, result, sums, masks), g, rule))
-        clock[0] += 1
+        now = state[_CLOCK] & 1
+        cells, result = words_at(state[_BUFFERS + now]), words_at(state[_BUFFERS + 1 - now])
+        fill_halos(cells, g)
+        in_parallel((shares, launcher), _step_share, (Buffers(cells, result, sums, state), g, rule))
+        state[_CLOCK] += 1
+
+
+@functools.cache
+def _entry() -> Callable[..., None]:
+    return entry_point(_run, *ALONE, _NOTHING.view(np.int64), _NOTHING, 0)
+
+
+_step = for_crews(lambda crew, *arguments: _entry()(*crew, *arguments))
+
+
+def chunk_words(stride: int) -> int:
+    """The most words that `step_chunk` takes."""
+    return max(tuning.CHUNK_WORDS, tuning.CHUNK_ROWS * stride)
 
 
 class Rows:
@@ -139,53 +168,68 @@ class Rows:
     def __init__(self, height: int, width: int, edges: Edges, *, zeroed: bool = True) -> None:
         self.height, self.width, self.edges = height, width, edges
         self.stride = stride = words_for(width)
-        self.clock = np.zeros(1, np.int64)
+        self.state = np.zeros(1, np.int64)  # the rest comes with the first step
         self._origin = (2 * stride + 31) & -8
         self._length = 2 * self._origin + height * stride
         self._buffers = [aligned(self._length, zeroed=zeroed), _NOTHING]
-        self._sums = self._masks = _NOTHING
+        self._sums = _NOTHING
+        self._addressed: Words | None = None  # the sums, once the state has every address
+
+    @property
+    def elapsed(self) -> int:
+        """The generations run in this layout."""
+        return int(self.state[_CLOCK])
 
     def read(self) -> Words:
-        cells = self._buffers[self.clock[0] & 1][self._origin : self._length - self._origin]
+        cells = self._buffers[self.state[_CLOCK] & 1][self._origin : self._length - self._origin]
         return cells.reshape(self.height, self.stride)
 
     def drop_spare(self) -> None:
         """Give back the second buffer."""
-        self._buffers[~self.clock[0] & 1] = _NOTHING
+        self._buffers[~self.state[_CLOCK] & 1] = _NOTHING
 
     def _prepare(self) -> None:
         stride, size = self.stride, self.height * self.stride
-        chunk = (min(size, max(tuning.CHUNK_WORDS, tuning.CHUNK_ROWS * stride)) + 7) & -8
+        chunk = (min(size, chunk_words(stride)) + 7) & -8
         sums = (chunk + 2 * stride + 15) & -8
         span, last_bit = stride + LANES, (self.width - 1) % 64
         wraps = int(self.edges.wraps_down), int(self.edges.wraps_across)
-        self._geometry = _Geometry(self._origin, size, stride, last_bit, *wraps, chunk, span, sums)
+        geometry = Geometry(self._origin, size, stride, last_bit, *wraps, chunk, span, sums)
         masks = np.zeros((3, span), np.uint64)  # a row's first word, its last word, and its cells
         masks[0, ::stride] = masks[1, stride - 1 :: stride] = masks[2] = ~np.uint64(0)
         masks[2, stride - 1 :: stride] = last_word_mask(self.width)
-        self._masks = masks.ravel()
+        numbers = np.array([0, *geometry, *[0] * (_MASKS - 1 - len(geometry))], np.int64)
+        self._sums_size, self.state = sums, np.concatenate([numbers, masks.ravel().view(np.int64)])
+
+    def scratch(self, threads: int) -> tuple[Words, Words, Ints]:
+        """All that stepping needs but the spare: the cells, room for sums, and the state."""
+        if self.state.size == 1:
+            self._prepare()
+        if self._sums.size < (size := SUMS_A_THREAD * self._sums_size * threads):
+            self._sums = aligned(size, zeroed=False)
+        return self._buffers[self.state[_CLOCK] & 1], self._sums, self.state
+
+    def _ready(self, threads: int) -> Ints:
+        """The state, with the address of everything that so many threads need."""
+        _, sums, state = self.scratch(threads)
+        if self._buffers[~self.elapsed & 1] is _NOTHING:
+            self._addressed = None
+            self._buffers[~self.elapsed & 1] = aligned(self._length, zeroed=False)
+        if self._addressed is not sums:
+            state[_BUFFERS : _SUMS + 1] = [part.ctypes.data for part in (*self._buffers, sums)]
+            self._addressed = sums
+        return state
 
     def advance(self, generations: int, rule: Words, limit: int | None) -> int:
-        if self._masks is _NOTHING:
-            self._prepare()
-        if self._buffers[~self.clock[0] & 1] is _NOTHING:
-            self._buffers[~self.clock[0] & 1] = aligned(self._length, zeroed=False)
         updates = 64 * self._length
         threads = thread_count(limit, updates // tuning.UPDATES_PER_THREAD)
-        if self._sums.size < 2 * self._geometry.sums * threads:
-            self._sums = aligned(2 * self._geometry.sums * threads, zeroed=False)
         batch = tuning.pace(tuning.ROW_LAYOUT_COST * updates, generations, threads)
-        _step(
-            threads,
-            batch,
-            *self._buffers,
-            self.clock,
-            self._sums,
-            self._masks,
-            self._geometry,
-            rule,
-        )
+        _step(threads, self._ready(threads), rule, batch)
         return batch
+
+    def shortcut(self, rule: Words) -> Callable[[], None]:
+        """A bare call that runs one generation on one thread, until the spare is dropped."""
+        return functools.partial(_entry(), *ALONE, self._ready(1), rule, 1)
 
 
 _NOTHING = np.empty(0, np.uint64)

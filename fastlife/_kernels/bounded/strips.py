@@ -22,9 +22,16 @@ import numpy as np
 
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import last_word_mask, words_for
-from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.jit import helper, inline, monotyped
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
+from fastlife._kernels.machine.threads import (
+    Crew,
+    for_crews,
+    in_parallel,
+    share,
+    thread_count,
+    with_crew,
+)
 from fastlife._kernels.machine.vector import (
     LANES,
     Vector,
@@ -209,7 +216,8 @@ def _trip(part: int, parts: int, depth: int, words: Words, fold: Fold, rule: Wor
             rows, pair = (before, before + stride, pair, pair + stride), before
 
 
-@with_crew
+@for_crews
+@monotyped
 def _step(
     crew: Crew, generations: int, deepest: int, words: Words, clock: Ints, fold: Fold, rule: Words
 ) -> None:

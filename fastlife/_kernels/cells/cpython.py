@@ -1,77 +1,166 @@
-"""Reading and writing a list of lists through Python's C API, with the GIL held.
+"""Python's own lists, sets and ints, read and written by compiled code that holds the GIL.
 
-There is only one object for each of 0, 1, False and True, so a cell is known by its address, which
-is what `id` gives. Anything else makes `read` give up, and the board goes the general way.
+An object is known by its address, which is what `id` gives. A list holds an array of those, and
+there is only one object for each of 0, 1, False and True, so a row is read and written as an array
+of 64-bit cells. Anything unexpected makes a reader give up, and the board goes the general way.
 """
 
+import ctypes
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 
-from fastlife._kernels.machine.jit import kernel
-from fastlife._kernels.machine.vector import call, peek, poke, primitive
+from fastlife._kernels.machine.heap import words_at
+from fastlife._kernels.machine.jit import inline, monotyped
+from fastlife._kernels.machine.vector import call, poke, primitive
 from fastlife._model.aliases import Cells
 
-_OBJECT, _SIZE = ir.IntType(8).as_pointer(), ir.IntType(64)
+from .octets import WIDTH, all_but, get, put, spell, tally
+
+_OBJECT, _I32, _I64 = ir.IntType(8).as_pointer(), ir.IntType(32), ir.IntType(64)
 _WORD = types.int64
 
-_with_gil: Callable[[Callable[..., Any]], Callable[..., Any]] = functools.partial(
-    kernel, nogil=False
-)
+# Where an object keeps its type, and a list its length and items, in words.
+TYPE, _LENGTH = object.__basicsize__ // 8 - 1, object.__basicsize__ // 8
+_ITEMS = _LENGTH + 1
 
 
-@primitive(_WORD, _WORD)
-def _length(builder: Any, row: Any) -> Any:
-    return call(builder, "PyList_Size", _SIZE, builder.inttoptr(row, _OBJECT))
+def _layout_is_known() -> bool:
+    probe = [None, ...]
+    words = ctypes.cast(id(probe), ctypes.POINTER(ctypes.c_int64))
+    if list.__basicsize__ != 8 * (_ITEMS + 2) or (words[TYPE], words[_LENGTH]) != (id(list), 2):
+        return False
+    return ctypes.cast(words[_ITEMS], ctypes.POINTER(ctypes.c_int64))[1] == id(...)
 
 
-@primitive(_WORD, _WORD, _WORD)
-def _item(builder: Any, row: Any, index: Any) -> Any:
-    item = call(builder, "PyList_GetItem", _OBJECT, builder.inttoptr(row, _OBJECT), index)
-    return builder.ptrtoint(item, _SIZE)
+USABLE = getattr(sys, "_is_gil_enabled", lambda: True)() and _layout_is_known()
+
+with_gil: Callable[..., Callable[..., Any]] = functools.partial(monotyped, nogil=False)
 
 
-@primitive(types.none, _WORD, _WORD, _WORD)
-def _set_item(builder: Any, row: Any, index: Any, item: Any) -> None:
-    row, item = builder.inttoptr(row, _OBJECT), builder.inttoptr(item, _OBJECT)
-    call(builder, "Py_IncRef", ir.VoidType(), item)
-    call(builder, "PyList_SetItem", ir.IntType(32), row, index, item)
+def _api(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
+    """A function of Python's C API, with addresses as numbers."""
+
+    def emit(builder: Any, *words: Any) -> Any:
+        pairs = zip(words, parameters, strict=True)
+        given = (builder.inttoptr(w, kind) if kind == _OBJECT else w for w, kind in pairs)
+        value = call(builder, name, result, *given)
+        if result == ir.VoidType():
+            return _I64(0)
+        return builder.ptrtoint(value, _I64) if result == _OBJECT else builder.sext(value, _I64)
+
+    emit.__name__ = name
+    return primitive(_WORD, *[_WORD] * len(parameters))(emit)
 
 
-@primitive(types.none)
-def _clear_error(builder: Any) -> None:
-    """The calls above refuse what is not a list, and indices out of range, by setting an error."""
-    call(builder, "PyErr_Clear", ir.VoidType())
+retain = _api("Py_IncRef", ir.VoidType(), _OBJECT)
+let_go = _api("Py_DecRef", ir.VoidType(), _OBJECT)
+_failed = _api("PyErr_Occurred", _OBJECT)
+_clear_error = _api("PyErr_Clear", ir.VoidType())
+iterator = _api("PyObject_GetIter", _OBJECT, _OBJECT)
+next_item = _api("PyIter_Next", _OBJECT, _OBJECT)
+_tuple_item = _api("PyTuple_GetItem", _OBJECT, _OBJECT, _I64)
+_new_tuple = _api("PyTuple_New", _OBJECT, _I64)
+_set_tuple_item = _api("PyTuple_SetItem", _I32, _OBJECT, _I64, _OBJECT)
+_value_of = _api("PyLong_AsLongLong", _I64, _OBJECT)
+_new_int = _api("PyLong_FromLongLong", _OBJECT, _I64)
+_add_to_set = _api("PySet_Add", _I32, _OBJECT, _OBJECT)
 
 
-@_with_gil
-def read(board: int, zero: int, one: int, cells: Cells) -> bool:
-    """Fill `cells`, if the board is lists of that shape that hold only these two objects."""
+@inline
+def _is(item: int, kind: int) -> bool:
+    return bool(words_at(item)[TYPE] == kind)
+
+
+@inline
+def _row_object(board: int, r: int) -> Any:
+    return words_at(words_at(words_at(board)[_ITEMS])[r])
+
+
+@inline
+def _row(board: int, r: int, width: int) -> int:
+    """The address of a row's items; 0 unless it is there, and is a list like its board."""
+    if r >= words_at(board)[_LENGTH]:
+        return 0
+    row = _row_object(board, r)
+    return row[_ITEMS] if row[TYPE] == words_at(board)[TYPE] and row[_LENGTH] == width else 0
+
+
+@inline
+def _read_row(row: int, zero: int, one: int, cells: Cells, r: int) -> bool:
+    width, known = cells.shape[1], 0
+    for x in range(0, width if row else 0, WIDTH):
+        items, count = words_at(row), min(WIDTH, width - x)
+        put(cells, r * width + x, count, all_but(items, x, count, zero))
+        known += tally(items, x, count, zero) + tally(items, x, count, one)
+    return known == width
+
+
+@with_gil
+def read_lists(board: int, zero: int, one: int, cells: Cells) -> bool:
+    """Fill `cells`, if a plain list is distinct lists of that shape with only these two objects."""
     height, width = cells.shape
-    for r in range(height):
-        row = _item(board, r)
-        if not row or _length(row) != width:
-            _clear_error()
-            return False
-        strangers = False
-        for c in range(width):
-            cell = _item(row, c)
-            poke(cells, r * width + c, cell == one)
-            strangers |= (cell != one) & (cell != zero)
-        if strangers:
-            return False
-    return True
+    done = 0
+    while done < height and _read_row(_row(board, done, width), zero, one, cells, done):
+        poke(_row_object(board, done), _LENGTH, 0)  # for a moment, so that it cannot pass again
+        done += 1
+    for r in range(done):
+        poke(_row_object(board, r), _LENGTH, width)
+    return done == height
 
 
-@_with_gil
-def write(board: int, zero: int, one: int, cells: Cells) -> None:
-    """The reverse of `read`."""
+@with_gil
+def write_lists(board: int, zero: int, one: int, cells: Cells) -> None:
+    """The reverse of `read_lists`. Whatever another thread has changed since is left alone."""
     height, width = cells.shape
+    gained = 0
     for r in range(height):
-        row = _item(board, r)
-        for c in range(width if row else 0):
-            _set_item(row, c, one if peek(cells, r * width + c) else zero)
+        row = _row(board, r, width)
+        for x in range(0, width if row else 0, WIDTH):
+            items, count, at = words_at(row), min(WIDTH, width - x), r * width + x
+            before = tally(items, x, count, one)
+            if before + tally(items, x, count, zero) == count:
+                spell(items, x, count, get(cells, at, count), zero, one)
+                gained += tally(cells, at, count, 1) - before
+    for _ in range(abs(gained)):
+        retain(one if gained > 0 else zero)
+        let_go(zero if gained > 0 else one)
+
+
+@inline
+def read_pair(item: int, kinds: tuple[int, int]) -> tuple[bool, int, int]:
+    """Whether an object is a tuple of two 64-bit ints, given those two types, and their values."""
+    if not (_is(item, kinds[0]) and words_at(item)[_LENGTH] == 2):
+        return False, 0, 0
+    first, second = _tuple_item(item, 0), _tuple_item(item, 1)
+    if not (_is(first, kinds[1]) and _is(second, kinds[1])):
+        return False, 0, 0
+    row, column = _value_of(first), _value_of(second)
+    return not ((row == -1 or column == -1) and went_wrong()), row, column
+
+
+@inline
+def add_pair(pairs: int, row: int, column: int) -> bool:
+    """Add a tuple to a set, unless memory runs out."""
+    pair, first, second = _new_tuple(2), _new_int(row), _new_int(column)
+    if not (pair and first and second):
+        for made in (pair, first, second):
+            let_go(made)
+        return not went_wrong()
+    _set_tuple_item(pair, 0, first)
+    _set_tuple_item(pair, 1, second)
+    added = _add_to_set(pairs, pair) == 0
+    let_go(pair)
+    return added or not went_wrong()
+
+
+@inline
+def went_wrong() -> bool:
+    """Whether a call has set an error, which is then forgotten."""
+    failed = _failed() != 0
     _clear_error()
+    return failed

@@ -15,6 +15,9 @@ from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_c
 from fastlife._kernels.machine.vector import address, peek, poke, prefetch, primitive, repeat
 from fastlife._model.aliases import Cells, Ints, Words
 
+# Ways to unpack: into the cache; around it; or into it while fetching as many rows again.
+PLAINLY, STREAMED, LOOKING_AHEAD = range(3)
+
 
 def _sixty_four(builder: Any, cells: Any, value: Any) -> Any:
     return repeat(builder, builder.trunc(value, builder.load(cells).type), 64)
@@ -48,21 +51,23 @@ def _stream(builder: Any, *arguments: Any) -> None:
 
 
 @primitive(types.none)
-def _finish_streaming(builder: Any) -> None:
+def finish_streaming(builder: Any) -> None:
+    """Wait for streamed cells to reach memory."""
     builder.fence("seq_cst")
 
 
 @helper
-def _pack_rows(part: int, parts: int, cells: Cells, one: int, words: Words, bad: Ints) -> None:
-    top, bottom = share(len(cells), part, parts)
-    width, stride = cells.shape[1], words.shape[1]
-    whole, strangers = width >> 6, 0
+def pack_rows(cells: Cells, one: int, top: int, bottom: int, words: Words, at: int) -> bool:
+    """Pack some rows into words from `at` on. Returns whether every cell was 0 or `one`."""
+    width = cells.shape[1]
+    whole, stride, strangers = width >> 6, width + 63 >> 6, 0
+    first = at - top * stride
     for r in range(top, bottom):
         for j in range(whole):
             prefetch(cells, r * width + 64 * j + tuning.PACK_AHEAD)
             live = _equal(cells, r * width + 64 * j, one)
             strangers |= ~(live | _equal(cells, r * width + 64 * j, 0))
-            poke(words, r * stride + j, live)
+            poke(words, first + r * stride + j, live)
         if whole < stride:
             at, inside, live = r * width + 64 * whole, (1 << (width & 63)) - 1, 0
             if at + 64 <= cells.size:  # reading on into the next row is harmless
@@ -72,20 +77,28 @@ def _pack_rows(part: int, parts: int, cells: Cells, one: int, words: Words, bad:
                 for c in range(64 * whole, width):
                     live |= np.int64(cells[r, c] == one) << (c & 63)
                     strangers |= (cells[r, c] != one) & (cells[r, c] != 0)
-            poke(words, r * stride + whole, live)
-    bad[part] = strangers
+            poke(words, first + r * stride + whole, live)
+    return not strangers
 
 
 @helper
-def _unpack_rows(part: int, parts: int, cells: Cells, one: int, words: Words, stream: bool) -> None:
-    top, bottom = share(len(cells), part, parts)
-    width, stride = cells.shape[1], words.shape[1]
-    whole = width >> 6
+def unpack_rows(
+    cells: Cells, one: int, top: int, bottom: int, words: Words, at: int, manner: int
+) -> None:
+    """The reverse of `pack_rows`."""
+    stream = manner == STREAMED
+    width = cells.shape[1]
+    whole, stride = width >> 6, width + 63 >> 6
     for r in range(top, bottom):
-        start, first = r * width, r * stride
+        start, first = r * width, at + (r - top) * stride
         if stream:
             for j in range(whole):
                 _stream(cells, start + 64 * j, peek(words, first + j), one)
+        elif manner == LOOKING_AHEAD:
+            for j in range(whole):
+                for line in range(0, 64, 64 // cells.itemsize):
+                    prefetch(cells, start + (bottom - top) * width + 64 * j + line)
+                _spread(cells, start + 64 * j, peek(words, first + j), one)
         else:
             for j in range(whole):
                 _spread(cells, start + 64 * j, peek(words, first + j), one)
@@ -98,34 +111,56 @@ def _unpack_rows(part: int, parts: int, cells: Cells, one: int, words: Words, st
             else:
                 for c in range(64 * whole, width):
                     cells[r, c] = one * (word >> (c & 63) & 1)
-    _finish_streaming()
+
+
+@helper
+def _pack_share(part: int, parts: int, cells: Cells, one: int, words: Words, bad: Ints) -> None:
+    top, bottom = share(len(cells), part, parts)
+    bad[part] = not pack_rows(cells, one, top, bottom, words, top * words.shape[1])
+
+
+@helper
+def _unpack_share(part: int, parts: int, cells: Cells, one: int, words: Words, manner: int) -> None:
+    top, bottom = share(len(cells), part, parts)
+    unpack_rows(cells, one, top, bottom, words, top * words.shape[1], manner)
+    finish_streaming()
 
 
 @with_crew
 def _pack(crew: Crew, cells: Cells, one: int, words: Words, bad: Ints) -> None:
-    in_parallel(crew, _pack_rows, (cells, one, words, bad))
+    in_parallel(crew, _pack_share, (cells, one, words, bad))
 
 
 @with_crew
-def _unpack(crew: Crew, cells: Cells, one: int, words: Words, stream: bool) -> None:
-    in_parallel(crew, _unpack_rows, (cells, one, words, stream))
+def _unpack(crew: Crew, cells: Cells, one: int, words: Words, manner: int) -> None:
+    in_parallel(crew, _unpack_share, (cells, one, words, manner))
 
 
-def _threads(cells: Cells, limit: int | None) -> int:
-    return thread_count(limit, cells.nbytes // tuning.PACKED_BYTES_PER_THREAD)
+def threads_for(size: int, limit: int | None) -> int:
+    """How many threads are worth waking to pack so many bytes."""
+    return thread_count(limit, size // tuning.BYTES_PER_THREAD)
+
+
+def read_only(cells: Cells) -> Cells:
+    """A view for a kernel that only reads, so that one compilation serves both kinds of array."""
+    cells = cells.view()
+    cells.flags.writeable = False
+    return cells
+
+
+def manner_for(cells: Cells) -> int:
+    """How to unpack cells that have not just been read."""
+    large = cells.nbytes >= tuning.STREAMING_BYTES and cells.shape[1] >= tuning.STREAMING_WIDTH
+    return STREAMED if large and (cells.ctypes.data | cells.strides[0]) % 16 == 0 else PLAINLY
 
 
 def pack(cells: Cells, one: int, words: Words, limit: int | None) -> bool:
     """Pack contiguous rows. Returns whether every cell was 0 or `one`."""
-    cells = cells.view()
-    cells.flags.writeable = False  # so that one compilation serves both kinds of array
-    bad = np.empty(_threads(cells, limit), np.int64)
-    _pack(len(bad), cells, one, words, bad)
+    bad = np.empty(threads_for(cells.nbytes, limit), np.int64)
+    _pack(len(bad), read_only(cells), one, words, bad)
     return not any(bad.tolist())
 
 
 def unpack(cells: Cells, one: int, words: Words, limit: int | None) -> None:
     """The reverse of `pack`."""
-    large = cells.nbytes >= tuning.STREAMING_BYTES and cells.shape[1] >= tuning.STREAMING_WIDTH
-    stream = large and (cells.ctypes.data | cells.strides[0]) % 16 == 0
-    _unpack(_threads(cells, limit), cells, one, words, stream)
+    _unpack(threads_for(cells.nbytes, limit), cells, one, words, manner_for(cells))

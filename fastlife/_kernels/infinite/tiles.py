@@ -19,8 +19,8 @@ from fastlife._kernels import tuning
 from fastlife._kernels.circuits import Circuit, per_circuit, rule_table
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.hashing import draw
-from fastlife._kernels.machine.jit import helper, inline, kernel
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
+from fastlife._kernels.machine.jit import helper, inline, kernel, monotyped
+from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share, thread_count
 from fastlife._kernels.machine.vector import aligned, lowest_bit, or_lanes, peek, poke, popcount
 from fastlife._model.aliases import Box, Ints, Words
 from fastlife._model.figures import brief, format_bytes
@@ -31,19 +31,22 @@ from .quadtree import editing
 from .quadtree.frozen import Tree
 
 REACH = 1 << 62  # the farthest a tile may be placed from the origin, in tiles
+_FOREVER = 1 << 60  # generations that only a plane which is all asleep can reach
 TILE_BYTES = 2 * 1152 + 512  # at the worst moment: old arrays, new arrays and a copy between
 
 # A tile links to the 3 × 3 tiles around it, row by row, and a set of those sides is 9 bits.
 _SIDES, _SELF = 9, 4
-_QUEUED, _EDITED = 1, 2  # a tile's flags
-_TILES, _AWAKE, _CLOCK, _WORK, _FULL = range(5)  # the counters
+_QUEUED, EDITED = 1, 2  # a tile's flags
+TILES, AWAKE, CLOCK, WORK, FULL = range(5)  # the counters
 
 
 class OutOfReach(MemoryError):
     """The pattern is spread too wide for 64-bit tile positions."""
 
 
-class _Pool(NamedTuple):
+class Pool(NamedTuple):
+    """The tiles' arrays."""
+
     words: Words
     links: NDArray[np.int32]
     flags: NDArray[np.int32]
@@ -56,7 +59,7 @@ class _Pool(NamedTuple):
 
 
 @inline
-def _slot(s: _Pool, y: int, x: int) -> int:
+def _slot(s: Pool, y: int, x: int) -> int:
     """The table slot that holds a position's tile, or would."""
     slot = draw(draw(y, 0), x) & (s.table.size - 1)
     while s.table[slot]:
@@ -67,12 +70,12 @@ def _slot(s: _Pool, y: int, x: int) -> int:
 
 
 @helper
-def _tile_at(s: _Pool, y: int, x: int) -> int:
+def tile_at(s: Pool, y: int, x: int) -> int:
     """The tile at a position, made and linked if it is new."""
     slot = _slot(s, y, x)
     if not s.table[slot]:
-        s.table[slot] = tile = s.counters[_TILES]
-        s.counters[_TILES] += 1
+        s.table[slot] = tile = s.counters[TILES]
+        s.counters[TILES] += 1
         s.positions[tile, 0], s.positions[tile, 1] = y, x
         for side in range(_SIDES):
             other = s.table[_slot(s, y + side // 3 - 1, x + side % 3 - 1)]
@@ -83,7 +86,7 @@ def _tile_at(s: _Pool, y: int, x: int) -> int:
 
 
 @inline
-def _sides(columns: int, top: int, bottom: int) -> int:
+def sides_of(columns: int, top: int, bottom: int) -> int:
     """The tiles that can see a change, given its columns overall and in the outer rows."""
     sides = 0
     for shift, bits in ((0, top), (3, columns), (6, bottom)):
@@ -92,7 +95,7 @@ def _sides(columns: int, top: int, bottom: int) -> int:
 
 
 @inline
-def _wake(s: _Pool, tile: int, sides: int) -> None:
+def wake(s: Pool, tile: int, sides: int) -> None:
     """Queue the tiles on some sides of one, unless they are queued already."""
     while sides:
         side = lowest_bit(sides)
@@ -100,128 +103,140 @@ def _wake(s: _Pool, tile: int, sides: int) -> None:
         other = peek(s.links, tile * _SIDES + side)
         if not other:
             y, x = s.positions[tile, 0], s.positions[tile, 1]
-            other = _tile_at(s, y + side // 3 - 1, x + side % 3 - 1)
-        flags, end = peek(s.flags, other), s.counters[_AWAKE]
+            other = tile_at(s, y + side // 3 - 1, x + side % 3 - 1)
+        flags, end = peek(s.flags, other), s.counters[AWAKE]
         poke(s.queue, end, other)
         poke(s.woken, end, 0)
         poke(s.flags, other, flags | _QUEUED)
-        s.counters[_AWAKE] = end + (~flags & _QUEUED)
+        s.counters[AWAKE] = end + (~flags & _QUEUED)
 
 
 @inline
-def _line(s: _Pool, link: int, parity: int) -> Line:
+def _line(s: Pool, link: int, parity: int) -> Line:
     at = 64 * parity
     west, middle, east = peek(s.links, link), peek(s.links, link + 1), peek(s.links, link + 2)
     return 128 * west + at, 128 * middle + at, 128 * east + at
 
 
 @per_circuit
-def _step_tiles(circuit: Circuit, s: _Pool, start: int, stop: int) -> None:
-    parity = s.counters[_CLOCK] & 1
+def _step_tiles(circuit: Circuit, s: Pool, start: int, stop: int) -> None:
+    parity = s.counters[CLOCK] & 1
     for n in range(start, stop):
         tile = peek(s.queue, n)
         link, target = tile * _SIDES, 128 * tile + 64 * (1 - parity)
         around = _line(s, link, parity), _line(s, link + 3, parity), _line(s, link + 6, parity)
         top, bottom = peek(s.words, target), peek(s.words, target + 63)
         columns = or_lanes(step_block(s.words, around, target, circuit, False))
-        sides = _sides(columns, top ^ peek(s.words, target), bottom ^ peek(s.words, target + 63))
+        sides = sides_of(columns, top ^ peek(s.words, target), bottom ^ peek(s.words, target + 63))
         poke(s.changes, n, sides)
 
 
 @helper
-def _step_share(part: int, parts: int, s: _Pool, rule: Words) -> None:
-    start, stop = share(s.counters[_AWAKE], part, parts)
+def _step_share(part: int, parts: int, s: Pool, rule: Words) -> None:
+    start, stop = share(s.counters[AWAKE], part, parts)
     _step_tiles(rule, s, start, stop)
 
 
 @inline
-def _out_of_room(s: _Pool) -> bool:
+def out_of_room(s: Pool) -> bool:
     """Whether nine more tiles might not fit. If so, only the current cells can be trusted."""
-    if s.counters[_TILES] + 9 >= len(s.links):
-        s.counters[_FULL] = True
-    return bool(s.counters[_FULL])
+    if s.counters[TILES] + 9 >= len(s.links):
+        s.counters[FULL] = True
+    return bool(s.counters[FULL])
 
 
 @inline
-def _prune(s: _Pool, stepped: int) -> None:
+def _prune(s: Pool, stepped: int) -> None:
     """Drop from the queue those of the first tiles that the last step did not wake."""
     for n in range(stepped):
         # An edit breaks the link between a tile's two copies, so it takes two steps to sleep.
         tile = peek(s.queue, n)
-        poke(s.flags, tile, _QUEUED if peek(s.flags, tile) & _EDITED else 0)
+        poke(s.flags, tile, _QUEUED if peek(s.flags, tile) & EDITED else 0)
     for n in range(stepped):
         for side in range(_SIDES):
             other = peek(s.links, peek(s.queue, n) * _SIDES + side)
             poke(s.flags, other, peek(s.flags, other) | peek(s.changes, n) >> side & _QUEUED)
     kept = 0
-    for n in range(s.counters[_AWAKE]):
+    for n in range(s.counters[AWAKE]):
         poke(s.queue, kept, peek(s.queue, n))
         poke(s.woken, kept, 0)
         kept += peek(s.flags, peek(s.queue, n))
-    s.counters[_AWAKE] = kept
+    s.counters[AWAKE] = kept
 
 
 @helper
-def _requeue(s: _Pool) -> None:
+def _requeue(s: Pool) -> None:
     """Finish a generation by queueing the tiles for the next.
 
     Stepping a sleeper is harmless, so sleepers are dropped only now and then. In between, the
     queue just grows, and a tile whose neighbours are awake already costs next to nothing here.
     """
-    stepped = s.counters[_AWAKE]
+    stepped = s.counters[AWAKE]
     for n in range(stepped):
         sides = peek(s.changes, n) & ~peek(s.woken, n)
         if sides:
-            if _out_of_room(s):
+            if out_of_room(s):
                 return
-            _wake(s, peek(s.queue, n), sides)
+            wake(s, peek(s.queue, n), sides)
             poke(s.woken, n, peek(s.woken, n) | sides)
-    s.counters[_CLOCK] += 1
-    s.counters[_WORK] += stepped
-    if s.counters[_CLOCK] % tuning.PRUNE_EVERY == 0:
+    s.counters[CLOCK] += 1
+    s.counters[WORK] += stepped
+    if s.counters[CLOCK] % tuning.PRUNE_EVERY == 0:
         _prune(s, stepped)
 
 
-@with_crew
-def _run(crew: Crew, s: _Pool, generations: int, work: int, rule: Words) -> None:
+@helper
+def run_tiles(crew: Crew, s: Pool, generations: int, work: int, rule: Words) -> int:
+    """Step until so many generations or tiles are done, or room runs out. Returns how many."""
     counters = s.counters
-    last, enough = counters[_CLOCK] + generations, counters[_WORK] + work
-    while counters[_CLOCK] < last and counters[_WORK] < enough and counters[_AWAKE]:
+    first, enough = counters[CLOCK], counters[WORK] + work
+    while counters[CLOCK] < first + generations and counters[WORK] < enough and counters[AWAKE]:
         in_parallel(crew, _step_share, (s, rule))
         _requeue(s)
-        if counters[_FULL]:
+        if counters[FULL]:
             break
+    done = counters[CLOCK] - first
+    if counters[FULL] or counters[AWAKE]:
+        return done
+    counters[CLOCK] += (generations - done) & 1  # everything sleeps, for good
+    return generations
 
 
-@kernel
-def _find(s: _Pool, positions: Ints, tiles: Ints) -> None:
+@for_crews
+@monotyped
+def _run(crew: Crew, s: Pool, generations: int, work: int, rule: Words) -> int:
+    return run_tiles(crew, s, generations, work, rule)
+
+
+@monotyped
+def _find(s: Pool, positions: Ints, tiles: Ints) -> None:
     for n in range(len(tiles)):
         tiles[n] = s.table[_slot(s, positions[n, 0], positions[n, 1])]
 
 
 @kernel
-def _overwrite(s: _Pool, positions: Ints, rows: Words) -> None:
+def _overwrite(s: Pool, positions: Ints, rows: Words) -> None:
     """Replace the current cells of some tiles, and wake whoever can see the difference."""
-    clock = s.counters[_CLOCK]
+    clock = s.counters[CLOCK]
     for n in range(len(rows)):
-        if _out_of_room(s):
+        if out_of_room(s):
             return
-        tile = _tile_at(s, positions[n, 0], positions[n, 1])
+        tile = tile_at(s, positions[n, 0], positions[n, 1])
         at, columns = 128 * tile + 64 * (clock & 1), 0
         top, bottom = peek(s.words, at), peek(s.words, at + 63)
         for row in range(64):
             columns |= peek(s.words, at + peek(PLACES, row)) ^ peek(rows, 64 * n + row)
             poke(s.words, at + peek(PLACES, row), peek(rows, 64 * n + row))
-        sides = _sides(columns, top ^ peek(s.words, at), bottom ^ peek(s.words, at + 63))
-        s.flags[tile] |= _EDITED if columns else 0
-        _wake(s, tile, sides)
+        sides = sides_of(columns, top ^ peek(s.words, at), bottom ^ peek(s.words, at + 63))
+        s.flags[tile] |= EDITED if columns else 0
+        wake(s, tile, sides)
 
 
-@kernel
-def _survey(s: _Pool, found: Ints) -> None:
+@monotyped
+def _survey(s: Pool, found: Ints) -> None:
     """For each tile: its population, and masks of the rows and the columns that have cells."""
     for tile in range(len(found)):
-        at, population, rows, columns = 128 * tile + 64 * (s.counters[_CLOCK] & 1), 0, 0, 0
+        at, population, rows, columns = 128 * tile + 64 * (s.counters[CLOCK] & 1), 0, 0, 0
         for row in range(64):
             word = peek(s.words, at + peek(PLACES, row))
             population += popcount(word)
@@ -230,8 +245,9 @@ def _survey(s: _Pool, found: Ints) -> None:
         found[tile, 0], found[tile, 1], found[tile, 2] = population, rows, columns
 
 
-def _new_pool(capacity: int) -> _Pool:
-    return _Pool(
+def new_pool(capacity: int) -> Pool:
+    """A pool with only the empty tile."""
+    return Pool(
         aligned(128 * capacity),
         np.zeros((capacity, _SIDES), np.int32),
         np.zeros(capacity, np.int32),
@@ -253,35 +269,34 @@ class Tiles:
         self.rule, self.budget = rule, budget
         self.cost = 0.0
         self._origin: Key = (0, 0)
-        self._pool = _new_pool(1)
-        self._pool.counters[_FULL] = True
+        self._pool = new_pool(1)
+        self._pool.counters[FULL] = True
 
     @property
     def awake(self) -> int:
         """How many tiles the next generation will step."""
-        return int(self._pool.counters[_AWAKE])
+        return int(self._pool.counters[AWAKE])
 
     @property
     def block_count(self) -> int:
         """An upper bound on the blocks that have cells."""
-        return int(self._pool.counters[_TILES]) - 1
+        return int(self._pool.counters[TILES]) - 1
 
     def advance(self, generations: int, limit: int | None, effort: float = tuning.EFFORT) -> int:
         counters = self._pool.counters
-        if counters[_FULL]:
-            stuck = counters[_CLOCK] < 2  # freeing tiles did not help last time
+        if counters[FULL]:
+            stuck = counters[CLOCK] < 2  # freeing tiles did not help last time
             self._rebuild(*self._read(self._tiles_in(None)), 2 * len(self._pool.links) * stuck)
             counters = self._pool.counters
-        clock, work = int(counters[_CLOCK]), int(counters[_WORK])
-        threads = thread_count(limit, self.awake // tuning.TILES_PER_THREAD)
+        work, threads = (
+            int(counters[WORK]),
+            thread_count(limit, self.awake // tuning.TILES_PER_THREAD),
+        )
+        most = min(generations, _FOREVER + (generations & 1))
         steps = int(effort / tuning.TILE_COST) + 1
-        _run(threads, self._pool, min(generations, 1 << 60), steps, rule_table(self.rule))
-        done = int(counters[_CLOCK]) - clock
-        self.cost += (int(counters[_WORK]) - work) * tuning.TILE_COST
-        if counters[_FULL] or counters[_AWAKE]:
-            return done
-        counters[_CLOCK] += (generations - done) & 1  # everything sleeps, for good
-        return generations
+        done = _run(threads, self._pool, most, steps, rule_table(self.rule))
+        self.cost += (int(counters[WORK]) - work) * tuning.TILE_COST
+        return generations if done == most else done
 
     def _rebuild(self, positions: Ints, rows: Words, least: int = 0) -> None:
         """Start again from these cells alone, with room to grow."""
@@ -289,9 +304,9 @@ class Tiles:
         capacity = max(tuning.FIRST_TILES, 3 * len(rows), int(least))
         while len(rows) < most and least < 2 * most:
             capacity = min(capacity, most)
-            pool = _new_pool(capacity)
+            pool = new_pool(capacity)
             _overwrite(pool, positions, rows)
-            if not pool.counters[_FULL] and pool.counters[_TILES] < 0.9 * capacity:
+            if not pool.counters[FULL] and pool.counters[TILES] < 0.9 * capacity:
                 self._pool = pool
                 return
             if capacity == most:
@@ -313,7 +328,7 @@ class Tiles:
         clipped = [min(max(n, -(2**63)), 2**63 - 1) for n in edges]
         low, high = np.array(clipped, np.int64).reshape(2, 2)
         if edges[:2] == edges[2:]:
-            return (found := self._find(low[None]))[found > 0]
+            return (found := self._find(low[None].copy()))[found > 0]
         positions = self._pool.positions[tiles]
         return tiles[((positions >= low) & (positions <= high)).all(axis=1)]
 
@@ -324,7 +339,7 @@ class Tiles:
 
     def _read(self, tiles: Ints) -> tuple[Ints, Words]:
         """The positions and rows of those of the tiles that have cells."""
-        parity = self._pool.counters[_CLOCK] & 1
+        parity = self._pool.counters[CLOCK] & 1
         rows = self._pool.words.reshape(-1, 2, 64)[tiles, parity]
         alive = rows.any(axis=1)
         return self._pool.positions[tiles[alive]], rows[alive].take(PLACES, axis=1)
@@ -354,7 +369,7 @@ class Tiles:
 
     def _write(self, positions: Ints, rows: Words) -> None:
         pool = self._pool
-        if not pool.counters[_FULL] and self.block_count + 9 * len(rows) + 1 < len(pool.links):
+        if not pool.counters[FULL] and self.block_count + 9 * len(rows) + 1 < len(pool.links):
             _overwrite(pool, positions, rows)
         elif len(rows):
             others = np.setdiff1d(self._tiles_in(None), self._find(positions))
@@ -366,7 +381,7 @@ class Tiles:
 
     def copy(self) -> "Tiles":
         twin = Tiles(self.rule, self.budget)
-        twin._origin, twin._pool = self._origin, _new_pool(len(self._pool.links))
+        twin._origin, twin._pool = self._origin, new_pool(len(self._pool.links))
         for new, old in zip(twin._pool, self._pool, strict=True):
             np.copyto(cast(Ints, new), cast(Ints, old))
         return twin

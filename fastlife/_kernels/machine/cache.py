@@ -14,7 +14,7 @@ import os
 import pickle
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -95,8 +95,8 @@ def _seal(path: Path, payload: bytes) -> None:
 class _SealedCache:
     """One file for each function, source version, processor and signature."""
 
-    def __init__(self, name: str, replaced: Any) -> None:
-        self._name, self._replaced = name, replaced
+    def __init__(self, name: str, replaced: Any, on_miss: Callable[[], None]) -> None:
+        self._name, self._replaced, self._on_miss = name, replaced, on_miss
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._replaced, name)
@@ -117,6 +117,7 @@ class _SealedCache:
                 if payload := _unsealed(folder / name):
                     context.refresh()
                     return CompileResult._rebuild(context, *pickle.loads(payload))
+        self._on_miss()
         return None
 
     def save_overload(self, *arguments: Any) -> None:
@@ -131,11 +132,11 @@ class _SealedCache:
                 _seal(folder / self._file_name(signature), dumps(compiled._reduce()))
 
 
-def attach(dispatcher: Any, function: Any) -> None:
+def attach(dispatcher: Any, function: Any, on_miss: Callable[[], None]) -> None:
     """Have a function's dispatcher use the cache, unless we cannot tell what it compiles for."""
     name = f"{function.__module__}.{function.__qualname__}"
     if not name.startswith(tuple(f"fastlife.{folder}." for folder in _SOURCES)):
         raise TypeError(f"{name} is outside the folders whose changes the cache notices")
     if processor.NAME is not None:
         with optional(_FEATURE):
-            dispatcher._cache = _SealedCache(name, dispatcher._cache)
+            dispatcher._cache = _SealedCache(name, dispatcher._cache, on_miss)

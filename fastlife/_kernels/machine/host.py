@@ -89,10 +89,17 @@ def _guessed_sharing() -> int:
     return -(-ranks * mine // max(mine, os.cpu_count() or 1))
 
 
+@functools.cache
 def cores(sharing: int = 1) -> int:
     """How many threads to run, if so many processes are known to share these cores."""
     share = int(min(len(affinity()), _core_quota()) / max(sharing, _guessed_sharing()))
     return max(1, min(share, numba.config.NUMBA_NUM_THREADS, setting("OMP_NUM_THREADS") or share))
+
+
+def forget_cores() -> None:
+    """Have `cores` look again."""
+    affinity.cache_clear()
+    cores.cache_clear()
 
 
 @functools.cache

@@ -3,7 +3,10 @@
 import contextlib
 import functools
 import threading
+import time
+import types
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 import numba
@@ -36,6 +39,26 @@ def _jit_enabled() -> Iterator[None]:
             raise RuntimeError("this kernel cannot be compiled under NUMBA_DISABLE_JIT") from error
         finally:
             numba.config.DISABLE_JIT = before
+
+
+@dataclass
+class _Preparation:
+    """What making kernels ready has cost this process, for those who time their runs."""
+
+    seconds: float = 0.0
+    announce: Callable[[], None] = lambda: None  # called whenever the cache lacks a kernel
+
+
+PREPARATION = _Preparation()
+
+
+@contextlib.contextmanager
+def preparing() -> Iterator[None]:
+    """A block of Numba's own work, in which an exception could make LLVM free something twice."""
+    before, start = PREPARATION.seconds, time.perf_counter()
+    with uninterrupted():
+        yield
+        PREPARATION.seconds = before + time.perf_counter() - start
 
 
 @functools.cache
@@ -76,13 +99,47 @@ def _general(kinds: Any) -> tuple[Any, ...]:
 def kernel(function: F, **options: bool) -> F:
     """A function that Python calls, cached on disk."""
     dispatcher = _dispatcher(function, options)
-    cache.attach(dispatcher, function)
+    cache.attach(dispatcher, function, lambda: PREPARATION.announce())
     compile_or_load = dispatcher.compile
 
     def guarded(signature: Any) -> Any:
-        # An exception at the wrong moment makes LLVM free an object twice, or lose a lock.
-        with uninterrupted(), _jit_enabled():
+        with preparing(), _jit_enabled():
             return compile_or_load(signature)
 
     dispatcher.compile = guarded
     return cast(F, dispatcher)
+
+
+def njit(*, parallel: bool) -> Callable[[F], F]:
+    """Numba's `njit`, for a `kernel` with `prange` loops of its own."""
+    return functools.partial(kernel, parallel=parallel, _nrt=parallel)
+
+
+def without_threads(compiled: F) -> F:
+    """The same source as an `njit(parallel=True)` kernel, with `prange` as plain `range`."""
+    function = compiled.py_func  # type: ignore[attr-defined]
+    twin = types.FunctionType(function.__code__, function.__globals__)
+    twin.__qualname__ = f"{function.__qualname__}_without_threads"
+    return cast(F, kernel(twin))
+
+
+def entry_point(compiled: Any, *examples: Any) -> Callable[..., Any]:
+    """A kernel's machine code for arguments like these, to be called with no look at their types.
+
+    Numba's dispatcher takes longer over that than a small board takes to step. The caller answers
+    for the type of every argument, and the layout of every array.
+    """
+    return compiled.compile(tuple(map(numba.typeof, examples)))
+
+
+def monotyped(function: F, **options: bool) -> F:
+    """A `kernel` whose arguments we always make alike, so that only the first call's are typed."""
+    compiled = kernel(function, **options)
+
+    def call(*arguments: Any) -> Any:
+        if not entries:
+            entries.append(entry_point(compiled, *arguments))
+        return entries[0](*arguments)
+
+    entries: list[Callable[..., Any]] = []
+    return cast(F, call)

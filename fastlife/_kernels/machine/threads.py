@@ -4,7 +4,7 @@ The pool kills a forked child (OpenMP), aborts when two Python threads enter it 
 and, when it starts, fixes `multiprocessing`'s start method. So all parallel work has a serial way
 to run as well, which takes small jobs, and all jobs wherever the pool is unsafe.
 
-A kernel with `prange` loops of its own gets a serial twin (`with_twin`). That doubles an already
+A kernel with `prange` loops of its own gets a twin (`jit.without_threads`). That doubles an already
 slow compilation, so the large kernels (`with_crew`) instead call `in_parallel`, which hands each
 thread its share through a single small `prange` loop that they all use.
 """
@@ -13,7 +13,6 @@ import functools
 import os
 import sys
 import threading
-import types
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -23,7 +22,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from . import host
+from . import host, jit
 from .fallback import optional
 from .jit import inline, kernel
 from .signals import uninterrupted
@@ -33,6 +32,7 @@ R = TypeVar("R")
 Crew = tuple[int, int]  # how many shares, and the address of `_launch`, or 0 to take them in turn
 
 prange: Callable[..., range] = numba.prange
+signed: Callable[[int], int] = numba.int64  # for the index of a `prange`, which is unsigned
 
 _pool_lock = threading.Lock()
 _forked = False
@@ -60,26 +60,33 @@ def _forked_before_import() -> bool:
 
 
 @functools.cache
-def _start_pool() -> None:
-    with uninterrupted():
+def _pool() -> tuple[Callable[[], int], Callable[[int], None]]:
+    """Start the pool. Returns the ways to get and set how much of it this thread uses."""
+    with jit.preparing():
         import multiprocessing
 
         undecided = multiprocessing.get_start_method(allow_none=True) is None
         numba.get_num_threads()
-        host.affinity.cache_clear()  # OpenMP has now chosen its places
+        host.forget_cores()  # OpenMP has now chosen its places
         if undecided:
             multiprocessing.set_start_method(None, force=True)
+    with optional("quick calls on threads"):  # the public two take a lock between processes
+        from numba.np.ufunc.parallel import _get_num_threads, _set_num_threads
+
+        return _get_num_threads, _set_num_threads
+    return numba.get_num_threads, numba.set_num_threads
 
 
 def thread_count(limit: int | None, useful: int) -> int:
-    """How many threads to use, given the caller's limit and how many the job can keep busy."""
+    """How many shares to make, given the caller's limit and how many threads they can keep busy."""
     if useful <= 1 or limit == 1 or _forked or _forked_before_import():
         return 1
-    size = min(useful, limit or useful, host.cores())
-    if size > 1:
-        _start_pool()
-        size = min(size, host.cores(), numba.get_num_threads())
-    return size
+    return min(useful, limit or useful, host.cores())
+
+
+def threads_in_use() -> int:
+    """How many threads a large job gets."""
+    return 1 if thread_count(None, 2) == 1 else min(_pool()[0](), host.cores())
 
 
 @inline
@@ -97,31 +104,31 @@ class Threaded(Generic[R]):
     def __call__(self, threads: int, *arguments: Any) -> R:
         if threads == 1 or _forked or _pool_lock.locked():
             return self.serial(threads, *arguments)
+        get_count, set_count = _pool()
         with _pool_lock:  # `with`, so that Ctrl-C cannot leave it held
-            before = numba.get_num_threads()
-            if before == threads:
+            if (allowed := get_count()) <= threads:  # the user's own setting is a limit too
                 return self.parallel(threads, *arguments)
             try:
-                numba.set_num_threads(threads)
+                set_count(threads)
                 return self.parallel(threads, *arguments)
             finally:
-                numba.set_num_threads(before)
+                set_count(allowed)
 
 
-def with_twin(function: Callable[..., R]) -> Threaded[R]:
-    """Compile a function that has `prange` loops both ways."""
-    twin = types.FunctionType(function.__code__, function.__globals__)
-    twin.__qualname__ = f"{function.__qualname__}_parallel"
-    return Threaded(kernel(function, _nrt=True), kernel(twin, parallel=True, _nrt=True))
+ALONE: Crew = (1, 0)
 
 
-def with_crew(function: Callable[..., R]) -> Threaded[R]:
-    """Compile a function whose first parameter is a `Crew`, for `in_parallel`."""
-    compiled = kernel(function)
+def for_crews(compiled: Callable[..., R]) -> Threaded[R]:
+    """Call a kernel whose first parameter is a `Crew`, for `in_parallel`."""
     return Threaded(
         lambda threads, *arguments: compiled((threads, 0), *arguments),
         lambda threads, *arguments: compiled((threads, _launch_address()), *arguments),
     )
+
+
+def with_crew(function: Callable[..., R]) -> Threaded[R]:
+    """Compile a function `for_crews`."""
+    return for_crews(kernel(function))
 
 
 _WORD, _I64 = numba.types.int64, ir.IntType(64)
@@ -201,5 +208,5 @@ in_parallel: Callable[[Crew, Callable[..., None], tuple[Any, ...]], None] = intr
 
 def warm_launcher() -> None:
     """Compile the loop behind `in_parallel`, if this process could use it."""
-    if thread_count(None, 2) > 1:
+    if threads_in_use() > 1:
         _launch_address()

@@ -1,7 +1,7 @@
 """A Numba type for one machine vector of 64-bit lanes, so that kernels stay plain Python.
 
-A `Vector` takes `& | ^ ~`, and `<<` and `>>` within each lane. Everything lowers to generic LLVM
-vector code, which compiles for any processor, except `gate`, which is one instruction on AVX-512.
+A `Vector` takes `& | ^ ~`, and `+`, `<<` and `>>` within each lane. Everything lowers to generic
+LLVM vector code, which compiles for any processor, except `gate`, one instruction on AVX-512.
 Loads and stores take an array and a flat index, and check no bounds.
 """
 
@@ -40,7 +40,7 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, numba_type, _LLVM)
 
 
-_VECTOR = _VectorType()
+VECTOR = _VectorType()
 
 
 def aligned(words: int, *, zeroed: bool = True) -> Words:
@@ -53,15 +53,17 @@ def aligned(words: int, *, zeroed: bool = True) -> Words:
 def primitive(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Make a function that emits LLVM code callable from kernels.
 
-    It is given the builder and the arguments. A parameter of `None` takes any array, which
-    arrives as a pointer to its first element.
+    It is given the builder and the arguments. A parameter of `None` takes a pointer, or any
+    array, which arrives as a pointer to its first element.
     """
 
     def wrap(emit: Callable[..., Any]) -> Callable[..., Any]:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             arguments = [
-                context.make_array(kind)(context, builder, value).data if wanted is None else value
-                for wanted, kind, value in zip(parameters, signature.args, values, strict=True)
+                context.make_array(kind)(context, builder, value).data
+                if isinstance(kind, types.Array)
+                else value
+                for kind, value in zip(signature.args, values, strict=True)
             ]
             value = emit(builder, *arguments)
             return context.get_dummy_value() if result is types.none else value
@@ -77,6 +79,8 @@ def primitive(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], C
             lambda _, a, b: resolve(a, b),
             lambda _, a, b, c: resolve(a, b, c),
             lambda _, a, b, c, d: resolve(a, b, c, d),
+            lambda _, a, b, c, d, e: resolve(a, b, c, d, e),
+            lambda _, a, b, c, d, e, f: resolve(a, b, c, d, e, f),
         ][len(parameters)]
         typer.__name__ = emit.__name__
         return intrinsic(typer)
@@ -107,29 +111,30 @@ def _shuffle(builder: Any, low: Any, high: Any, lanes: range) -> Any:
 
 def _define(symbol: Any, parameters: tuple[Any, ...], emit: Callable[..., Any]) -> None:
     def resolve(*given: Any) -> Any:
-        return _VECTOR(*parameters) if given[0] == _VECTOR else None
+        return VECTOR(*parameters) if given[0] == VECTOR else None
 
     typer = (lambda a: resolve(a)) if len(parameters) == 1 else (lambda a, b: resolve(a, b))
     type_callable(symbol)(lambda _: typer)
     lower_builtin(symbol, *parameters)(lambda _, builder, __, values: emit(builder, *values))
 
 
-_define(operator.and_, (_VECTOR, _VECTOR), ir.IRBuilder.and_)
-_define(operator.or_, (_VECTOR, _VECTOR), ir.IRBuilder.or_)
-_define(operator.ior, (_VECTOR, _VECTOR), ir.IRBuilder.or_)
-_define(operator.xor, (_VECTOR, _VECTOR), ir.IRBuilder.xor)
-_define(operator.invert, (_VECTOR,), ir.IRBuilder.not_)
-_define(operator.lshift, (_VECTOR, types.int64), lambda b, v, n: b.shl(v, repeat(b, n, LANES)))
-_define(operator.rshift, (_VECTOR, types.int64), lambda b, v, n: b.lshr(v, repeat(b, n, LANES)))
+_define(operator.and_, (VECTOR, VECTOR), ir.IRBuilder.and_)
+_define(operator.or_, (VECTOR, VECTOR), ir.IRBuilder.or_)
+_define(operator.ior, (VECTOR, VECTOR), ir.IRBuilder.or_)
+_define(operator.add, (VECTOR, VECTOR), ir.IRBuilder.add)
+_define(operator.xor, (VECTOR, VECTOR), ir.IRBuilder.xor)
+_define(operator.invert, (VECTOR,), ir.IRBuilder.not_)
+_define(operator.lshift, (VECTOR, types.int64), lambda b, v, n: b.shl(v, repeat(b, n, LANES)))
+_define(operator.rshift, (VECTOR, types.int64), lambda b, v, n: b.lshr(v, repeat(b, n, LANES)))
 
 
-@primitive(_VECTOR, None, types.int64)
+@primitive(VECTOR, None, types.int64)
 def load(builder: Any, words: Any, index: Any) -> Any:
     """The vector that starts at a word."""
     return builder.load(address(builder, words, index, _LLVM), align=1)
 
 
-@primitive(types.none, None, types.int64, _VECTOR)
+@primitive(types.none, None, types.int64, VECTOR)
 def store(builder: Any, words: Any, index: Any, vector: Any) -> None:
     """Write a vector, starting at a word."""
     builder.store(vector, address(builder, words, index, _LLVM), align=1)
@@ -154,31 +159,38 @@ def prefetch(builder: Any, array: Any, index: Any) -> None:
     call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, _I32(0), _I32(2), _I32(1))
 
 
-@primitive(_VECTOR, types.int64)
+@primitive(VECTOR, types.int64)
 def splat(builder: Any, word: Any) -> Any:
     """A vector with the same word in every lane."""
     return repeat(builder, word, LANES)
 
 
-@primitive(types.int64, _VECTOR)
+@primitive(types.int64, VECTOR)
 def or_lanes(builder: Any, vector: Any) -> Any:
     """The OR of all lanes."""
     return call(builder, f"llvm.vector.reduce.or.v{LANES}i64", _I64, vector)
 
 
-@primitive(_VECTOR, _VECTOR, _VECTOR)
+@primitive(types.boolean, VECTOR)
+def has_any(builder: Any, vector: Any) -> Any:
+    """Whether any bit is set."""
+    lanes = builder.bitcast(builder.icmp_signed("!=", vector, _LLVM(None)), ir.IntType(LANES))
+    return cgutils.is_not_null(builder, lanes)
+
+
+@primitive(VECTOR, VECTOR, VECTOR)
 def lanes_up(builder: Any, vector: Any, before: Any) -> Any:
     """Each lane moved up by one; the last lane of `before` comes in."""
     return _shuffle(builder, before, vector, range(LANES - 1, 2 * LANES - 1))
 
 
-@primitive(_VECTOR, _VECTOR, _VECTOR)
+@primitive(VECTOR, VECTOR, VECTOR)
 def lanes_down(builder: Any, vector: Any, after: Any) -> Any:
     """Each lane moved down by one; the first lane of `after` comes in."""
     return _shuffle(builder, vector, after, range(1, LANES + 1))
 
 
-@primitive(_VECTOR, types.int64)
+@primitive(VECTOR, types.int64)
 def bits_below(builder: Any, count: Any) -> Any:
     """A vector whose first `count` bits are set. Any count is allowed."""
     left = builder.sub(repeat(builder, count, LANES), _LLVM(list(range(0, BITS, 64))))
@@ -218,7 +230,7 @@ def gate(formula: Callable[[Vector, Vector, Vector], Vector]) -> Callable[..., V
         return inline(formula)
     table = _I32(formula(0xF0, 0xCC, 0xAA) & 0xFF)
 
-    @primitive(_VECTOR, _VECTOR, _VECTOR, _VECTOR)
+    @primitive(VECTOR, VECTOR, VECTOR, VECTOR)
     def ternary(builder: Any, a: Any, b: Any, c: Any) -> Any:
         return call(builder, "llvm.x86.avx512.pternlog.q.512", _LLVM, a, b, c, table)
 

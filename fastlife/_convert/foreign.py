@@ -1,0 +1,69 @@
+"""Other libraries' arrays: reaching their memory, and noticing when they are not what we take."""
+
+import contextlib
+import math
+import sys
+import warnings
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from fastlife._model.aliases import Array
+from fastlife._model.rule import DEFAULT_RULE
+
+from . import arrays
+
+
+def shared(board: Any) -> Array | None:
+    """An array on an object's own memory, if it offers that by the buffer protocol or DLPack."""
+    if isinstance(board, np.ndarray):
+        return arrays.unmasked(board)
+    with contextlib.suppress(TypeError, BufferError, ValueError):
+        return np.asarray(memoryview(board))
+    if not hasattr(board, "__dlpack__"):
+        return None
+    try:
+        array = np.from_dlpack(board)
+    except (BufferError, RuntimeError, TypeError) as error:
+        kind = type(board).__name__
+        raise TypeError(f"this {kind} does not share its memory on the CPU: {error}") from None
+    if not array.flags.writeable:
+        # NumPy says so of all that comes by DLPack before 1.0, which read-only memory cannot do.
+        with contextlib.suppress(BufferError, RuntimeError):
+            board.__dlpack__()
+            interface = array.__array_interface__ | {"data": (array.ctypes.data, False)}
+            return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
+    return array
+
+
+def _warn(message: str) -> None:
+    """Blame the user's own line."""
+    level, frame = 2, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("fastlife."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, stacklevel=level)
+
+
+def warn_of_channels(shape: tuple[int, ...]) -> None:
+    """Warn if a stack looks like an image with its channels last."""
+    if len(shape) < 3:
+        return
+    *_, height, width, channels = shape
+    if min(height, width) > {1: 1, 3: 3, 4: 15}.get(channels, math.inf):
+        _warn(
+            f"an array of shape {shape} is taken as a stack of {width} × {channels} boards; "
+            "if it is an image with its channels last, use image[..., 0], or "
+            "numpy.moveaxis(image, -1, 0)"
+        )
+
+
+def warn_of_own_settings(board: object, rule: object, boundary: object) -> None:
+    """Warn if a `Board` has a rule or boundary in whose place a default is being used."""
+    for name, used, default in (("rule", rule, DEFAULT_RULE), ("boundary", boundary, "dead")):
+        own = getattr(board, name, None)
+        if isinstance(own, str) and isinstance(used, str) and own != used == default:
+            _warn(
+                f"only the cells of this Board are used, and not its {name}, {own!r}; "
+                f"pass {name}=board.{name} to keep it, or board.to_array() to use {default!r}"
+            )

@@ -1,0 +1,140 @@
+"""The bit-packed kernel, for a user's array: pack it, step the bits, and unpack them.
+
+A single generation of a large board is bound by memory, so it is done in one pass. Each thread
+packs a few rows, steps them and writes them back while they are still in its cache. The packed
+rows are kept, as the way back if a bad cell turns up later.
+"""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastlife._kernels import tuning
+from fastlife._kernels.cells import packing
+from fastlife._kernels.cells.bits import words_for
+from fastlife._kernels.cells.packing import (
+    LOOKING_AHEAD,
+    PLAINLY,
+    STREAMED,
+    finish_streaming,
+    pack_rows,
+    unpack_rows,
+)
+from fastlife._kernels.circuits import rule_table
+from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
+from fastlife._kernels.machine.threads import ALONE, Crew, Threaded, for_crews, in_parallel, share
+from fastlife._kernels.machine.vector import peek, poke
+from fastlife._model.aliases import Array, Cells, Ints, Words
+from fastlife._model.task import Stepper, Task
+
+from .bitboard import Bitboard
+from .rows import (
+    SUMS_A_THREAD,
+    Buffers,
+    Geometry,
+    Piece,
+    chunk_words,
+    fill_halos,
+    geometry_of,
+    step_chunk,
+)
+
+
+class _Boards(NamedTuple):
+    source: Cells
+    target: Cells
+    one: int
+    chunk_rows: int
+    manner: int  # of unpacking
+
+
+@helper
+def _pass_share(
+    part: int, parts: int, boards: _Boards, b: Buffers, g: Geometry, rule: Words
+) -> None:
+    """Step a band, or stop short of a bad cell. Its first sum is left as the row reached."""
+    source, target, one, chunk_rows, manner = boards
+    (top, bottom), at = share(len(source), part, parts), SUMS_A_THREAD * g.sums * part
+    out = at + 2 * g.sums
+    while top < bottom:
+        stop = min(top + chunk_rows, bottom)
+        first, end = top + 1, min(stop + 1, bottom - 1)  # the band's outer rows are packed already
+        if not pack_rows(source, one, first, end, b.cells, g.origin + first * g.stride):
+            break
+        step_chunk(b, g, Piece(top * g.stride, stop * g.stride, at, out), rule)
+        unpack_rows(target, one, top, stop, b.result, out, manner)
+        top = stop
+    if manner == STREAMED:
+        finish_streaming()
+    poke(b.sums, at, top)
+
+
+@kernel
+def _one_pass(
+    crew: Crew, given: tuple[Any, ...], packed: Words, sums: Words, state: Ints, rule: Words
+) -> bool:
+    boards, g, parts = _Boards(*given), geometry_of(state), crew[0]
+    source, target, one = boards.source, boards.target, boards.one
+    for edge in range(2 * parts):  # neighbours read these rows, so they go before any is changed
+        top, bottom = share(len(source), edge >> 1, parts)
+        r = bottom - 1 if edge & 1 else top
+        if not pack_rows(source, one, r, r + 1, packed, g.origin + r * g.stride):
+            return True
+    fill_halos(packed, g)
+    in_parallel(crew, _pass_share, (boards, Buffers(packed, sums, sums, state), g, rule))
+
+    part = 0
+    while part < parts and _reached(sums, g, part) == share(len(source), part, parts)[1]:
+        part += 1
+    for undone in range(parts if part < parts else 0):
+        top = share(len(source), undone, parts)[0]
+        at = g.origin + top * g.stride
+        unpack_rows(target, one, top, _reached(sums, g, undone), packed, at, PLAINLY)
+    return part < parts
+
+
+@inline
+def _reached(sums: Words, g: Geometry, part: int) -> int:
+    return peek(sums, SUMS_A_THREAD * g.sums * part)
+
+
+@functools.cache
+def _one_pass_for(signed: np.dtype[Any]) -> Threaded[bool]:
+    board, words = np.zeros((1, 1), signed), np.zeros(0, np.uint64)
+    given = board, board, 1, 1, PLAINLY
+    return for_crews(
+        entry_point(_one_pass, ALONE, given, words, words, words.view(np.int64), words)
+    )
+
+
+def stepper(task: Task, limit: int | None) -> Stepper:
+    """The kernel, made ready for a task."""
+    (height, width), signed = task.shape, np.dtype(f"i{task.dtype.itemsize}")
+    threads = min(height, packing.threads_for(task.size, limit))
+    most_rows = chunk_words(words_for(width)) // words_for(width)
+    chunk_rows = min(most_rows, tuning.ONE_PASS_BYTES // (width * signed.itemsize) + 1)
+    table = rule_table(task.rule)
+    in_place = LOOKING_AHEAD if task.size >= tuning.CACHED_BYTES // 2 else PLAINLY
+
+    def in_one_pass(bits: Bitboard, source: Cells, target: Cells) -> bool:
+        manner = in_place if task.in_place else packing.manner_for(target)
+        given = source, target, task.one, chunk_rows, manner
+        return _one_pass_for(signed)(threads, given, *bits.scratch(threads), table)
+
+    def in_three(bits: Bitboard, source: Cells, target: Cells) -> bool:
+        if not packing.pack(source, task.one, bits.edit(), limit):
+            return True
+        bits.step(task.generations, task.rule, limit)
+        packing.unpack(target, task.one, bits.read(), limit)
+        return False
+
+    work = in_one_pass if task.generations == 1 else in_three
+
+    def run(board: Array, source: Array | None = None) -> bool:
+        bits, target = Bitboard.borrow(height, width, task.edges), board.view(signed)
+        failed = work(bits, target if source is None else source.view(signed), target)
+        bits.give_back()
+        return failed
+
+    return run

@@ -1,0 +1,212 @@
+"""The two-pass kernels' work on rows, a vector of cells at a time (see `octets`).
+
+Each cell is read once, a little before it is marked, into three lines of scratch that say which
+cells were alive. Those give the sums of columns of three, and three such sums, side by side, are a
+cell's total with itself counted. Two table lookups turn the total into a mark, under any rule.
+Rows go in pairs, which share two thirds of their sums.
+"""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastlife._kernels.machine.heap import words_at
+from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.vector import LANES, Vector, has_any, load, peek, poke, splat, store
+from fastlife._model.aliases import Cells, Ints
+from fastlife._model.edges import Edges
+from fastlife._model.rule import Rule
+
+from .octets import (
+    WIDTH,
+    all_but,
+    cells_at,
+    classified,
+    east_of,
+    get,
+    keep_odd,
+    look_up,
+    padded,
+    put,
+    spell,
+    table_of,
+    west_of,
+)
+
+DYING, NEWBORN = 2, -1
+_OTHER_NEWBORN = -3  # for boards whose live cells look like -1, as 255 does
+_ONES = 0x0101010101010101
+
+# The settings of a run travel as one array, since each argument of a call takes time.
+_FATES, _MARKS, ONE, _NEWBORN, _WRAPS_DOWN, _WRAPS_ACROSS = (
+    0,
+    LANES,
+    *range(2 * LANES, 2 * LANES + 4),
+)
+
+
+@functools.lru_cache(maxsize=256)
+def settings_for(rule: Rule, edges: Edges, one: int) -> Ints:
+    """The settings for boards whose live cells look like `one`."""
+    newborn = _OTHER_NEWBORN if one == NEWBORN else NEWBORN
+    # A total gives what a dead cell and a live one would become. Add the cell, and look again.
+    fates = [
+        2 * (t < 9 and rule.lives(0, t)) + 4 * (t > 0 and rule.lives(1, t - 1)) for t in range(10)
+    ]
+    marks = [(1 if n & 4 else DYING) if n & 1 else (newborn if n & 2 else 0) for n in range(8)]
+    numbers = np.array([one, newborn, edges.wraps_down, edges.wraps_across], np.int64)
+    return np.concatenate([table_of(fates), table_of(marks), numbers])
+
+
+Pointer = Any  # to the first cell of a row, or the first word of a line
+Pair = tuple[Pointer, Pointer]
+Lines = tuple[Pointer, Pointer, Pointer]  # of the row above a pair, and of the pair
+
+
+@inline
+def _line_words(board: Cells) -> int:
+    """A vector for what lies to the west, then the row and what lies to its east."""
+    return (board.shape[1] // WIDTH + 2) * LANES
+
+
+@inline
+def scratch_words(board: Cells) -> int:
+    """What a band needs: three lines, and three rows like the board's."""
+    return 3 * (1 + board.itemsize) * _line_words(board)
+
+
+@inline
+def open_lines(board: Cells, scratch: int) -> Lines:
+    """The lines, in the scratch at this address."""
+    size = 8 * _line_words(board)
+    return words_at(scratch), words_at(scratch + size), words_at(scratch + 2 * size)
+
+
+@inline
+def spare_row(board: Cells, scratch: int, number: int) -> Pointer:
+    """One of the three rows in the scratch."""
+    return cells_at(board, scratch + 8 * _line_words(board) * (3 + number * board.itemsize))
+
+
+@inline
+def row_of(board: Cells, r: int) -> Pointer:
+    """One of the board's rows."""
+    return cells_at(board, np.int64(board.ctypes.data) + r * board.shape[1] * board.itemsize)
+
+
+@helper
+def recall_row(board: Cells, r: int, copy: Pointer, settings: Ints) -> None:
+    """Copy a row beyond a band as it was before any marks, or the boundary."""
+    height, width = board.shape
+    inside = 0 <= r < height or settings[_WRAPS_DOWN] != 0
+    row = row_of(board, r + height if r < 0 else r - height if r == height else r)
+    for x in range(0, width, WIDTH):
+        alive = all_but(row, x, min(WIDTH, width - x), settings[_NEWBORN]) if inside else splat(0)
+        spell(copy, x, WIDTH, alive, 0, settings[ONE])
+
+
+class _Column(NamedTuple):
+    """A vector's width of a pair of rows."""
+
+    upper_sums: Vector
+    lower_sums: Vector
+    upper: Vector
+    lower: Vector
+
+
+@inline
+def _slide(lines: Lines, at: int, first: Vector, second: Vector) -> _Column:
+    """Take a column out of the lines, and put in the next two rows."""
+    above, upper, lower = load(lines[0], at), load(lines[1], at), load(lines[2], at)
+    store(lines[0], at, first)
+    store(lines[1], at, second)
+    shared = upper + lower
+    return _Column(above + shared, shared + first, upper, lower)
+
+
+@inline
+def _mark(rows: Pair, x: int, count: int, tables: Pair, around: tuple[_Column, ...]) -> None:
+    (west, now, east), (fates, marks) = around, tables
+    upper = west_of(now.upper_sums, west.upper_sums) + east_of(now.upper_sums, east.upper_sums)
+    lower = west_of(now.lower_sums, west.lower_sums) + east_of(now.lower_sums, east.lower_sums)
+    put(rows[0], x, count, look_up(marks, look_up(fates, upper + now.upper_sums) | now.upper))
+    put(rows[1], x, count, look_up(marks, look_up(fates, lower + now.lower_sums) | now.lower))
+
+
+@inline
+def _read(ahead: Pair, x: int, count: int, one: int, plain: bool) -> tuple[Vector, Vector]:
+    if plain:
+        return get(ahead[0], x, count), get(ahead[1], x, count)
+    return classified(ahead[0], x, count, one), classified(ahead[1], x, count, one)
+
+
+@inline
+def _mark_pair(
+    rows: Pair, ahead: Pair, lines: Lines, width: int, settings: Ints, plain: bool
+) -> bool:
+    one, wraps, rest = settings[ONE], settings[_WRAPS_ACROSS] != 0, width & WIDTH - 1
+    tables, end, zero = (load(settings, _FATES), load(settings, _MARKS)), width - rest, splat(0)
+    nothing = west = last = _Column(zero, zero, zero, zero)
+
+    # The ends first: the part vector, and what lies beyond each edge.
+    first, second = _read(ahead, end, rest, one, plain) if rest else (zero, zero)
+    seen = first | second
+    if wraps:
+        first = padded(first, rest, peek(ahead[0], 0) != 0)
+        second = padded(second, rest, peek(ahead[1], 0) != 0)
+        ghosts = peek(ahead[0], width - 1) != 0, peek(ahead[1], width - 1) != 0
+        west = _slide(lines, 0, padded(zero, 0, ghosts[0]), padded(zero, 0, ghosts[1]))
+    if wraps or rest:
+        last = _slide(lines, LANES + (end >> 3), first, second)
+
+    if end:
+        first, second = _read(ahead, 0, WIDTH, one, plain)
+        now, x = _slide(lines, LANES, first, second), WIDTH
+        seen |= first | second
+        while x < end:
+            first, second = _read(ahead, x, WIDTH, one, plain)
+            east = _slide(lines, LANES + (x >> 3), first, second)
+            _mark(rows, x - WIDTH, WIDTH, tables, (west, now, east))
+            west, now, x = now, east, x + WIDTH
+            seen |= first | second
+        _mark(rows, end - WIDTH, WIDTH, tables, (west, now, last))
+        west = now
+    if rest:
+        _mark(rows, end, rest, tables, (west, last, nothing))
+    return not has_any(seen & ~splat(_ONES))
+
+
+@inline
+def mark_pair(board: Cells, rows: Pair, ahead: Pair, lines: Lines, settings: Ints) -> bool:
+    """Mark two rows, while reading the two that lie `ahead` into the first two lines.
+
+    Returns whether each cell of those was 0 or `one`.
+    """
+    if board.itemsize == 1 and settings[ONE] == 1:  # these cells need no translating
+        return _mark_pair(rows, ahead, lines, board.shape[1], settings, True)
+    return _mark_pair(rows, ahead, lines, board.shape[1], settings, False)
+
+
+@inline
+def resolve_rows(board: Cells, top: int, bottom: int, one: int) -> None:
+    """Pass two. The marks of cells that live on are odd."""
+    start, at = top * board.shape[1], bottom * board.shape[1]
+    # Backwards, since the last rows marked are the likeliest to be in the cache, and aligned.
+    ragged = min(at - start, (np.int64(board.ctypes.data) // board.itemsize + at) & WIDTH - 1)
+    at -= ragged
+    keep_odd(board, at, ragged, one)
+    while at - start >= WIDTH:
+        at -= WIDTH
+        if board.itemsize == 1 and one == 1:
+            store(board, at, load(board, at) & splat(_ONES))
+        else:
+            keep_odd(board, at, WIDTH, one)
+    keep_odd(board, start, at - start, one)
+
+
+@helper
+def unmark_rows(board: Cells, top: int, bottom: int, one: int) -> None:
+    """The reverse of pass one."""
+    for at in range(top * board.shape[1], bottom * board.shape[1]):
+        poke(board, at, one if peek(board, at) > 0 else 0)

@@ -1,0 +1,33 @@
+"""What each kernel should take over a task, which is what the facade chooses by."""
+
+from fastlife._model.task import Task
+
+from . import tuning
+from .cells.bits import words_for
+
+
+def estimates(task: Task, threads: int) -> dict[str, float]:
+    """Typical nanoseconds for each kernel that has a use with so many threads."""
+    (height, width), size, generations = task.shape, task.dtype.itemsize, task.generations
+    words, cached = height * words_for(width), task.size <= tuning.CACHED_BYTES
+
+    word = tuning.TWO_PASS_WORD if size == 1 else tuning.TWO_PASS_WIDE_BYTE * size
+    word = word if cached else tuning.TWO_PASS_MEMORY_BYTE * size
+    passes = tuning.TWO_PASS_GENERATION + height * tuning.TWO_PASS_ROW + words * word
+    copying = 0 if task.in_place else words * tuning.COPY_BYTE * size
+    byte = tuning.PACKING_BYTE if cached else tuning.PACKING_MEMORY_BYTE
+    packing = words * (tuning.PACKING_WORD + size * byte)
+    stepping = generations * (tuning.BITS_GENERATION + words * tuning.BITS_WORD)
+    call, launches = (tuning.ONE_PASS_CALL, 1) if generations == 1 else (tuning.PACKING_CALL, 2)
+
+    times = {
+        "serial": copying + generations * passes,
+        "bitpacked": call
+        + (packing + stepping) / threads
+        + (threads > 1) * launches * tuning.LAUNCH,
+    }
+    if threads > 1:
+        times["parallel"] = (
+            copying + tuning.LAUNCH + generations * (passes / threads + 2 * tuning.LAUNCH)
+        )
+    return times

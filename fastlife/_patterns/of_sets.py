@@ -1,0 +1,27 @@
+"""A Python set of live cells as an infinite board."""
+
+from typing import Any
+
+from fastlife._convert.sparse import Sparse
+from fastlife._kernels.infinite import sets
+from fastlife._kernels.machine.signals import uninterrupted
+from fastlife._model.rule import Rule
+
+from .on_plane import OnPlane
+
+
+def advance_set(generations: int, rule: Rule, limit: int | None, in_place: bool, cells: Any) -> Any:
+    """Step a set, or return a later generation of it. Short runs need no engine."""
+    plain = type(cells) in (set, frozenset)
+    if plain and (flips := sets.flips(cells, generations, rule)) is not None:
+        return cells.symmetric_difference_update(flips) if in_place else cells ^ flips
+    plane = OnPlane(rule, "auto", None, 0)
+    plane.edit(None, Sparse.of_cells(cells).blocks())
+    plane.step(generations, limit)
+    later = plane.cells()
+    if not in_place:
+        return frozenset(later) if isinstance(cells, frozenset) else later
+    with uninterrupted():
+        cells.clear()
+        cells.update(later)
+    return None
