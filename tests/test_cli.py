@@ -137,7 +137,7 @@ print(len(passes.buffer))
     assert execute([sys.executable, "-c", script]).stdout.strip() == "0"
 
 
-def on_a_terminal(command, wait_for):
+def on_a_terminal(command, wait_for, **variables):
     """Run until some text shows, then press Ctrl-C. Returns the status and all that was shown."""
     pty, termios = pytest.importorskip("pty"), pytest.importorskip("termios")
     ours, theirs = pty.openpty()
@@ -147,7 +147,7 @@ def on_a_terminal(command, wait_for):
         FASTLIFE + command.split(),
         stdout=theirs,
         stderr=theirs,
-        env=environment(TQDM_NCOLS=80, TQDM_NROWS=24),
+        env=environment(TQDM_NCOLS=80, TQDM_NROWS=24, **variables),
     )
     os.close(theirs)
     shown = b""
@@ -164,6 +164,7 @@ def on_a_terminal(command, wait_for):
 
 
 def test_watch_restores_the_terminal(cli):
+    on_a_terminal("watch glider.rle", "generation 3")  # so that it has nothing left to compile
     status, shown = on_a_terminal("watch glider.rle", "generation 3")
     assert status == 130
     assert shown.startswith("\x1b[?1049h\x1b[?25l") and shown.endswith("\x1b[?25h\x1b[?1049l")
@@ -173,3 +174,13 @@ def test_long_work_shows_a_bar():
     status, shown = on_a_terminal("run --random 0.5 -n 1e12", "gen/s")
     assert status == 130
     assert "stopped at generation" in shown and "Traceback" not in shown
+
+
+def test_the_first_run_says_that_it_compiles_and_times_that_apart(tmp_path):
+    command = "run --random 0.5 --size 99 -n 9"
+    _, first = on_a_terminal(command, "or the rate", NUMBA_CACHE_DIR=tmp_path)
+    stepping, compiling = (
+        float(re.search(f"{n} +([0-9.]+) s", first)[1]) for n in ("time", "compiling")
+    )
+    assert first.count("fastlife: compiling") == 1 and stepping < compiling / 10
+    assert "compiling" not in on_a_terminal(command, "a second", NUMBA_CACHE_DIR=tmp_path)[1]

@@ -12,6 +12,7 @@ from decimal import Decimal
 import numpy as np
 
 from fastlife._files import atomic, dense, output, pictures, saving
+from fastlife._kernels.machine.jit import PREPARATION
 from fastlife._kernels.machine.signals import caught, named
 from fastlife._mpi.extents import save_together
 from fastlife._mpi.world import World
@@ -121,14 +122,14 @@ class _Run:
             while wanted := self._last - pattern.generation:
                 if self._recorders:
                     wanted = min(wanted, self._every - self._since_record)
-                began = time.perf_counter()
+                began = time.perf_counter() - PREPARATION.seconds
                 try:
                     gained = pattern.advance(wanted, arguments.threads)
                 except MemoryError:
                     if pattern.edges is None:  # a plane is still at a true generation
                         self.save_progress()
                     raise
-                self.seconds += time.perf_counter() - began
+                self.seconds += time.perf_counter() - PREPARATION.seconds - began
                 self.gained += gained
                 bar(gained)
                 if gained:
@@ -168,12 +169,16 @@ def _report(job: _Run, population: int, arguments: Namespace, world: World) -> N
     if arguments.json:
         boundary = str(pattern.edges or "infinite")
         facts |= {"width": width, "height": height, "boundary": boundary}
-        print(json.dumps(facts | settings | {"seconds": round(job.seconds, 6)}))
+        times = {"seconds": round(job.seconds, 6), "compile_seconds": round(PREPARATION.seconds, 6)}
+        print(json.dumps(facts | settings | times))
         return
     work, unit = (height * width, "cell updates") if pattern.edges else (1, "generations")
     rate = Decimal(job.gained * work) / Decimal(job.seconds or 1)
     facts |= {"size": terminal.describe_size(pattern), **settings}
-    terminal.show(facts | {"time": f"{job.seconds:.3f} s", "rate": f"{rate:.3g} {unit} a second"})
+    facts |= {"time": f"{job.seconds:.3f} s", "rate": f"{rate:.3g} {unit} a second"}
+    if PREPARATION.compiled:
+        facts["compiling"] = f"{PREPARATION.seconds:.1f} s, which is not in the time or the rate"
+    terminal.show(facts)
     small = height <= _DRAWING_ROWS and width <= _DRAWING_COLUMNS
     if small and population and world.size == 1:
         rows = np.vstack(list(dense.cell_bands(pattern)[1])).tolist()

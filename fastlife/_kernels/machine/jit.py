@@ -46,7 +46,13 @@ class _Preparation:
     """What making kernels ready has cost this process, for those who time their runs."""
 
     seconds: float = 0.0
-    announce: Callable[[], None] = lambda: None  # called whenever the cache lacks a kernel
+    compiled: bool = False  # and not just loaded
+    announce: Callable[[], None] = lambda: None  # called before the first compilation
+
+    def note_miss(self) -> None:
+        if not self.compiled:
+            self.compiled = True
+            self.announce()
 
 
 PREPARATION = _Preparation()
@@ -99,7 +105,7 @@ def _general(kinds: Any) -> tuple[Any, ...]:
 def kernel(function: F, **options: bool) -> F:
     """A function that Python calls, cached on disk."""
     dispatcher = _dispatcher(function, options)
-    cache.attach(dispatcher, function, lambda: PREPARATION.announce())
+    cache.attach(dispatcher, function, PREPARATION.note_miss)
     compile_or_load = dispatcher.compile
 
     def guarded(signature: Any) -> Any:
