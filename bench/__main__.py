@@ -1,4 +1,4 @@
-"""`python -m bench`: run the suite, and write its tables, chart and JSON."""
+"""`python -m bench`: run the suite, and write its tables, charts and JSON."""
 
 import argparse
 import json
@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from . import report
+from . import charts, report
+from .contenders import guest
 
 HERE = Path(__file__).parent
 
@@ -36,7 +37,20 @@ def main() -> int:
         "--tiny", dest="scale", action="store_const", const="tiny", help="results only"
     )
     parser.add_argument("--out", type=Path, default=HERE / "results", help="the folder to write to")
+    parser.add_argument(
+        "--stepper",
+        action="append",
+        default=[],
+        metavar="MODULE:FUNCTION",
+        help="add your own, as function(board) or function(board, generations)",
+    )
     arguments, rest = parser.parse_known_args()
+    for name in arguments.stepper:
+        try:
+            guest(name)
+        except (ImportError, AttributeError, ValueError) as error:
+            parser.error(f"--stepper {name}: {error}")
+        rest.append(f"--stepper={name}")
     arguments.out.mkdir(parents=True, exist_ok=True)
     raw, skips = arguments.out / time.strftime("%Y%m%d-%H%M%S.json"), _Skips()
     options = ["-o", "python_files=bench_*.py", "-o", "python_functions=bench_*", "-q"]
@@ -54,7 +68,7 @@ def main() -> int:
         facts["scale"] = arguments.scale or "default"
         text = report.markdown(results, facts, skips.reasons)
         (arguments.out / "report.md").write_text(text, encoding="utf-8")
-        report.chart(results, arguments.out / "chart.png")
+        charts.draw(results, arguments.out)
         tiny = "At tiny sizes only the results mean anything, and not the times."
         print(tiny if arguments.scale == "tiny" else text, f"Written to {arguments.out}", sep="\n")
     return status

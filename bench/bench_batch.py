@@ -33,7 +33,7 @@ def bench_long_stack(race, scale, square):
     stack = _stack(count, 64)
     run = timing(lambda: stack, lambda s: fastlife.evolve(s, generations), lambda s: s[::97])
     ours = Trial(
-        "stack", run, [oracle(b, generations) for b in stack[::97]], stack.size * generations
+        "stack", run, [oracle(b, generations) for b in stack[::97]], stack.size * generations, "all"
     )
     race(
         ours,
@@ -48,8 +48,8 @@ def bench_short_stack(race, scale):
     numpy = functools.partial(peers.numpy_slices, generations=5, wrap=True)
     ours = functools.partial(fastlife.evolve, generations=5, boundary="wrap")
     trials = (
-        Trial(n, timing(lambda: stack, f), numpy(stack))
-        for n, f in (("stack", ours), ("NumPy", numpy))
+        Trial(n, timing(lambda: stack, f), numpy(stack), threads=threads)
+        for n, f, threads in (("stack", ours, "all"), ("NumPy", numpy, "1"))
     )
     race(*trials, title="`evolve`, 50,000 tori of 25², 5 generations, against NumPy", at_least=10)
 
@@ -58,7 +58,7 @@ def _settling(count: int, side: int) -> Trial:
     stack, settle = _stack(count, side), functools.partial(fastlife.settle, boundary="wrap")
     expected = [fate(board, 100_000, boundary="wrap") for board in stack[-3:]]
     run = timing(lambda: stack, settle, lambda fates: np.transpose(fates)[-3:])
-    return Trial("settle", run, expected, int(settle(stack).lifetime.sum()) * side * side)
+    return Trial("settle", run, expected, int(settle(stack).lifetime.sum()) * side * side, "all")
 
 
 def bench_settle(race, scale, square):
@@ -79,7 +79,7 @@ def bench_sweep(race, scale, tmp_path):
     fresh = functools.partial(tempfile.mkdtemp, dir=tmp_path)
     first = summary(sweep(fresh()))  # the tests check rows; here, each round must repeat this one
     ours = Trial(
-        "sweep", timing(fresh, sweep, summary), first, first["lifetime"] * runs * side * side
+        "sweep", timing(fresh, sweep, summary), first, first["lifetime"] * runs * side * side, "all"
     )
     title = f"A sweep of {runs:,} such tori, against bare `settle`"
     race(ours, _settling(min(runs, 20_000), side), title=title, at_least=0.8, rounds=scale(3, 1))
@@ -102,9 +102,9 @@ def bench_two_ranks(race, scale):
         report = _on_two_ranks(side, generations)
         return report["seconds"], report["corner"]
 
-    title = "32768², two ranks of one thread, against one of two"
+    title = "32768², 1,000 generations, two ranks against one"
     race(
-        Trial("ranks", run, rival.expected, rival.work),
+        Trial("ranks", run, rival.expected, rival.work, "2 × 1"),
         rival,
         title=title,
         at_least=0.85,

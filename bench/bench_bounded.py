@@ -4,17 +4,13 @@ import functools
 import json
 import sys
 
-import numpy as np
 import pytest
 
-import fastlife
 from fastlife._kernels.machine import host, processor
 
 from . import ceilings, programs
-from .contenders import BY_NAME, Contender, available
+from .contenders import available
 from .harness import Trial, board_trial, soup
-
-AUTO = Contender("step", fastlife.step)
 
 
 @pytest.fixture
@@ -27,7 +23,12 @@ def square(scale):
 def bench_board_against(race, scale, square, name, target):
     side = scale(4096, 256)
     rival = available(name).trial(soup(side, side), scale(1000, 20))
-    race(square, rival, title=f"`Board.step`, 4096², one thread, against {name}", at_least=target)
+    race(
+        square,
+        rival,
+        title=f"`Board.step`, 4096², 1,000 generations, against {name}",
+        at_least=target,
+    )
 
 
 def bench_board_against_ceiling(race, scale, square):
@@ -72,7 +73,12 @@ def bench_avx2_only(race, scale):
     ours = Trial(
         "AVX2", lambda: (float(programs.timed_command(command, **target)[1]), 0), 0, rival.work
     )
-    race(ours, rival, title="Compiled for AVX2 only, against lifealg", at_least=1.2)
+    race(
+        ours,
+        rival,
+        title="4096², 1,000 generations, compiled for AVX2 only, against lifealg",
+        at_least=1.2,
+    )
 
 
 @pytest.mark.parametrize(
@@ -91,62 +97,9 @@ def bench_variation(race, scale, square, title, shape, options, target):
     generations = 100 if shape[0] == 32768 else 300 if "rule" in options else 1000
     small = tuple(side // 32 for side in shape)
     ours = board_trial(scale(shape, small), scale(generations, 13), **options)
-    race(ours, square, title=f"{title}, against 4096²", at_least=target)
-
-
-@pytest.mark.parametrize(
-    ("size", "kernel", "name", "target"),
-    [
-        (4096, "auto", "OpenCV boxFilter", 10),
-        (4096, "auto", "SciPy convolve", 150),
-        (1024, "serial", "SciPy convolve", 50),
-        (8, "auto", "OpenCV boxFilter", 2),
-    ],
-)
-def bench_one_generation(race, scale, size, kernel, name, target):
-    cells, repeats = soup(*[scale(size, 8)] * 2), scale(max(1, 20_000 // size // 4), 1)
-    ours = AUTO if kernel == "auto" else BY_NAME[f"fastlife {kernel}"]
-    title = f"`step`, {size}² `uint8`, {kernel}, against {name}"
     race(
-        ours.trial(cells, 1, repeats),
-        available(name).trial(cells, 1, repeats),
-        title=title,
-        at_least=target,
+        ours, square, title=f"{title}, {generations:,} generations, against 4096²", at_least=target
     )
-
-
-def bench_lists(race, scale):
-    cells, ours = soup(25, 25), Contender("step", fastlife.step, np.ndarray.tolist)
-    trials = (
-        ours.trial(cells, 1, scale(500, 1)),
-        available("pure Python").trial(cells, 1, scale(20, 1)),
-    )
-    race(*trials, title="`step`, 25² lists, against pure Python", at_least=30)
-
-
-def bench_memory_bandwidth(race, scale):
-    side = scale(16384, 64)
-    title = "`step`, 16384² `uint8`, against reading and writing each byte"
-    race(
-        AUTO.trial(soup(side, side), 1),
-        ceilings.memory(side),
-        title=title,
-        at_least=0.5,
-        ceiling=True,
-    )
-
-
-@pytest.mark.parametrize("generations", [1, 10, 1000])
-@pytest.mark.parametrize("size", [4, 16, 64, 128, 256, 512, 1024, 4096, 16384])
-def bench_auto(race, scale, size, generations):
-    if size * size * generations > scale(2**29, 2**10, 2**39):
-        pytest.skip("not at this size")
-    updates = (size + 64) * size * generations
-    kernels = [*["parallel", "serial"] * (updates < 2**29), "bitpacked"]
-    forced = (Contender(k, functools.partial(fastlife.step, kernel=k)) for k in kernels)
-    repeats = scale(max(1, min(300, 2**24 // updates)), 1)
-    trials = (c.trial(soup(size, size), generations, repeats) for c in (AUTO, *forced))
-    race(*trials, table="auto", case=f"{size}² × {generations}")
 
 
 PEAK_MEMORY = """

@@ -25,12 +25,13 @@ PATTERNS = [
 ]
 
 
-def _ours(path: Path, generations: int, population: int) -> Trial:
+def _ours(path: Path, generations: int, population: int, threads: int | None = 1) -> Trial:
     def advance(universe: fastlife.Universe) -> int:
-        universe.step(generations)
+        universe.step(generations, threads=threads)
         return universe.population
 
-    return Trial("auto", timing(lambda: fastlife.load(path), advance, int), population)
+    run = timing(lambda: fastlife.load(path), advance, int)
+    return Trial("auto", run, population, threads=str(threads or "all"))
 
 
 def _golly(path: Path, generations: int, population: int, algorithm: str) -> Trial:
@@ -57,7 +58,9 @@ def bench_pattern(race, scale, peer, name, generations, population):
         with contextlib.suppress(subprocess.TimeoutExpired):  # QuickLife joins if it has a chance
             programs.bgolly(path, min(generations, 2**30), "QuickLife", 2 * rivals[0].seconds())
             rivals.append(_golly(*case, "QuickLife"))
-    race(_ours(*case), *rivals, table="patterns", case=name, peer=peer)
+    title, targets = f"Six patterns, against {peer}", (2, 0.8) if peer == "bgolly" else (None, None)
+    notes = {"mean": (title, targets[0]), "worst": (title, targets[1]), "generations": generations}
+    race(_ours(*case), *rivals, table="patterns", case=name, **notes)
 
 
 def _soup_file(side: int) -> Path:
@@ -73,7 +76,7 @@ def bench_soup_against_quicklife(race, scale):
         int(oracle(np.pad(soup(side, side), generations), generations).sum()),
     )
     title = "`Universe`, 2048² soup, 1,000 generations, against QuickLife"
-    race(_ours(*case), _golly(*case, "QuickLife"), title=title, at_least=8)
+    race(_ours(*case, None), _golly(*case, "QuickLife"), title=title, at_least=8)
 
 
 def _loading(side: int) -> Trial:

@@ -1,4 +1,4 @@
-"""Every contender at every size, on fresh soup and on ash, each in turn with a `Board`."""
+"""Every contender at every size, each in turn with a `Board`, and all on the same work."""
 
 import functools
 import time
@@ -7,54 +7,53 @@ import pytest
 
 from fastlife import Board
 
-from .contenders import BY_NAME, CONTENDERS, Contender, Program, available
+from .contenders import BY_NAME, Contender, Program, available
 from .harness import soup
 
-every_contender = pytest.mark.parametrize("contender", CONTENDERS, ids=lambda c: c.name)
+LONG_RUN = 256  # generations
+_PATIENCE = 1.5  # seconds for one run
 
 
 @functools.cache
-def _ash(side: int):
+def _cells(side: int, ash: bool):
     board = Board(soup(side, side))
-    board.step(10_000)
+    board.step(10_000 * ash)
     return board.to_array()
 
 
-def _generations(contender: Contender, cells, seconds: float) -> int:
-    """Enough to time well, up to 1,000."""
-    if isinstance(contender, Program):
-        return 256 if seconds else 4
-    generations = 1
-    contender.step(contender.load(cells[:8, :8].copy()), 1)
-    while generations < 1000 and contender.trial(cells, generations).seconds() < seconds:
-        generations *= 10
-    return generations
-
-
-def _compete(race, scale, contender: Contender, cells, table: str) -> None:
-    available(contender.name)
-    if len(cells) not in contender.sides:
-        pytest.skip("not at this size")
-    start = time.perf_counter()
-    contender.load(cells)
-    loading = None if isinstance(contender, Program) else time.perf_counter() - start
-    board = BY_NAME["fastlife Board"]
-    ours = _yardstick(table, len(cells), _generations(board, cells, scale(0.01, 0)))
-    theirs = contender.trial(cells, _generations(contender, cells, scale(0.03, 0)))
-    race(theirs, ours, table=table, side=len(cells), loading=loading)
-
-
 @functools.lru_cache(maxsize=1)
-def _yardstick(table: str, side: int, generations: int):
-    cells = _ash(side) if table == "ash" else soup(side, side)
-    return BY_NAME["fastlife Board"].trial(cells, generations)
+def _yardstick(side: int, ash: bool, generations: int, calls: int):
+    return BY_NAME["fastlife Board"].trial(_cells(side, ash), generations, calls)
 
 
-@every_contender
-def bench_soup(race, scale, side, contender):
-    _compete(race, scale, contender, soup(side, side), "soup")
+def _compete(race, contender: Contender, table: str, side: int, generations: int, calls: int):
+    cells, loading = _cells(side, table == "ash"), None
+    if side not in available(contender).sides:
+        pytest.skip("not at this size")
+    if not isinstance(contender, Program):
+        start = time.perf_counter()
+        contender.load(cells)
+        loading, probe = time.perf_counter() - start, contender.trial(cells, min(4, generations))
+        if (
+            min(probe.seconds(), probe.seconds()) * generations * calls / min(4, generations)
+            > _PATIENCE
+        ):
+            pytest.skip("not at this size")
+    ours = _yardstick(side, table == "ash", generations, calls)
+    notes = {"table": table, "side": side, "generations": generations, "loading": loading}
+    race(contender.trial(cells, generations, calls), ours, **notes)
 
 
-@every_contender
+def bench_a_generation_a_call(race, scale, side, contender):
+    if isinstance(contender, Program):
+        pytest.skip("not at this size")
+    calls = scale(max(4, min(200, 2**22 // side**2)), 2)
+    _compete(race, contender, "calls", side, 1, calls)
+
+
+def bench_long_run(race, scale, side, contender):
+    _compete(race, contender, "long", side, scale(LONG_RUN, 4), 1)
+
+
 def bench_ash(race, scale, contender):
-    _compete(race, scale, contender, _ash(scale(1024, 32)), "ash")
+    _compete(race, contender, "ash", scale(1024, 32), scale(LONG_RUN, 4), 1)

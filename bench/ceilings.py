@@ -24,10 +24,10 @@ def _logic(words: Words, rounds: int) -> None:
     a, b, c, d = load(words, 0), load(words, LANES), load(words, 2 * LANES), load(words, 3 * LANES)
     e, f, g, h = a << 1, b << 1, c << 1, d << 1
     i, j, k, m = a << 2, b << 2, c << 2, d << 2
-    for _ in range(rounds):
-        a, b, c, d = _mix(a, e, i), _mask(b, f, j), _mix(c, g, k), _mask(d, h, m)
-        e, f, g, h = _mask(e, j, k), _mix(f, k, m), _mask(g, m, i), _mix(h, i, j)
-        i, j, k, m = _mix(i, b, a), _mask(j, a, b), _mix(k, d, c), _mask(m, c, d)
+    for _ in range(rounds):  # each gate waits only for the round before, so none holds up the next
+        a, b, c, d = _mix(a, b, c), _mask(b, c, d), _mix(c, d, e), _mask(d, e, f)
+        e, f, g, h = _mix(e, f, g), _mask(f, g, h), _mix(g, h, i), _mask(h, i, j)
+        i, j, k, m = _mix(i, j, k), _mask(j, k, m), _mix(k, m, a), _mask(m, a, b)
     for n, vector in enumerate((a, b, c, d, e, f, g, h, i, j, k, m)):
         store(words, n * LANES, vector)
 
@@ -41,7 +41,9 @@ def logic(gates_a_cell: float, rounds: int, threads: int = 1) -> Trial:
 
     run = timing(lambda: np.zeros((threads, 12 * LANES), np.uint64), spin, np.any)
     work = threads * rounds * _GATES_A_ROUND * BITS / gates_a_cell
-    return Trial(f"Logic on one core, at {gates_a_cell} gates a cell", run, False, work)
+    return Trial(
+        f"Logic on one core, at {gates_a_cell} gates a cell", run, False, work, str(threads)
+    )
 
 
 @numba.njit(parallel=True)
@@ -52,7 +54,8 @@ def _flip(cells: np.ndarray) -> None:
             row[c] ^= 1
 
 
-def memory(side: int) -> Trial:
-    """Reading and writing each byte of a board once, on all threads."""
-    run = timing(lambda: np.ones((side, side), np.uint8), _flip, np.any)
-    return Trial("Reading and writing each byte, on all threads", run, False, side * side)
+def memory(side: int, dtype: str = "uint8") -> Trial:
+    """Reading and writing each cell of a board once, on all threads."""
+    kind = f"i{np.dtype(dtype).itemsize}"
+    run = timing(lambda: np.ones((side, side), kind), _flip, np.any)
+    return Trial(f"Reading and writing {dtype} cells, on all threads", run, False, side**2, "all")

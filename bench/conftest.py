@@ -7,6 +7,7 @@ from typing import Any
 import pytest
 
 from . import harness
+from .contenders import CONTENDERS, guest
 
 SIDES = {
     "tiny": [17, 256],
@@ -18,11 +19,15 @@ ROUNDS = {"tiny": 1, "default": 5, "full": 9}
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--scale", choices=list(SIDES), default="default")
+    parser.addoption("--stepper", action="append", default=[])
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "side" in metafunc.fixturenames:
         metafunc.parametrize("side", SIDES[metafunc.config.getoption("scale")])
+    if "contender" in metafunc.fixturenames:
+        everyone = [*CONTENDERS, *map(guest, metafunc.config.getoption("stepper"))]
+        metafunc.parametrize("contender", everyone, ids=lambda contender: contender.name)
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
@@ -47,11 +52,15 @@ def race(benchmark: Any, request: pytest.FixtureRequest) -> Callable[..., None]:
 
 @pytest.fixture
 def measure(benchmark: Any) -> Callable[..., None]:
-    """Record a single figure that is not a ratio of rates."""
+    """Record a single figure that is not a ratio of rates. It stands in place of the time."""
 
     def record(value: float, **notes: Any) -> None:
         harness.race(
-            benchmark, harness.Trial("figure", lambda: (1, 0), 0), rounds=1, value=value, **notes
+            benchmark,
+            harness.Trial("figure", lambda: (value, 0), 0),
+            rounds=1,
+            value=value,
+            **notes,
         )
 
     return record

@@ -1,7 +1,8 @@
-"""The table of contenders. To add your own stepper, add a line to `CONTENDERS`."""
+"""The table of contenders, and users' own steppers."""
 
 import functools
 import importlib.util
+import inspect
 import os
 import shutil
 from collections.abc import Callable
@@ -31,6 +32,7 @@ class Contender:
     read: Callable[[Any], Any] = np.asarray
     sides: range = range(1 << 20)  # those that it can do, and that are worth waiting for
     needs: str = ""  # a module, a program, or a $VARIABLE
+    threads: str = "1"
 
     @property
     def missing(self) -> bool:
@@ -41,12 +43,17 @@ class Contender:
             shutil.which(self.needs) or importlib.util.find_spec(self.needs)
         )
 
-    def trial(self, cells: peers.Cells, generations: int, repeats: int = 1) -> Trial:
-        """Stepping these cells, checked cell for cell."""
-        run = timing(
-            lambda: self.load(cells), lambda b: self.step(b, generations), self.read, repeats
-        )
-        return Trial(self.name, run, oracle(cells, generations), cells.size * generations)
+    def trial(self, cells: peers.Cells, generations: int, calls: int = 1) -> Trial:
+        """So many calls on one board, one after another, checked cell for cell."""
+
+        def act(board: Any, step: Callable[[Any, int], Any] = self.step) -> Any:
+            for _ in range(calls):
+                if (later := step(board, generations)) is not None:
+                    board = later
+            return board
+
+        run, total = timing(lambda: self.load(cells), act, self.read), generations * calls
+        return Trial(self.name, run, oracle(cells, total), cells.size * total, self.threads)
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,7 @@ class Program(Contender):
 
     infinite: bool = True
 
-    def trial(self, cells: peers.Cells, generations: int, repeats: int = 1) -> Trial:
+    def trial(self, cells: peers.Cells, generations: int, calls: int = 1) -> Trial:
         expected = int(oracle(np.pad(cells, generations * self.infinite), generations).sum())
         pattern = fastlife.Universe.from_array(cells) if self.infinite else fastlife.Board(cells)
         path = programs.as_rle(pattern)
@@ -71,8 +78,8 @@ CONTENDERS = [
     Contender("pure Python", peers.pure_python, load=np.ndarray.tolist, sides=range(257)),
     Contender("NumPy slices", peers.numpy_slices),
     Contender("SciPy convolve", peers.scipy_convolve, sides=range(4097), needs="scipy"),
-    Contender("OpenCV boxFilter", peers.opencv_box_filter, needs="cv2"),
-    Contender("plain Numba", peers.numba_loop),
+    Contender("OpenCV boxFilter", peers.opencv_box_filter, needs="cv2", threads="all"),
+    Contender("plain Numba", peers.numba_loop, peers.pad, peers.unpad),
     Contender("plain bit-packed Numba", peers.numba_bits, peers.pack, peers.unpack),
     Program(
         "bgolly QuickLife",
@@ -90,18 +97,35 @@ CONTENDERS = [
         sides=range(256, 1 << 20, 256),
         infinite=False,
     ),
+    Contender("fastlife step", fastlife.step, threads="all"),
     Contender("fastlife serial", _ours("serial")),
-    Contender("fastlife parallel, all threads", _ours("parallel", None)),
+    Contender("fastlife parallel", _ours("parallel", None), threads="all"),
     Contender("fastlife bitpacked", _ours("bitpacked")),
     Contender("fastlife Board", functools.partial(fastlife.Board.step, threads=1), fastlife.Board),
-    Contender("fastlife Board, all threads", fastlife.Board.step, fastlife.Board),
+    Contender("fastlife Board, all threads", fastlife.Board.step, fastlife.Board, threads="all"),
 ]
 BY_NAME = {contender.name: contender for contender in CONTENDERS}
 
 
-def available(name: str) -> Contender:
-    """A contender by name. If it is missing, the benchmark is skipped."""
-    contender = BY_NAME[name]
+def guest(name: str) -> Contender:
+    """A user's `module:function`, which takes a `uint8` array and perhaps the generations."""
+    module, colon, attribute = name.partition(":")
+    if not (module and colon):
+        raise ValueError("expected MODULE:FUNCTION")
+    function = getattr(importlib.import_module(module), attribute)
+
+    def repeatedly(board: Any, generations: int) -> Any:
+        for _ in range(generations):
+            board = board if (later := function(board)) is None else later
+        return board
+
+    counts = len(inspect.signature(function).parameters) > 1
+    return Contender(name, function if counts else repeatedly, threads="its own")
+
+
+def available(contender: Contender | str) -> Contender:
+    """A contender, perhaps by name. If it is missing, the benchmark is skipped."""
+    contender = BY_NAME[contender] if isinstance(contender, str) else contender
     if contender.missing:
-        pytest.skip(f"{name} needs {contender.needs}")
+        pytest.skip(f"{contender.name} needs {contender.needs}")
     return contender

@@ -36,6 +36,7 @@ class Trial:
     run: Callable[[], tuple[float, Any]]
     expected: Any
     work: float = 1  # what one run gets done; ratios compare work a second
+    threads: str = "1"
 
     def seconds(self) -> float:
         """Run once, and check."""
@@ -71,19 +72,25 @@ def race(benchmark: Any, ours: Trial, *rivals: Trial, rounds: int, **notes: Any)
     mine: list[float] = []
 
     def round_of_all() -> None:
-        theirs.append([rival.work / rival.seconds() for rival in rivals])
-        mine.append(ours.seconds())
+        # Each trial leaves the caches and the threads in some state, so the order turns about.
+        trials = (ours, *rivals)
+        order = range(len(trials))[:: 1 if len(mine) % 2 else -1]
+        seconds = dict(sorted((n, trials[n].seconds()) for n in order))
+        mine.append(seconds.pop(0))
+        theirs.append([trials[n].work / time for n, time in seconds.items()])
         CLOCK.now += mine[-1]
 
     benchmark.pedantic(round_of_all, rounds=rounds)
-    benchmark.extra_info.update(notes, name=ours.name, rate=ours.work / statistics.median(mine))
+    rate = ours.work / statistics.median(mine)
+    benchmark.extra_info.update(notes, name=ours.name, rate=rate, threads=ours.threads)
     if rivals:
         best = int(np.median(theirs, axis=0).argmax())
         ratios = [
             ours.work / seconds / row[best] for seconds, row in zip(mine, theirs, strict=True)
         ]
         rate = statistics.median(row[best] for row in theirs)
-        benchmark.extra_info.update(rival=rivals[best].name, rival_rate=rate, ratios=ratios)
+        rival = {"rival": rivals[best].name, "rival_threads": rivals[best].threads}
+        benchmark.extra_info.update(rival, rival_rate=rate, ratios=ratios)
 
 
 @functools.lru_cache(maxsize=4)
@@ -111,7 +118,7 @@ def board_trial(
     expected = _corner(shape, generations, rule, boundary)
     run = timing(make, lambda b: b.step(generations, threads=threads), lambda b: b[:64, :64])
     name = f"Board {shape[0]}×{shape[1]}, {threads or 'all'} thread{'s' * (threads != 1)}"
-    return Trial(name, run, expected, shape[0] * shape[1] * generations)
+    return Trial(name, run, expected, shape[0] * shape[1] * generations, str(threads or "all"))
 
 
 @functools.cache

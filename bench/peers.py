@@ -1,5 +1,7 @@
 """Other ways to step a dead-edged board, each written as well as its own users would write it."""
 
+from collections import Counter
+
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -66,22 +68,43 @@ def opencv_box_filter(board: Cells, generations: int) -> Cells:
 
 
 @numba.njit(cache=True)
-def numba_loop(board: Cells, generations: int) -> Cells:
-    """A byte for each cell, and two padded boards."""
-    height, width = board.shape
-    old, new = (
-        np.zeros((height + 2, width + 2), np.uint8),
-        np.zeros((height + 2, width + 2), np.uint8),
-    )
-    old[1:-1, 1:-1] = board
+def plain_loop(old: Cells, new: Cells) -> None:
+    """What anybody writes in Numba in five minutes: from one padded board into another."""
+    for r in range(len(old) - 2):
+        a, b, c, out = old[r], old[r + 1], old[r + 2], new[r + 1]
+        for x in range(len(out) - 2):
+            count = a[x] + a[x + 1] + a[x + 2] + b[x] + b[x + 2] + c[x] + c[x + 1] + c[x + 2]
+            out[x + 1] = np.uint8(count | b[x + 1]) == 3
+
+
+def pad(board: Cells) -> tuple[Cells, Cells]:
+    """The two boards of `plain_loop`."""
+    return np.pad(board, 1), np.pad(board, 1)
+
+
+def unpad(boards: tuple[Cells, Cells]) -> Cells:
+    """The reverse of `pad`."""
+    return boards[0][1:-1, 1:-1]
+
+
+@numba.njit(cache=True)
+def _plain_loops(old: Cells, new: Cells, generations: int) -> None:
     for _ in range(generations):
-        for r in range(height):
-            a, b, c, out = old[r], old[r + 1], old[r + 2], new[r + 1]
-            for x in range(width):
-                count = a[x] + a[x + 1] + a[x + 2] + b[x] + b[x + 2] + c[x] + c[x + 1] + c[x + 2]
-                out[x + 1] = np.uint8(count | b[x + 1]) == 3
+        plain_loop(old, new)
         old, new = new, old
-    return old[1:-1, 1:-1]
+
+
+def numba_loop(boards: tuple[Cells, Cells], generations: int) -> tuple[Cells, Cells]:
+    """`plain_loop`, again and again."""
+    _plain_loops(*boards, generations)
+    return boards[::-1] if generations % 2 else boards
+
+
+def counter(cells: set[tuple[int, int]]) -> set[tuple[int, int]]:
+    """The usual answer for an infinite board."""
+    around = [(-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)]
+    counts = Counter((r + down, c + across) for r, c in cells for down, across in around)
+    return {cell for cell, count in counts.items() if count == 3 or (count == 2 and cell in cells)}
 
 
 def pack(board: Cells) -> tuple[Words, int]:

@@ -1,13 +1,10 @@
-"""Tables and a chart from pytest-benchmark's JSON."""
+"""Tables from pytest-benchmark's JSON."""
 
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 Entry = dict[str, Any]
-
-AUTO_TARGET, GOLLY_MEAN_TARGET, GOLLY_LEAST_TARGET = 0.8, 2, 0.8
 
 
 def _figure(value: float) -> str:
@@ -24,72 +21,77 @@ def _table(heading: str, columns: Sequence[str], rows: Iterable[Sequence[object]
     return "\n".join([*lines, *body, ""]) if body else ""
 
 
-def _verdict(entry: Entry) -> tuple[str, str, str]:
+def _verdict(entry: Entry) -> tuple[str, str, str, str]:
     values = [entry["value"]] if "value" in entry else entry["ratios"]
     if "at_most" in entry and "ratios" in entry:  # a ratio of times, not of rates
         values = [1 / value for value in values]
     middle, target = statistics.median(values), ""
-    if "at_least" in entry:
+    if entry.get("at_least"):
         target = f"≥ {entry['at_least']}" + " **missed**" * (middle < entry["at_least"])
     if "at_most" in entry:
         target = f"≤ {entry['at_most']}" + " **missed**" * (middle > entry["at_most"])
-    return entry["title"], _spread(values) if len(values) > 1 else _figure(middle), target
+    threads = f"{entry['threads']} : {entry['rival_threads']}" if "rival" in entry else ""
+    return entry["title"], threads, _spread(values) if len(values) > 1 else _figure(middle), target
+
+
+def _median(entry: Entry) -> float:
+    return statistics.median(entry["ratios"])
 
 
 def _targets(entries: list[Entry]) -> Iterator[Entry]:
+    """The rows with a title, then the `mean` or the `worst` of each group that shares one."""
     yield from (entry for entry in entries if "title" in entry)
-    if auto := _of(entries, "auto"):
-        worst = min(auto, key=lambda entry: statistics.median(entry["ratios"]))
-        title = f"`auto` against the best forced kernel, at worst ({worst['case']})"
-        yield worst | {"title": title, "at_least": AUTO_TARGET}
-    for peer in ("bgolly", "lifelib"):
-        ratios = [
-            statistics.median(e["ratios"]) for e in _of(entries, "patterns") if e["peer"] == peer
-        ]
-        if ratios:
-            mean = {
-                "title": f"Patterns against {peer}, geometric mean",
-                "value": statistics.geometric_mean(ratios),
-            }
-            least = {"title": f"Patterns against {peer}, at worst", "value": min(ratios)}
-            goals = ({"at_least": GOLLY_MEAN_TARGET}, {"at_least": GOLLY_LEAST_TARGET})
-            yield from (
-                row | goal if peer == "bgolly" else row
-                for row, goal in zip((mean, least), goals, strict=True)
-            )
+    for kind in ("mean", "worst"):
+        for title, target in dict.fromkeys(
+            tuple(entry[kind]) for entry in entries if kind in entry
+        ):
+            group = [entry for entry in entries if entry.get(kind, [None])[0] == title]
+            row = min(group, key=_median) | {"at_least": target}
+            if kind == "mean":
+                mean = statistics.geometric_mean(map(_median, group))
+                yield row | {"title": f"{title}: geometric mean", "value": mean}
+            else:
+                yield row | {"title": f"{title}: at worst ({row['case']})"}
 
 
 def _of(entries: list[Entry], table: str) -> list[Entry]:
     return [entry for entry in entries if entry.get("table") == table]
 
 
-def _series(entries: list[Entry], table: str) -> dict[str, dict[int, Entry]]:
+def by_contender(entries: list[Entry], table: str) -> dict[str, dict[int, Entry]]:
+    """A table's entries, by name and then by side."""
     series: dict[str, dict[int, Entry]] = {}
     for entry in _of(entries, table):
         series.setdefault(entry["name"], {})[entry["side"]] = entry
     return series
 
 
-def _contenders(entries: list[Entry]) -> Iterator[str]:
-    soup, ash = _series(entries, "soup"), _series(entries, "ash")
-    sides = sorted({side for row in soup.values() for side in row})
-    columns = ["Contender", *(f"{side}²" for side in sides)]
+def work_of(entries: list[Entry], table: str) -> str:
+    """What every contender in a table was asked to do."""
+    generations = _of(entries, table)[0]["generations"]
+    work = "One generation a call" if table == "calls" else f"{generations} generations in one call"
+    return f"{work}, from {'settled ash' if table == 'ash' else 'fresh soup'}"
 
-    def rows(show: Any) -> Iterator[list[str]]:
-        for name, row in soup.items():
-            yield [name, *(show(row[side]) if side in row else "" for side in sides)]
 
-    rates = (
-        [*cells, *(_figure(entry["rate"] / 1e9) for entry in ash.get(cells[0], {}).values())]
-        for cells in rows(lambda entry: _figure(entry["rate"] / 1e9))
-    )
-    yield _table("Billions of cell updates a second", [*columns, "Ash"], rates)
-    ratios = rows(lambda entry: _spread([1 / ratio for ratio in entry["ratios"]]))
-    yield _table(
-        "How many times faster a one-thread `Board` is (below 1, it loses)", columns, ratios
-    )
-    loading = rows(lambda entry: _figure(1e3 * entry["loading"]) if entry["loading"] else "")
-    yield _table("Milliseconds to pack or copy, left out of the above", columns, loading)
+def _contenders(entries: list[Entry], table: str) -> Iterator[str]:
+    series = by_contender(entries, table)
+    sides = sorted({side for row in series.values() for side in row})
+    views = {
+        "billions of cell updates a second": lambda entry: _figure(entry["rate"] / 1e9),
+        "how many times faster a one-thread `Board` is": lambda entry: _spread(
+            [1 / ratio for ratio in entry["ratios"]]
+        ),
+        "milliseconds to pack or copy, left out of the above": lambda entry: (
+            _figure(1e3 * entry["loading"]) if entry["loading"] else ""
+        ),
+    }
+    for heading, show in list(views.items())[: 3 if table == "long" else 2] if series else ():
+        rows = (
+            [name, row[min(row)]["threads"], *(show(row[n]) if n in row else "" for n in sides)]
+            for name, row in series.items()
+        )
+        columns = ["Contender", "Threads", *(f"{side}²" for side in sides)]
+        yield _table(f"{work_of(entries, table)}: {heading}", columns, rows)
 
 
 def markdown(results: Entry, machine: dict[str, object], skipped: Iterable[str]) -> str:
@@ -99,6 +101,8 @@ def markdown(results: Entry, machine: dict[str, object], skipped: Iterable[str])
     patterns = (
         (
             e["case"],
+            f"{e['generations']:,}",
+            f"{e['threads']} : {e['rival_threads']}",
             _figure(1 / e["rate"]),
             e["rival"],
             _figure(1 / e["rival_rate"]),
@@ -107,55 +111,31 @@ def markdown(results: Entry, machine: dict[str, object], skipped: Iterable[str])
         for e in _of(entries, "patterns")
     )
     auto = ((e["case"], e["rival"], _spread(e["ratios"])) for e in _of(entries, "auto"))
+    loop = (
+        (e["side"], e["kernel"], _figure(1e6 * e["side"] ** 2 / e["rate"]), _spread(e["ratios"]))
+        for e in _of(entries, "loop")
+    )
     sections = [
         "# Benchmark results\n\nRatios are the median (and range) of alternating rounds.\n",
         _table("Machine", ["", ""], machine.items()),
-        _table("Targets", ["Benchmark", "Measured", "Target"], map(_verdict, _targets(entries))),
+        _table(
+            "Targets",
+            ["Benchmark", "Threads", "Measured", "Target"],
+            map(_verdict, _targets(entries)),
+        ),
         _table(
             "Ceilings",
             ["", "Billions of cells a second"],
             ((n, _figure(r / 1e9)) for n, r in ceilings.items()),
         ),
-        *_contenders(entries),
-        _table("Patterns", ["File", "Our seconds", "Peer", "Its seconds", "Ratio"], patterns),
+        _table("`step` against the plain loop", ["Side", "Kernel", "µs a call", "Ratio"], loop),
+        *(text for table in ("calls", "long", "ash") for text in _contenders(entries, table)),
+        _table(
+            "Patterns",
+            ["File", "Generations", "Threads", "Our seconds", "Peer", "Its seconds", "Ratio"],
+            patterns,
+        ),
         _table("`auto`", ["Size × generations", "Best forced kernel", "Ratio"], auto),
         _table("Skipped", ["Reason"], ([reason] for reason in skipped)),
     ]
     return "\n".join(filter(None, sections))
-
-
-def chart(results: Entry, path: Path) -> None:
-    """Cell updates a second against board size, on logarithmic axes."""
-    from matplotlib import colormaps
-    from matplotlib.figure import Figure
-
-    series = _series([benchmark["extra_info"] for benchmark in results["benchmarks"]], "soup")
-    if not series:
-        return
-    figure = Figure(figsize=(9, 4.8), layout="constrained")
-    axes = figure.subplots()
-    blues, others = (
-        iter(colormaps["Blues"]([1.0, 0.85, 0.7, 0.55, 0.4] * 9)),
-        iter(colormaps["Dark2"].colors * 9),
-    )
-    for name, row in sorted(series.items(), key=lambda item: -item[1][max(item[1])]["rate"]):
-        ours = name.startswith("fastlife")
-        style = (
-            {"color": next(blues), "lw": 2.4}
-            if ours
-            else {"color": next(others), "lw": 1.2, "ls": "--"}
-        )
-        axes.loglog(
-            sorted(row),
-            [row[side]["rate"] for side in sorted(row)],
-            marker=".",
-            label=name,
-            **style,
-        )
-    sides = sorted({side for row in series.values() for side in row})
-    axes.set_xticks(sides, [f"{side}²" for side in sides])
-    axes.set_xticks([], minor=True)
-    axes.set(xlabel="board size", ylabel="cell updates a second, on fresh soup")
-    axes.grid(color="0.92")
-    figure.legend(loc="outside right upper", frameon=False)
-    figure.savefig(path, dpi=100)
