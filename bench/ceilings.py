@@ -1,34 +1,59 @@
 """What this machine could do at best: vector logic on one core, and a pass over memory."""
 
+import platform
 from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
+from llvmlite import ir
 
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.vector import LANES, THREE_INPUT_GATES, gate, load, store
+from fastlife._kernels.machine.vector import (
+    LANES,
+    THREE_INPUT_GATES,
+    VECTOR,
+    gate,
+    load,
+    primitive,
+    store,
+)
 from fastlife._model.aliases import Words
 
 from .harness import Trial, timing
 
 GATES_A_CELL = 7.5 if THREE_INPUT_GATES else 16
 
-# One instruction each, and between them nonlinear, so that the compiler cannot shorten the loop.
-_mix = gate((lambda a, b, c: a ^ (b & c)) if THREE_INPUT_GATES else (lambda a, b, c: a ^ b))
-_mask = gate((lambda a, b, c: a ^ (b | c)) if THREE_INPUT_GATES else (lambda a, b, c: a & b))
+_gate = gate((lambda a, b, c: a ^ (b & c)) if THREE_INPUT_GATES else (lambda a, b, c: a ^ b))
+_REGISTER = "w" if platform.machine().lower() in ("arm64", "aarch64") else "v"
 _GATES_A_ROUND = 12
+
+
+@primitive(VECTOR, VECTOR)
+def _opaque(builder, vector):
+    """The same vector, at no cost, but the compiler cannot tell, and so cannot shorten the loop."""
+    kind = ir.FunctionType(vector.type, [vector.type])
+    return builder.asm(kind, "", f"={_REGISTER},0", [vector], side_effect=True)
+
+
+@numba.njit(inline="always")
+def _four(chains, x, y):
+    a, b, c, d = chains
+    return (
+        _opaque(_gate(a, x, y)),
+        _opaque(_gate(b, x, y)),
+        _opaque(_gate(c, x, y)),
+        _opaque(_gate(d, x, y)),
+    )
 
 
 @numba.njit(nogil=True)
 def _logic(words: Words, rounds: int) -> None:
-    a, b, c, d = load(words, 0), load(words, LANES), load(words, 2 * LANES), load(words, 3 * LANES)
-    e, f, g, h = a << 1, b << 1, c << 1, d << 1
-    i, j, k, m = a << 2, b << 2, c << 2, d << 2
-    for _ in range(rounds):  # each gate waits only for the round before, so none holds up the next
-        a, b, c, d = _mix(a, b, c), _mask(b, c, d), _mix(c, d, e), _mask(d, e, f)
-        e, f, g, h = _mix(e, f, g), _mask(f, g, h), _mix(g, h, i), _mask(h, i, j)
-        i, j, k, m = _mix(i, j, k), _mask(j, k, m), _mix(k, m, a), _mask(m, a, b)
-    for n, vector in enumerate((a, b, c, d, e, f, g, h, i, j, k, m)):
+    """Twelve chains of gates that never wait for each other."""
+    x, y = load(words, 0), load(words, LANES)
+    first = second = third = x, y, x, y
+    for _ in range(rounds):
+        first, second, third = _four(first, x, y), _four(second, x, y), _four(third, x, y)
+    for n, vector in enumerate(first + second + third):
         store(words, n * LANES, vector)
 
 
