@@ -60,10 +60,16 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads."""
         if generations is _ONE and (threads is None or threads is _ONE):
-            pattern = self._pattern
-            with pattern.turns.lock:
-                if shortcut := pattern.cells.shortcut:  # a small board, a frame at a time
+            lock, cells = self._pattern.turns.lock, self._pattern.cells
+            try:  # `with` would take as long as the step
+                lock.acquire()
+                if shortcut := cells.shortcut:  # a small board, a frame at a time
                     return shortcut()
+            finally:
+                try:  # noqa: SIM105
+                    lock.release()
+                except RuntimeError:  # Ctrl-C came while it was waiting
+                    pass
         return super().step(generations, threads=threads)
 
     def _window(self, key: Any) -> tuple[tuple[Any, Any], range, range]:

@@ -16,7 +16,6 @@ import fastlife
 from fastlife import Board, Universe, load
 from fastlife._kernels import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard
-from fastlife._patterns.turns import Turns
 
 from .reference import GLIDER, board_after, world_after
 from .support import live_cells, soup
@@ -126,7 +125,12 @@ def test_the_kept_scratch_serves_one_call_at_a_time(short_slices):
 
 
 def test_ctrl_c_never_keeps_a_turn():
-    turns, before = Turns(), signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    board = Board(soup((8, 8)))
+    board.step()
+    turns, before = (
+        board._pattern.turns,
+        signal.signal(signal.SIGVTALRM, signal.default_int_handler),
+    )
     try:
         for _ in range(60):
             with pytest.raises(KeyboardInterrupt):
@@ -134,6 +138,16 @@ def test_ctrl_c_never_keeps_a_turn():
                 while True:
                     with turns.take(), turns.take():
                         pass
+                    board.step()
             assert not turns.lock._is_owned() and not turns._queue._door.locked()
     finally:
         signal.signal(signal.SIGVTALRM, before)
+
+
+def test_a_small_board_is_read_between_frames(short_slices):
+    board, blinker = Board.empty((5, 5)), [[[2, 1], [2, 2], [2, 3]], [[1, 2], [2, 2], [3, 2]]]
+    board[2, 1:4] = 1
+    board.step()
+    seen = read_during(lambda: [board.step() for _ in range(200_000)], board.copy)
+    assert len({twin.generation for twin in seen}) > 2 and board.generation == 200_001
+    assert all(np.argwhere(twin).tolist() == blinker[twin.generation % 2] for twin in seen)

@@ -27,6 +27,7 @@ BYTE_COST = 64  # a cell in the two-pass kernels
 BARRIER_COST = 3_000_000  # the barriers of one two-pass generation on threads
 GENERATION_COST = 100_000  # a generation of a race or of a band, besides its cells
 
+UPDATES_WITH_GIL = 1 << 17  # a call with no more cells than this keeps the GIL
 UPDATES_PER_CALL = 1 << 32  # see `pace`
 
 

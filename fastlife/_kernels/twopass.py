@@ -23,6 +23,7 @@ from fastlife._model.rule import LIFE
 from fastlife._model.task import Stepper, Task
 
 from . import tuning
+from .cells.cpython import drop_gil, retake_gil
 from .cells.marks import (
     ONE,
     Pointer,
@@ -80,6 +81,7 @@ def parallel(threads: int, settings: Ints, generations: int, board: Cells) -> in
     if not memory:
         return NO_MEMORY
     scratch, failures = start_of(memory), 0
+    gil = drop_gil(generations * height * (board.shape[1] + WIDTH))
 
     for _ in range(generations):
         for band in prange(threads):  # pass one
@@ -97,7 +99,8 @@ def parallel(threads: int, settings: Ints, generations: int, board: Cells) -> in
             top, bottom = share(height, signed(band), threads)
             resolve_rows(board, top, bottom, one)
 
-    release(memory)
+    retake_gil(gil)
+    release(memory, threads * size // 8)
     return BAD_CELL if failures else DONE
 
 

@@ -34,7 +34,7 @@ class _Queue:
 class Turns:
     """A fair lock, which its holder may take again: `with turns.take(): ...`.
 
-    `with turns.lock` is quicker, and does not queue. That is for turns of a few microseconds.
+    `turns.lock` itself is quicker, and does not queue. That is for turns of a few microseconds.
     """
 
     def __init__(self) -> None:

@@ -100,15 +100,15 @@ class Bitboard:
         if not (self._rows.height and self._rows.width):
             self._idle += generations
             return generations
-        self.shortcut, table = None, rule_table(rule)
+        self.shortcut = None
         unobserved = 0 if self._small else self.elapsed - self._looked_at
         if self._foldable and unobserved + generations >= tuning.STRIPS_MIN_GENERATIONS:
             self._use_strips(limit)
         elif self._strips:
             self._drop_strips()
-        done = self.layout.advance(generations, table, limit)
+        done = self.layout.advance(generations, rule_table(rule), limit)
         if self.layout is self._rows and self._small:
-            self.shortcut = self._rows.shortcut(table)
+            self.shortcut = self._rows.shortcut()
         return done
 
     def _drop_strips(self) -> None:

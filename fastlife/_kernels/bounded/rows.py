@@ -16,10 +16,17 @@ import numpy as np
 
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import last_word_mask, words_for
+from fastlife._kernels.cells.cpython import drop_gil, retake_gil
 from fastlife._kernels.circuits import Circuit, add3, next_state, per_circuit
 from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
-from fastlife._kernels.machine.threads import ALONE, for_crews, in_parallel, share, thread_count
+from fastlife._kernels.machine.threads import (
+    Crew,
+    for_crews,
+    in_parallel,
+    share,
+    thread_count,
+)
 from fastlife._kernels.machine.vector import LANES, aligned, blend, load, peek, poke, splat, store
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
@@ -38,8 +45,8 @@ class Geometry(NamedTuple):
 
 
 # A board's state is one array, as each argument of a call takes time: its count of generations, its
-# geometry, the addresses of its two buffers and its sums, and then its masks.
-_CLOCK, _BUFFERS, _SUMS, _MASKS = 0, 10, 12, 16
+# geometry, the addresses of its two buffers, its sums and its rule, its crew, and then its masks.
+_CLOCK, _BUFFERS, _SUMS, _RULE, _SHARES, _LAUNCHER, _MASKS = 0, 10, 12, 13, 14, 15, 16
 SUMS_A_THREAD = 3  # two arrays of sums, and one that may take a chunk's results
 
 
@@ -132,23 +139,29 @@ def fill_halos(cells: Words, g: Geometry) -> None:
         poke(cells, top + g.size, peek(cells, top) & -g.wraps_down)
 
 
-@kernel
-def _run(shares: int, launcher: int, state: Ints, rule: Words, generations: int) -> None:
-    g, sums = geometry_of(state), words_at(state[_SUMS])
+@functools.partial(kernel, nogil=False)
+def _run(state: Ints, generations: int) -> None:
+    g, sums, rule = geometry_of(state), words_at(state[_SUMS]), words_at(state[_RULE])
+    crew = state[_SHARES], state[_LAUNCHER]
+    gil = drop_gil(generations * g.size * 64)
     for _ in range(generations):
         now = state[_CLOCK] & 1
         cells, result = words_at(state[_BUFFERS + now]), words_at(state[_BUFFERS + 1 - now])
         fill_halos(cells, g)
-        in_parallel((shares, launcher), _step_share, (Buffers(cells, result, sums, state), g, rule))
+        in_parallel(crew, _step_share, (Buffers(cells, result, sums, state), g, rule))
         state[_CLOCK] += 1
+    retake_gil(gil)
 
 
 @functools.cache
 def _entry() -> Callable[..., None]:
-    return entry_point(_run, *ALONE, _NOTHING.view(np.int64), _NOTHING, 0)
+    return entry_point(_run, _NOTHING.view(np.int64), 0)
 
 
-_step = for_crews(lambda crew, *arguments: _entry()(*crew, *arguments))
+@for_crews
+def _step(crew: Crew, state: Ints, generations: int) -> None:
+    state[_SHARES], state[_LAUNCHER] = crew
+    _entry()(state, generations)
 
 
 def chunk_words(stride: int) -> int:
@@ -173,7 +186,7 @@ class Rows:
         self._length = 2 * self._origin + height * stride
         self._buffers = [aligned(self._length, zeroed=zeroed), _NOTHING]
         self._sums = _NOTHING
-        self._addressed: Words | None = None  # the sums, once the state has every address
+        self._addressed: tuple[Words, ...] = ()  # the sums and the rule, if the state has them
 
     @property
     def elapsed(self) -> int:
@@ -209,27 +222,28 @@ class Rows:
             self._sums = aligned(size, zeroed=False)
         return self._buffers[self.state[_CLOCK] & 1], self._sums, self.state
 
-    def _ready(self, threads: int) -> Ints:
+    def _ready(self, threads: int, rule: Words) -> Ints:
         """The state, with the address of everything that so many threads need."""
         _, sums, state = self.scratch(threads)
         if self._buffers[~self.elapsed & 1] is _NOTHING:
-            self._addressed = None
+            self._addressed = ()
             self._buffers[~self.elapsed & 1] = aligned(self._length, zeroed=False)
-        if self._addressed is not sums:
-            state[_BUFFERS : _SUMS + 1] = [part.ctypes.data for part in (*self._buffers, sums)]
-            self._addressed = sums
+        if not (self._addressed and self._addressed[0] is sums and self._addressed[1] is rule):
+            self._addressed = ()
+            state[_BUFFERS:_SHARES] = [part.ctypes.data for part in (*self._buffers, sums, rule)]
+            self._addressed = sums, rule
         return state
 
     def advance(self, generations: int, rule: Words, limit: int | None) -> int:
         updates = 64 * self._length
         threads = thread_count(limit, updates // tuning.UPDATES_PER_THREAD)
         batch = tuning.pace(tuning.ROW_LAYOUT_COST * updates, generations, threads)
-        _step(threads, self._ready(threads), rule, batch)
+        _step(threads, self._ready(threads, rule), batch)
         return batch
 
-    def shortcut(self, rule: Words) -> Callable[[], None]:
-        """A bare call that runs one generation on one thread, until the spare is dropped."""
-        return functools.partial(_entry(), *ALONE, self._ready(1), rule, 1)
+    def shortcut(self) -> Callable[[], None] | None:
+        """A bare call that runs one more generation like the last, until anything else is run."""
+        return None if self.state[_SHARES] > 1 else functools.partial(_entry(), self.state, 1)
 
 
 _NOTHING = np.empty(0, np.uint64)

@@ -14,6 +14,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
+from fastlife._kernels import tuning
 from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import inline, monotyped
 from fastlife._kernels.machine.vector import call, poke, primitive
@@ -69,6 +70,21 @@ _set_tuple_item = _api("PyTuple_SetItem", _I32, _OBJECT, _I64, _OBJECT)
 _value_of = _api("PyLong_AsLongLong", _I64, _OBJECT)
 _new_int = _api("PyLong_FromLongLong", _OBJECT, _I64)
 _add_to_set = _api("PySet_Add", _I32, _OBJECT, _OBJECT)
+_save_thread = _api("PyEval_SaveThread", _OBJECT)
+_restore_thread = _api("PyEval_RestoreThread", ir.VoidType(), _OBJECT)
+
+
+@inline
+def drop_gil(cell_updates: int) -> int:
+    """Let other threads run until `retake_gil`, unless the work is too short to repay that."""
+    return _save_thread() if cell_updates > tuning.UPDATES_WITH_GIL else 0
+
+
+@inline
+def retake_gil(dropped: int) -> None:
+    """The reverse of `drop_gil`, given what that returned."""
+    if dropped:
+        _restore_thread(dropped)
 
 
 @inline

@@ -1,27 +1,39 @@
-"""Scratch for one call of a kernel, from C's heap, which is far quicker than making an array."""
+"""Scratch for one call of a kernel, from the stack or C's heap: far quicker than an array."""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
 from .jit import inline
 from .vector import call, primitive
 
-_BYTE_POINTER = ir.IntType(8).as_pointer()
+_BYTE = ir.IntType(8)
+_ON_STACK = 448  # words, which with the rest of a frame stay within a page
+
+
+def _from_heap(builder: Any, words: Any) -> Any:
+    return builder.icmp_signed(">", words, words.type(_ON_STACK))
 
 
 @primitive(types.int64, types.int64)
 def allocate(builder: Any, words: Any) -> Any:
     """The address of room for some words, from its `start_of` on, or 0 if there is none."""
     size = builder.add(builder.shl(words, words.type(3)), words.type(64))
-    return builder.ptrtoint(call(builder, "malloc", _BYTE_POINTER, size), words.type)
+    found = cgutils.alloca_once_value(
+        builder, cgutils.alloca_once(builder, _BYTE, _ON_STACK * 8 + 64)
+    )
+    with builder.if_then(_from_heap(builder, words)):
+        builder.store(call(builder, "malloc", _BYTE.as_pointer(), size), found)
+    return builder.ptrtoint(builder.load(found), words.type)
 
 
-@primitive(types.none, types.int64)
-def release(builder: Any, address: Any) -> None:
-    """The reverse of `allocate`."""
-    call(builder, "free", ir.VoidType(), builder.inttoptr(address, _BYTE_POINTER))
+@primitive(types.none, types.int64, types.int64)
+def release(builder: Any, address: Any, words: Any) -> None:
+    """The reverse of `allocate`, in the same function."""
+    with builder.if_then(_from_heap(builder, words)):
+        call(builder, "free", ir.VoidType(), builder.inttoptr(address, _BYTE.as_pointer()))
 
 
 @inline

@@ -117,8 +117,8 @@ def kernel(function: F, **options: bool) -> F:
 
 
 def njit(*, parallel: bool) -> Callable[[F], F]:
-    """Numba's `njit`, for a `kernel` with `prange` loops of its own."""
-    return functools.partial(kernel, parallel=parallel, _nrt=parallel)
+    """Numba's `njit`, for a `kernel` with `prange` loops of its own. It starts with the GIL."""
+    return functools.partial(kernel, parallel=parallel, _nrt=parallel, nogil=False)
 
 
 def without_threads(compiled: F) -> F:
@@ -126,7 +126,7 @@ def without_threads(compiled: F) -> F:
     function = compiled.py_func  # type: ignore[attr-defined]
     twin = types.FunctionType(function.__code__, function.__globals__)
     twin.__qualname__ = f"{function.__qualname__}_without_threads"
-    return cast(F, kernel(twin))
+    return cast(F, kernel(twin, nogil=False))
 
 
 def entry_point(compiled: Any, *examples: Any) -> Callable[..., Any]:
