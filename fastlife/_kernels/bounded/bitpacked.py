@@ -115,7 +115,7 @@ def stepper(task: Task, limit: int | None) -> Stepper:
     most_rows = chunk_words(words_for(width)) // words_for(width)
     chunk_rows = min(most_rows, tuning.ONE_PASS_BYTES // (width * signed.itemsize) + 1)
     table = rule_table(task.rule)
-    in_place = LOOKING_AHEAD if task.size >= tuning.CACHED_BYTES // 2 else PLAINLY
+    in_place = LOOKING_AHEAD if task.size > tuning.CACHED_BYTES else PLAINLY
 
     def in_one_pass(bits: Bitboard, source: Cells, target: Cells) -> bool:
         manner = in_place if task.in_place else packing.manner_for(target)

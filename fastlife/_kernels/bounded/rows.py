@@ -20,13 +20,7 @@ from fastlife._kernels.cells.cpython import drop_gil, retake_gil
 from fastlife._kernels.circuits import Circuit, add3, next_state, per_circuit
 from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
-from fastlife._kernels.machine.threads import (
-    Crew,
-    for_crews,
-    in_parallel,
-    share,
-    thread_count,
-)
+from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share, thread_count
 from fastlife._kernels.machine.vector import LANES, aligned, blend, load, peek, poke, splat, store
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges

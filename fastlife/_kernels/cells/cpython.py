@@ -69,7 +69,7 @@ _new_tuple = _api("PyTuple_New", _OBJECT, _I64)
 _set_tuple_item = _api("PyTuple_SetItem", _I32, _OBJECT, _I64, _OBJECT)
 _value_of = _api("PyLong_AsLongLong", _I64, _OBJECT)
 _new_int = _api("PyLong_FromLongLong", _OBJECT, _I64)
-_add_to_set = _api("PySet_Add", _I32, _OBJECT, _OBJECT)
+add_to_set = _api("PySet_Add", _I32, _OBJECT, _OBJECT)
 _save_thread = _api("PyEval_SaveThread", _OBJECT)
 _restore_thread = _api("PyEval_RestoreThread", ir.VoidType(), _OBJECT)
 
@@ -169,7 +169,7 @@ def add_pair(pairs: int, row: int, column: int) -> bool:
         return not went_wrong()
     _set_tuple_item(pair, 0, first)
     _set_tuple_item(pair, 1, second)
-    added = _add_to_set(pairs, pair) == 0
+    added = add_to_set(pairs, pair) == 0
     let_go(pair)
     return added or not went_wrong()
 

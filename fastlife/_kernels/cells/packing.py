@@ -3,6 +3,7 @@
 Arrays are seen as in `twopass`: as signed integers in which a live cell is `one`.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,18 @@ from numba import types
 from fastlife._kernels import tuning
 from fastlife._kernels.machine.jit import helper
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
-from fastlife._kernels.machine.vector import address, peek, poke, prefetch, primitive, repeat
+from fastlife._kernels.machine.vector import (
+    LANES,
+    VECTOR,
+    address,
+    has_any,
+    peek,
+    poke,
+    prefetch,
+    primitive,
+    repeat,
+    splat,
+)
 from fastlife._model.aliases import Cells, Ints, Words
 
 # Ways to unpack: into the cache; around it; or into it while fetching as many rows again.
@@ -29,6 +41,19 @@ def _equal(builder: Any, cells: Any, index: Any, value: Any) -> Any:
     wanted = _sixty_four(builder, cells, value)
     found = builder.load(address(builder, cells, index, wanted.type), align=1)
     return builder.bitcast(builder.icmp_signed("==", found, wanted), ir.IntType(64))
+
+
+@primitive(VECTOR, None, types.int64, types.int64)
+def _others(builder: Any, cells: Any, index: Any, value: Any) -> Any:
+    """A vector that has a bit set if any of 64 cells is neither 0 nor `value`."""
+    wanted = _sixty_four(builder, cells, value)
+    found = builder.load(address(builder, cells, index, wanted.type), align=1)
+    others = builder.select(builder.icmp_signed("==", found, wanted), wanted.type(None), found)
+    count = wanted.type.element.width
+    words = builder.bitcast(others, ir.VectorType(ir.IntType(64), count))
+    starts = range(0, count, LANES)
+    places = (ir.VectorType(ir.IntType(32), LANES)(list(range(n, n + LANES))) for n in starts)
+    return functools.reduce(builder.or_, (builder.shuffle_vector(words, words, p) for p in places))
 
 
 def _emit_spread(builder: Any, cells: Any, index: Any, word: Any, one: Any) -> Any:
@@ -61,12 +86,12 @@ def pack_rows(cells: Cells, one: int, top: int, bottom: int, words: Words, at: i
     """Pack some rows into words from `at` on. Returns whether every cell was 0 or `one`."""
     width = cells.shape[1]
     whole, stride, strangers = width >> 6, width + 63 >> 6, 0
-    first = at - top * stride
+    first, others = at - top * stride, splat(0)
     for r in range(top, bottom):
         for j in range(whole):
             prefetch(cells, r * width + 64 * j + tuning.PACK_AHEAD)
             live = _equal(cells, r * width + 64 * j, one)
-            strangers |= ~(live | _equal(cells, r * width + 64 * j, 0))
+            others |= _others(cells, r * width + 64 * j, one)
             poke(words, first + r * stride + j, live)
         if whole < stride:
             at, inside, live = r * width + 64 * whole, (1 << (width & 63)) - 1, 0
@@ -78,7 +103,7 @@ def pack_rows(cells: Cells, one: int, top: int, bottom: int, words: Words, at: i
                     live |= np.int64(cells[r, c] == one) << (c & 63)
                     strangers |= (cells[r, c] != one) & (cells[r, c] != 0)
             poke(words, first + r * stride + whole, live)
-    return not strangers
+    return not (strangers or has_any(others))
 
 
 @helper

@@ -1,7 +1,7 @@
 """A short run of a Python set of cells, in one compiled call, on tiles that are kept for the next.
 
-The cells are painted on the tiles, stepped, and painted again, which leaves just those that have
-flipped. Only those become Python objects.
+The cells are painted on the tiles and stepped. Then each is looked up: a survivor is rubbed out,
+and one that has died is noted. What is left was born, and only those become new Python objects.
 """
 
 from collections.abc import Set
@@ -51,18 +51,22 @@ _kept: dict[int, Pool] = {}  # empty pools, by their capacity
 
 
 @helper
-def _paint(s: Pool, cells: int, kinds: tuple[int, int]) -> int:
-    """Flip each cell of a set."""
+def _visit(s: Pool, cells: int, kinds: tuple[int, int], dead: int) -> int:
+    """Flip each cell of a set. But given a set for them, add to it those that are dead."""
     items, outcome, parity = cpython.iterator(cells), _DONE, s.counters[CLOCK] & 1
     item = cpython.next_item(items) if items else 0
     while item:
         plain, row, column = cpython.read_pair(item, kinds)
-        cpython.let_go(item)
+        cpython.let_go(item)  # which its set still holds
         if not plain or max(row, column, ~row, ~column) >> 62 or out_of_room(s):
             outcome = _NO_ROOM if s.counters[FULL] else _UNSUITABLE
             break
         at = 128 * tile_at(s, row >> 6, column >> 6) + 64 * parity + peek(PLACES, row & 63)
-        poke(s.words, at, peek(s.words, at) ^ 1 << (column & 63))
+        word, bit = peek(s.words, at), 1 << (column & 63)
+        if word & bit or not dead:
+            poke(s.words, at, word ^ bit)
+        elif cpython.add_to_set(dead, item):
+            break
         item = cpython.next_item(items)
     cpython.let_go(items)
     return _UNSUITABLE if cpython.went_wrong() else outcome
@@ -119,10 +123,10 @@ def _flip(
     work: int,
     rule: Words,
 ) -> int:
-    outcome = _paint(s, cells, kinds) or _wake_all(s)
+    outcome = _visit(s, cells, kinds, 0) or _wake_all(s)
     if not outcome and run_tiles(ALONE, s, generations, work, rule) < generations:
         outcome = _NO_ROOM if s.counters[FULL] else _UNSUITABLE
-    outcome = outcome or _paint(s, cells, kinds) or _list(s, found)
+    outcome = outcome or _visit(s, cells, kinds, found) or _list(s, found)
     _empty(s)
     return outcome
 
