@@ -196,12 +196,13 @@ def resolve_rows(board: Cells, top: int, bottom: int, one: int) -> None:
     ragged = min(at - start, (np.int64(board.ctypes.data) // board.itemsize + at) & WIDTH - 1)
     at -= ragged
     keep_odd(board, at, ragged, one)
+    while at - start >= 4 * WIDTH and board.itemsize == 1 and one == 1:
+        for _ in range(4):
+            at -= WIDTH
+            store(board, at, load(board, at) & splat(_ONES))
     while at - start >= WIDTH:
         at -= WIDTH
-        if board.itemsize == 1 and one == 1:
-            store(board, at, load(board, at) & splat(_ONES))
-        else:
-            keep_odd(board, at, WIDTH, one)
+        keep_odd(board, at, WIDTH, one)
     keep_odd(board, start, at - start, one)
 
 
