@@ -61,7 +61,7 @@ def bench_memory_bandwidth(race, scale, size, dtype):
         Contender("step", fastlife.step, lambda c: c.astype(dtype), threads="all"),
     )
     title = f"`step`, {size}² `{dtype}`, against reading and writing it once"
-    trials = ours.trial(soup(side, side), 1), ceilings.memory(side, dtype)
+    trials = ours.trial(soup(side, side), 1, 5), ceilings.memory(side, dtype, 5)
     race(*trials, title=title, at_least=0.65, ceiling=True)
 
 

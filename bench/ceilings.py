@@ -79,8 +79,13 @@ def _flip(cells: np.ndarray) -> None:
             row[c] ^= 1
 
 
-def memory(side: int, dtype: str = "uint8") -> Trial:
-    """Reading and writing each cell of a board once, on all threads."""
-    kind = f"i{np.dtype(dtype).itemsize}"
-    run = timing(lambda: np.ones((side, side), kind), _flip, np.any)
-    return Trial(f"Reading and writing {dtype} cells, on all threads", run, False, side**2, "all")
+def memory(side: int, dtype: str, passes: int) -> Trial:
+    """Reading and writing each cell of a board once, on all threads, an odd number of times."""
+
+    def flip(cells: np.ndarray) -> None:
+        for _ in range(passes):
+            _flip(cells)
+
+    run = timing(lambda: np.ones((side, side), f"i{np.dtype(dtype).itemsize}"), flip, np.any)
+    name = f"Reading and writing {dtype} cells, on all threads"
+    return Trial(name, run, False, passes * side**2, "all")
