@@ -97,12 +97,11 @@ class OnRanks(Pattern):
         (height, width), limit = self.shape, self.world.thread_limit(limit)
         cost = height * (width + 64) // self.world.size + tuning.GENERATION_COST
         count = max(tuning.pace(cost // tuning.CALLS_A_VOTE, generations), tuning.MAX_DEPTH)
-        last = self._cells.elapsed + min(count, generations)
-        while self._cells.elapsed < last:
-            if self._cells.elapsed == self._halo_expires:
-                self._swap_halos()
-            self._cells.step(min(last, self._halo_expires) - self._cells.elapsed, self.rule, limit)
-        return min(count, generations)
+        if self._cells.elapsed == self._halo_expires:
+            self._swap_halos()
+        count = min(count, generations, self._halo_expires - self._cells.elapsed)
+        self._cells.step(count, self.rule, limit)
+        return count
 
     def _swap_halos(self) -> None:
         from mpi4py import MPI
