@@ -60,7 +60,7 @@ def _pass_share(
     while top < bottom:
         stop = min(top + chunk_rows, bottom)
         first, end = top + 1, min(stop + 1, bottom - 1)  # the band's outer rows are packed already
-        if not pack_rows(source, one, first, end, b.cells, g.origin + first * g.stride):
+        if not pack_rows(source, one, first, end, b.cells, g.origin + first * g.stride, manner):
             break
         step_chunk(b, g, Piece(top * g.stride, stop * g.stride, at, out), rule)
         unpack_rows(target, one, top, stop, b.result, out, manner)
@@ -79,7 +79,7 @@ def _one_pass(
     for edge in range(2 * parts):  # neighbours read these rows, so they go before any is changed
         top, bottom = share(len(source), edge >> 1, parts)
         r = bottom - 1 if edge & 1 else top
-        if not pack_rows(source, one, r, r + 1, packed, g.origin + r * g.stride):
+        if not pack_rows(source, one, r, r + 1, packed, g.origin + r * g.stride, PLAINLY):
             return True
     fill_halos(packed, g)
     in_parallel(crew, _pass_share, (boards, Buffers(packed, sums, sums, state), g, rule))

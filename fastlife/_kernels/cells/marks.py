@@ -13,7 +13,17 @@ import numpy as np
 
 from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import LANES, Vector, has_any, load, peek, poke, splat, store
+from fastlife._kernels.machine.vector import (
+    LANES,
+    Vector,
+    has_any,
+    item_size,
+    load,
+    peek,
+    poke,
+    splat,
+    store,
+)
 from fastlife._model.aliases import Cells, Ints
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
@@ -73,7 +83,7 @@ def _line_words(board: Cells) -> int:
 @inline
 def scratch_words(board: Cells) -> int:
     """What a band needs: three lines, and three rows like the board's."""
-    return 3 * (1 + board.itemsize) * _line_words(board)
+    return 3 * (1 + item_size(board)) * _line_words(board)
 
 
 @inline
@@ -86,13 +96,13 @@ def open_lines(board: Cells, scratch: int) -> Lines:
 @inline
 def spare_row(board: Cells, scratch: int, number: int) -> Pointer:
     """One of the three rows in the scratch."""
-    return cells_at(board, scratch + 8 * _line_words(board) * (3 + number * board.itemsize))
+    return cells_at(board, scratch + 8 * _line_words(board) * (3 + number * item_size(board)))
 
 
 @inline
 def row_of(board: Cells, r: int) -> Pointer:
     """One of the board's rows."""
-    return cells_at(board, np.int64(board.ctypes.data) + r * board.shape[1] * board.itemsize)
+    return cells_at(board, np.int64(board.ctypes.data) + r * board.shape[1] * item_size(board))
 
 
 @helper
@@ -183,7 +193,7 @@ def mark_pair(board: Cells, rows: Pair, ahead: Pair, lines: Lines, settings: Int
 
     Returns whether each cell of those was 0 or `one`.
     """
-    if board.itemsize == 1 and settings[ONE] == 1:  # these cells need no translating
+    if item_size(board) == 1 and settings[ONE] == 1:  # these cells need no translating
         return _mark_pair(rows, ahead, lines, board.shape[1], settings, True)
     return _mark_pair(rows, ahead, lines, board.shape[1], settings, False)
 
@@ -193,10 +203,10 @@ def resolve_rows(board: Cells, top: int, bottom: int, one: int) -> None:
     """Pass two. The marks of cells that live on are odd."""
     start, at = top * board.shape[1], bottom * board.shape[1]
     # Backwards, since the last rows marked are the likeliest to be in the cache, and aligned.
-    ragged = min(at - start, (np.int64(board.ctypes.data) // board.itemsize + at) & WIDTH - 1)
+    ragged = min(at - start, (np.int64(board.ctypes.data) // item_size(board) + at) & WIDTH - 1)
     at -= ragged
     keep_odd(board, at, ragged, one)
-    while at - start >= 4 * WIDTH and board.itemsize == 1 and one == 1:
+    while at - start >= 4 * WIDTH and item_size(board) == 1 and one == 1:
         for _ in range(4):
             at -= WIDTH
             store(board, at, load(board, at) & splat(_ONES))

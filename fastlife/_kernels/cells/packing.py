@@ -11,13 +11,14 @@ from llvmlite import ir
 from numba import types
 
 from fastlife._kernels import tuning
-from fastlife._kernels.machine.jit import helper
+from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
 from fastlife._kernels.machine.vector import (
     LANES,
     VECTOR,
     address,
     has_any,
+    item_size,
     peek,
     poke,
     prefetch,
@@ -81,15 +82,27 @@ def finish_streaming(builder: Any) -> None:
     builder.fence("seq_cst")
 
 
+@inline
+def _fetch_half(cells: Cells, twice_at: int) -> None:
+    """Prefetch 32 cells. Packing rows fetches half of the next rows, and unpacking the rest."""
+    for line in range((item_size(cells) + 1) // 2):
+        prefetch(cells, (twice_at >> 1) + line * 64 // item_size(cells))
+
+
 @helper
-def pack_rows(cells: Cells, one: int, top: int, bottom: int, words: Words, at: int) -> bool:
+def pack_rows(
+    cells: Cells, one: int, top: int, bottom: int, words: Words, at: int, manner: int
+) -> bool:
     """Pack some rows into words from `at` on. Returns whether every cell was 0 or `one`."""
     width = cells.shape[1]
     whole, stride, strangers = width >> 6, width + 63 >> 6, 0
     first, others = at - top * stride, splat(0)
     for r in range(top, bottom):
         for j in range(whole):
-            prefetch(cells, r * width + 64 * j + tuning.PACK_AHEAD)
+            if manner == LOOKING_AHEAD:
+                _fetch_half(cells, (bottom + r - top) * width + bottom * width + 64 * j)
+            else:
+                prefetch(cells, r * width + 64 * j + tuning.PACK_AHEAD)
             live = _equal(cells, r * width + 64 * j, one)
             others |= _others(cells, r * width + 64 * j, one)
             poke(words, first + r * stride + j, live)
@@ -121,8 +134,7 @@ def unpack_rows(
                 _stream(cells, start + 64 * j, peek(words, first + j), one)
         elif manner == LOOKING_AHEAD:
             for j in range(whole):
-                for line in range(0, 64, 64 // cells.itemsize):
-                    prefetch(cells, start + (bottom - top) * width + 64 * j + line)
+                _fetch_half(cells, (3 * bottom + r - 2 * top + 2) * width + 64 * j)
                 _spread(cells, start + 64 * j, peek(words, first + j), one)
         else:
             for j in range(whole):
@@ -141,7 +153,7 @@ def unpack_rows(
 @helper
 def _pack_share(part: int, parts: int, cells: Cells, one: int, words: Words, bad: Ints) -> None:
     top, bottom = share(len(cells), part, parts)
-    bad[part] = not pack_rows(cells, one, top, bottom, words, top * words.shape[1])
+    bad[part] = not pack_rows(cells, one, top, bottom, words, top * words.shape[1], PLAINLY)
 
 
 @helper

@@ -152,6 +152,12 @@ def poke(builder: Any, array: Any, index: Any, value: Any) -> None:
     builder.store(builder.trunc(value, builder.load(array).type), builder.gep(array, [index]))
 
 
+@primitive(types.int64, None)
+def item_size(builder: Any, array: Any) -> Any:
+    """An array's `itemsize`, as a constant that the compiler can fold."""
+    return _I64(builder.load(array).type.width // 8)
+
+
 @primitive(types.none, None, types.int64)
 def prefetch(builder: Any, array: Any, index: Any) -> None:
     """Start bringing an element's cache line in from memory."""
