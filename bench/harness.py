@@ -26,6 +26,7 @@ class Clock:
 
 
 CLOCK = Clock()
+_SPIN_SECONDS = 0.015  # for which idle OpenMP threads spin, slowing whatever runs next
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,9 @@ class Trial:
     work: float = 1  # what one run gets done; ratios compare work a second
     threads: str = "1"
 
-    def seconds(self) -> float:
+    def seconds(self, pause: float = 0) -> float:
         """Run once, and check."""
+        time.sleep(pause)
         seconds, result = self.run()
         assert np.array_equal(result, self.expected), f"{self.name} gave a wrong result"
         return max(seconds, 1e-9)
@@ -70,12 +72,13 @@ def race(benchmark: Any, ours: Trial, *rivals: Trial, rounds: int, **notes: Any)
         trial.seconds()
     theirs: list[list[float]] = []
     mine: list[float] = []
+    pause = _SPIN_SECONDS * (rounds > 1 and any(t.threads != "1" for t in (ours, *rivals)))
 
     def round_of_all() -> None:
-        # Each trial leaves the caches and the threads in some state, so the order turns about.
+        # Each trial leaves the caches in some state, so the order turns about.
         trials = (ours, *rivals)
         order = range(len(trials))[:: 1 if len(mine) % 2 else -1]
-        seconds = dict(sorted((n, trials[n].seconds()) for n in order))
+        seconds = dict(sorted((n, trials[n].seconds(pause)) for n in order))
         mine.append(seconds.pop(0))
         theirs.append([trials[n].work / time for n, time in seconds.items()])
         CLOCK.now += mine[-1]
