@@ -305,7 +305,11 @@ def test_choose_kernel(monkeypatch):
     monkeypatch.setattr(host, "cores", lambda: 2)
     picks = [fastlife.choose_kernel((2**n, 2**n)) for n in range(16)]
     assert [name for name, _ in itertools.groupby(picks)] == ["serial", "parallel", "bitpacked"]
-    assert fastlife.choose_kernel((8, 8), 10_000) == "bitpacked"
+    assert (
+        fastlife.choose_kernel((8, 8), 10_000)
+        == fastlife.choose_kernel((8, 8), 10**400)
+        == "bitpacked"
+    )
     assert fastlife.choose_kernel((1000, 1000), dtype=float) == "bitpacked"
     assert fastlife.choose_kernel((10**7, 10**7)) == "parallel"  # no room for it packed
     with pytest.raises(ValueError, match="shape"):

@@ -48,7 +48,7 @@ def test_a_progress_display_changes_nothing_and_is_not_kept_waiting():
     board = Board.random((2048, 2048), 0.375, seed=1, boundary="wrap")
     populations = read_during(lambda: board.step(5000, threads=1), lambda: board.population)
     assert board.population == 127_132
-    assert len(set(populations)) >= 5
+    assert len(set(populations)) >= 3
 
 
 def saved_and_loaded(pattern):

@@ -8,7 +8,11 @@ from .cells.bits import words_for
 
 def estimates(task: Task, threads: int) -> dict[str, float]:
     """Typical nanoseconds for each kernel that has a use with so many threads."""
-    (height, width), size, generations = task.shape, task.dtype.itemsize, task.generations
+    (height, width), size, generations = (
+        task.shape,
+        task.dtype.itemsize,
+        min(task.generations, 1 << 60),
+    )
     words, cached = height * words_for(width), task.size <= tuning.CACHED_BYTES
 
     word = tuning.TWO_PASS_WORD if size == 1 else tuning.TWO_PASS_WIDE_BYTE * size

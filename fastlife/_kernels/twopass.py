@@ -90,9 +90,8 @@ def parallel(threads: int, settings: Ints, generations: int, board: Cells) -> in
 
         if failures:
             for n in range(threads):
-                unmark_rows(
-                    board, share(height, n, threads)[0], words_at(scratch + size * n)[0], one
-                )
+                first, reached = share(height, n, threads)[0], words_at(scratch + size * n)[0]
+                unmark_rows(board, first, reached, one)
             break
 
         for band in prange(threads):  # pass two
