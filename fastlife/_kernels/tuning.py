@@ -1,6 +1,6 @@
 """Every measured threshold and block size. None of them changes a result.
 
-`docs/benchmarks.md` names the machine; `bench_auto` and `bench_soup` show their effect.
+`docs/benchmarks.md` names the machine; `bench_auto` and `bench_long_run` show their effect.
 """
 
 # What the facade chooses by, in typical nanoseconds. A word is 64 cells, and `_BYTE` costs are for
