@@ -1,5 +1,6 @@
 """Every contender at every size, each in turn with a `Board`, and all on the same work."""
 
+import dataclasses
 import functools
 import time
 
@@ -8,10 +9,10 @@ import pytest
 from fastlife import Board
 
 from .contenders import BY_NAME, Contender, Program, available
-from .harness import soup
+from .harness import Trial, soup
 
 LONG_RUN = 256  # generations
-_PATIENCE = 1.5  # seconds for one run
+_SHORT, _PATIENCE = 0.01, 1.5  # seconds for one run
 
 
 @functools.cache
@@ -19,6 +20,16 @@ def _cells(side: int, ash: bool):
     board = Board(soup(side, side))
     board.step(10_000 * ash)
     return board.to_array()
+
+
+def _warmed(trial: Trial) -> Trial:
+    """A trial that goes again if it was too short to outlast waking up."""
+
+    def run():
+        seconds, result = trial.run()
+        return trial.run() if seconds < _SHORT else (seconds, result)
+
+    return dataclasses.replace(trial, run=run)
 
 
 @functools.lru_cache(maxsize=1)
@@ -41,13 +52,13 @@ def _compete(race, contender: Contender, table: str, side: int, generations: int
             pytest.skip("not at this size")
     ours = _yardstick(side, table == "ash", generations, calls)
     notes = {"table": table, "side": side, "generations": generations, "loading": loading}
-    race(contender.trial(cells, generations, calls), ours, **notes)
+    race(_warmed(contender.trial(cells, generations, calls)), _warmed(ours), **notes)
 
 
 def bench_a_generation_a_call(race, scale, side, contender):
     if isinstance(contender, Program):
         pytest.skip("not at this size")
-    calls = scale(max(4, min(200, 2**22 // side**2)), 2)
+    calls = scale(max(8, min(300, 2**26 // side**2)), 2)
     _compete(race, contender, "calls", side, 1, calls)
 
 
