@@ -46,7 +46,7 @@ def _compete(race, contender: Contender, table: str, side: int, generations: int
         contender.load(cells)
         loading, probe = time.perf_counter() - start, contender.trial(cells, min(4, generations))
         if (
-            min(probe.seconds(), probe.seconds()) * generations * calls / min(4, generations)
+            min(probe.seconds() for _ in range(3)) * generations * calls / min(4, generations)
             > _PATIENCE
         ):
             pytest.skip("not at this size")
