@@ -27,6 +27,7 @@ def rows(result):
     return list(zip(*(column.tolist() for column in result), strict=True))
 
 
+@pytest.mark.filterwarnings("ignore:.*channels last")
 @given(st.integers(1, 7), st.integers(1, 7), seeds, rules, boundaries, st.integers(0, 150))
 @settings(max_examples=40)
 def test_generated_stacks(either_path, height, width, seed, rule, boundary, cap):
