@@ -113,11 +113,10 @@ def read(text: str, source: Source, skipped: int) -> Content:
         except ValueError as error:
             raise Malformed(str(error), number) from None
 
-    if (announced := _ANNOUNCED.match(text)) and (
-        len(nodes.levels) <= int(announced[1]) or not all(nodes.used[:-1])
-    ):
+    announced, orphans = _ANNOUNCED.match(text), not all(nodes.used[:-1])
+    if announced and (len(nodes.levels) <= int(announced[1]) or orphans):
         raise Malformed(f"the file is cut short: it should have {announced[1]} nodes", 1)
-    if not all(nodes.used[:-1]) and "#FRAME" not in text:  # each frame of a timeline is a root
+    if orphans and "#FRAME" not in text:  # each frame of a timeline is a root
         warnings.warn(
             f"{source.name}: seems to be cut short, as some nodes are never used", stacklevel=2
         )
