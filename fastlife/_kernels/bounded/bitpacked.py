@@ -29,16 +29,8 @@ from fastlife._model.aliases import Array, Cells, Ints, Words
 from fastlife._model.task import Stepper, Task
 
 from .bitboard import Bitboard
-from .rows import (
-    SUMS_A_THREAD,
-    Buffers,
-    Geometry,
-    Piece,
-    chunk_words,
-    fill_halos,
-    geometry_of,
-    step_chunk,
-)
+from .rows import SUMS_A_THREAD, chunk_words, geometry_of
+from .shifts import Buffers, Geometry, Piece, fill_halos, step_chunk
 
 
 class _Boards(NamedTuple):

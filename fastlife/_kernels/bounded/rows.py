@@ -2,45 +2,28 @@
 
 Packed rows (see `bits`) follow each other without a gap, between two halo rows that hold zeros or
 the opposite edge. Everything that reads or edits a board uses this layout.
-
-A generation treats the whole board as one long run of words, so any shape fills the vectors. The
-first pass shifts each word left and right to sum three cells in a row; the second combines the
-sums one row apart. Periodic masks stop carries at the ends of rows.
 """
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.cells.cpython import drop_gil, retake_gil
-from fastlife._kernels.circuits import Circuit, add3, next_state, per_circuit
 from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
 from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share, thread_count
-from fastlife._kernels.machine.vector import LANES, aligned, blend, load, peek, poke, splat, store
+from fastlife._kernels.machine.vector import LANES, aligned
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 
-
-class Geometry(NamedTuple):
-    origin: int  # the index of the first cell's word
-    size: int  # words of cells
-    stride: int  # words a row
-    last_bit: int
-    wraps_down: int
-    wraps_across: int
-    chunk: int  # the most words in a piece
-    span: int  # the length of each mask
-    sums: int  # the length of each array of sums
-
+from .shifts import MASKS, Buffers, Geometry, Piece, fill_halos, step_chunk
 
 # A board's state is one array, as each argument of a call takes time: its count of generations, its
 # geometry, the addresses of its two buffers, its sums and its rule, its crew, and then its masks.
-_CLOCK, _BUFFERS, _SUMS, _RULE, _SHARES, _LAUNCHER, _MASKS = 0, 10, 12, 13, 14, 15, 16
+_CLOCK, _BUFFERS, _SUMS, _RULE, _SHARES, _LAUNCHER = 0, 10, 12, 13, 14, 15
 SUMS_A_THREAD = 3  # two arrays of sums, and one that may take a chunk's results
 
 
@@ -50,72 +33,6 @@ def geometry_of(s: Ints) -> Geometry:
     return Geometry(s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9])
 
 
-@inline
-def _next_phase(phase: int, advance: int, stride: int) -> int:
-    phase += advance
-    return phase - stride if phase >= stride else phase
-
-
-class Buffers(NamedTuple):
-    cells: Words
-    result: Words
-    sums: Words
-    state: Ints
-
-
-class Piece(NamedTuple):
-    start: int  # words of the board
-    stop: int
-    at: int  # where this thread's sums lie
-    out: int  # where the first word's result goes
-
-
-@inline
-def _sum_rows(b: Buffers, g: Geometry, piece: Piece, wrap: bool) -> None:
-    """The first pass, over a chunk and a row on either side."""
-    cells, stride, at = b.cells, g.stride, piece.at
-    phase, advance = piece.start % stride, LANES % stride
-    for i in range(g.origin + piece.start - stride, g.origin + piece.stop + stride, LANES):
-        first, last = load(b.state, _MASKS + phase), load(b.state, _MASKS + g.span + phase)
-        west_edge = east_edge = splat(0)
-        if wrap:
-            west_edge = load(cells, i + stride - 1) >> g.last_bit
-            east_edge = (load(cells, i - stride + 1) & splat(1)) << g.last_bit
-        middle = load(cells, i)
-        west = middle << 1 | blend(first, west_edge, load(cells, i - 1) >> 63)
-        east = middle >> 1 | blend(last, east_edge, load(cells, i + 1) << 63)
-        ones, twos = add3(middle, west, east)
-        store(b.sums, at, ones)
-        store(b.sums, at + g.sums, twos)
-        at += LANES
-        phase = _next_phase(phase, advance, stride)
-
-
-@per_circuit
-def _combine(circuit: Circuit, b: Buffers, g: Geometry, piece: Piece) -> None:
-    """The second pass."""
-    sums, stride, at, onward = b.sums, g.stride, piece.at, piece.out - g.origin - piece.start
-    phase, advance = piece.start % stride, LANES % stride
-    for i in range(g.origin + piece.start, g.origin + piece.stop, LANES):
-        above = load(sums, at), load(sums, at + g.sums)
-        level = load(sums, at + stride), load(sums, at + stride + g.sums)
-        below = load(sums, at + 2 * stride), load(sums, at + 2 * stride + g.sums)
-        cells = next_state(circuit, above, level, below, load(b.cells, i))
-        store(b.result, i + onward, cells & load(b.state, _MASKS + 2 * g.span + phase))
-        at += LANES
-        phase = _next_phase(phase, advance, stride)
-
-
-@helper
-def step_chunk(b: Buffers, g: Geometry, piece: Piece, rule: Words) -> None:
-    """Write the next generation of up to `g.chunk` words."""
-    if g.wraps_across:
-        _sum_rows(b, g, piece, True)
-    else:
-        _sum_rows(b, g, piece, False)
-    _combine(rule, b, g, piece)
-
-
 @helper
 def _step_share(part: int, parts: int, b: Buffers, g: Geometry, rule: Words) -> None:
     first, last = share((g.size + 7) // 8, part, parts)
@@ -123,14 +40,6 @@ def _step_share(part: int, parts: int, b: Buffers, g: Geometry, rule: Words) -> 
     while start < 8 * last:
         step_chunk(b, g, Piece(start, min(start + g.chunk, 8 * last), at, g.origin + start), rule)
         start += g.chunk
-
-
-@inline
-def fill_halos(cells: Words, g: Geometry) -> None:
-    """Put the boundary above and below the cells."""
-    for top in range(g.origin, g.origin + g.stride):
-        poke(cells, top - g.stride, peek(cells, top + g.size - g.stride) & -g.wraps_down)
-        poke(cells, top + g.size, peek(cells, top) & -g.wraps_down)
 
 
 @functools.partial(kernel, nogil=False)
@@ -205,7 +114,7 @@ class Rows:
         masks = np.zeros((3, span), np.uint64)  # a row's first word, its last word, and its cells
         masks[0, ::stride] = masks[1, stride - 1 :: stride] = masks[2] = ~np.uint64(0)
         masks[2, stride - 1 :: stride] = last_word_mask(self.width)
-        numbers = np.array([0, *geometry, *[0] * (_MASKS - 1 - len(geometry))], np.int64)
+        numbers = np.array([0, *geometry, *[0] * (MASKS - 1 - len(geometry))], np.int64)
         self._sums_size, self.state = sums, np.concatenate([numbers, masks.ravel().view(np.int64)])
 
     def scratch(self, threads: int) -> tuple[Words, Words, Ints]:
