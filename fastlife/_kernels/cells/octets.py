@@ -82,7 +82,23 @@ def _store(builder: Any, cells: Any, at: Any, count: Any, values: Any) -> None:
         with whole:
             builder.store(values, pointer, align=1)
         with part:
-            _copy(builder, pointer, cgutils.alloca_once_value(builder, values), kind, count)
+            source = cgutils.alloca_once_value(builder, values)
+            _copy_ends(builder, pointer, source, kind.element, count, WIDTH // 2)
+
+
+def _copy_ends(builder: Any, target: Any, source: Any, cell: Any, count: Any, size: int) -> None:
+    """Emit a copy of under `2 * size` cells, as two pieces that overlap. A call would spill."""
+    piece, cells = ir.VectorType(cell, size), cell.as_pointer()
+    with builder.if_else(builder.icmp_signed(">=", count, _I64(size))) as (enough, fewer):
+        with enough:
+            for at in (_I64(0), builder.sub(count, _I64(size))):
+                to, of = (
+                    address(builder, builder.bitcast(p, cells), at, piece) for p in (target, source)
+                )
+                builder.store(builder.load(of, align=1), to, align=1)
+        with fewer:
+            if size > 1:
+                _copy_ends(builder, target, source, cell, count, size // 2)
 
 
 def _cells_at(_: Any, board: Any, address: Any) -> Any:
