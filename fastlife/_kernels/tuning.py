@@ -48,6 +48,8 @@ KEPT_SCRATCH_BYTES = 80 << 20
 # Row layout: the words stepped between two uses of the scratch sums.
 CHUNK_WORDS = 1024
 CHUNK_ROWS = 16
+COLUMNS_FILL = 0.75  # rows that fill their vectors this well are stepped in columns,
+COLUMNS_MOST_WORDS = 96  # unless they are so long that a column's words compete for the cache
 SMALL_WORDS = 4096  # up to this, a call costs so much of a generation that short runs stay in rows
 ONE_PASS_BYTES = 1 << 17  # of the user's cells, packed and unpacked while they are in the cache
 

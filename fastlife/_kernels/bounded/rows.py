@@ -23,22 +23,23 @@ from .shifts import MASKS, Buffers, Geometry, Piece, fill_halos, step_chunk
 
 # A board's state is one array, as each argument of a call takes time: its count of generations, its
 # geometry, the addresses of its two buffers, its sums and its rule, its crew, and then its masks.
-_CLOCK, _BUFFERS, _SUMS, _RULE, _SHARES, _LAUNCHER = 0, 10, 12, 13, 14, 15
+_CLOCK, _BUFFERS, _SUMS, _RULE, _SHARES, _LAUNCHER = 0, 11, 13, 14, 15, 16
 SUMS_A_THREAD = 3  # two arrays of sums, and one that may take a chunk's results
 
 
 @inline
 def geometry_of(s: Ints) -> Geometry:
     """The geometry in a board's state."""
-    return Geometry(s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9])
+    return Geometry(s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10])
 
 
 @helper
 def _step_share(part: int, parts: int, b: Buffers, g: Geometry, rule: Words) -> None:
-    first, last = share((g.size + 7) // 8, part, parts)
-    start, at = 8 * first, SUMS_A_THREAD * g.sums * part
-    while start < 8 * last:
-        step_chunk(b, g, Piece(start, min(start + g.chunk, 8 * last), at, g.origin + start), rule)
+    unit = g.stride if g.in_columns else 8
+    first, last = share((g.size + unit - 1) // unit, part, parts)
+    start, stop, at = first * unit, last * unit, SUMS_A_THREAD * g.sums * part
+    while start < stop:
+        step_chunk(b, g, Piece(start, min(start + g.chunk, stop), at, g.origin + start), rule)
         start += g.chunk
 
 
@@ -69,7 +70,7 @@ def _step(crew: Crew, state: Ints, generations: int) -> None:
 
 def chunk_words(stride: int) -> int:
     """The most words that `step_chunk` takes."""
-    return max(tuning.CHUNK_WORDS, tuning.CHUNK_ROWS * stride)
+    return max(tuning.CHUNK_WORDS // stride & -8, tuning.CHUNK_ROWS) * stride
 
 
 class Rows:
@@ -106,11 +107,15 @@ class Rows:
 
     def _prepare(self) -> None:
         stride, size = self.stride, self.height * self.stride
-        chunk = (min(size, chunk_words(stride)) + 7) & -8
-        sums = (chunk + 2 * stride + 15) & -8
+        chunk = chunk_words(stride)
+        sums = (min(size + 7, chunk) + 2 * stride + 15) & -8
         span, last_bit = stride + LANES, (self.width - 1) % 64
         wraps = int(self.edges.wraps_down), int(self.edges.wraps_across)
-        geometry = Geometry(self._origin, size, stride, last_bit, *wraps, chunk, span, sums)
+        filled = stride / (stride + LANES - 1 & -LANES)
+        in_columns = LANES <= stride <= tuning.COLUMNS_MOST_WORDS and filled >= tuning.COLUMNS_FILL
+        geometry = Geometry(
+            self._origin, size, stride, last_bit, *wraps, chunk, span, sums, in_columns
+        )
         masks = np.zeros((3, span), np.uint64)  # a row's first word, its last word, and its cells
         masks[0, ::stride] = masks[1, stride - 1 :: stride] = masks[2] = ~np.uint64(0)
         masks[2, stride - 1 :: stride] = last_word_mask(self.width)

@@ -1,18 +1,33 @@
 """Stepping packed rows (see `rows`), whose neighbours across are found by shifts.
 
-A generation treats the whole board as one long run of words, so any shape fills the vectors. The
-first pass shifts each word left and right to sum three cells in a row; the second combines the
-sums one row apart. Periodic masks stop carries at the ends of rows.
+A word shifted left and right gives the sums of three cells in a row, and three such sums, a row
+apart, give the next generation. Periodic masks stop carries at the ends of rows. There are two
+orders in which to do that:
+
+- **In columns**, a vector wide. Going down one, the sums stay in registers, and only the outermost
+  columns need masks. This is the quicker way, unless the rows are very short or very long.
+- **Flat**, as one long run of words, so that any shape fills the vectors. The sums are written out
+  in one pass, and combined in a second.
 """
 
 from typing import NamedTuple
 
-from fastlife._kernels.circuits import Circuit, add3, next_state, per_circuit
+from fastlife._kernels.circuits import Circuit, Sum, add3, next_state, per_circuit
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import LANES, blend, load, peek, poke, splat, store
+from fastlife._kernels.machine.vector import (
+    LANES,
+    Vector,
+    blend,
+    load,
+    peek,
+    poke,
+    splat,
+    store,
+    store_lanes,
+)
 from fastlife._model.aliases import Ints, Words
 
-MASKS = 16  # where they begin in a board's state
+MASKS = 24  # where they begin in a board's state
 
 
 class Geometry(NamedTuple):
@@ -25,6 +40,7 @@ class Geometry(NamedTuple):
     chunk: int  # the most words in a piece
     span: int  # the length of each mask
     sums: int  # the length of each array of sums
+    in_columns: int
 
 
 @inline
@@ -47,21 +63,104 @@ class Piece(NamedTuple):
     out: int  # where the first word's result goes
 
 
+# What a vector's neighbours across are: all in its own row, or perhaps beyond an edge.
+INSIDE, WALLED, WRAPPED = range(3)
+
+
 @inline
-def _sum_rows(b: Buffers, g: Geometry, piece: Piece, wrap: bool) -> None:
-    """The first pass, over a chunk and a row on either side."""
-    cells, stride, at = b.cells, g.stride, piece.at
+def _sum_across(b: Buffers, g: Geometry, at: int, phase: int, kind: int) -> Sum:
+    """The sums of three cells in a row, for a vector that starts `phase` words into one."""
+    cells, stride = b.cells, g.stride
+    middle, west, east = load(cells, at), load(cells, at - 1) >> 63, load(cells, at + 1) << 63
+    if kind != INSIDE:
+        west_edge = east_edge = splat(0)
+        if kind == WRAPPED:
+            west_edge = load(cells, at + stride - 1) >> g.last_bit
+            east_edge = (load(cells, at - stride + 1) & splat(1)) << g.last_bit
+        west = blend(load(b.state, MASKS + phase), west_edge, west)
+        east = blend(load(b.state, MASKS + g.span + phase), east_edge, east)
+    return add3(middle, middle << 1 | west, middle >> 1 | east)
+
+
+@inline
+def _on_board(b: Buffers, g: Geometry, cells: Vector, phase: int) -> Vector:
+    return cells & load(b.state, MASKS + 2 * g.span + phase)
+
+
+class Column(NamedTuple):
+    """Some rows of a board, a vector wide."""
+
+    source: int  # the index of its first word
+    target: int
+    rows: int
+    phase: int  # how many words into a row it starts
+
+
+@inline
+def _replace(b: Buffers, g: Geometry, c: Column, at: int, cells: Vector, kind: int) -> Vector:
+    if kind != INSIDE:
+        cells = _on_board(b, g, cells, c.phase)
+    changed = cells ^ load(b.result, at)
+    if kind == INSIDE or c.phase + LANES <= g.stride:
+        store(b.result, at, cells)
+    else:
+        store_lanes(b.result, at, cells, g.stride - c.phase)
+    return changed
+
+
+@inline
+def _descend(circuit: Circuit, b: Buffers, g: Geometry, c: Column, kind: int) -> Vector:
+    at, onward, stride, changed = c.source, c.target - c.source, g.stride, splat(0)
+    above, upper = (
+        _sum_across(b, g, at - stride, c.phase, kind),
+        _sum_across(b, g, at, c.phase, kind),
+    )
+    last = at + (c.rows - 1) * stride
+    while True:
+        lower = _sum_across(b, g, at + stride, c.phase, kind)
+        cells = next_state(circuit, above, upper, lower, load(b.cells, at))
+        changed |= _replace(b, g, c, at + onward, cells, kind)
+        if at == last:
+            return changed
+        at += stride
+        below = _sum_across(b, g, at + stride, c.phase, kind)
+        cells = next_state(circuit, below, upper, lower, load(b.cells, at))
+        changed |= _replace(b, g, c, at + onward, cells, kind)
+        if at == last:
+            return changed
+        at, above, upper = at + stride, lower, below
+
+
+@inline
+def step_column(circuit: Circuit, b: Buffers, g: Geometry, c: Column) -> Vector:
+    """Write a column's next generation. Returns the bits in which that changed any of its target.
+
+    Lanes beyond the end of a row are not written, and their changes mean nothing.
+    """
+    if 0 < c.phase < g.stride - LANES:
+        return _descend(circuit, b, g, c, INSIDE)
+    if g.wraps_across:
+        return _descend(circuit, b, g, c, WRAPPED)
+    return _descend(circuit, b, g, c, WALLED)
+
+
+@per_circuit
+def _step_columns(circuit: Circuit, b: Buffers, g: Geometry, piece: Piece) -> None:
+    rows = (piece.stop - piece.start) // g.stride
+    for start in range(0, g.stride, LANES):
+        phase = min(start, g.stride - LANES)  # the last one overlaps, to be whole
+        step_column(
+            circuit, b, g, Column(g.origin + piece.start + phase, piece.out + phase, rows, phase)
+        )
+
+
+@inline
+def _sum_rows(b: Buffers, g: Geometry, piece: Piece, kind: int) -> None:
+    """The first flat pass, over a piece and a row on either side."""
+    stride, at = g.stride, piece.at
     phase, advance = piece.start % stride, LANES % stride
     for i in range(g.origin + piece.start - stride, g.origin + piece.stop + stride, LANES):
-        first, last = load(b.state, MASKS + phase), load(b.state, MASKS + g.span + phase)
-        west_edge = east_edge = splat(0)
-        if wrap:
-            west_edge = load(cells, i + stride - 1) >> g.last_bit
-            east_edge = (load(cells, i - stride + 1) & splat(1)) << g.last_bit
-        middle = load(cells, i)
-        west = middle << 1 | blend(first, west_edge, load(cells, i - 1) >> 63)
-        east = middle >> 1 | blend(last, east_edge, load(cells, i + 1) << 63)
-        ones, twos = add3(middle, west, east)
+        ones, twos = _sum_across(b, g, i, phase, kind)
         store(b.sums, at, ones)
         store(b.sums, at + g.sums, twos)
         at += LANES
@@ -78,18 +177,21 @@ def _combine(circuit: Circuit, b: Buffers, g: Geometry, piece: Piece) -> None:
         level = load(sums, at + stride), load(sums, at + stride + g.sums)
         below = load(sums, at + 2 * stride), load(sums, at + 2 * stride + g.sums)
         cells = next_state(circuit, above, level, below, load(b.cells, i))
-        store(b.result, i + onward, cells & load(b.state, MASKS + 2 * g.span + phase))
+        store(b.result, i + onward, _on_board(b, g, cells, phase))
         at += LANES
         phase = _next_phase(phase, advance, stride)
 
 
 @helper
 def step_chunk(b: Buffers, g: Geometry, piece: Piece, rule: Words) -> None:
-    """Write the next generation of up to `g.chunk` words."""
+    """Write the next generation of up to `g.chunk` words, which in columns are whole rows."""
+    if g.in_columns:
+        _step_columns(rule, b, g, piece)
+        return
     if g.wraps_across:
-        _sum_rows(b, g, piece, True)
+        _sum_rows(b, g, piece, WRAPPED)
     else:
-        _sum_rows(b, g, piece, False)
+        _sum_rows(b, g, piece, WALLED)
     _combine(rule, b, g, piece)
 
 

@@ -140,6 +140,14 @@ def store(builder: Any, words: Any, index: Any, vector: Any) -> None:
     builder.store(vector, address(builder, words, index, _LLVM), align=1)
 
 
+@primitive(types.none, None, types.int64, VECTOR, types.int64)
+def store_lanes(builder: Any, words: Any, index: Any, vector: Any, count: Any) -> None:
+    """Write only the first lanes of a vector."""
+    wanted = builder.icmp_signed("<", _LLVM(list(range(LANES))), repeat(builder, count, LANES))
+    pointer, name = address(builder, words, index, _LLVM), f"llvm.masked.store.v{LANES}i64.p0"
+    call(builder, name, ir.VoidType(), vector, pointer, _I32(1), wanted)
+
+
 @primitive(types.int64, None, types.int64)
 def peek(builder: Any, array: Any, index: Any) -> Any:
     """One element, as a signed number: Numba turns a mix of signed and unsigned into floats."""
