@@ -4,6 +4,7 @@ from fastlife._model.task import Task
 
 from . import tuning
 from .cells.bits import words_for
+from .machine.processor import BITS
 
 
 def estimates(task: Task, threads: int) -> dict[str, float]:
@@ -16,7 +17,8 @@ def estimates(task: Task, threads: int) -> dict[str, float]:
     words, cached = height * words_for(width), task.size <= tuning.CACHED_BYTES
 
     word = tuning.TWO_PASS_WORD if size == 1 else tuning.TWO_PASS_WIDE_BYTE * size
-    word = word if cached else tuning.TWO_PASS_MEMORY_BYTE * size
+    if not cached or (BITS < 512 and task.size > tuning.NARROW_TWO_PASS_BYTES):
+        word = tuning.TWO_PASS_MEMORY_BYTE * size
     passes = tuning.TWO_PASS_GENERATION + height * tuning.TWO_PASS_ROW + words * word
     copying = 0 if task.in_place else words * tuning.COPY_BYTE * size
     byte = tuning.PACKING_BYTE if cached else tuning.PACKING_MEMORY_BYTE

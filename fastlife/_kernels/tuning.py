@@ -6,6 +6,7 @@
 # What the facade chooses by, in typical nanoseconds. A word is 64 cells, and `_BYTE` costs are for
 # each byte of a cell. `bench_auto` shows how well they choose.
 CACHED_BYTES = 12 << 20  # a larger array comes from memory
+NARROW_TWO_PASS_BYTES = 2 << 20  # without AVX-512, two passes over more than this are as slow
 TWO_PASS_GENERATION, TWO_PASS_ROW, TWO_PASS_WORD = 45, 3, 1.8
 TWO_PASS_WIDE_BYTE, TWO_PASS_MEMORY_BYTE = 2.8, 7
 COPY_BYTE = 1.3  # for `evolve`
