@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fastlife._kernels import tuning
+from fastlife._kernels import sleep, tuning
 from fastlife._kernels.cells import cpython
 from fastlife._kernels.circuits import rule_table
 from fastlife._kernels.machine import host
@@ -31,18 +31,16 @@ from fastlife._model.rule import Rule
 
 from .blocks import PLACES
 from .tiles import (
-    CLOCK,
-    EDITED,
     FULL,
     TILE_BYTES,
     TILES,
     Pool,
+    current,
     new_pool,
+    note_edit,
     out_of_room,
     run_tiles,
-    sides_of,
     tile_at,
-    wake,
 )
 
 _DONE, _NO_ROOM, _UNSUITABLE = range(3)
@@ -53,7 +51,7 @@ _kept: dict[int, Pool] = {}  # empty pools, by their capacity
 @helper
 def _visit(s: Pool, cells: int, kinds: tuple[int, int], dead: int) -> int:
     """Flip each cell of a set. But given a set for them, add to it those that are dead."""
-    items, outcome, parity = cpython.iterator(cells), _DONE, s.counters[CLOCK] & 1
+    items, outcome = cpython.iterator(cells), _DONE
     item = cpython.next_item(items) if items else 0
     while item:
         plain, row, column = cpython.read_pair(item, kinds)
@@ -61,7 +59,7 @@ def _visit(s: Pool, cells: int, kinds: tuple[int, int], dead: int) -> int:
         if not plain or max(row, column, ~row, ~column) >> 62 or out_of_room(s):
             outcome = _NO_ROOM if s.counters[FULL] else _UNSUITABLE
             break
-        at = 128 * tile_at(s, row >> 6, column >> 6) + 64 * parity + peek(PLACES, row & 63)
+        at = current(s, tile_at(s, row >> 6, column >> 6)) + peek(PLACES, row & 63)
         word, bit = peek(s.words, at), 1 << (column & 63)
         if word & bit or not dead:
             poke(s.words, at, word ^ bit)
@@ -81,8 +79,7 @@ def _wake_all(s: Pool) -> int:
         for at in range(128 * tile, 128 * tile + 64, LANES):
             columns |= load(s.words, at)
         top, bottom = peek(s.words, 128 * tile), peek(s.words, 128 * tile + 63)
-        s.flags[tile] |= EDITED
-        wake(s, tile, sides_of(or_lanes(columns), top, bottom))
+        note_edit(s, tile, sleep.sides_of(or_lanes(columns), top, bottom))
     return _DONE
 
 
@@ -90,7 +87,7 @@ def _wake_all(s: Pool) -> int:
 def _list(s: Pool, found: int) -> int:
     """Add each live cell to a set."""
     for tile in range(1, s.counters[TILES]):
-        start, (y, x) = 128 * tile + 64 * (s.counters[CLOCK] & 1), s.positions[tile]
+        start, (y, x) = current(s, tile), s.positions[tile]
         for vector in range(0, 64, LANES):
             for lane in range(LANES if has_any(load(s.words, start + vector)) else 0):
                 word, row = peek(s.words, start + vector + lane), peek(_ROWS, vector + lane)
@@ -109,8 +106,8 @@ def _empty(s: Pool) -> None:
     used = s.counters[TILES]
     for at in range(0, 128 * used, LANES):
         store(s.words, at, splat(0))
-    s.links[:used], s.flags[:used], s.table[:], s.counters[:] = 0, 0, 0, 0
-    s.counters[TILES] = 1
+    sleep.clear(s.roster, used)
+    s.table[:], s.counters[TILES], s.counters[FULL] = 0, 1, False
 
 
 @cpython.with_gil

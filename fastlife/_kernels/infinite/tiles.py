@@ -1,28 +1,26 @@
 """The tile engine: an infinite plane as a hash table of blocks, good for chaotic patterns.
 
-A tile is a block (see `blocks`) kept twice: once for even generations and once for odd ones. A
-step overwrites the copy from two generations ago. If a tile and the cells just around it are what
-they were two generations ago, that copy is already the answer. So a tile sleeps, at no cost, until
-it or a neighbour's facing edge changes, and empty, still and period-2 regions all sleep.
+A tile is a block (see `blocks`), and only those that are awake are stepped (see `sleep`).
 
 Tiles link to their eight neighbours, and the table is consulted only to make a new one. Tile 0 is
 always empty and stands in for every missing neighbour. Empty sleepers are freed whenever the
 arrays fill up. Positions are 64-bit offsets from an origin, which is a Python int.
 """
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._kernels import tuning
+from fastlife._kernels import sleep, tuning
 from fastlife._kernels.circuits import Circuit, per_circuit, rule_table
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import helper, inline, kernel, monotyped
 from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share, thread_count
 from fastlife._kernels.machine.vector import aligned, lowest_bit, or_lanes, peek, poke, popcount
-from fastlife._model.aliases import Box, Ints, Words
+from fastlife._kernels.sleep import AWAKE, CLOCK, SIDES, WORK, Roster, sides_of
+from fastlife._model.aliases import Array, Box, Ints, Words
 from fastlife._model.figures import brief, format_bytes
 from fastlife._model.rule import Rule
 
@@ -34,10 +32,7 @@ REACH = 1 << 62  # the farthest a tile may be placed from the origin, in tiles
 _FOREVER = 1 << 60  # generations that only a plane which is all asleep can reach
 TILE_BYTES = 2 * 1152 + 512  # at the worst moment: old arrays, new arrays and a copy between
 
-# A tile links to the 3 × 3 tiles around it, row by row, and a set of those sides is 9 bits.
-_SIDES, _SELF = 9, 4
-_QUEUED, EDITED = 1, 2  # a tile's flags
-TILES, AWAKE, CLOCK, WORK, FULL = range(5)  # the counters
+TILES, FULL = range(2)  # the counters
 
 
 class OutOfReach(MemoryError):
@@ -48,13 +43,9 @@ class Pool(NamedTuple):
     """The tiles' arrays."""
 
     words: Words
-    links: NDArray[np.int32]
-    flags: NDArray[np.int32]
     positions: Ints
     table: NDArray[np.int32]
-    queue: NDArray[np.int32]  # the tiles that are awake
-    changes: NDArray[np.int32]  # for each of those, the sides that its last step must wake,
-    woken: NDArray[np.int32]  # and the sides that are known to be awake already
+    roster: Roster
     counters: Ints
 
 
@@ -77,126 +68,95 @@ def tile_at(s: Pool, y: int, x: int) -> int:
         s.table[slot] = tile = s.counters[TILES]
         s.counters[TILES] += 1
         s.positions[tile, 0], s.positions[tile, 1] = y, x
-        for side in range(_SIDES):
+        for side in range(SIDES):
             other = s.table[_slot(s, y + side // 3 - 1, x + side % 3 - 1)]
-            s.links[tile, side] = other
+            s.roster.links[tile, side] = other
             if other:
-                s.links[other, 8 - side] = tile
+                s.roster.links[other, 8 - side] = tile
     return peek(s.table, slot)
 
 
 @inline
-def sides_of(columns: int, top: int, bottom: int) -> int:
-    """The tiles that can see a change, given its columns overall and in the outer rows."""
-    sides = 0
-    for shift, bits in ((0, top), (3, columns), (6, bottom)):
-        sides |= ((bits & 1) | (bits != 0) << 1 | (bits < 0) << 2) << shift
-    return sides
-
-
-@inline
-def wake(s: Pool, tile: int, sides: int) -> None:
-    """Queue the tiles on some sides of one, unless they are queued already."""
+def _surround(s: Pool, tile: int, sides: int) -> None:
+    """Make any tiles that are missing on some sides of one."""
     while sides:
         side = lowest_bit(sides)
         sides &= sides - 1
-        other = peek(s.links, tile * _SIDES + side)
-        if not other:
-            y, x = s.positions[tile, 0], s.positions[tile, 1]
-            other = tile_at(s, y + side // 3 - 1, x + side % 3 - 1)
-        flags, end = peek(s.flags, other), s.counters[AWAKE]
-        poke(s.queue, end, other)
-        poke(s.woken, end, 0)
-        poke(s.flags, other, flags | _QUEUED)
-        s.counters[AWAKE] = end + (~flags & _QUEUED)
+        if not peek(s.roster.links, tile * SIDES + side):
+            tile_at(s, s.positions[tile, 0] + side // 3 - 1, s.positions[tile, 1] + side % 3 - 1)
+
+
+@inline
+def note_edit(s: Pool, tile: int, sides: int) -> None:
+    """Wake the sides that can see an edit."""
+    _surround(s, tile, sides)
+    sleep.note_edit(s.roster, tile, sides)
+
+
+@inline
+def current(s: Pool, tile: int) -> int:
+    """The index of a tile's cells as they are now."""
+    return 128 * tile + 64 * int(s.roster.counters[CLOCK] & 1)
 
 
 @inline
 def _line(s: Pool, link: int, parity: int) -> Line:
-    at = 64 * parity
-    west, middle, east = peek(s.links, link), peek(s.links, link + 1), peek(s.links, link + 2)
+    at, links = 64 * parity, s.roster.links
+    west, middle, east = peek(links, link), peek(links, link + 1), peek(links, link + 2)
     return 128 * west + at, 128 * middle + at, 128 * east + at
 
 
 @per_circuit
 def _step_tiles(circuit: Circuit, s: Pool, start: int, stop: int) -> None:
-    parity = s.counters[CLOCK] & 1
+    parity = s.roster.counters[CLOCK] & 1
     for n in range(start, stop):
-        tile = peek(s.queue, n)
-        link, target = tile * _SIDES, 128 * tile + 64 * (1 - parity)
+        tile = peek(s.roster.queue, n)
+        link, target = tile * SIDES, 128 * tile + 64 * (1 - parity)
         around = _line(s, link, parity), _line(s, link + 3, parity), _line(s, link + 6, parity)
         top, bottom = peek(s.words, target), peek(s.words, target + 63)
         columns = or_lanes(step_block(s.words, around, target, circuit, False))
         sides = sides_of(columns, top ^ peek(s.words, target), bottom ^ peek(s.words, target + 63))
-        poke(s.changes, n, sides)
+        poke(s.roster.changes, n, sides)
 
 
 @helper
 def _step_share(part: int, parts: int, s: Pool, rule: Words) -> None:
-    start, stop = share(s.counters[AWAKE], part, parts)
+    start, stop = share(s.roster.counters[AWAKE], part, parts)
     _step_tiles(rule, s, start, stop)
 
 
 @inline
 def out_of_room(s: Pool) -> bool:
     """Whether nine more tiles might not fit. If so, only the current cells can be trusted."""
-    if s.counters[TILES] + 9 >= len(s.links):
+    if s.counters[TILES] + 9 >= len(s.positions):
         s.counters[FULL] = True
     return bool(s.counters[FULL])
 
 
 @inline
-def _prune(s: Pool, stepped: int) -> None:
-    """Drop from the queue those of the first tiles that the last step did not wake."""
-    for n in range(stepped):
-        # An edit breaks the link between a tile's two copies, so it takes two steps to sleep.
-        tile = peek(s.queue, n)
-        poke(s.flags, tile, _QUEUED if peek(s.flags, tile) & EDITED else 0)
-    for n in range(stepped):
-        for side in range(_SIDES):
-            other = peek(s.links, peek(s.queue, n) * _SIDES + side)
-            poke(s.flags, other, peek(s.flags, other) | peek(s.changes, n) >> side & _QUEUED)
-    kept = 0
-    for n in range(s.counters[AWAKE]):
-        poke(s.queue, kept, peek(s.queue, n))
-        poke(s.woken, kept, 0)
-        kept += peek(s.flags, peek(s.queue, n))
-    s.counters[AWAKE] = kept
-
-
-@helper
-def _requeue(s: Pool) -> None:
-    """Finish a generation by queueing the tiles for the next.
-
-    Stepping a sleeper is harmless, so sleepers are dropped only now and then. In between, the
-    queue just grows, and a tile whose neighbours are awake already costs next to nothing here.
-    """
-    stepped = s.counters[AWAKE]
-    for n in range(stepped):
-        sides = peek(s.changes, n) & ~peek(s.woken, n)
+def _make_room(s: Pool) -> bool:
+    """Make the tiles that the last step wakes, if they fit."""
+    for n in range(s.roster.counters[AWAKE]):
+        sides = sleep.sides_to_wake(s.roster, n)
         if sides:
             if out_of_room(s):
-                return
-            wake(s, peek(s.queue, n), sides)
-            poke(s.woken, n, peek(s.woken, n) | sides)
-    s.counters[CLOCK] += 1
-    s.counters[WORK] += stepped
-    if s.counters[CLOCK] % tuning.PRUNE_EVERY == 0:
-        _prune(s, stepped)
+                return False
+            _surround(s, peek(s.roster.queue, n), sides)
+    return True
 
 
 @helper
 def run_tiles(crew: Crew, s: Pool, generations: int, work: int, rule: Words) -> int:
     """Step until so many generations or tiles are done, or room runs out. Returns how many."""
-    counters = s.counters
+    counters = s.roster.counters
     first, enough = counters[CLOCK], counters[WORK] + work
     while counters[CLOCK] < first + generations and counters[WORK] < enough and counters[AWAKE]:
         in_parallel(crew, _step_share, (s, rule))
-        _requeue(s)
-        if counters[FULL]:
+        if not _make_room(s):
             break
+        sleep.finish_generation(s.roster)
     done = counters[CLOCK] - first
-    if counters[FULL] or counters[AWAKE]:
+    if s.counters[FULL] or counters[AWAKE]:
         return done
     counters[CLOCK] += (generations - done) & 1  # everything sleeps, for good
     return generations
@@ -217,26 +177,24 @@ def _find(s: Pool, positions: Ints, tiles: Ints) -> None:
 @kernel
 def _overwrite(s: Pool, positions: Ints, rows: Words) -> None:
     """Replace the current cells of some tiles, and wake whoever can see the difference."""
-    clock = s.counters[CLOCK]
     for n in range(len(rows)):
         if out_of_room(s):
             return
         tile = tile_at(s, positions[n, 0], positions[n, 1])
-        at, columns = 128 * tile + 64 * (clock & 1), 0
+        at, columns = current(s, tile), 0
         top, bottom = peek(s.words, at), peek(s.words, at + 63)
         for row in range(64):
             columns |= peek(s.words, at + peek(PLACES, row)) ^ peek(rows, 64 * n + row)
             poke(s.words, at + peek(PLACES, row), peek(rows, 64 * n + row))
         sides = sides_of(columns, top ^ peek(s.words, at), bottom ^ peek(s.words, at + 63))
-        s.flags[tile] |= EDITED if columns else 0
-        wake(s, tile, sides)
+        note_edit(s, tile, sides)
 
 
 @monotyped
 def _survey(s: Pool, found: Ints) -> None:
     """For each tile: its population, and masks of the rows and the columns that have cells."""
     for tile in range(len(found)):
-        at, population, rows, columns = 128 * tile + 64 * (s.counters[CLOCK] & 1), 0, 0, 0
+        at, population, rows, columns = current(s, tile), 0, 0, 0
         for row in range(64):
             word = peek(s.words, at + peek(PLACES, row))
             population += popcount(word)
@@ -249,15 +207,15 @@ def new_pool(capacity: int) -> Pool:
     """A pool with only the empty tile."""
     return Pool(
         aligned(128 * capacity),
-        np.zeros((capacity, _SIDES), np.int32),
-        np.zeros(capacity, np.int32),
         np.zeros((capacity, 2), np.int64),
         np.zeros(2 << capacity.bit_length(), np.int32),
-        np.zeros(capacity, np.int32),
-        np.zeros(capacity, np.int32),
-        np.zeros(capacity, np.int32),
-        np.array([1, 0, 0, 0, 0], np.int64),
+        sleep.new_roster(capacity),
+        np.array([1, 0], np.int64),
     )
+
+
+def _arrays(s: Pool) -> tuple[Array, ...]:
+    return s.words, s.positions, s.table, *s.roster, s.counters
 
 
 class Tiles:
@@ -275,7 +233,7 @@ class Tiles:
     @property
     def awake(self) -> int:
         """How many tiles the next generation will step."""
-        return int(self._pool.counters[AWAKE])
+        return int(self._pool.roster.counters[AWAKE])
 
     @property
     def block_count(self) -> int:
@@ -283,11 +241,11 @@ class Tiles:
         return int(self._pool.counters[TILES]) - 1
 
     def advance(self, generations: int, limit: int | None, effort: float = tuning.EFFORT) -> int:
-        counters = self._pool.counters
-        if counters[FULL]:
-            stuck = counters[CLOCK] < 2  # freeing tiles did not help last time
-            self._rebuild(*self._read(self._tiles_in(None)), 2 * len(self._pool.links) * stuck)
-            counters = self._pool.counters
+        if self._pool.counters[FULL]:
+            stuck = self._pool.roster.counters[CLOCK] < 2  # freeing tiles did not help last time
+            least = 2 * len(self._pool.positions) * stuck
+            self._rebuild(*self._read(self._tiles_in(None)), least)
+        counters = self._pool.roster.counters
         work, threads = (
             int(counters[WORK]),
             thread_count(limit, self.awake // tuning.TILES_PER_THREAD),
@@ -339,7 +297,7 @@ class Tiles:
 
     def _read(self, tiles: Ints) -> tuple[Ints, Words]:
         """The positions and rows of those of the tiles that have cells."""
-        parity = self._pool.counters[CLOCK] & 1
+        parity = self._pool.roster.counters[CLOCK] & 1
         rows = self._pool.words.reshape(-1, 2, 64)[tiles, parity]
         alive = rows.any(axis=1)
         return self._pool.positions[tiles[alive]], rows[alive].take(PLACES, axis=1)
@@ -369,7 +327,7 @@ class Tiles:
 
     def _write(self, positions: Ints, rows: Words) -> None:
         pool = self._pool
-        if not pool.counters[FULL] and self.block_count + 9 * len(rows) + 1 < len(pool.links):
+        if not pool.counters[FULL] and self.block_count + 9 * len(rows) + 1 < len(pool.positions):
             _overwrite(pool, positions, rows)
         elif len(rows):
             others = np.setdiff1d(self._tiles_in(None), self._find(positions))
@@ -381,9 +339,9 @@ class Tiles:
 
     def copy(self) -> "Tiles":
         twin = Tiles(self.rule, self.budget)
-        twin._origin, twin._pool = self._origin, new_pool(len(self._pool.links))
-        for new, old in zip(twin._pool, self._pool, strict=True):
-            np.copyto(cast(Ints, new), cast(Ints, old))
+        twin._origin, twin._pool = self._origin, new_pool(len(self._pool.positions))
+        for new, old in zip(_arrays(twin._pool), _arrays(self._pool), strict=True):
+            np.copyto(new, old)
         return twin
 
     def _survey(self) -> Ints:
