@@ -95,7 +95,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         key, rows, columns = self._window(key)
         cells = windows.assigned(value, key, (len(rows), len(columns)))
         with self._pattern.turns.take():
-            windows.write(self._pattern.cells.edit(), rows, columns, cells)
+            windows.write(self._pattern.cells.edit(rows), rows, columns, cells)
 
     def to_array(self) -> Bytes:
         """The cells, as a new `uint8` array."""

@@ -81,3 +81,15 @@ def cli(here, capsys):
         return errors if status else output
 
     return run
+
+
+@pytest.fixture
+def eager_patches(monkeypatch):
+    """Move to patches at once, however small or busy the board, and stay there."""
+    from fastlife._kernels import tuning
+    from fastlife._kernels.bounded import bitboard
+
+    monkeypatch.setattr(tuning, "SMALL_WORDS", 0)
+    monkeypatch.setattr(tuning, "PATIENCE", 0)
+    monkeypatch.setattr(bitboard, "PATCH_COST", 0)
+    monkeypatch.setattr(bitboard.Patches, "costs_more_than", lambda *_: False)

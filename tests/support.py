@@ -38,6 +38,26 @@ def soup(shape, seed=0, density=0.4):
     return (np.random.default_rng(seed).random(shape) < density).astype(np.uint8)
 
 
+def islands(shape, seed, count=4, side=7):
+    """A few small soups, mostly across the corners of patches and of the board."""
+    rng, cells = np.random.default_rng(seed), np.zeros(shape, np.uint8)
+    for n in range(count):
+        corner = [
+            rng.choice([0, rng.integers(size), rng.integers(size) // unit * unit])
+            for size, unit in zip(shape, (32, 512), strict=True)
+        ]
+        near = [
+            (at - rng.integers(side + 3) + np.arange(side)) % size
+            for at, size in zip(corner, shape, strict=True)
+        ]
+        cells[np.ix_(*near)] = soup((side, side), seed + n)
+    return cells
+
+
+def layout(board):
+    return board._pattern.cells.layout.name
+
+
 def beside_locked_pages(shape, dtype):
     """Two arrays, with memory that cannot be touched just before one and just after the other."""
     page, size = mmap.PAGESIZE, math.prod(shape) * np.dtype(dtype).itemsize

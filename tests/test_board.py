@@ -21,14 +21,10 @@ from fastlife._model.rule import LIFE
 from fastlife._model.task import Task
 
 from .reference import board_after
-from .support import boundaries, rules, seeds, sides, soup
+from .support import boundaries, layout, rules, seeds, sides, soup
 
 # Each of these folds into strips, at every width of vector.
 FOLDED = [(256, 320), (700, 333), (2061, 65), (9, 40_000), (37, 16_500), (14_000, 5), (130, 4099)]
-
-
-def layout(board):
-    return board._pattern.cells.layout.name
 
 
 @given(st.sampled_from(FOLDED), seeds, rules, boundaries, st.sampled_from([1, 2]), st.data())

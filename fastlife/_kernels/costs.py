@@ -9,11 +9,9 @@ from .machine.processor import BITS
 
 def estimates(task: Task, threads: int) -> dict[str, float]:
     """Typical nanoseconds for each kernel that has a use with so many threads."""
-    (height, width), size, generations = (
-        task.shape,
-        task.dtype.itemsize,
-        min(task.generations, 1 << 60),
-    )
+    if task.generations >= tuning.SURELY_CYCLING:
+        return {"bitpacked": 0}
+    (height, width), size, generations = task.shape, task.dtype.itemsize, task.generations
     words, cached = height * words_for(width), task.size <= tuning.CACHED_BYTES
 
     word = tuning.TWO_PASS_WORD if size == 1 else tuning.TWO_PASS_WIDE_BYTE * size

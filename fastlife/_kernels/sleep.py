@@ -22,7 +22,7 @@ from .machine.vector import lowest_bit, peek, poke
 # A region links to the 3 × 3 regions around it, row by row, and a set of those sides is 9 bits.
 SIDES, EVERY_SIDE = 9, 511
 _QUEUED, _EDITED = 1, 2  # a region's flags
-AWAKE, CLOCK, WORK, PRUNES_OWED = range(4)  # the counters
+AWAKE, CLOCK, WORK, _PRUNES_OWED = range(4)  # the counters
 
 
 class Roster(NamedTuple):
@@ -79,7 +79,7 @@ def note_edit(r: Roster, region: int, sides: int) -> None:
     """Wake the sides that can see an edit, if there are any."""
     if sides:
         r.flags[region] |= _EDITED
-        r.counters[PRUNES_OWED] = 2
+        r.counters[_PRUNES_OWED] = 2
         _wake(r, region, sides)
 
 
@@ -100,11 +100,13 @@ def _prune(r: Roster, stepped: int) -> None:
         for side in range(SIDES):
             other = peek(r.links, peek(r.queue, n) * SIDES + side)
             poke(r.flags, other, peek(r.flags, other) | peek(r.changes, n) >> side & _QUEUED)
-    kept = 0
-    for n in range(r.counters[AWAKE]):
-        poke(r.queue, kept, peek(r.queue, n))
+    # Where many are awake they are listed afresh, in order, so that each thread keeps its own.
+    afresh, kept = r.counters[AWAKE] * tuning.CROWDED >= len(r.links), 0
+    for n in range(len(r.links) - 1 if afresh else r.counters[AWAKE]):
+        region = n + 1 if afresh else peek(r.queue, n)
+        poke(r.queue, kept, region)
         poke(r.woken, kept, 0)
-        kept += peek(r.flags, peek(r.queue, n))
+        kept += peek(r.flags, region)
     r.counters[AWAKE] = kept
 
 
@@ -124,6 +126,6 @@ def finish_generation(r: Roster) -> None:
             poke(r.woken, n, peek(r.woken, n) | sides)
     counters[CLOCK] += 1
     counters[WORK] += stepped
-    if counters[PRUNES_OWED] or counters[CLOCK] % tuning.PRUNE_EVERY == 0:
-        counters[PRUNES_OWED] >>= 1
+    if counters[_PRUNES_OWED] or counters[CLOCK] % tuning.PRUNE_EVERY == 0:
+        counters[_PRUNES_OWED] >>= 1
         _prune(r, stepped)

@@ -15,6 +15,8 @@ PACKING_WORD, PACKING_BYTE, PACKING_MEMORY_BYTE = 0.4, 1.6, 4.5
 BITS_GENERATION, BITS_WORD = 60, 0.5
 LAUNCH = 1700  # starting threads and waiting for them
 
+SURELY_CYCLING = 10_000  # generations that even a tiny board spends in bits, which skip laps
+
 CALLS_BEFORE_MEMO = 2  # a program that steps only once never loads the memo's kernels
 
 # A thread is worth waking for this much work between two barriers.
@@ -23,7 +25,11 @@ SOUP_WORDS_PER_THREAD = 1 << 15
 UPDATES_PER_THREAD = 1 << 21  # bit-packed
 
 # What other work costs, in bit-sliced cell updates.
-ROW_LAYOUT_COST = 4  # a cell in the row layout
+ROW_LAYOUT_COST = 2  # a cell in the row layout
+PATCH_LAYOUT_COST = 3  # and in a patch that is awake
+UNFOLDING_COST = 6  # a cell, from strips to rows
+DIGEST_COST = 24  # a cell, unfolded and hashed
+SCOUTING_COST = 20_000_000
 BYTE_COST = 64  # a cell in the two-pass kernels
 BARRIER_COST = 3_000_000  # the barriers of one two-pass generation on threads
 GENERATION_COST = 100_000  # a generation of a race or of a band, besides its cells
@@ -65,6 +71,20 @@ SHALLOWEST_TRIP = 4  # however long it takes
 GRID_ROWS_A_THREAD = 16
 MIN_DEPTH, MAX_DEPTH = 8, 16  # generations per trip, for grids that outgrow that cache
 
+# Following activity.
+PRUNE_EVERY = 8  # generations between looks for regions that have gone to sleep
+CROWDED = 32  # with one region in so many awake, those looks also sort the queue
+PATCH_ROWS = 16
+PATCHES_PER_THREAD = 96
+SCOUTED_PATCHES = 32
+CLEARLY_CHEAPER = 0.85  # what patches must promise, against the layout that they replace
+PATIENCE = 64  # between two looks for sleep or for cycles, stepping takes this many times as long
+PATIENCE_WHEN_QUIET = 8  # in patches, where a cycle is likely
+LOOK_FOR_CYCLES = 480  # generations
+LOOKS_IN_A_RUN = 4  # a run with time for fewer takes none,
+EAGER_LOOKS_IN_A_RUN = 64  # and one with time for this many takes its first ones sooner
+MOST_DIGESTS = 1024
+
 # Stacks. Costs are in bit-sliced cell updates.
 MAX_GRID_BYTES = 1 << 23  # larger boards always go one at a time
 BOARD_CALL_COST = 4_000_000  # setting up one board on its own, from Python
@@ -86,7 +106,6 @@ TILES_PER_THREAD = 150
 FIRST_TILES = 64
 KEPT_TILES = 4096  # for the next set to be stepped
 SET_GENERATIONS, SET_WORK = 256, 200_000  # a set gets an engine beyond these, or so many tile steps
-PRUNE_EVERY = 8  # generations between looks for tiles that have gone to sleep
 FIRST_RECORDS = 1 << 14  # a quadtree's store starts at least this large
 FULLEST_WITH_FUTURES, FULLEST = 0.6, 0.9  # how full a collection may leave it
 FIRST_JUMP = 64

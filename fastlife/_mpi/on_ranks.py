@@ -106,7 +106,8 @@ class OnRanks(Pattern):
     def _swap_halos(self) -> None:
         from mpi4py import MPI
 
-        words, depth = self._cells.edit(), self._depth
+        words, depth = self._cells.edit(range(self._above)), self._depth
+        self._cells.edit(range(self._above + len(self.rows), len(words)))
         own = self._own(words)
         up, down = (MPI.PROC_NULL if (n := self._neighbour(s)) is None else n for s in (-1, 1))
         self._comm.Sendrecv(own[:depth], up, _UP, words[self._above + len(own) :], down, _UP)

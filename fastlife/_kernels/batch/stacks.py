@@ -13,6 +13,7 @@ import numpy as np
 
 from fastlife._kernels import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard
+from fastlife._kernels.bounded.cycles import Cycles, look_cost
 from fastlife._kernels.bounded.grid import (
     SQUARE,
     copy_vectors,
@@ -219,6 +220,15 @@ def step_stack(
     for first in range(0, count, groups * threads * BITS):
         part = slice(first, first + groups * threads * BITS)
         own_terms = terms if terms.size == 1 else terms[part]
-        for done in range(0, generations, batch):
-            steps = min(batch, generations - done)
+        cycles, left = Cycles(), generations
+        gap = (
+            tuning.PATIENCE
+            * look_cost(packed[part].size)
+            // (group_cost * min(groups, -(-count // BITS)))
+        )
+        while left:
+            most = cycles.allow(generations - left, left, gap, packed[part].ravel)
+            left -= cycles.laps_in(left)
+            steps = min(batch, most, left)
             _step(threads, packed[part], own_terms, steps, grid_shape(height, width, edges), memory)
+            left -= steps

@@ -2,9 +2,14 @@
 
 `rows` can be read and edited, and `strips` step about twice as fast. A board moves to strips once
 it has run long enough with nobody looking, and back to rows for an edit or for a short run between
-two looks. At most two copies of the cells exist at any time.
+two looks. `patches` are slower than either, but step only what is awake. A board moves to them when
+the `scout` finds most of it asleep, and stays for as long as they are cheaper. In any layout, a
+board that is found in one of its `cycles` skips the laps.
+
+At most two copies of the cells exist at any time.
 """
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -18,14 +23,17 @@ from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
+from . import scout
+from .cycles import Cycles, look_cost
 from .layout import Layout
+from .patches import PATCH_COST, Patches, patch_count
 from .rows import Rows
-from .strips import Strips, best_fold, strip_threads
+from .strips import Strips, best_fold, strip_threads, strips_cost
 
 
 def bytes_needed(height: int, width: int) -> int:
     """The memory that a board takes while it is stepped."""
-    return 17 * (height + 8) * words_for(width)
+    return 35 * (height + 8) * words_for(width) // 2
 
 
 _kept: dict[tuple[int, int, Edges], "Bitboard"] = {}
@@ -42,6 +50,8 @@ class Bitboard:
         self._strips: Strips | None = None
         self._strips_clock = np.zeros(1, np.int64)
         self._idle = self._looked_at = 0
+        self._cycles: Cycles | None = None
+        self._scouting: tuple[int, int] | None = None  # when it began, and when it is next due
         # Runs one generation under the last rule, far sooner than `advance`.
         self.shortcut: Callable[[], None] | None = None
         self._small = height * words_for(width) <= tuning.SMALL_WORDS
@@ -65,6 +75,7 @@ class Bitboard:
     def scratch(self, threads: int) -> tuple[Words, Words, Ints]:
         """The row layout's `scratch`, for a kernel that brings its own cells."""
         self.layout, self.shortcut = self._rows, None
+        self._cycles = self._scouting = None
         return self._rows.scratch(threads)
 
     def give_back(self) -> None:
@@ -84,10 +95,15 @@ class Bitboard:
             self._looked_at = self.elapsed
         return self.layout.read()
 
-    def edit(self) -> Words:
-        """Like `read`, for changing the cells."""
-        words = self.read()
-        self.layout = self._rows
+    def edit(self, rows: range | None = None) -> Words:
+        """Like `read`, for changing the cells: any of them, or only those in some rows."""
+        words, self._cycles = self.read(), None
+        if rows is None:
+            self._scouting = None
+        if rows is not None and isinstance(self.layout, Patches):
+            self.layout.note_edit(rows)
+        else:
+            self.layout = self._rows
         return words
 
     def step(self, generations: int, rule: Rule, limit: int | None) -> None:
@@ -96,20 +112,75 @@ class Bitboard:
             generations -= self.advance(generations, rule, limit)
 
     def advance(self, generations: int, rule: Rule, limit: int | None) -> int:
-        """Work briefly towards a count of generations, and return how many were completed."""
+        """Work briefly towards a count of generations, and return how many were completed.
+
+        The rule may differ from the last only after an edit of all the cells.
+        """
         if not (self._rows.height and self._rows.width):
             self._idle += generations
             return generations
         self.shortcut = None
-        unobserved = 0 if self._small else self.elapsed - self._looked_at
-        if self._foldable and unobserved + generations >= tuning.STRIPS_MIN_GENERATIONS:
-            self._use_strips(limit)
-        elif self._strips:
-            self._drop_strips()
-        done = self.layout.advance(generations, rule_table(rule), limit)
+        batch = self._choose_layout(generations, rule, limit)
+        if generations >= tuning.LOOK_FOR_CYCLES:
+            cycles = self._cycles = self._cycles or Cycles()
+            batch = min(batch, self._look_for_cycles(cycles, generations, limit))
+            if laps := cycles.laps_in(generations):
+                self._idle += laps
+                return laps
+        done = self.layout.advance(batch, rule_table(rule), limit)
         if self.layout is self._rows and self._small:
             self.shortcut = self._rows.shortcut()
         return done
+
+    def _look_for_cycles(self, cycles: Cycles, generations: int, limit: int | None) -> int:
+        layout, patience = self.layout, tuning.PATIENCE
+        if isinstance(layout, Patches):
+            patience = tuning.PATIENCE_WHEN_QUIET
+            cycles.period = cycles.period if layout.awake else 2
+        gap = patience * look_cost(self._rows.height * self._rows.stride) // layout.cost(limit)
+        return cycles.allow(self.elapsed, generations, gap, layout.read)
+
+    def _choose_layout(self, generations: int, rule: Rule, limit: int | None) -> int:
+        """Returns how many of the generations the choice is good for."""
+        unobserved = 0 if self._small else self.elapsed - self._looked_at
+        folded = self._foldable and unobserved + generations >= tuning.STRIPS_MIN_GENERATIONS
+        if not self._small:
+            generations = self._consider_patches(generations, rule, limit, folded)
+        if isinstance(self.layout, Patches):
+            return generations
+        if folded:
+            self._use_strips(limit)
+        elif self._strips:
+            self._drop_strips()
+        return generations
+
+    def _consider_patches(
+        self, generations: int, rule: Rule, limit: int | None, folded: bool
+    ) -> int:
+        """Enter or leave them if it is time to. Returns the generations before the next review."""
+        now, rows, in_patches = self.elapsed, self._rows, isinstance(self.layout, Patches)
+        began, due = self._scouting or (now, now)
+        if now < due and not in_patches:
+            return min(generations, due - now)
+        fold = best_fold(rows.height, rows.width, rows.edges) if folded else None
+        cost = functools.partial(strips_cost, fold) if fold else rows.cost
+        if isinstance(self.layout, Patches) and not self.layout.costs_more_than(cost(1)):
+            return generations
+
+        def gap(unfolding: bool) -> int:
+            scouting = tuning.SCOUTING_COST + unfolding * tuning.UNFOLDING_COST * cost(1)
+            return max(tuning.PATIENCE * scouting // cost(limit), (now - began) // 8, 1)
+
+        if in_patches:
+            self.layout = rows
+        elif self._scouting or generations >= gap(False):
+            awake = scout.share_awake(self.layout.read(), rule) * patch_count(rows)
+            if awake * PATCH_COST <= tuning.CLEARLY_CHEAPER * cost(1):
+                self._drop_strips()
+                self.layout, self._scouting = Patches(rows, rule), (began, now)
+                return generations
+        self._scouting = began, now + gap(folded)
+        return min(generations, gap(folded))
 
     def _drop_strips(self) -> None:
         self.layout.read()

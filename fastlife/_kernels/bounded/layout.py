@@ -13,6 +13,9 @@ class Layout(Protocol):
 
     name: str
 
+    def cost(self, limit: int | None) -> int:
+        """The time of a generation on at most so many threads, in bit-sliced cell updates."""
+
     def advance(self, generations: int, rule: Words, limit: int | None) -> int:
         """Work briefly towards a count of generations, and return how many were completed."""
 

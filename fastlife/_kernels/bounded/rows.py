@@ -12,18 +12,20 @@ import numpy as np
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.cells.cpython import drop_gil, retake_gil
+from fastlife._kernels.circuits import rule_table
 from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
 from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share, thread_count
 from fastlife._kernels.machine.vector import LANES, aligned
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
+from fastlife._model.rule import Rule
 
 from .shifts import MASKS, Buffers, Geometry, Piece, fill_halos, step_chunk
 
 # A board's state is one array, as each argument of a call takes time: its count of generations, its
 # geometry, the addresses of its two buffers, its sums and its rule, its crew, and then its masks.
-_CLOCK, _BUFFERS, _SUMS, _RULE, _SHARES, _LAUNCHER = 0, 11, 13, 14, 15, 16
+CLOCK, _BUFFERS, _SUMS, _RULE, _SHARES, _LAUNCHER = 0, 11, 13, 14, 15, 16
 SUMS_A_THREAD = 3  # two arrays of sums, and one that may take a chunk's results
 
 
@@ -31,6 +33,21 @@ SUMS_A_THREAD = 3  # two arrays of sums, and one that may take a chunk's results
 def geometry_of(s: Ints) -> Geometry:
     """The geometry in a board's state."""
     return Geometry(s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10])
+
+
+@inline
+def buffers_of(state: Ints) -> Buffers:
+    """The buffers in a board's state, for its next generation."""
+    now = state[CLOCK] & 1
+    cells, result = words_at(state[_BUFFERS + now]), words_at(state[_BUFFERS + 1 - now])
+    return Buffers(cells, result, words_at(state[_SUMS]), state)
+
+
+@inline
+def rule_of(state: Ints) -> Words:
+    """The rule's table in a board's state."""
+    table: Words = words_at(state[_RULE])
+    return table
 
 
 @helper
@@ -45,15 +62,13 @@ def _step_share(part: int, parts: int, b: Buffers, g: Geometry, rule: Words) -> 
 
 @functools.partial(kernel, nogil=False)
 def _run(state: Ints, generations: int) -> None:
-    g, sums, rule = geometry_of(state), words_at(state[_SUMS]), words_at(state[_RULE])
-    crew = state[_SHARES], state[_LAUNCHER]
+    g, crew = geometry_of(state), (state[_SHARES], state[_LAUNCHER])
     gil = drop_gil(generations * g.size * 64)
     for _ in range(generations):
-        now = state[_CLOCK] & 1
-        cells, result = words_at(state[_BUFFERS + now]), words_at(state[_BUFFERS + 1 - now])
-        fill_halos(cells, g)
-        in_parallel(crew, _step_share, (Buffers(cells, result, sums, state), g, rule))
-        state[_CLOCK] += 1
+        b = buffers_of(state)
+        fill_halos(b.cells, g)
+        in_parallel(crew, _step_share, (b, g, rule_of(state)))
+        state[CLOCK] += 1
     retake_gil(gil)
 
 
@@ -95,15 +110,15 @@ class Rows:
     @property
     def elapsed(self) -> int:
         """The generations run in this layout."""
-        return int(self.state[_CLOCK])
+        return int(self.state[CLOCK])
 
     def read(self) -> Words:
-        cells = self._buffers[self.state[_CLOCK] & 1][self._origin : self._length - self._origin]
+        cells = self._buffers[self.state[CLOCK] & 1][self._origin : self._length - self._origin]
         return cells.reshape(self.height, self.stride)
 
     def drop_spare(self) -> None:
         """Give back the second buffer."""
-        self._buffers[~self.state[_CLOCK] & 1] = _NOTHING
+        self._buffers[~self.state[CLOCK] & 1] = _NOTHING
 
     def _prepare(self) -> None:
         stride, size = self.stride, self.height * self.stride
@@ -128,9 +143,9 @@ class Rows:
             self._prepare()
         if self._sums.size < (size := SUMS_A_THREAD * self._sums_size * threads):
             self._sums = aligned(size, zeroed=False)
-        return self._buffers[self.state[_CLOCK] & 1], self._sums, self.state
+        return self._buffers[self.state[CLOCK] & 1], self._sums, self.state
 
-    def _ready(self, threads: int, rule: Words) -> Ints:
+    def ready(self, threads: int, rule: Words) -> Ints:
         """The state, with the address of everything that so many threads need."""
         _, sums, state = self.scratch(threads)
         if self._buffers[~self.elapsed & 1] is _NOTHING:
@@ -142,11 +157,23 @@ class Rows:
             self._addressed = sums, rule
         return state
 
+    def with_blank_spare(self, rule: Rule) -> Ints:
+        """As `ready`, with an empty board in the second buffer."""
+        self.drop_spare()
+        self._addressed = ()
+        self._buffers[~self.elapsed & 1] = aligned(self._length)
+        return self.ready(1, rule_table(rule))
+
+    def _threads(self, limit: int | None) -> int:
+        return thread_count(limit, 64 * self._length // tuning.UPDATES_PER_THREAD)
+
+    def cost(self, limit: int | None) -> int:
+        return tuning.ROW_LAYOUT_COST * 64 * self._length // self._threads(limit)
+
     def advance(self, generations: int, rule: Words, limit: int | None) -> int:
-        updates = 64 * self._length
-        threads = thread_count(limit, updates // tuning.UPDATES_PER_THREAD)
-        batch = tuning.pace(tuning.ROW_LAYOUT_COST * updates, generations, threads)
-        _step(threads, self._ready(threads, rule), batch)
+        threads = self._threads(limit)
+        batch = tuning.pace(tuning.ROW_LAYOUT_COST * 64 * self._length, generations, threads)
+        _step(threads, self.ready(threads, rule), batch)
         return batch
 
     def shortcut(self) -> Callable[[], None] | None:

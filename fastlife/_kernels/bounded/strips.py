@@ -306,6 +306,9 @@ class Strips:
             self._convert(back=True)
         return self._rows.read()
 
+    def cost(self, limit: int | None) -> int:
+        return strips_cost(self._fold, limit)
+
     def advance(self, generations: int, rule: Words, limit: int | None) -> int:
         fold = self._fold
         self._busy = threads = min(self.threads, strip_threads(fold, limit))
@@ -330,3 +333,8 @@ def strip_threads(fold: Fold, limit: int | None) -> int:
     return thread_count(
         limit, min(fold.height // tuning.GRID_ROWS_A_THREAD, updates // tuning.UPDATES_PER_THREAD)
     )
+
+
+def strips_cost(fold: Fold, limit: int | None) -> int:
+    """As `Layout.cost`."""
+    return fold.height * fold.width * BITS // strip_threads(fold, limit)

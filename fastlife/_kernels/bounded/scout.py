@@ -1,0 +1,36 @@
+"""Noticing that most of a board could sleep, at a small part of the cost of stepping it."""
+
+import numpy as np
+
+from fastlife._kernels import tuning
+from fastlife._kernels.circuits import rule_table
+from fastlife._kernels.machine.vector import LANES
+from fastlife._model.aliases import Words
+from fastlife._model.edges import DEAD_EDGES
+from fastlife._model.rule import Rule
+
+from .patches import ROWS
+from .rows import Rows
+
+# Places that are spread evenly over a square, in no line or lattice that a pattern would share.
+_DOWN, _ACROSS = np.outer([0.7548776662, 0.5698402910], np.arange(tuning.SCOUTED_PATCHES) + 0.5) % 1
+
+
+def share_awake(words: Words, rule: Rule) -> float:
+    """An estimate of the share of patches that differ after two generations.
+
+    Some are copied out with a margin, and stepped as a small board.
+    """
+    height, width = min(len(words), ROWS + 4), min(words.shape[1], LANES)
+    tops = (_DOWN * (len(words) - height + 1)).astype(int).tolist()
+    lefts = (_ACROSS * (words.shape[1] - width + 1)).astype(int).tolist()
+    before = np.array(
+        [words[y : y + height, x : x + width] for y, x in zip(tops, lefts, strict=True)]
+    )
+    sample = Rows(len(before) * height, 64 * width, DEAD_EDGES, zeroed=False)
+    sample.read()[:] = before.reshape(-1, width)
+    sample.advance(2, rule_table(rule), 1)
+    changed = (sample.read().reshape(before.shape) ^ before)[:, 2:-2]
+    changed[..., 0] &= ~np.uint64(3)
+    changed[..., -1] &= np.uint64(2**62 - 1)
+    return np.count_nonzero(changed.any(axis=(1, 2))) / len(changed)
