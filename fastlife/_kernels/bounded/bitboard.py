@@ -25,10 +25,11 @@ from fastlife._model.rule import Rule
 
 from . import scout
 from .cycles import Cycles, look_cost
+from .fold import best_fold
 from .layout import Layout
 from .patches import PATCH_COST, Patches, patch_count
 from .rows import Rows
-from .strips import Strips, best_fold, strip_threads, strips_cost
+from .strips import Strips, strip_threads, strips_cost
 
 
 def bytes_needed(height: int, width: int) -> int:

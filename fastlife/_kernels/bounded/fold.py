@@ -1,0 +1,134 @@
+"""How one big board is folded into a bit-sliced grid, and what lies beyond the grid's edges.
+
+The board is cut into `bands` × `strips` rectangles of `height` × `width` cells, and rectangle
+(band, strip) lives in bit `band * strips + strip` of a grid (see `grid`). Inside a rectangle a
+cell's neighbours are the vectors around it. Across an edge they are the grid's opposite edge,
+moved by one bit (the next strip) or by `strips` bits (the next band). So only ghost cells and halo
+rows are ever shifted. The last strip and the last band may reach past the board. What lies there
+is rubbish, and harmless, because the first column and row outside are put right every generation.
+"""
+
+import functools
+import math
+from typing import NamedTuple
+
+from fastlife._kernels import tuning
+from fastlife._kernels.cells.bits import words_for
+from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.processor import BITS
+from fastlife._kernels.machine.vector import (
+    LANES,
+    Vector,
+    bits_below,
+    blend,
+    lanes_down,
+    lanes_up,
+    load,
+    load_bits,
+    splat,
+    store,
+)
+from fastlife._model.aliases import Words
+from fastlife._model.edges import Edges
+
+# One array holds two masks, the grid, and each thread's halos and ring, in that order.
+FIRST_STRIPS, LAST_STRIPS, GRID = 0, LANES, 4 * LANES
+
+
+class Fold(NamedTuple):
+    """How a board is cut up."""
+
+    bands: int
+    strips: int
+    height: int
+    width: int
+    last_height: int  # the rows of the last band that are on the board
+    last_width: int  # the columns of the last strip that are on the board
+    wraps_down: int
+    wraps_across: int
+
+
+@functools.lru_cache(maxsize=64)
+def best_fold(height: int, width: int, edges: Edges) -> Fold:
+    """The cut that wastes least on spare bits, ghost cells, halos and cache misses."""
+
+    def fold(words: int) -> Fold:
+        strips = -(-words_for(width) // words)
+        rows = -(-height // (BITS // strips))
+        rows += rows & 1
+        bands, columns = -(-height // rows), 64 * words
+        last = height - (bands - 1) * rows, width - (strips - 1) * columns
+        return Fold(
+            bands, strips, rows, columns, *last, int(edges.wraps_down), int(edges.wraps_across)
+        )
+
+    def cost(fold: Fold) -> float:
+        halo = min(tuning.MAX_DEPTH, math.sqrt(fold.height))
+        misses = 1 + fold.width / tuning.CACHED_WIDTH
+        return (fold.height + halo) * (fold.width + tuning.GHOST_COST) * misses
+
+    fewest = -(-words_for(width) // BITS)
+    return min(map(fold, range(fewest, fewest + tuning.FOLDS_TRIED)), key=cost)
+
+
+@inline
+def row_at(fold: Fold, number: int) -> int:
+    """The index of a stored row's first cell."""
+    return GRID + (number * (fold.width + 2) + 1) * LANES
+
+
+@inline
+def band_bits(fold: Fold, first: int, stop: int) -> Vector:
+    """The bits that hold a range of bands."""
+    return bits_below(stop * fold.strips) & ~bits_below(first * fold.strips)
+
+
+@inline
+def fill_ghosts(words: Words, row: int, fold: Fold) -> None:
+    """Join each strip of a row to its neighbours, and the outer strips to the boundary."""
+    zero = west_edge = east_edge = splat(0)
+    outside = row + fold.last_width * LANES
+    if fold.wraps_across:
+        west_edge = load_bits(words, outside - LANES, fold.strips - 1)
+        east_edge = load_bits(words, row, 1 - fold.strips)
+    end = row + fold.width * LANES
+    first, last = load(words, row), load(words, end - LANES)
+    west = last << 1 | lanes_up(last, zero) >> 63
+    store(words, row - LANES, blend(load(words, FIRST_STRIPS), west_edge, west))
+    store(words, end, first >> 1 | lanes_down(first, zero) << 63)
+    store(words, outside, blend(load(words, LAST_STRIPS), east_edge, load(words, outside)))
+
+
+@helper
+def _clear_band(words: Words, row: int, band: int, fold: Fold) -> None:
+    keep = ~band_bits(fold, band, band + 1)
+    for x in range(row - LANES, row + (fold.width + 1) * LANES, LANES):
+        store(words, x, load(words, x) & keep)
+
+
+@inline
+def finish_row(words: Words, row: int, y: int, fold: Fold) -> None:
+    """Apply the boundary to a freshly computed row y of the grid."""
+    fill_ghosts(words, row, fold)
+    if not fold.wraps_down:
+        if y == -1:
+            _clear_band(words, row, 0, fold)
+        elif y == fold.last_height:
+            _clear_band(words, row, fold.bands - 1, fold)
+        elif y == fold.last_height + fold.height:
+            _clear_band(words, row, fold.bands - 2, fold)
+
+
+@helper
+def gather_row(words: Words, row: int, y: int, fold: Fold) -> None:
+    """Write row y of every band, taking it from whichever band really holds those cells."""
+    board_height = (fold.bands - 1) * fold.height + fold.last_height
+    for turn in range(-fold.wraps_down, fold.wraps_down + 1):
+        onward, source_y = divmod(y + turn * board_height, fold.height)
+        holders = fold.bands - (source_y >= fold.last_height)
+        first, stop = max(0, -onward), min(fold.bands, holders - onward)
+        if first < stop:
+            wanted, source = band_bits(fold, first, stop), row_at(fold, source_y)
+            for x in range(-LANES, (fold.width + 1) * LANES, LANES):
+                cells = load_bits(words, source + x, onward * fold.strips)
+                store(words, row + x, blend(wanted, cells, load(words, row + x)))
