@@ -46,6 +46,11 @@ def pace(cost: int, most: int, threads: int = 1) -> int:
     return min(most, max(1, UPDATES_PER_CALL * threads // max(1, cost)))
 
 
+def is_short(interval: int, cost: float) -> bool:
+    """Whether so many generations at this cost are few enough to be counted in a kernel."""
+    return interval <= max(SHORT_INTERVAL, pace(int(cost), LONG_INTERVAL))
+
+
 PACK_AHEAD = 1024  # cells to prefetch while packing
 # Arrays this large have left the cache, so results are written around it.
 STREAMING_BYTES, STREAMING_WIDTH = 1 << 25, 1024
@@ -61,9 +66,13 @@ SMALL_WORDS = 4096  # up to this, a call costs so much of a generation that shor
 ONE_PASS_BYTES = 1 << 17  # of the user's cells, packed and unpacked while they are in the cache
 
 # Strip layout.
-STRIPS_MIN_GRID_ROWS = 4  # below this the halos cost more than shifts do
-STRIPS_MIN_GENERATIONS = 12  # to repay the conversion there and back
-RING_BYTES = 1 << 17  # the rows in flight should stay well inside the L2 cache
+RING_CELLS = 1 << 21  # larger grids are stepped in trips,
+TRIPS_MIN_GRID_ROWS = 4  # and with fewer rows than this, those cost more than shifts do
+RING_MIN_CELLS = 32  # for each bit of a vector
+RING_HALO_ROWS, NARROW_ROWS_COST = 1.5, 3  # what a ring's halos cost; and a cell of a short row
+STRIPS_MIN_GENERATIONS = 12  # to repay the conversion there and back,
+CONVERSION_CALLS_COST = 3_000_000  # besides this, in cell updates
+WAVEFRONT_BYTES = 1 << 17  # the rows in flight should stay well inside the L2 cache
 GHOST_COST = 6  # a grid row's two ghost cells, in cells
 CACHED_WIDTH = 4096  # grid rows this wide cost double
 FOLDS_TRIED = 16
@@ -84,6 +93,11 @@ LOOK_FOR_CYCLES = 480  # generations
 LOOKS_IN_A_RUN = 4  # a run with time for fewer takes none,
 EAGER_LOOKS_IN_A_RUN = 64  # and one with time for this many takes its first ones sooner
 MOST_DIGESTS = 1024
+
+# Intervals between samples are counted in the kernels, unless they are long.
+SHORT_INTERVAL = 16  # generations, however large the board
+LONG_INTERVAL = 1024  # however small
+LONG_STACK_INTERVAL = 64
 
 # Stacks. Costs are in bit-sliced cell updates.
 MAX_GRID_BYTES = 1 << 23  # larger boards always go one at a time

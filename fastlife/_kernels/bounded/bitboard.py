@@ -10,6 +10,7 @@ At most two copies of the cells exist at any time.
 """
 
 import functools
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -18,7 +19,7 @@ from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.circuits import rule_table
 from fastlife._kernels.machine import host
-from fastlife._kernels.machine.processor import BITS
+from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
@@ -29,7 +30,7 @@ from .fold import best_fold
 from .layout import Layout
 from .patches import PATCH_COST, Patches, patch_count
 from .rows import Rows
-from .strips import Strips, strip_threads, strips_cost
+from .strips import Strips, strip_threads, strips_cost, worth_folding
 
 
 def bytes_needed(height: int, width: int) -> int:
@@ -56,10 +57,10 @@ class Bitboard:
         # Runs one generation under the last rule, far sooner than `advance`.
         self.shortcut: Callable[[], None] | None = None
         self._small = height * words_for(width) <= tuning.SMALL_WORDS
-        self._foldable = (
-            height * width > 32 * tuning.STRIPS_MIN_GRID_ROWS * BITS
-            and best_fold(height, width, edges).height >= tuning.STRIPS_MIN_GRID_ROWS
-        )
+        self._fold_after = math.inf  # generations with nobody looking
+        if worth_folding(height, width, edges):
+            calls = tuning.CONVERSION_CALLS_COST // (height * width)
+            self._fold_after = tuning.STRIPS_MIN_GENERATIONS + calls
 
     @classmethod
     def holding(cls, words: Words, width: int, edges: Edges) -> "Bitboard":
@@ -107,12 +108,20 @@ class Bitboard:
             self.layout = self._rows
         return words
 
-    def step(self, generations: int, rule: Rule, limit: int | None) -> None:
+    def copy(self) -> "Bitboard":
+        """A board with the same cells, that has run no generations."""
+        return self.holding(self.read(), self._rows.width, self._rows.edges)
+
+    def step(
+        self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
+    ) -> None:
         """Advance, on at most `limit` threads."""
         while generations:
-            generations -= self.advance(generations, rule, limit)
+            generations -= self.advance(generations, rule, limit, tally)
 
-    def advance(self, generations: int, rule: Rule, limit: int | None) -> int:
+    def advance(
+        self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
+    ) -> int:
         """Work briefly towards a count of generations, and return how many were completed.
 
         The rule may differ from the last only after an edit of all the cells.
@@ -122,13 +131,13 @@ class Bitboard:
             return generations
         self.shortcut = None
         batch = self._choose_layout(generations, rule, limit)
-        if generations >= tuning.LOOK_FOR_CYCLES:
+        if generations >= tuning.LOOK_FOR_CYCLES and not tally:
             cycles = self._cycles = self._cycles or Cycles()
             batch = min(batch, self._look_for_cycles(cycles, generations, limit))
             if laps := cycles.laps_in(generations):
                 self._idle += laps
                 return laps
-        done = self.layout.advance(batch, rule_table(rule), limit)
+        done = self.layout.advance(batch, rule_table(rule), limit, tally)
         if self.layout is self._rows and self._small:
             self.shortcut = self._rows.shortcut()
         return done
@@ -144,7 +153,7 @@ class Bitboard:
     def _choose_layout(self, generations: int, rule: Rule, limit: int | None) -> int:
         """Returns how many of the generations the choice is good for."""
         unobserved = 0 if self._small else self.elapsed - self._looked_at
-        folded = self._foldable and unobserved + generations >= tuning.STRIPS_MIN_GENERATIONS
+        folded = unobserved + generations >= self._fold_after
         if not self._small:
             generations = self._consider_patches(generations, rule, limit, folded)
         if isinstance(self.layout, Patches):

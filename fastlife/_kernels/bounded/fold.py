@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import words_for
+from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.vector import (
@@ -28,6 +29,7 @@ from fastlife._kernels.machine.vector import (
     splat,
     store,
 )
+from fastlife._kernels.tally import Watch, count_run, record, run_of
 from fastlife._model.aliases import Words
 from fastlife._model.edges import Edges
 
@@ -132,3 +134,17 @@ def gather_row(words: Words, row: int, y: int, fold: Fold) -> None:
             for x in range(-LANES, (fold.width + 1) * LANES, LANES):
                 cells = load_bits(words, source + x, onward * fold.strips)
                 store(words, row + x, blend(wanted, cells, load(words, row + x)))
+
+
+@helper
+def count_row(words: Words, row: int, y: int, fold: Fold, w: Watch, part: int, sample: int) -> None:
+    """Add row y of the grid to a sample, leaving out what is not on the rows that count."""
+    bottom = min(w.bottom, (fold.bands - 1) * fold.height + fold.last_height)
+    up = fold.height - 1 - y
+    mask = band_bits(fold, (w.top + up) // fold.height, (bottom + up) // fold.height)
+    for start, stop in ((0, fold.last_width), (fold.last_width, fold.width)):
+        if start < stop:
+            cells, seen = address_of(words, row + start * LANES), (y * fold.width + start) * LANES
+            run = run_of(w, cells, seen, seen, LANES, stop - start)
+            record(w, part, sample, count_run(run, mask))
+        mask = mask & ~load(words, LAST_STRIPS)

@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Words
 
 
@@ -16,7 +17,9 @@ class Layout(Protocol):
     def cost(self, limit: int | None) -> int:
         """The time of a generation on at most so many threads, in bit-sliced cell updates."""
 
-    def advance(self, generations: int, rule: Words, limit: int | None) -> int:
+    def advance(
+        self, generations: int, rule: Words, limit: int | None, tally: Tally | None = None
+    ) -> int:
         """Work briefly towards a count of generations, and return how many were completed."""
 
     def read(self) -> Words:

@@ -7,6 +7,7 @@ can be read and edited as it is.
 
 from fastlife._kernels import sleep, tuning
 from fastlife._kernels.circuits import Circuit, per_circuit
+from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline, monotyped
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share, thread_count
@@ -21,6 +22,19 @@ from fastlife._kernels.machine.vector import (
     splat,
 )
 from fastlife._kernels.sleep import AWAKE, SIDES, Roster
+from fastlife._kernels.tally import (
+    DUE,
+    PAGE,
+    Ledger,
+    Tally,
+    Watch,
+    count_run,
+    enter,
+    new_ledger,
+    note_awake,
+    run_of,
+    turn_page,
+)
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.rule import Rule
 
@@ -81,18 +95,51 @@ def _step_share(part: int, parts: int, state: Ints, r: Roster) -> None:
     _step_patches(rule_of(state), buffers_of(state), geometry_of(state), r, start, stop)
 
 
+@helper
+def _generation(crew: Crew, state: Ints, r: Roster) -> None:
+    fill_halos(buffers_of(state).cells, geometry_of(state))
+    in_parallel(crew, _step_share, (state, r))
+    sleep.finish_generation(r)
+    state[CLOCK] += 1
+
+
 @for_crews
 @monotyped
 def _run(crew: Crew, state: Ints, r: Roster, generations: int, most_awake: int) -> int:
     """Step until more than so many patches are awake. Returns the generations done."""
-    done = 0
-    while done < generations and (done == 0 or r.counters[AWAKE] <= most_awake):
-        fill_halos(buffers_of(state).cells, geometry_of(state))
-        in_parallel(crew, _step_share, (state, r))
-        sleep.finish_generation(r)
-        state[CLOCK] += 1
-        done += 1
-    return done
+    for done in range(1, generations + 1):
+        _generation(crew, state, r)
+        if r.counters[AWAKE] > most_awake:
+            return done
+    return generations
+
+
+@inline
+def _count(state: Ints, ledger: Ledger, w: Watch) -> None:
+    g, cells, page = geometry_of(state), buffers_of(state).cells, ledger.totals[PAGE]
+    for patch in ledger.due[: ledger.totals[DUE]]:
+        column, width = _locate(patch, g)
+        top = (patch - 1) // _across(g) * ROWS
+        skipped, stop = max(0, w.top - top), min(column.rows, w.bottom - top)
+        at, copy = column.source + skipped * g.stride, g.size + LANES
+        before, after = at - g.origin + (1 - page) * copy, at - g.origin + page * copy
+        run = run_of(w, address_of(cells, at), before, after, g.stride, max(0, stop - skipped))
+        enter(ledger, patch, count_run(run, bits_below(width)))
+
+
+@for_crews
+@monotyped
+def _watch(crew: Crew, state: Ints, r: Roster, ledger: Ledger, w: Watch, most_awake: int) -> int:
+    """As `_run`, in whole intervals."""
+    for sample in range(1 - w.fresh, w.samples):
+        for _ in range(w.every if sample else 0):
+            note_awake(ledger, r)
+            _generation(crew, state, r)
+        _count(state, ledger, w)
+        turn_page(ledger, w, sample)
+        if sample and r.counters[AWAKE] > most_awake:
+            break
+    return sample * w.every
 
 
 @inline
@@ -173,9 +220,20 @@ class Patches:
     def cost(self, limit: int | None) -> int:
         return (self.awake + 1) * PATCH_COST // self._threads(limit)
 
-    def advance(self, generations: int, rule: Words, limit: int | None) -> int:
+    def advance(
+        self, generations: int, rule: Words, limit: int | None, tally: Tally | None = None
+    ) -> int:
         threads, awake = self._threads(limit), self.awake
         unsure = self._roster.counters[sleep.CLOCK] < 2 and awake > tuning.PATCHES_PER_THREAD
         batch = tuning.pace(self.cost(1), min(generations, 2) if unsure else generations, threads)
         most_awake = min(2 * awake, awake + self._count // 16) + tuning.PATCHES_PER_THREAD // 8
-        return _run(threads, self._rows.ready(1, rule), self._roster, batch, most_awake)
+        state = self._rows.ready(1, rule)
+        if not tally:
+            return _run(threads, state, self._roster, batch, most_awake)
+        copies = tally.activity * 2 * (self._rows.height * self._rows.stride + LANES)
+        watch = tally.open(self, self._rows.elapsed, tally.whole(batch), 1, copies)
+        if watch.fresh:
+            tally.ledger = new_ledger(1 + self._count, 1 + self._count)
+        done = _watch(threads, state, self._roster, tally.ledger, watch, most_awake)
+        tally.close(done)
+        return done

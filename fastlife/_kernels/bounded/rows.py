@@ -13,10 +13,11 @@ from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.cells.cpython import drop_gil, retake_gil
 from fastlife._kernels.circuits import rule_table
-from fastlife._kernels.machine.heap import words_at
-from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
+from fastlife._kernels.machine.heap import address_of, words_at
+from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel, monotyped
 from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share, thread_count
-from fastlife._kernels.machine.vector import LANES, aligned
+from fastlife._kernels.machine.vector import LANES, aligned, bits_below
+from fastlife._kernels.tally import Tally, Watch, count_run, record, run_of
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
@@ -60,16 +61,42 @@ def _step_share(part: int, parts: int, b: Buffers, g: Geometry, rule: Words) -> 
         start += g.chunk
 
 
+@inline
+def _generation(crew: Crew, state: Ints, g: Geometry) -> None:
+    b = buffers_of(state)
+    fill_halos(b.cells, g)
+    in_parallel(crew, _step_share, (b, g, rule_of(state)))
+    state[CLOCK] += 1
+
+
 @functools.partial(kernel, nogil=False)
 def _run(state: Ints, generations: int) -> None:
     g, crew = geometry_of(state), (state[_SHARES], state[_LAUNCHER])
     gil = drop_gil(generations * g.size * 64)
     for _ in range(generations):
-        b = buffers_of(state)
-        fill_halos(b.cells, g)
-        in_parallel(crew, _step_share, (b, g, rule_of(state)))
-        state[CLOCK] += 1
+        _generation(crew, state, g)
     retake_gil(gil)
+
+
+@helper
+def _count_share(part: int, parts: int, state: Ints, w: Watch, sample: int) -> None:
+    g, cells = geometry_of(state), buffers_of(state).cells
+    words = (min(w.bottom, g.size // g.stride) - w.top) * g.stride
+    start, stop = share(words // LANES, part, parts)
+    spare = words % LANES if part == parts - 1 else 0
+    for first, count, lanes in ((start, stop - start, LANES), (stop, min(spare, 1), spare)):
+        at = first * LANES
+        run = run_of(w, address_of(cells, g.origin + w.top * g.stride + at), at, at, LANES, count)
+        record(w, part, sample, count_run(run, bits_below(64 * lanes)))
+
+
+@for_crews
+@monotyped
+def _watch(crew: Crew, state: Ints, w: Watch) -> None:
+    for sample in range(1 - w.fresh, w.samples):
+        for _ in range(w.every if sample else 0):
+            _generation(crew, state, geometry_of(state))
+        in_parallel(crew, _count_share, (state, w, sample))
 
 
 @functools.cache
@@ -170,10 +197,18 @@ class Rows:
     def cost(self, limit: int | None) -> int:
         return tuning.ROW_LAYOUT_COST * 64 * self._length // self._threads(limit)
 
-    def advance(self, generations: int, rule: Words, limit: int | None) -> int:
+    def advance(
+        self, generations: int, rule: Words, limit: int | None, tally: Tally | None = None
+    ) -> int:
         threads = self._threads(limit)
         batch = tuning.pace(tuning.ROW_LAYOUT_COST * 64 * self._length, generations, threads)
-        _step(threads, self.ready(threads, rule), batch)
+        state = self.ready(threads, rule)
+        if tally:
+            batch, copy = tally.whole(batch), tally.activity * self._length
+            _watch(threads, state, tally.open(self, self.elapsed, batch, threads, copy))
+            tally.close(batch)
+        else:
+            _step(threads, state, batch)
         return batch
 
     def shortcut(self) -> Callable[[], None] | None:

@@ -1,4 +1,7 @@
-"""The strip layout, for long runs: a board that is folded (see `fold`) and stepped in `trips`."""
+"""The strip layout, for long runs: a board that is folded (see `fold`) into a bit-sliced grid.
+
+A small grid is stepped in a `ring`, and a large one in `trips`.
+"""
 
 import functools
 import math
@@ -6,30 +9,18 @@ import math
 import numpy as np
 
 from fastlife._kernels import tuning
-from fastlife._kernels.cells.bits import last_word_mask
+from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.machine.jit import helper
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import (
-    Crew,
-    in_parallel,
-    share,
-    thread_count,
-    with_crew,
-)
-from fastlife._kernels.machine.vector import (
-    LANES,
-    aligned,
-)
+from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
+from fastlife._kernels.machine.vector import LANES, aligned
+from fastlife._kernels.tally import UNWATCHED, Tally
 from fastlife._model.aliases import Ints, Words
+from fastlife._model.edges import Edges
 
-from .fold import (
-    GRID,
-    Fold,
-    best_fold,
-    fill_ghosts,
-    row_at,
-)
+from .fold import GRID, Fold, best_fold, fill_ghosts, row_at
 from .grid import SQUARE, slice_word, unslice_word
+from .ring import ring_rows, run_ring
 from .rows import Rows
 from .trips import run_trips
 
@@ -85,7 +76,9 @@ class Strips:
         self._fold = fold = best_fold(rows.height, rows.width, rows.edges)
         self._depth = _depth(fold)
         self._starts, masks = _maps(fold, rows.stride)
-        stored = fold.height + threads * (4 * self._depth + 4) + 1
+        self._in_ring = threads == 1 and _fits_ring(fold)
+        scratch = ring_rows(fold) if self._in_ring else threads * (4 * self._depth + 4)
+        stored = fold.height + scratch + 1
         size = GRID + stored * (fold.width + 2) * LANES + threads * SQUARE
         self._words = aligned(size, zeroed=False)
         self._words[: masks.size] = masks
@@ -110,20 +103,45 @@ class Strips:
     def cost(self, limit: int | None) -> int:
         return strips_cost(self._fold, limit)
 
-    def advance(self, generations: int, rule: Words, limit: int | None) -> int:
+    def advance(
+        self, generations: int, rule: Words, limit: int | None, tally: Tally | None = None
+    ) -> int:
         fold = self._fold
         self._busy = threads = min(self.threads, strip_threads(fold, limit))
         cost = fold.height * fold.width * BITS
         depth = tuning.pace(cost // tuning.MIN_DEPTH, self._depth, threads)
         depth = min(self._depth, max(depth, tuning.SHALLOWEST_TRIP))
         batch = min(generations, depth * tuning.pace(depth * cost, generations, threads))
-        run_trips(threads, batch, depth, self._words, self._clock, fold, rule)
+        watch = UNWATCHED
+        if tally:
+            batch, copy = tally.whole(batch), tally.activity * cost // 64
+            watch = tally.open(self, int(self._clock[0]), batch, threads, copy)
+        if self._in_ring:
+            run_ring(batch, self._words, self._clock, fold, rule, watch)
+        else:
+            run_trips(threads, batch, depth, self._words, self._clock, fold, rule, watch)
+        if tally:
+            tally.close(batch)
         return batch
+
+
+def _fits_ring(fold: Fold) -> bool:
+    return fold.height * fold.width * BITS <= tuning.RING_CELLS
+
+
+def worth_folding(height: int, width: int, edges: Edges) -> bool:
+    """Whether a long run of a board is quicker in strips than in rows."""
+    if height * width <= tuning.RING_MIN_CELLS * BITS:
+        return False
+    fold = best_fold(height, width, edges)
+    in_ring = (fold.height + tuning.RING_HALO_ROWS) * fold.width * BITS
+    in_rows = tuning.NARROW_ROWS_COST * height * 64 * words_for(width)
+    return fold.height >= tuning.TRIPS_MIN_GRID_ROWS or (_fits_ring(fold) and in_ring < in_rows)
 
 
 def _depth(fold: Fold) -> int:
     """Generations per trip: more save memory traffic and barriers, but repeat work in halos."""
-    fitting = tuning.RING_BYTES // (16 * fold.width * LANES)
+    fitting = tuning.WAVEFRONT_BYTES // (16 * fold.width * LANES)
     depth = min(tuning.MAX_DEPTH, max(tuning.MIN_DEPTH, fitting), math.isqrt(fold.height // 2) + 1)
     return min(depth, fold.last_height if fold.bands == 1 else fold.height)
 

@@ -8,26 +8,12 @@ of the `depth` rows on either side of its own, so it needs nobody else until the
 """
 
 from fastlife._kernels.machine.jit import helper, inline, monotyped
-from fastlife._kernels.machine.threads import (
-    Crew,
-    for_crews,
-    in_parallel,
-    share,
-)
-from fastlife._kernels.machine.vector import (
-    LANES,
-    prefetch,
-    splat,
-    store,
-)
+from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share
+from fastlife._kernels.machine.vector import LANES, prefetch, splat, store
+from fastlife._kernels.tally import Watch
 from fastlife._model.aliases import Ints, Words
 
-from .fold import (
-    Fold,
-    finish_row,
-    gather_row,
-    row_at,
-)
+from .fold import Fold, count_row, finish_row, gather_row, row_at
 from .grid import copy_vectors, step_two_rows
 
 
@@ -59,8 +45,12 @@ def _entering(n: int, top: int, bottom: int, scratch: int, depth: int, fold: Fol
 
 
 @helper
-def _trip(part: int, parts: int, depth: int, words: Words, fold: Fold, rule: Words) -> None:
+def _trip(
+    part: int, parts: int, start: int, depth: int, words: Words, fold: Fold, rule: Words, w: Watch
+) -> None:
     top, bottom, scratch = _own_rows(part, parts, depth, fold)
+    for y in range(top, bottom if w.fresh and not start else top):
+        count_row(words, row_at(fold, y), y, fold, w, part, 0)
     stride = (fold.width + 2) * LANES
     ring = row_at(fold, scratch + 2 * depth)
     ring_end = ring + (2 * depth + 2) * stride
@@ -89,6 +79,10 @@ def _trip(part: int, parts: int, depth: int, words: Words, fold: Fold, rule: Wor
             step_two_rows(rule, words, rows, upper, upper + stride, fold.width)
             finish_row(words, upper, y, fold)
             finish_row(words, upper + stride, y + 1, fold)
+            if w.every and (start + generation) % w.every == 0:
+                for own in range(max(y, top), min(y + 2, bottom)):
+                    row, sample = upper + (own - y) * stride, (start + generation) // w.every
+                    count_row(words, row, own, fold, w, part, sample)
             before = (pair if pair > ring else ring_end) - 2 * stride
             rows, pair = (before, before + stride, pair, pair + stride), before
 
@@ -96,7 +90,14 @@ def _trip(part: int, parts: int, depth: int, words: Words, fold: Fold, rule: Wor
 @for_crews
 @monotyped
 def run_trips(
-    crew: Crew, generations: int, deepest: int, words: Words, clock: Ints, fold: Fold, rule: Words
+    crew: Crew,
+    generations: int,
+    deepest: int,
+    words: Words,
+    clock: Ints,
+    fold: Fold,
+    rule: Words,
+    w: Watch,
 ) -> None:
     """Advance by trips of at most `deepest` generations, and count them on the clock."""
     trips = (generations + deepest - 1) // deepest
@@ -107,5 +108,5 @@ def run_trips(
             for y in range(fold.last_height, min(fold.height, fold.last_height + depth)):
                 gather_row(words, row_at(fold, y), y, fold)
         in_parallel(crew, _copy_halos, (depth, words, fold))
-        in_parallel(crew, _trip, (depth, words, fold, rule))
+        in_parallel(crew, _trip, (start, depth, words, fold, rule, w))
         clock[0] += depth

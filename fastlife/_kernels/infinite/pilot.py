@@ -3,6 +3,7 @@
 import contextlib
 
 from fastlife._kernels import tuning
+from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Box
 from fastlife._model.rule import Rule
 
@@ -74,6 +75,12 @@ class Pilot:
         if self.mode == "auto":
             return self._run_tiles(generations, limit)
         return self.engine.advance(generations, limit)
+
+    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
+        """As `Tiles.advance_counting`. HashLife's strength is in not seeing every cell."""
+        if isinstance(self.engine, Tiles):
+            return self.engine.advance_counting(generations, limit, tally)
+        return 0
 
     def _as_hashlife(self) -> HashLife:
         return HashLife(self._rule, editing.built([self.engine.blocks()], self._budget))

@@ -16,10 +16,33 @@ from fastlife._kernels import sleep, tuning
 from fastlife._kernels.circuits import Circuit, per_circuit, rule_table
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.hashing import draw
+from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline, kernel, monotyped
 from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share, thread_count
-from fastlife._kernels.machine.vector import aligned, lowest_bit, or_lanes, peek, poke, popcount
+from fastlife._kernels.machine.vector import (
+    LANES,
+    aligned,
+    lowest_bit,
+    or_lanes,
+    peek,
+    poke,
+    popcount,
+    splat,
+)
 from fastlife._kernels.sleep import AWAKE, CLOCK, SIDES, WORK, Roster, sides_of
+from fastlife._kernels.tally import (
+    DUE,
+    PAGE,
+    Ledger,
+    Tally,
+    Watch,
+    count_run,
+    enter,
+    new_ledger,
+    note_awake,
+    run_of,
+    turn_page,
+)
 from fastlife._model.aliases import Array, Box, Ints, Words
 from fastlife._model.figures import brief, format_bytes
 from fastlife._model.rule import Rule
@@ -168,6 +191,27 @@ def _run(crew: Crew, s: Pool, generations: int, work: int, rule: Words) -> int:
     return run_tiles(crew, s, generations, work, rule)
 
 
+@for_crews
+@monotyped
+def _watch(crew: Crew, s: Pool, ledger: Ledger, w: Watch, work: int, rule: Words) -> int:
+    """As `run_tiles`, in whole intervals. One that runs out of room is left unfinished."""
+    enough = s.roster.counters[WORK] + work
+    for sample in range(1 - w.fresh, w.samples):
+        for _ in range(w.every if sample else 0):
+            note_awake(ledger, s.roster)
+            if not run_tiles(crew, s, 1, work, rule):
+                return (sample - 1) * w.every
+        page = ledger.totals[PAGE]
+        for tile in ledger.due[: ledger.totals[DUE]]:
+            cells, copy = address_of(s.words, current(s, tile)), 128 * tile
+            run = run_of(w, cells, copy + 64 - 64 * page, copy + 64 * page, LANES, 64 // LANES)
+            enter(ledger, tile, count_run(run, splat(-1)))
+        turn_page(ledger, w, sample)
+        if s.roster.counters[WORK] >= enough:
+            break
+    return sample * w.every
+
+
 @monotyped
 def _find(s: Pool, positions: Ints, tiles: Ints) -> None:
     for n in range(len(tiles)):
@@ -255,6 +299,28 @@ class Tiles:
         done = _run(threads, self._pool, most, steps, rule_table(self.rule))
         self.cost += (int(counters[WORK]) - work) * tuning.TILE_COST
         return generations if done == most else done
+
+    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
+        """As `advance`, by whole intervals. Returns 0 if those are long, or there is no room."""
+        pool, counters = self._pool, self._pool.roster.counters
+        cost = (self.awake + 1) * tuning.TILE_COST / tuning.EFFORT * tuning.UPDATES_PER_CALL
+        if pool.counters[FULL] or not tuning.is_short(tally.every, cost):
+            return 0
+        batch = tally.whole(tuning.pace(int(cost), generations))
+        watch = tally.open(pool, int(counters[CLOCK]), batch, 1, pool.words.size)
+        if watch.fresh:
+            tally.ledger, tally.seen[:] = new_ledger(len(pool.positions), self.block_count + 1), 0
+        work, steps = int(counters[WORK]), int(tuning.EFFORT / tuning.TILE_COST)
+        threads = thread_count(limit, self.awake // tuning.TILES_PER_THREAD)
+        done = _watch(threads, pool, tally.ledger, watch, steps, rule_table(self.rule))
+        tally.close(done)
+        self.cost += (int(counters[WORK]) - work) * tuning.TILE_COST
+        if pool.counters[FULL]:  # back to the last sample
+            last = tally.seen[: pool.words.size].reshape(-1, 2, 64)[
+                :, 1 - tally.ledger.totals[PAGE]
+            ]
+            pool.words.reshape(-1, 2, 64)[:, counters[CLOCK] & 1] = last
+        return done
 
     def _rebuild(self, positions: Ints, rows: Words, least: int = 0) -> None:
         """Start again from these cells alone, with room to grow."""

@@ -46,3 +46,9 @@ def start_of(address: int) -> int:
 def words_at(builder: Any, address: Any) -> Any:
     """The words at an address, to be indexed."""
     return builder.inttoptr(address, address.type.as_pointer())
+
+
+@primitive(types.int64, None, types.int64)
+def address_of(builder: Any, words: Any, index: Any) -> Any:
+    """The address of an array's element: the reverse of `words_at`."""
+    return builder.ptrtoint(builder.gep(words, [index]), index.type)

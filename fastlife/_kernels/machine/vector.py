@@ -185,6 +185,18 @@ def or_lanes(builder: Any, vector: Any) -> Any:
     return call(builder, f"llvm.vector.reduce.or.v{LANES}i64", _I64, vector)
 
 
+@primitive(types.int64, VECTOR)
+def add_lanes(builder: Any, vector: Any) -> Any:
+    """The sum of all lanes."""
+    return call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _I64, vector)
+
+
+@primitive(VECTOR, VECTOR)
+def popcounts(builder: Any, vector: Any) -> Any:
+    """The number of set bits in each lane."""
+    return call(builder, f"llvm.ctpop.v{LANES}i64", _LLVM, vector)
+
+
 @primitive(types.boolean, VECTOR)
 def has_any(builder: Any, vector: Any) -> Any:
     """Whether any bit is set."""
@@ -257,9 +269,13 @@ def blend(mask: Vector, ones: Vector, zeros: Vector) -> Vector:
     return zeros ^ (mask & (ones ^ zeros))
 
 
+@primitive(VECTOR, VECTOR, VECTOR, types.int64)
+def _funnel(builder: Any, high: Any, low: Any, count: Any) -> Any:
+    return call(builder, f"llvm.fshr.v{LANES}i64", _LLVM, high, low, repeat(builder, count, LANES))
+
+
 @inline
 def load_bits(words: Words, index: int, offset: int) -> Vector:
     """The vector that starts `offset` bits (of either sign) after a word."""
     index += offset >> 6
-    shift = offset & 63
-    return (load(words, index) >> shift) | (load(words, index + 1) << 1 << (63 - shift))
+    return _funnel(load(words, index + 1), load(words, index), offset & 63)

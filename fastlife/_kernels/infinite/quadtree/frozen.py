@@ -7,7 +7,7 @@ table, and is centred on the origin.
 """
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +41,30 @@ class Tree:
             and self.level == other.level
             and all(map(np.array_equal, (self.leaves, *self.tables), (other.leaves, *other.tables)))
         )
+
+    def _grown(self, level: int) -> "Tree":
+        """The same plane, with a root of at least this level."""
+        tables = list(self.tables)
+        for _ in range(level - self.level):
+            quarters = tables.pop()[-1]
+            inner = np.vstack([np.zeros_like(quarters), np.diag(quarters)[:, ::-1]])
+            tables += inner, np.outer([0, 1], np.where(quarters, [1, 2, 3, 4], 0)).astype(np.int32)
+        return Tree(self.leaves, tuple(tables))
+
+    def combined(self, other: "Tree", operation: Callable[[Any, Any], Any]) -> "Tree":
+        """A bitwise operation of two planes, at the cost of their distinct pairs of squares.
+
+        Squares of the result may be equal or empty without having the same name.
+        """
+        a, b = self._grown(other.level), other._grown(self.level)
+        left, right = (np.array([0, len(tree.tables[-1]) - 1]) for tree in (a, b))
+        tables: list[Ids] = []
+        for mine, theirs in zip(a.tables[::-1], b.tables[::-1], strict=True):
+            quarters = mine[left].astype(np.int64) << 32 | theirs[right]
+            pairs, names = np.unique(quarters.ravel(), return_inverse=True)
+            tables.insert(0, names.reshape(-1, 4).astype(np.int32))
+            left, right = pairs >> 32, pairs & 0xFFFFFFFF
+        return Tree(operation(a.leaves[left], b.leaves[right]), tuple(tables))
 
     def populations(self) -> Iterator[Numbers]:
         """The live cells of every square, a level at a time from the leaves up."""
