@@ -260,7 +260,7 @@ def _advance_stack(
         arrays.fill(stack, cells, alive)
     else:
         packed = arrays.pack_stack(source, limit, alive)
-        stacks.step_stack(packed, width, edges, rules, generations, limit)
+        stacks.Stack(packed, width, edges, rules, limit).step(generations)
         arrays.unpack_into(stack, packed, limit, alive)
 
 

@@ -1,4 +1,4 @@
-"""`Board`, and the two layouts behind it."""
+"""`Board`, and the rows and strips behind it."""
 
 import copy
 import pickle
@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 from fastlife import Board
 from fastlife._convert.windows import pack_bits
-from fastlife._kernels import twopass
+from fastlife._kernels import tuning, twopass
 from fastlife._kernels.batch import stacks
 from fastlife._kernels.bounded import bitpacked
 from fastlife._kernels.bounded.bitboard import Bitboard
@@ -24,7 +24,23 @@ from .reference import board_after
 from .support import boundaries, layout, rules, seeds, sides, soup
 
 # Each of these folds into strips, at every width of vector.
-FOLDED = [(256, 320), (700, 333), (2061, 65), (9, 40_000), (37, 16_500), (14_000, 5), (130, 4099)]
+FOLDED = [
+    (256, 256),
+    (199, 250),
+    (256, 320),
+    (1500, 1500),
+    (700, 333),
+    (2061, 65),
+    (9, 40_000),
+    (37, 16_500),
+    (14_000, 5),
+    (130, 4099),
+]
+
+
+@pytest.fixture(autouse=True)
+def prompt_strips(monkeypatch):
+    monkeypatch.setattr(tuning, "CONVERSION_CALLS_COST", 0)
 
 
 @given(st.sampled_from(FOLDED), seeds, rules, boundaries, st.sampled_from([1, 2]), st.data())
@@ -89,7 +105,7 @@ def test_the_engines_keep_the_two_axes_apart(edges):
         assert not any(stepper(board) for _ in range(n))
         assert_array_equal(board, expected)
     stack = np.stack([pack_bits(cells)] * 200)
-    stacks.step_stack(stack, 301, edges, [LIFE], n, 1)
+    stacks.Stack(stack, 301, edges, [LIFE], 1).step(n)
     assert_array_equal(stack[-1], pack_bits(expected))
 
 

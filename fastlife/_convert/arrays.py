@@ -4,6 +4,7 @@ import contextlib
 import functools
 import math
 import reprlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -162,6 +163,30 @@ def unpack_into(array: Array, words: Words, limit: int | None = None, alive: flo
         plain = np.empty(array.shape, np.int8)
         unpack_into(plain, words, limit)
         fill(array, plain, alive)
+
+
+def frame_writer(frames: Array, limit: int | None, alive: float) -> Callable[[int, Words], None]:
+    """`unpack_into` for the nth of many frames, with what they have in common done once."""
+    if not (direct := signed_view(np.asarray(frames), alive)):
+        return lambda n, words: unpack_into(frames[n], words, limit, alive)
+    cells = direct[0].reshape(len(frames), -1, frames.shape[-1])
+    return lambda n, words: packing.unpack(
+        cells[n], direct[1], words.reshape(cells.shape[1], -1), limit
+    )
+
+
+def check_out(out: Any, shape: tuple[int, ...], alive: float = 1) -> None:
+    """Refuse an `out` argument that cannot receive cells of this shape."""
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+    check_numeric(out.dtype)
+    live_cell(out.dtype, alive)
+    if out.shape != shape:
+        raise ValueError(f"out must have the shape {shape}, not {out.shape}")
+    if not out.flags.writeable:
+        raise ValueError("out is read-only")
+    if not out.flags.forc and _overlaps_itself(out):
+        raise ValueError("out overlaps itself in memory")
 
 
 def check_array_fits(shape: tuple[int, ...], itemsize: int = 1) -> None:

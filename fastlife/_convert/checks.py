@@ -43,6 +43,13 @@ def dimensions(shape: Any, *, stack: bool = False) -> tuple[int, ...]:
         raise TypeError(f"shape must be a (height, width) pair, not {reprlib.repr(shape)}")
     if len(shape) < 2 or (len(shape) > 2 and not stack):
         raise ValueError(f"shape must be a (height, width) pair, not {reprlib.repr(shape)}")
+    return sides(shape)
+
+
+def sides(shape: Any) -> tuple[int, ...]:
+    """A shape of any number of axes."""
+    if not isinstance(shape, tuple | list | np.ndarray):
+        raise TypeError(f"shape must be a tuple of integers, not {reprlib.repr(shape)}")
     return tuple(whole(side, "each side of shape") for side in shape)
 
 

@@ -67,3 +67,10 @@ def warn_of_own_settings(board: object, rule: object, boundary: object) -> None:
                 f"only the cells of this Board are used, and not its {name}, {own!r}; "
                 f"pass {name}=board.{name} to keep it, or board.to_array() to use {default!r}"
             )
+
+
+def warn_of_stack(boards: object, shape: tuple[int, ...], rule: object, boundary: object) -> None:
+    """Both warnings, for a board, a stack or a list of boards."""
+    warn_of_channels(shape)
+    for board in boards if isinstance(boards, list | tuple) else [boards]:
+        warn_of_own_settings(board, rule, boundary)

@@ -130,10 +130,10 @@ def _values(rows: Nested, cells: Array, alive: float) -> list[list[Any]]:
     return [list(map(type(row[0]), new)) for row, new in zip(rows, cells.tolist(), strict=True)]
 
 
-def as_array(board: Any, name: str = "a board") -> Array:
+def as_array(board: Any, name: str = "a board", alive: float | None = None) -> Array:
     """Lists, tuples or anything with `__array__`, as an array that is only read."""
     if isinstance(board, list | tuple):
-        return from_lists(board)
+        return from_lists(board, alive=alive)
     if not hasattr(board, "__array__"):
         raise wrong_kind(board, name, "a list of lists or an array")
     array = unmasked(board)
@@ -146,3 +146,23 @@ def wrong_kind(board: object, name: str, expected: str) -> TypeError:
     hint = " (step works in place and returns nothing; evolve returns a board)" * (board is None)
     kind = "None" if board is None else type(board).__name__
     return TypeError(f"{name} must be {expected}, not {kind}{hint}")
+
+
+def as_stack(boards: Any, name: str, alive: float | None = None) -> Array:
+    """As `as_array`, for a board or a stack, which may also be a list of boards."""
+    listed = isinstance(boards, list | tuple)
+    if listed and boards and (getattr(boards[0], "ndim", 2) == 2) and _is_board(boards[0]):
+        each = [as_array(board, "each board", alive) for board in boards]
+        if len(shapes := {array.shape for array in each}) > 1:
+            raise ValueError(f"the boards must have one shape, not {sorted(shapes)[:2]}")
+        return np.stack(each)
+    array = np.zeros((0, 0, 0)) if listed and not boards else as_array(boards, name, alive)
+    if array.ndim < 2:
+        raise ValueError(f"boards need at least 2 dimensions, but the shape is {array.shape}")
+    return array
+
+
+def _is_board(item: Any) -> bool:
+    if isinstance(item, list | tuple):
+        return bool(item) and hasattr(item[0], "__len__")
+    return hasattr(item, "__array__")

@@ -126,7 +126,7 @@ class Job:
         seeds = design.seeds((height, width), density, repeat)
         soup.fill(boards, width, seeds, np.take(design.densities, density), 0, self._limit)
         rules = [design.rules[n] for n in (rule if rule[0] < rule[-1] else rule[:1]).tolist()]
-        fates = settle_packed(
+        fates, _ = settle_packed(
             boards, width, design.edges, rules, design.max_generations, self._limit
         )
         results = np.vstack([count_each(boards), fates])

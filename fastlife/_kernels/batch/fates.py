@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastlife._kernels import tuning
+from fastlife._kernels.cells.bits import count_each
 from fastlife._kernels.machine.processor import BITS
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
@@ -19,14 +20,18 @@ MAX_CAP = 1 << 60
 
 def settle_packed(
     packed: Words, width: int, edges: Edges, rules: Sequence[Rule], cap: int, limit: int | None
-) -> Ints:
-    """Rows of lifetimes, periods and populations, for a stack that is already packed."""
+) -> tuple[Ints, Words]:
+    """Rows of lifetimes, periods and populations, and the boards that those populations are of."""
     count, height, _ = packed.shape
-    if not packed.size:
-        return np.array([[0, 1, 0] if cap else [-1, -1, 0]] * count, np.int64).reshape(-1, 3).T
     single_cost = tuning.LONE_SETTLING_COST * height * width + tuning.BOARD_STEP_COST
-    if stacks.worth_slicing(min(count, BITS), height, width, single_cost):
-        return races.settle_stack(packed, grid_shape(height, width, edges), rules, cap, limit)
-    pairs = zip(packed, itertools.cycle(rules), strict=False)
-    fates = [brent.settle_board(words, width, edges, rule, cap, limit) for words, rule in pairs]
-    return np.array(fates, np.int64).T
+    if not packed.size:
+        times, final = np.repeat([[0], [1]] if cap else [[-1], [-1]], count, axis=1), packed
+    elif stacks.worth_slicing(min(count, BITS), height, width, single_cost):
+        times, final = races.settle_stack(
+            packed, grid_shape(height, width, edges), rules, cap, limit
+        )
+    else:
+        times, final = np.empty((2, count), np.int64), np.empty_like(packed)
+        for n, rule in zip(range(count), itertools.cycle(rules), strict=False):
+            times[:, n] = brent.settle_board(packed[n], final[n], width, edges, rule, cap, limit)
+    return np.vstack([times, count_each(final)]), final

@@ -20,7 +20,6 @@ from typing import NamedTuple
 import numpy as np
 
 from fastlife._kernels import tuning
-from fastlife._kernels.cells.bits import count_each
 from fastlife._kernels.circuits import coefficients
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
@@ -261,8 +260,8 @@ def _run(race: int, entrants: Entrants, shape: GridShape, limit: int | None) -> 
 
 def settle_stack(
     first: Words, shape: GridShape, rules: Sequence[Rule], cap: int, limit: int | None
-) -> Ints:
-    """Rows of lifetimes, periods and populations for packed boards; -1 where none by the cap."""
+) -> tuple[Ints, Words]:
+    """Rows of lifetimes and periods, and the packed boards then; or -1, and those at the cap."""
     terms = coefficients(rules)
 
     def run(race: int, which: Ints, states: Words, limits: Ints | int, partners: Words) -> Results:
@@ -273,13 +272,14 @@ def settle_stack(
     everyone = np.arange(len(first), dtype=np.int64)
     last, ages, quiet = run(QUIET, everyone, first, cap, first)
     still = (run(WAIT, everyone, last, 1, last).last == last).all(axis=(1, 2))
-    fates = np.stack([np.maximum(ages - 2, 0), 2 - still, count_each(last)])
+    fates = np.stack([np.maximum(ages - 2, 0), 2 - still])
 
     hard = np.flatnonzero(quiet == 0)
-    fates[:2, hard] = -1
+    fates[:, hard] = -1
     _, periods, returned = run(RETURN, hard, last[hard], cap, last)
     hard, periods = hard[returned != 0], periods[returned != 0]
     ahead, _, _ = run(WAIT, hard, first[hard], periods, first)
     entered, lifetimes, met = run(MEET, hard, first[hard], cap - periods, ahead)
-    fates[:, hard[met != 0]] = np.stack([lifetimes, periods, count_each(entered)])[:, met != 0]
-    return fates
+    fates[:, hard[met != 0]] = np.stack([lifetimes, periods])[:, met != 0]
+    last[hard[met != 0]] = entered[met != 0]
+    return fates, last

@@ -6,7 +6,7 @@ thread keeps a few grids in its own scratch, and steps from one into another.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,15 +21,19 @@ from fastlife._kernels.bounded.grid import (
     step_two_rows,
     unslice_word,
 )
-from fastlife._kernels.cells.bits import words_for
+from fastlife._kernels.cells.bits import count_each
 from fastlife._kernels.circuits import TABLE_WORDS, TERMS, coefficients
+from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
 from fastlife._kernels.machine.vector import LANES, aligned, load, poke, splat, store
+from fastlife._kernels.tally import Run
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import LIFE, Rule
+
+from .counters import COUNTER_WORDS, DIGITS, count_boards
 
 
 class GridShape(NamedTuple):
@@ -66,9 +70,9 @@ def grid_bytes(height: int, width: int) -> int:
     return (height + 3) * (width + 2) * BITS // 8
 
 
-def make_scratch(threads: int, grids: int, height: int, width: int) -> Words:
+def make_scratch(threads: int, grids: int, height: int, width: int, spare: int = 0) -> Words:
     """A row of memory for each thread, for `open_scratch`."""
-    size = (grids * grid_bytes(height, width) // 8 + TABLE_WORDS + SQUARE + BITS + 15) & -8
+    size = (grids * grid_bytes(height, width) // 8 + spare + TABLE_WORDS + SQUARE + BITS + 15) & -8
     return aligned(threads * size).reshape(threads, size)
 
 
@@ -157,6 +161,24 @@ def _point_at(starts: Ints, first: int, count: int, spacing: int) -> None:
         starts[bit] = (first + bit) * spacing if first + bit < count else -1
 
 
+class _Samples(NamedTuple):
+    every: int  # or 0 for none
+    counts: Ints  # a word for each sample and board, in rows of any length
+    first: int  # the column of the first board
+
+
+@helper
+def _count(s: Scratch, grid: int, shape: GridShape, found: Ints) -> None:
+    """Write each board's counts at its `starts`. Grid 2 is the copy, and counters follow it."""
+    cells, seen = (
+        address_of(s.grids, grid_row(grid, 0, shape)),
+        address_of(s.grids, grid_row(2, 0, shape)),
+    )
+    at, stride = grid_row(3, 0, shape), (shape.width + 2) * LANES
+    count_boards(s.grids[at:], Run(cells, seen, seen, LANES, shape.width), shape.height, stride)
+    unslice_word(found.view(np.uint64), s.starts, 0, s.grids, at, 2 * DIGITS, s.square)
+
+
 @helper
 def _step_groups(
     part: int,
@@ -166,8 +188,9 @@ def _step_groups(
     generations: int,
     shape: GridShape,
     memory: Words,
+    samples: _Samples,
 ) -> None:
-    scratch = open_scratch(memory[part])
+    scratch, every = open_scratch(memory[part]), samples.every
     count, height, stride = packed.shape
     start, stop = share((count + BITS - 1) // BITS, part, parts)
     for first in range(start * BITS, stop * BITS, BITS):
@@ -175,16 +198,30 @@ def _step_groups(
         read_rules(terms, scratch.starts, scratch)
         _point_at(scratch.starts, first, count, height * stride)
         read_boards(packed, scratch, 0, shape)
-        for generation in range(generations):
-            step_grid(scratch.grids, generation & 1, ~generation & 1, shape, scratch.rule)
+        _point_at(scratch.starts, first, count, 1)
+        for done in range(generations + 1):
+            if done:
+                step_grid(scratch.grids, ~done & 1, done & 1, shape, scratch.rule)
+            if every and done % every == 0:
+                _count(scratch, done & 1, shape, samples.counts[done // every, samples.first :])
+        _point_at(scratch.starts, first, count, height * stride)
         write_boards(packed, scratch, generations & 1, shape)
 
 
 @with_crew
 def _step(
-    crew: Crew, packed: Words, terms: Words, generations: int, shape: GridShape, memory: Words
+    crew: Crew,
+    packed: Words,
+    terms: Words,
+    generations: int,
+    shape: GridShape,
+    memory: Words,
+    samples: _Samples,
 ) -> None:
-    in_parallel(crew, _step_groups, (packed, terms, generations, shape, memory))
+    in_parallel(crew, _step_groups, (packed, terms, generations, shape, memory, samples))
+
+
+_NO_SAMPLES = _Samples(0, np.zeros((0, 0), np.int64), 0)
 
 
 def worth_slicing(count: int, height: int, width: int, single_cost: float) -> bool:
@@ -193,42 +230,88 @@ def worth_slicing(count: int, height: int, width: int, single_cost: float) -> bo
     return grid_bytes(height, width) <= tuning.MAX_GRID_BYTES and sliced < count * single_cost
 
 
-def step_stack(
-    packed: Words,
-    width: int,
-    edges: Edges,
-    rules: Sequence[Rule],
-    generations: int,
-    limit: int | None,
-) -> None:
-    """Advance packed boards in place, under one rule or one each."""
-    count, height, _ = packed.shape
-    setting_up = tuning.BOARD_CALL_COST / (generations + tuning.SLICING_COST)
-    single_cost = tuning.LONE_CELL_COST * height * 64 * words_for(width) + setting_up
-    if not worth_slicing(count, height, width, single_cost):
-        for words, rule in zip(packed, itertools.cycle(rules), strict=False):
-            board = Bitboard.holding(words, width, edges)
-            board.step(generations, rule, limit)
-            words[:] = board.read()
-        return
-    group_cost = 8 * grid_bytes(height, width)
-    batch = tuning.pace(group_cost, generations or 1)
-    groups = tuning.pace(group_cost * (batch + 2 * tuning.SLICING_COST), count)
-    work = count * (height + 2) * 64 * words_for(width) * (batch + tuning.SLICING_COST)
-    threads = thread_count(limit, min(-(-count // BITS), work // tuning.UPDATES_PER_THREAD))
-    memory, terms = make_scratch(threads, 2, height, width), coefficients(rules)
-    for first in range(0, count, groups * threads * BITS):
-        part = slice(first, first + groups * threads * BITS)
-        own_terms = terms if terms.size == 1 else terms[part]
-        cycles, left = Cycles(), generations
-        gap = (
-            tuning.PATIENCE
-            * look_cost(packed[part].size)
-            // (group_cost * min(groups, -(-count // BITS)))
+class Stack:
+    """Packed boards, which are advanced in place, under one rule or one each."""
+
+    def __init__(
+        self, packed: Words, width: int, edges: Edges, rules: Sequence[Rule], limit: int | None
+    ) -> None:
+        self._packed, self._edges, self._rules, self._limit = packed, edges, rules, limit
+        self._shape, self._terms = grid_shape(packed.shape[1], width, edges), coefficients(rules)
+        self._cost = 8 * grid_bytes(packed.shape[1], width)  # of a group's generation
+        self._memory = np.zeros((0, 0), np.uint64)
+
+    def worth_slicing(self, generations: int) -> bool:
+        """Whether a run is better done in a grid than a board at a time."""
+        count, height, stride = self._packed.shape
+        setting_up = tuning.BOARD_CALL_COST / (min(generations, 1 << 60) + tuning.SLICING_COST)
+        single_cost = tuning.LONE_CELL_COST * height * 64 * stride + setting_up
+        return worth_slicing(count, height, self._shape.width, single_cost)
+
+    def _parts(self, batch: int, counting: bool) -> Iterator[slice]:
+        """Make ready for calls of so many generations, and list the boards that each can take."""
+        (count, height, stride), width = self._packed.shape, self._shape.width
+        groups = tuning.pace(self._cost * (batch + 2 * tuning.SLICING_COST), count)
+        work = count * (height + 2) * 64 * stride * (batch + tuning.SLICING_COST)
+        useful = min(-(-count // BITS), work // tuning.UPDATES_PER_THREAD)
+        self._threads = threads = thread_count(self._limit, useful)
+        if counting or len(self._memory) < threads:
+            spare = counting * (COUNTER_WORDS + (width + 3) * LANES)
+            self._memory = make_scratch(threads, 2 + counting, height, width, spare)
+        size = groups * threads * BITS
+        return (slice(first, first + size) for first in range(0, count, size))
+
+    def _run(self, part: slice, generations: int, samples: _Samples = _NO_SAMPLES) -> None:
+        terms = self._terms if self._terms.size == 1 else self._terms[part]
+        _step(
+            self._threads,
+            self._packed[part],
+            terms,
+            generations,
+            self._shape,
+            self._memory,
+            samples,
         )
-        while left:
-            most = cycles.allow(generations - left, left, gap, packed[part].ravel)
-            left -= cycles.laps_in(left)
-            steps = min(batch, most, left)
-            _step(threads, packed[part], own_terms, steps, grid_shape(height, width, edges), memory)
-            left -= steps
+
+    def step(self, generations: int) -> Words:
+        """Advance, and return the boards."""
+        if not self.worth_slicing(generations):
+            for words, rule in zip(self._packed, itertools.cycle(self._rules), strict=False):
+                board = Bitboard.holding(words, self._shape.width, self._edges)
+                board.step(generations, rule, self._limit)
+                words[:] = board.read()
+            return self._packed
+        batch = tuning.pace(self._cost, generations or 1)
+        for part in self._parts(batch, False):
+            boards, cycles, left = self._packed[part], Cycles(), generations
+            cost = self._cost * -(-len(boards) // BITS // self._threads)
+            gap = tuning.PATIENCE * look_cost(boards.size) // cost
+            while left:
+                most = cycles.allow(generations - left, left, gap, boards.ravel)
+                left -= cycles.laps_in(left)
+                self._run(part, steps := min(batch, most, left))
+                left -= steps
+        return self._packed
+
+    def sample(self, generations: int, every: int, population: Ints, activity: Ints) -> None:
+        """Advance, and fill in a row of each array for each sample."""
+        short = every <= tuning.LONG_STACK_INTERVAL and tuning.is_short(every, self._cost)
+        whole = generations // every * short
+        population[0] = count_each(self._packed)
+        if whole:
+            self._count_in_grids(every, population[: whole + 1], activity[: whole + 1])
+        for n, done in enumerate(range(whole * every, generations, every), whole + 1):
+            before = self._packed.copy()
+            before ^= self.step(min(every, generations - done))
+            population[n], activity[n] = count_each(self._packed), count_each(before)
+
+    def _count_in_grids(self, every: int, population: Ints, activity: Ints) -> None:
+        batch = tuning.pace(2 * self._cost * every, len(population) - 1)
+        for part in self._parts(2 * batch * every, True):
+            for start in range(0, len(population) - 1, batch):
+                counts = population[start : start + batch + 1]
+                kept = counts[0, part].copy()  # since the kernel has no sample before its first
+                self._run(part, (len(counts) - 1) * every, _Samples(every, counts, part.start))
+                counts[0, part] = kept
+        np.right_shift(population, DIGITS, out=activity)
+        population &= (1 << DIGITS) - 1
