@@ -12,27 +12,35 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._board import Board
     from ._facade import choose_kernel, evolve, step
-    from ._loading import loads
+    from ._loading import load, loads
     from ._model.errors import PatternError
     from ._mpi.distributed import DistributedBoard
-    from ._settle import settle
+    from ._patterns.watching import Series
+    from ._random import random
+    from ._settle import Fates, settle
     from ._sweeps.collecting import collect
     from ._sweeps.jobs import sweep
     from ._universe import Universe
     from ._warmup import warmup
+    from ._watch import history, series
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Board",
     "DistributedBoard",
+    "Fates",
     "PatternError",
+    "Series",
     "Universe",
     "choose_kernel",
     "collect",
     "evolve",
+    "history",
     "load",
     "loads",
+    "random",
+    "series",
     "settle",
     "step",
     "sweep",
@@ -43,13 +51,18 @@ __all__ = [
 _HOMES = {
     "Board": "_board",
     "DistributedBoard": "_mpi.distributed",
+    "Fates": "_settle",
     "PatternError": "_model.errors",
+    "Series": "_patterns.watching",
     "Universe": "_universe",
     "choose_kernel": "_facade",
     "collect": "_sweeps.collecting",
     "evolve": "_facade",
+    "history": "_watch",
     "load": "_loading",
     "loads": "_loading",
+    "random": "_random",
+    "series": "_watch",
     "settle": "_settle",
     "step": "_facade",
     "sweep": "_sweeps.jobs",

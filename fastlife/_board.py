@@ -108,11 +108,8 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
 
     def copy(self) -> "Board":
         """An independent board at the same generation."""
-        mine = self._pattern
-        with mine.turns.take():
-            twin = OnBoard(mine.shape, mine.rule, mine.edges, mine.generation)
-            twin.cells.edit()[:] = mine.read()
-        return handle(type(self), twin)
+        with self._pattern.turns.take():
+            return handle(type(self), self._pattern.copy())
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Board):

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from ._convert import checks
 from ._patterns.pattern import Pattern
+from ._patterns.watching import Series, series_of
 
 P = TypeVar("P", bound=Pattern)
 H = TypeVar("H", bound="Handle[Any]")
@@ -37,6 +38,14 @@ class Handle(Generic[P]):
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads."""
         self._pattern.step(checks.whole(generations, "generations"), checks.thread_limit(threads))
+
+    def series(self, generations: int, *, every: int = 1, threads: int | None = None) -> Series:
+        """Advance in place, and return the population and activity along the way.
+
+        Samples are taken at the start, every `every` generations, and at the end.
+        """
+        counts = checks.whole(generations, "generations"), checks.whole(every, "every", 1)
+        return series_of(self._pattern, *counts, checks.thread_limit(threads))
 
 
 def handle(kind: type[H], pattern: Pattern) -> H:

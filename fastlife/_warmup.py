@@ -15,13 +15,15 @@ from ._model.edges import DEAD_EDGES
 from ._model.rule import LIFE
 from ._patterns.blueprints import BoardBlueprint
 from ._patterns.on_plane import OnPlane
+from ._patterns.watching import series_of
 from ._settle import settle
 
 
 def warm_boards() -> None:
     """Compile what `Board` and its checkpoints need."""
-    board = BoardBlueprint((512, 512), LIFE, DEAD_EDGES).random(0.5, 0).build()
-    for generations in (1, 100):
+    for side, density, generations in ((8, 0, 1), (512, 0.5, 100), (2048, 0.5, 20), (4096, 0, 200)):
+        board = BoardBlueprint((side, side), LIFE, DEAD_EDGES).random(density, 0).build()
+        series_of(board, generations, 1, None)
         board.step(generations, None)
     pbm.write(board, io.BytesIO())
     threads.warm_launcher()
@@ -58,6 +60,7 @@ def warmup() -> None:
         plane = OnPlane(LIFE, engine, budget, 0)
         plane.edit(None, regions.from_window(Board.random((side, side), seed=0).to_array(), 0, 0))
         plane.step(3000, None)
+        series_of(plane, 9, 1, None)
         plane.edit((0, 0, 1, 1), plane.blocks((0, 0, 1, 1)))
         pictures.thumbnail(plane)
     rle.write(plane, text := io.BytesIO())

@@ -12,6 +12,7 @@ from fastlife._handle import Bounded
 from fastlife._model.aliases import Bytes
 from fastlife._model.rule import DEFAULT_RULE
 from fastlife._patterns.blueprints import Blueprint, BoardBlueprint, fresh_seed
+from fastlife._patterns.watching import Series
 
 from .extents import save_together
 from .on_ranks import OnRanks
@@ -21,9 +22,10 @@ from .world import World
 class DistributedBoard(Bounded[OnRanks]):
     """A bounded board of which each rank of an mpi4py communicator holds a band of rows.
 
-    Make one with `random` or `load`. Those, `step`, `population` and `save` are collective: every
-    rank must use them, in the same order. An error on any rank while making or saving the board is
-    raised on all of them. While one thread is in a collective call, others may use the rest.
+    Make one with `random` or `load`. Those, `step`, `series`, `population` and `save` are
+    collective: every rank must use them, in the same order. An error on any rank while making or
+    saving the board is raised on all of them. While one thread is in a collective call, others may
+    use the rest.
     """
 
     __module__ = "fastlife"
@@ -64,7 +66,7 @@ class DistributedBoard(Bounded[OnRanks]):
         if not self._in_collective.acquire(blocking=False):
             raise RuntimeError(
                 "another thread is in a collective call on this DistributedBoard; "
-                "step, population and save must be used by one thread at a time"
+                "step, series, population and save must be used by one thread at a time"
             )
         try:
             yield
@@ -91,6 +93,11 @@ class DistributedBoard(Bounded[OnRanks]):
         """Advance in place, on at most `threads` threads in each rank."""
         with self._collective():
             super().step(generations, threads=threads)
+
+    def series(self, generations: int, *, every: int = 1, threads: int | None = None) -> Series:
+        """As `Board.series`. Every rank gets the counts of the whole board."""
+        with self._collective():
+            return super().series(generations, every=every, threads=threads)
 
     def save(self, path: atomic.StrPath) -> None:
         """Write the whole board, as `Board.save` does. All ranks write a .pbm at once."""

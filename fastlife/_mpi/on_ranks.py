@@ -5,18 +5,23 @@ steps all of it. The halo's outer edge is wrong, but the damage moves inwards on
 generation. So ranks swap halos once every `depth` generations, and never talk in between.
 """
 
+import copy
 import math
 from collections.abc import Callable, Iterator
+
+import numpy as np
 
 from fastlife._convert import windows
 from fastlife._kernels import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard, bytes_needed
-from fastlife._kernels.cells.bits import population
+from fastlife._kernels.cells.bits import distance, population
 from fastlife._kernels.machine import host
+from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Box, Words
 from fastlife._model.edges import Edges
 from fastlife._patterns.blueprints import Blueprint, BoardBlueprint
 from fastlife._patterns.pattern import Pattern
+from fastlife._patterns.turns import Turns
 from fastlife._warmup import warm_boards
 
 from .world import World, private_twin
@@ -25,7 +30,7 @@ _UP, _DOWN, _REQUEST, _REPLY = range(4)  # message tags
 
 
 class OnRanks(Pattern):
-    """This rank's part of a board. Making it, `advance`, `count` and `lead` are collective."""
+    """This rank's part of a board. Making it, advancing, counting and `lead` are collective."""
 
     edges: Edges
 
@@ -92,15 +97,37 @@ class OnRanks(Pattern):
     def count(self) -> int:
         return sum(self.world.gather(population(self.read())))
 
+    def copy(self) -> "OnRanks":
+        twin = copy.copy(self)
+        twin._cells, twin._first_generation = self._cells.copy(), self.generation
+        twin._halo_expires, twin.turns = 0, Turns()
+        return twin
+
+    def distance(self, copy: "OnRanks") -> int:
+        return sum(self.world.gather(distance(self.read(), copy.read())))
+
+    def _batch(self, generations: int, least: int) -> int:
+        """How many generations every rank is to run, with halos that will last for `least`."""
+        height, width = self.shape
+        cost = height * (width + 64) // self.world.size + tuning.GENERATION_COST
+        count = max(tuning.pace(cost // tuning.CALLS_A_VOTE, generations), tuning.MAX_DEPTH, least)
+        if self._cells.elapsed + least > self._halo_expires:
+            self._swap_halos()
+        return min(count, generations, self._halo_expires - self._cells.elapsed)
+
     def advance(self, generations: int, limit: int | None) -> int:
         """Every rank completes the same number."""
-        (height, width), limit = self.shape, self.world.thread_limit(limit)
-        cost = height * (width + 64) // self.world.size + tuning.GENERATION_COST
-        count = max(tuning.pace(cost // tuning.CALLS_A_VOTE, generations), tuning.MAX_DEPTH)
-        if self._cells.elapsed == self._halo_expires:
-            self._swap_halos()
-        count = min(count, generations, self._halo_expires - self._cells.elapsed)
-        self._cells.step(count, self.rule, limit)
+        count = self._batch(generations, 1)
+        self._cells.step(count, self.rule, self.world.thread_limit(limit))
+        return count
+
+    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
+        if tally.every > self._depth or not self.shape[1]:
+            return 0
+        count = tally.whole(self._batch(generations, tally.every))
+        tally.rows = range(self._above, self._above + len(self.rows))
+        self._cells.step(count, self.rule, self.world.thread_limit(limit), tally)
+        tally.add(np.sum(self.world.gather(tally.take()), axis=0))
         return count
 
     def _swap_halos(self) -> None:
@@ -112,7 +139,7 @@ class OnRanks(Pattern):
         up, down = (MPI.PROC_NULL if (n := self._neighbour(s)) is None else n for s in (-1, 1))
         self._comm.Sendrecv(own[:depth], up, _UP, words[self._above + len(own) :], down, _UP)
         self._comm.Sendrecv(own[-depth:], down, _DOWN, words[: self._above], up, _DOWN)
-        self._halo_expires += depth
+        self._halo_expires = self._cells.elapsed + depth
 
     def own_bands(self) -> Iterator[tuple[int, Words]]:
         words = self.read()

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastlife._convert import arrays, windows
-from fastlife._kernels import twopass
+from fastlife._kernels import tuning, twopass
 from fastlife._kernels.bounded.bitboard import Bitboard
-from fastlife._kernels.cells.bits import population
+from fastlife._kernels.cells.bits import distance, population
 from fastlife._kernels.machine.threads import thread_count
+from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Box, Cells, Shape, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
@@ -49,6 +50,20 @@ class OnBoard(Pattern):
     def advance(self, generations: int, limit: int | None) -> int:
         return self.cells.advance(generations, self.rule, limit)
 
+    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
+        height, width = self.shape
+        if not (height * width and tuning.is_short(tally.every, height * width)):
+            return 0
+        return self.cells.advance(generations, self.rule, limit, tally)
+
+    def copy(self) -> "OnBoard":
+        twin = OnBoard(self.shape, self.rule, self.edges, self.generation)
+        twin.cells.edit()[:] = self.read()
+        return twin
+
+    def distance(self, copy: "OnBoard") -> int:
+        return distance(self.read(), copy.read())
+
     def bands(self) -> Iterator[tuple[int, Words]]:
         words = self.read()
         return ((band.start, words[band]) for band in windows.bands(*self.shape))
@@ -72,6 +87,9 @@ class OnBytes(OnBoard):
         if self._bytes is not None:
             arrays.pack_into(self.cells.edit(), self._bytes)
         return super().read()
+
+    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
+        return 0
 
     def advance(self, generations: int, limit: int | None) -> int:
         if 0 in self.shape:

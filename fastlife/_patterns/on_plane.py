@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from fastlife._convert import checks, coordinates, regions, windows
 from fastlife._convert.coordinates import union
 from fastlife._convert.sparse import Sparse
@@ -11,6 +13,7 @@ from fastlife._kernels.infinite.pilot import Pilot
 from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.signals import uninterrupted
+from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Box, Bytes, Words
 from fastlife._model.figures import brief
 from fastlife._model.rule import Rule
@@ -65,6 +68,15 @@ class OnPlane(Pattern):
             self._generation += done
         return done
 
+    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
+        with uninterrupted():
+            done = self.pilot.advance_counting(generations, limit, tally)
+            self._generation += done
+        return done
+
+    def distance(self, copy: "OnPlane") -> int:
+        return self.tree().combined(copy.tree(), np.bitwise_xor).population
+
     def reach(self, generations: int, every: int, limit: int | None) -> Box:
         trial, box = self.copy(), self.box
         for done in range(0, generations, every):
@@ -73,7 +85,6 @@ class OnPlane(Pattern):
         return box
 
     def copy(self) -> "OnPlane":
-        """An independent plane at the same generation."""
         twin = OnPlane(self.rule, self.mode, self.max_memory, self._generation)
         twin.pilot.engine = self.pilot.engine.copy()
         return twin

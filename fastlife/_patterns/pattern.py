@@ -2,9 +2,11 @@
 
 import abc
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.infinite.quadtree.frozen import Tree
+from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Box, Shape, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
@@ -50,11 +52,23 @@ class Pattern(abc.ABC):
     def count(self) -> int:
         """The number of live cells."""
 
+    @abc.abstractmethod
+    def copy(self) -> "Pattern":
+        """An independent pattern at the same generation."""
+
+    @abc.abstractmethod
+    def distance(self, copy: Any) -> int:
+        """In how many cells this differs from an earlier `copy`."""
+
     # Stepping
 
     @abc.abstractmethod
     def advance(self, generations: int, limit: int | None) -> int:
         """Work briefly towards a count of generations, and return how many were completed."""
+
+    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
+        """As `advance`, by whole intervals of a tally. It may decline, and return 0."""
+        return 0
 
     def step(self, generations: int, limit: int | None) -> None:
         """Advance, on at most `limit` threads, letting other threads in now and then."""

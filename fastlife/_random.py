@@ -1,0 +1,32 @@
+"""`random`: seeded boards and stacks, as arrays."""
+
+import math
+import numbers
+from collections.abc import Sequence
+
+import numpy as np
+
+from ._convert import arrays, checks, windows
+from ._kernels.cells import soup
+from ._kernels.cells.bits import words_for
+from ._model.aliases import Bytes
+from ._patterns.blueprints import fresh_seed
+
+
+def random(shape: int | Sequence[int], density: float = 0.5, *, seed: int | None = None) -> Bytes:
+    """`uint8` cells of any shape, each alive with probability `density`.
+
+    They are those of `Board.random` on one board with all the rows. So asking for more boards
+    leaves the first ones as they were.
+    """
+    shape = checks.sides([shape] if isinstance(shape, numbers.Number) else shape)
+    seeds = [checks.seed_number(fresh_seed() if seed is None else seed)]
+    densities = [checks.probability(density)]
+    arrays.check_array_fits(shape)
+    cells = np.empty(shape, np.uint8)
+    rows = cells.reshape(math.prod(shape[:-1]), math.prod(shape[-1:]))
+    for band in windows.bands(*rows.shape) if cells.size else ():
+        words = np.empty((1, len(rows[band]), words_for(rows.shape[1])), np.uint64)
+        soup.fill(words, rows.shape[1], seeds, densities, band.start, None)
+        arrays.unpack_into(rows[band], words)
+    return cells
