@@ -137,6 +137,7 @@ def parser() -> argparse.ArgumentParser:
     add("--every", type=positive, metavar="K", help="generations between series rows or GIF frames")
     add("--json", action="store_true", help="print the summary as one JSON object")
     add("--series", metavar="FILE.csv", help="write the population every K generations")
+    add("--activity", action="store_true", help="add the cells that differ from the row before")
     add("--checkpoint", metavar="FILE", help="save to, and resume from, a .pbm (board) or .mc file")
     add("--checkpoint-every", type=seconds, default=300, metavar="SECONDS", help="(default: 300)")
     _add_no_mpi(run)

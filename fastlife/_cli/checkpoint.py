@@ -1,5 +1,6 @@
 """`run --checkpoint`: a file that knows which run it belongs to, so that only that run resumes."""
 
+import glob
 import hashlib
 import os
 from argparse import Namespace
@@ -86,7 +87,43 @@ class Checkpoint:
         if saving.format_of(self._path, suffix)[0] != suffix:
             raise ValueError(f"this pattern's checkpoint must be a {suffix} file, not {self._path}")
 
-    def save(self) -> None:
-        """Replace the file with the pattern as it stands."""
-        self._world.from_root(lambda: atomic.remove_drafts(self._path))
-        save_together(self._world, self.pattern, self._path, self._run)
+    def _sample_path(self, number: int | str) -> str:
+        return f"{self._path}.sample-{number}{saving.checkpoint_format(self.pattern)}"
+
+    def sample(self, number: int, generation: int) -> Pattern:
+        """The sample that `save` kept."""
+        path = self._sample_path(number)
+
+        def read() -> Content:
+            content = reading.read(Source(path)) if os.path.exists(path) else None
+            if not content or (content.run, content.blueprint.generation) != (
+                self._run,
+                generation,
+            ):
+                raise ValueError(
+                    f"--activity needs generation {generation} of this run in {path}; "
+                    "resume with the same --every and --activity as before"
+                )
+            return content
+
+        return realise(self._world.together(read).blueprint, self._arguments, self._world)
+
+    def save(self, number: int, sample: Pattern | None) -> None:
+        """Replace the file with the pattern as it stands.
+
+        Between two samples, activity needs the earlier one too. It goes first, to a file that bears
+        its number, so whichever checkpoint a killed run leaves has its own beside it.
+        """
+        world, kept = self._world, self._sample_path(number) if sample else None
+        world.from_root(lambda: atomic.remove_drafts(self._path))
+        if sample and kept:
+            world.from_root(lambda: atomic.remove_drafts(kept))
+            save_together(world, sample, kept, self._run)
+        save_together(world, self.pattern, self._path, self._run)
+        world.from_root(lambda: self._remove_samples(kept))
+
+    def _remove_samples(self, kept: str | None) -> None:
+        start, _, end = self._sample_path("|").rpartition("|")
+        for path in glob.glob(f"{glob.escape(start)}[0-9]*{end}"):
+            if path != kept and path[len(start) : -len(end)].isdecimal():
+                os.remove(path)

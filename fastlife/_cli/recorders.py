@@ -1,5 +1,6 @@
-"""What `run` notes down along the way: a series of populations, and the frames of a GIF."""
+"""What `run` notes down along the way: a series of counts, and the frames of a GIF."""
 
+import itertools
 import tempfile
 from argparse import Namespace
 from pathlib import Path
@@ -7,22 +8,29 @@ from typing import TYPE_CHECKING
 
 from fastlife._files import output, pictures
 from fastlife._files.source import Source
+from fastlife._model.aliases import Numbers
 from fastlife._mpi.world import World
 from fastlife._patterns.pattern import Pattern
+from fastlife._patterns.watching import Watcher
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-_HEADER = b"generation,population\n"
 
 
 class Series:
     """Rows wait in a nameless file, and are published whole, always before a checkpoint is."""
 
-    def __init__(self, path: str, world: World) -> None:
-        self._path, self._world = path, world
+    def __init__(self, pattern: Pattern, arguments: Namespace, every: int, world: World) -> None:
+        self._pattern, self._path, self._every, self._world = (
+            pattern,
+            arguments.series,
+            every,
+            world,
+        )
+        self.watcher = Watcher(pattern, every, activity=arguments.activity)
+        self._columns = (b"generation", b"population", b"activity")[: 2 + arguments.activity]
         self._rows = tempfile.TemporaryFile()  # noqa: SIM115 - open for as long as the run
-        self._rows.write(_HEADER)
+        self._rows.write(b",".join(self._columns) + b"\n")
 
     def resume(self, generations: range) -> None:
         """Keep the published rows for exactly these generations, and drop any later ones."""
@@ -32,19 +40,24 @@ class Series:
                 published.readline()
                 for generation in generations:
                     line = published.readline().replace(b"\t", b",")
-                    if not (line.startswith(b"%d," % generation) and line.endswith(b"\n")):
+                    whole = line.count(b",") + 1 == len(self._columns) and line.endswith(b"\n")
+                    if not (whole and line.startswith(b"%d," % generation)):
                         raise ValueError(
                             f"there is no row for generation {generation}, so it cannot be "
-                            "continued; resume with the same --series and --every, or without them"
+                            "continued; resume with the same --series, --every and --activity, "
+                            "or without them"
                         )
                     self._rows.write(line)
 
-        if generations:
-            self._world.from_root(copy)
+        self._world.from_root(copy)
 
-    def record(self, pattern: Pattern) -> None:
-        """Add a row."""
-        self._rows.write(b"%d,%d\n" % (pattern.generation, pattern.count()))
+    def record(self, counts: Numbers) -> None:
+        """Add a row for each new sample, of which the last is the pattern as it stands."""
+        first = self._pattern.generation - self._every * (len(counts) - 1)
+        row = b",".join([b"%d"] * len(self._columns)) + b"\n"
+        times = itertools.count(first, self._every)
+        columns = counts.T[: len(self._columns) - 1].tolist()
+        self._rows.writelines(row % values for values in zip(times, *columns, strict=False))
 
     def publish(self) -> None:
         """Replace the file with the rows so far."""

@@ -1,7 +1,6 @@
 """`fastlife run`."""
 
 import contextlib
-import functools
 import itertools
 import json
 import sys
@@ -31,8 +30,8 @@ def run(arguments: Namespace, world: World) -> int:
     world.from_root(lambda: _check_outputs(arguments))
     with contextlib.ExitStack() as stack:
         if arguments.checkpoint:
-            claim = functools.partial(atomic.claimed, arguments.checkpoint, "another run")
-            world.from_root(lambda: stack.enter_context(claim()))
+            claim = atomic.claimed(arguments.checkpoint, "another run")
+            world.from_root(lambda: stack.enter_context(claim))
         job = stack.enter_context(contextlib.closing(_Run(arguments, world)))
         signals = stack.enter_context(caught(named("SIGINT", "SIGTERM", "SIGUSR1")))
         stopped_by = job.advance(signals)
@@ -64,6 +63,8 @@ def _interval(arguments: Namespace) -> int:
 
 def _check_outputs(arguments: Namespace) -> None:
     """Find a bad path now, and not after the work."""
+    if arguments.activity and arguments.series is None:
+        raise ValueError("--activity adds a column to --series, which is not given")
     if _is_animated(arguments):
         if arguments.checkpoint:
             raise ValueError("a GIF cannot be resumed, so it cannot be made with --checkpoint")
@@ -100,40 +101,64 @@ class _Run:
         if _is_animated(arguments):
             self.animation = Animation(self.pattern, arguments, self._every, world)
         if arguments.series:
-            self._series = Series(arguments.series, world)
-            self._series.resume(range(self._first, self.pattern.generation, self._every))
-        self._recorders = [recorder for recorder in (self._series, self.animation) if recorder]
+            self._series = Series(self.pattern, arguments, self._every, world)
+            self._begin_series(self._series)
 
     @property
     def _since_record(self) -> int:
         return (self.pattern.generation - self._first) % self._every
 
-    def _record_if_due(self) -> None:
-        if not self._since_record or self.pattern.generation == self._last:
-            for recorder in self._recorders:
-                recorder.record(self.pattern)
+    @property
+    def _records(self) -> int:
+        """How many whole intervals have passed."""
+        return (self.pattern.generation - self._first) // self._every
+
+    def _begin_series(self, series: Series) -> None:
+        now, watcher = self.pattern.generation, series.watcher
+        if now > self._first:
+            series.resume(range(self._first, now + 1, self._every))
+        watcher.since = self._since_record
+        if self._checkpoint and watcher.since and self._arguments.activity:
+            watcher.before = self._checkpoint.sample(self._records, now - watcher.since)
+        if now == self._first or (now == self._last and watcher.since):
+            series.record(watcher.counts())
+
+    def _draw_if_due(self) -> None:
+        if self.animation and (not self._since_record or self.pattern.generation == self._last):
+            self.animation.record(self.pattern)
+
+    def _advance_briefly(self) -> int:
+        before, threads = self.pattern.generation, self._arguments.threads
+        wanted, counts = self._last - before, None
+        if self.animation:
+            wanted = min(wanted, self._every - self._since_record)
+        began = time.perf_counter() - PREPARATION.seconds
+        if self._series:
+            counts = self._series.watcher.advance(wanted, threads)
+        else:
+            self.pattern.advance(wanted, threads)
+        self.seconds += time.perf_counter() - PREPARATION.seconds - began
+        if self._series and counts is not None:
+            self._series.record(counts)
+        if gained := self.pattern.generation - before:
+            self._draw_if_due()
+        return gained
 
     def advance(self, signals: list[int]) -> int:
         """Run to the last generation. Returns the signal that stopped it sooner, or 0."""
         pattern, arguments, world = self.pattern, self._arguments, self._world
         saved_at = time.monotonic()
-        self._record_if_due()
+        self._draw_if_due()
         with terminal.progress_bar(self._last - pattern.generation, "gen", world.rank == 0) as bar:
-            while wanted := self._last - pattern.generation:
-                if self._recorders:
-                    wanted = min(wanted, self._every - self._since_record)
-                began = time.perf_counter() - PREPARATION.seconds
+            while pattern.generation < self._last:
                 try:
-                    gained = pattern.advance(wanted, arguments.threads)
+                    gained = self._advance_briefly()
                 except MemoryError:
                     if pattern.edges is None:  # a plane is still at a true generation
                         self.save_progress()
                     raise
-                self.seconds += time.perf_counter() - PREPARATION.seconds - began
                 self.gained += gained
                 bar(gained)
-                if gained:
-                    self._record_if_due()
                 overdue = time.monotonic() - saved_at >= arguments.checkpoint_every
                 votes = world.gather((max(signals, default=0), overdue))
                 if stopped_by := max(votes)[0]:
@@ -148,7 +173,8 @@ class _Run:
         if self._series:
             self._series.publish()
         if self._checkpoint:
-            self._checkpoint.save()
+            between = self._series and self._since_record and self._series.watcher.before
+            self._checkpoint.save(self._records, between or None)
 
     def close(self) -> None:
         """Release the series' waiting rows."""
