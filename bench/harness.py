@@ -109,17 +109,29 @@ def oracle(cells: peers.Cells, generations: int) -> peers.Cells:
     return peers.unpack(peers.numba_bits(peers.pack(cells), generations))
 
 
+def all_stepped(board: Board) -> Board:
+    """A board that a rate may be quoted for, since none of its cell updates were skipped."""
+    assert not board._pattern.skipped(), "the rate would count cells that were asleep"
+    return board
+
+
 def board_trial(
     shape: tuple[int, int],
     generations: int,
     threads: int | None = 1,
     rule: str = "B3/S23",
     boundary: str = "dead",
+    repeats: int = 1,
 ) -> Trial:
     """`Board.step` on fresh soup, checked at a corner by running that corner's light cone."""
     make = functools.partial(Board.random, shape, seed=1, rule=rule, boundary=boundary)
     expected = _corner(shape, generations, rule, boundary)
-    run = timing(make, lambda b: b.step(generations, threads=threads), lambda b: b[:64, :64])
+    run = timing(
+        make,
+        lambda b: b.step(generations, threads=threads),
+        lambda b: all_stepped(b)[:64, :64],
+        repeats,
+    )
     name = f"Board {shape[0]}×{shape[1]}, {threads or 'all'} thread{'s' * (threads != 1)}"
     return Trial(name, run, expected, shape[0] * shape[1] * generations, str(threads or "all"))
 

@@ -46,9 +46,9 @@ def run(arguments: Namespace, world: World) -> int:
         job.animation.publish()
     elif arguments.o:
         save_together(world, pattern, arguments.o)
-    population = pattern.count()
+    population, skipped = pattern.count(), pattern.skipped()
     if world.rank == 0:
-        _report(job, population, arguments, world)
+        _report(job, population, skipped, arguments, world)
     return 0
 
 
@@ -182,7 +182,7 @@ class _Run:
             self._series.close()
 
 
-def _report(job: _Run, population: int, arguments: Namespace, world: World) -> None:
+def _report(job: _Run, population: int, skipped: int, arguments: Namespace, world: World) -> None:
     pattern = job.pattern
     height, width = pattern.shape
     facts: dict[str, object] = {"generation": pattern.generation, "population": population}
@@ -199,9 +199,12 @@ def _report(job: _Run, population: int, arguments: Namespace, world: World) -> N
         print(json.dumps(facts | settings | times))
         return
     work, unit = (height * width, "cell updates") if pattern.edges else (1, "generations")
-    rate = Decimal(job.gained * work) / Decimal(job.seconds or 1)
+    rate = Decimal(job.gained * work - skipped) / Decimal(job.seconds or 1)
     facts |= {"size": terminal.describe_size(pattern), **settings}
     facts |= {"time": f"{job.seconds:.3f} s", "rate": f"{rate:.3g} {unit} a second"}
+    if skipped:
+        share = 1000 * skipped // (job.gained * work) / 10
+        facts["skipped"] = f"{share}% of the updates, which only repeat and are not in the rate"
     if PREPARATION.compiled:
         facts["compiling"] = f"{PREPARATION.seconds:.1f} s, which is not in the time or the rate"
     terminal.show(facts)

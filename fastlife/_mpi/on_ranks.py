@@ -60,7 +60,8 @@ class OnRanks(Pattern):
         host.require_memory(size, f"a band of a {height} × {width} board", len(world.neighbours))
         self._above = self._depth * (self._neighbour(-1) is not None)
         below = self._depth * (self._neighbour(1) is not None)
-        self._cells = Bitboard(self._above + len(self.rows) + below, width, self.edges)
+        self._held = self._above + len(self.rows) + below
+        self._cells = Bitboard(self._held, width, self.edges)
 
     def _rows_of(self, rank: int) -> range:
         height, size = self.shape[0], self.world.size
@@ -96,6 +97,9 @@ class OnRanks(Pattern):
 
     def count(self) -> int:
         return sum(self.world.gather(population(self.read())))
+
+    def skipped(self) -> int:
+        return sum(self.world.gather(self._cells.skipped * len(self.rows) // self._held))
 
     def copy(self) -> "OnRanks":
         twin = copy.copy(self)

@@ -56,6 +56,9 @@ class OnBoard(Pattern):
             return 0
         return self.cells.advance(generations, self.rule, limit, tally)
 
+    def skipped(self) -> int:
+        return self.cells.skipped
+
     def copy(self) -> "OnBoard":
         twin = OnBoard(self.shape, self.rule, self.edges, self.generation)
         twin.cells.edit()[:] = self.read()

@@ -80,6 +80,10 @@ class Pattern(abc.ABC):
         """A box that holds the cells now, and at each of those intervals on."""
         return self.box
 
+    def skipped(self) -> int:
+        """How many of a board's cell updates so far took no work, being asleep or in a cycle."""
+        return 0
+
     # Reading
 
     @abc.abstractmethod

@@ -52,6 +52,7 @@ class Bitboard:
         self._strips: Strips | None = None
         self._strips_clock = np.zeros(1, np.int64)
         self._idle = self._looked_at = 0
+        self.skipped = 0  # the cell updates that took no work
         self._cycles: Cycles | None = None
         self._scouting: tuple[int, int] | None = None  # when it began, and when it is next due
         # Runs one generation under the last rule, far sooner than `advance`.
@@ -136,9 +137,12 @@ class Bitboard:
             batch = min(batch, self._look_for_cycles(cycles, generations, limit))
             if laps := cycles.laps_in(generations):
                 self._idle += laps
+                self.skipped += laps * self._rows.height * self._rows.width
                 return laps
         done = self.layout.advance(batch, rule_table(rule), limit, tally)
-        if self.layout is self._rows and self._small:
+        if isinstance(self.layout, Patches):
+            self.skipped += self.layout.take_skipped()
+        elif self.layout is self._rows and self._small:
             self.shortcut = self._rows.shortcut()
         return done
 

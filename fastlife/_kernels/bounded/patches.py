@@ -188,6 +188,7 @@ class Patches:
 
     def __init__(self, rows: Rows, rule: Rule) -> None:
         self._rows, self._count = rows, patch_count(rows)
+        self._skipped = 0
         self._roster = sleep.new_roster(1 + self._count)
         # The board starts as an empty one that is all asleep, to which the cells are an edit.
         state = rows.with_blank_spare(rule)
@@ -202,6 +203,13 @@ class Patches:
     def costs_more_than(self, cost: float) -> bool:
         """Whether a generation does, on one thread. It takes two for anything to fall asleep."""
         return self.awake * PATCH_COST > cost and bool(self._roster.counters[sleep.CLOCK] >= 2)
+
+    def take_skipped(self) -> int:
+        """How many cell updates sleep has saved since this was last asked."""
+        clock, work = (int(self._roster.counters[n]) for n in (sleep.CLOCK, sleep.WORK))
+        cells, before = self._rows.height * self._rows.width, self._skipped
+        self._skipped = cells * (clock * self._count - work) // self._count
+        return self._skipped - before
 
     def read(self) -> Words:
         return self._rows.read()
