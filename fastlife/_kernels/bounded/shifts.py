@@ -18,6 +18,8 @@ from fastlife._kernels.machine.vector import (
     LANES,
     Vector,
     blend,
+    lanes_down,
+    lanes_up,
     load,
     peek,
     poke,
@@ -71,7 +73,12 @@ INSIDE, WALLED, WRAPPED = range(3)
 def _sum_across(b: Buffers, g: Geometry, at: int, phase: int, kind: int) -> Sum:
     """The sums of three cells in a row, for a vector that starts `phase` words into one."""
     cells, stride = b.cells, g.stride
-    middle, west, east = load(cells, at), load(cells, at - 1) >> 63, load(cells, at + 1) << 63
+    middle = load(cells, at)
+    if LANES == 8:  # a load one word off would always straddle two cache lines
+        west = lanes_up(middle, splat(peek(cells, at - 1))) >> 63
+        east = lanes_down(middle, splat(peek(cells, at + LANES))) << 63
+    else:
+        west, east = load(cells, at - 1) >> 63, load(cells, at + 1) << 63
     if kind != INSIDE:
         west_edge = east_edge = splat(0)
         if kind == WRAPPED:
