@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 
 from ._convert import arrays, checks, foreign, lists
 from ._kernels import costs, tuning, twopass
-from ._kernels.batch import stacks
+from ._kernels.batch.runs import Stack
 from ._kernels.bounded import bitpacked
 from ._kernels.bounded.bitboard import bytes_needed
 from ._kernels.cells.memo import Memo
@@ -260,7 +260,7 @@ def _advance_stack(
         arrays.fill(stack, cells, alive)
     else:
         packed = arrays.pack_stack(source, limit, alive)
-        stacks.Stack(packed, width, edges, rules, limit).step(generations)
+        Stack(packed, width, edges, rules, limit).step(generations)
         arrays.unpack_into(stack, packed, limit, alive)
 
 

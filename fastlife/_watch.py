@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._convert import arrays, checks, foreign, lists
-from ._kernels.batch import stacks
+from ._kernels.batch.runs import Stack
 from ._kernels.bounded.bitboard import Bitboard
 from ._kernels.machine import host
 from ._model.aliases import Array, Words
@@ -73,7 +73,7 @@ def series(
     if not packed.size:
         return found
     population, activity = (counts.reshape(-1, len(packed)) for counts in found[1:])
-    together = stacks.Stack(packed, width, run.edges, run.rules, run.limit)
+    together = Stack(packed, width, run.edges, run.rules, run.limit)
     if together.worth_slicing(run.generations):
         together.sample(run.generations, run.every, population, activity)
         return found
@@ -121,7 +121,7 @@ def _stepper(packed: Words, run: _Run) -> Callable[[int], Words]:
     """A way to advance packed boards, which returns their words."""
     width = run.cells.shape[-1]
     if len(packed) > 1:
-        return stacks.Stack(packed, width, run.edges, run.rules, run.limit).step
+        return Stack(packed, width, run.edges, run.rules, run.limit).step
     board = Bitboard.holding(packed[0], width, run.edges)
 
     def advance(generations: int) -> Words:

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 from fastlife import Board
 from fastlife._convert.windows import pack_bits
 from fastlife._kernels import tuning, twopass
-from fastlife._kernels.batch import stacks
+from fastlife._kernels.batch.runs import Stack
 from fastlife._kernels.bounded import bitpacked
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._model.edges import Edges
@@ -105,7 +105,7 @@ def test_the_engines_keep_the_two_axes_apart(edges):
         assert not any(stepper(board) for _ in range(n))
         assert_array_equal(board, expected)
     stack = np.stack([pack_bits(cells)] * 200)
-    stacks.Stack(stack, 301, edges, [LIFE], 1).step(n)
+    Stack(stack, 301, edges, [LIFE], 1).step(n)
     assert_array_equal(stack[-1], pack_bits(expected))
 
 

@@ -5,15 +5,11 @@ is made of vectors too, each board can follow its own rule. A grid has a ghost c
 thread keeps a few grids in its own scratch, and steps from one into another.
 """
 
-import itertools
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from fastlife._kernels import tuning
-from fastlife._kernels.bounded.bitboard import Bitboard
-from fastlife._kernels.bounded.cycles import Cycles, look_cost
 from fastlife._kernels.bounded.grid import (
     SQUARE,
     copy_vectors,
@@ -21,19 +17,13 @@ from fastlife._kernels.bounded.grid import (
     step_two_rows,
     unslice_word,
 )
-from fastlife._kernels.cells.bits import count_each
 from fastlife._kernels.circuits import TABLE_WORDS, TERMS, coefficients
-from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
 from fastlife._kernels.machine.vector import LANES, aligned, load, poke, splat, store
-from fastlife._kernels.tally import Run
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
-from fastlife._model.rule import LIFE, Rule
-
-from .counters import COUNTER_WORDS, DIGITS, count_boards
+from fastlife._model.rule import LIFE
 
 
 class GridShape(NamedTuple):
@@ -155,163 +145,7 @@ def read_rules(terms: Words, boards: Ints, scratch: Scratch) -> None:
     poke(scratch.rule, TERMS * LANES, life)
 
 
-@inline
-def _point_at(starts: Ints, first: int, count: int, spacing: int) -> None:
-    for bit in range(BITS):
-        starts[bit] = (first + bit) * spacing if first + bit < count else -1
-
-
-class _Samples(NamedTuple):
-    every: int  # or 0 for none
-    counts: Ints  # a word for each sample and board, in rows of any length
-    first: int  # the column of the first board
-
-
-@helper
-def _count(s: Scratch, grid: int, shape: GridShape, found: Ints) -> None:
-    """Write each board's counts at its `starts`. Grid 2 is the copy, and counters follow it."""
-    cells, seen = (
-        address_of(s.grids, grid_row(grid, 0, shape)),
-        address_of(s.grids, grid_row(2, 0, shape)),
-    )
-    at, stride = grid_row(3, 0, shape), (shape.width + 2) * LANES
-    count_boards(s.grids[at:], Run(cells, seen, seen, LANES, shape.width), shape.height, stride)
-    unslice_word(found.view(np.uint64), s.starts, 0, s.grids, at, 2 * DIGITS, s.square)
-
-
-@helper
-def _step_groups(
-    part: int,
-    parts: int,
-    packed: Words,
-    terms: Words,
-    generations: int,
-    shape: GridShape,
-    memory: Words,
-    samples: _Samples,
-) -> None:
-    scratch, every = open_scratch(memory[part]), samples.every
-    count, height, stride = packed.shape
-    start, stop = share((count + BITS - 1) // BITS, part, parts)
-    for first in range(start * BITS, stop * BITS, BITS):
-        _point_at(scratch.starts, first, count, 1)
-        read_rules(terms, scratch.starts, scratch)
-        _point_at(scratch.starts, first, count, height * stride)
-        read_boards(packed, scratch, 0, shape)
-        _point_at(scratch.starts, first, count, 1)
-        for done in range(generations + 1):
-            if done:
-                step_grid(scratch.grids, ~done & 1, done & 1, shape, scratch.rule)
-            if every and done % every == 0:
-                _count(scratch, done & 1, shape, samples.counts[done // every, samples.first :])
-        _point_at(scratch.starts, first, count, height * stride)
-        write_boards(packed, scratch, generations & 1, shape)
-
-
-@with_crew
-def _step(
-    crew: Crew,
-    packed: Words,
-    terms: Words,
-    generations: int,
-    shape: GridShape,
-    memory: Words,
-    samples: _Samples,
-) -> None:
-    in_parallel(crew, _step_groups, (packed, terms, generations, shape, memory, samples))
-
-
-_NO_SAMPLES = _Samples(0, np.zeros((0, 0), np.int64), 0)
-
-
 def worth_slicing(count: int, height: int, width: int, single_cost: float) -> bool:
     """Whether a stack is better sliced than taken a board at a time, at a cost in cell updates."""
     sliced = -(-count // BITS) * grid_bytes(height, width) * 8
     return grid_bytes(height, width) <= tuning.MAX_GRID_BYTES and sliced < count * single_cost
-
-
-class Stack:
-    """Packed boards, which are advanced in place, under one rule or one each."""
-
-    def __init__(
-        self, packed: Words, width: int, edges: Edges, rules: Sequence[Rule], limit: int | None
-    ) -> None:
-        self._packed, self._edges, self._rules, self._limit = packed, edges, rules, limit
-        self._shape, self._terms = grid_shape(packed.shape[1], width, edges), coefficients(rules)
-        self._cost = 8 * grid_bytes(packed.shape[1], width)  # of a group's generation
-        self._memory = np.zeros((0, 0), np.uint64)
-
-    def worth_slicing(self, generations: int) -> bool:
-        """Whether a run is better done in a grid than a board at a time."""
-        count, height, stride = self._packed.shape
-        setting_up = tuning.BOARD_CALL_COST / (min(generations, 1 << 60) + tuning.SLICING_COST)
-        single_cost = tuning.LONE_CELL_COST * height * 64 * stride + setting_up
-        return worth_slicing(count, height, self._shape.width, single_cost)
-
-    def _parts(self, batch: int, counting: bool) -> Iterator[slice]:
-        """Make ready for calls of so many generations, and list the boards that each can take."""
-        (count, height, stride), width = self._packed.shape, self._shape.width
-        groups = tuning.pace(self._cost * (batch + 2 * tuning.SLICING_COST), count)
-        work = count * (height + 2) * 64 * stride * (batch + tuning.SLICING_COST)
-        useful = min(-(-count // BITS), work // tuning.UPDATES_PER_THREAD)
-        self._threads = threads = thread_count(self._limit, useful)
-        if counting or len(self._memory) < threads:
-            spare = counting * (COUNTER_WORDS + (width + 3) * LANES)
-            self._memory = make_scratch(threads, 2 + counting, height, width, spare)
-        size = groups * threads * BITS
-        return (slice(first, first + size) for first in range(0, count, size))
-
-    def _run(self, part: slice, generations: int, samples: _Samples = _NO_SAMPLES) -> None:
-        terms = self._terms if self._terms.size == 1 else self._terms[part]
-        _step(
-            self._threads,
-            self._packed[part],
-            terms,
-            generations,
-            self._shape,
-            self._memory,
-            samples,
-        )
-
-    def step(self, generations: int) -> Words:
-        """Advance, and return the boards."""
-        if not self.worth_slicing(generations):
-            for words, rule in zip(self._packed, itertools.cycle(self._rules), strict=False):
-                board = Bitboard.holding(words, self._shape.width, self._edges)
-                board.step(generations, rule, self._limit)
-                words[:] = board.read()
-            return self._packed
-        batch = tuning.pace(self._cost, generations or 1)
-        for part in self._parts(batch, False):
-            boards, cycles, left = self._packed[part], Cycles(), generations
-            cost = self._cost * -(-len(boards) // BITS // self._threads)
-            gap = tuning.PATIENCE * look_cost(boards.size) // cost
-            while left:
-                most = cycles.allow(generations - left, left, gap, boards.ravel)
-                left -= cycles.laps_in(left)
-                self._run(part, steps := min(batch, most, left))
-                left -= steps
-        return self._packed
-
-    def sample(self, generations: int, every: int, population: Ints, activity: Ints) -> None:
-        """Advance, and fill in a row of each array for each sample."""
-        short = every <= tuning.LONG_STACK_INTERVAL and tuning.is_short(every, self._cost)
-        whole = generations // every * short
-        population[0] = count_each(self._packed)
-        if whole:
-            self._count_in_grids(every, population[: whole + 1], activity[: whole + 1])
-        for n, done in enumerate(range(whole * every, generations, every), whole + 1):
-            before = self._packed.copy()
-            before ^= self.step(min(every, generations - done))
-            population[n], activity[n] = count_each(self._packed), count_each(before)
-
-    def _count_in_grids(self, every: int, population: Ints, activity: Ints) -> None:
-        batch = tuning.pace(2 * self._cost * every, len(population) - 1)
-        for part in self._parts(2 * batch * every, True):
-            for start in range(0, len(population) - 1, batch):
-                counts = population[start : start + batch + 1]
-                kept = counts[0, part].copy()  # since the kernel has no sample before its first
-                self._run(part, (len(counts) - 1) * every, _Samples(every, counts, part.start))
-                counts[0, part] = kept
-        np.right_shift(population, DIGITS, out=activity)
-        population &= (1 << DIGITS) - 1
