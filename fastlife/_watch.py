@@ -1,7 +1,7 @@
 """`history` and `series`: a run of a board or a stack, which is left alone, seen along the way."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -110,25 +110,21 @@ def history(
     packed = run.packed()
     frames = np.empty(shape, run.cells.dtype) if out is None else out
     if packed.size:
-        unpack, advance = arrays.frame_writer(frames, run.limit, run.alive), _stepper(packed, run)
-        unpack(0, packed)
-        for n, done in enumerate(range(0, run.generations, run.every), 1):
-            unpack(n, advance(min(run.every, run.generations - done)))
+        arrays.fill_frames(frames, _samples(packed, run), run.limit, run.alive)
     return frames
 
 
-def _stepper(packed: Words, run: _Run) -> Callable[[int], Words]:
-    """A way to advance packed boards, which returns their words."""
+def _samples(packed: Words, run: _Run) -> Iterator[tuple[Words, int]]:
     width = run.cells.shape[-1]
+    yield packed, width
     if len(packed) > 1:
-        return Stack(packed, width, run.edges, run.rules, run.limit).step
+        stack = Stack(packed, width, run.edges, run.rules, run.limit)
+        yield from stack.frames(run.generations, run.every)
+        return
     board = Bitboard.holding(packed[0], width, run.edges)
-
-    def advance(generations: int) -> Words:
-        if generations == 1 and board.shortcut:
+    for done in range(0, run.generations, run.every):
+        if run.every == 1 and board.shortcut:
             board.shortcut()
         else:
-            board.step(generations, run.rules[0], run.limit)
-        return board.read()
-
-    return advance
+            board.step(min(run.every, run.generations - done), run.rules[0], run.limit)
+        yield board.read(), width

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 import reprlib
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -165,14 +165,16 @@ def unpack_into(array: Array, words: Words, limit: int | None = None, alive: flo
         fill(array, plain, alive)
 
 
-def frame_writer(frames: Array, limit: int | None, alive: float) -> Callable[[int, Words], None]:
-    """`unpack_into` for the nth of many frames, with what they have in common done once."""
-    if not (direct := signed_view(np.asarray(frames), alive)):
-        return lambda n, words: unpack_into(frames[n], words, limit, alive)
-    cells = direct[0].reshape(len(frames), -1, frames.shape[-1])
-    return lambda n, words: packing.unpack(
-        cells[n], direct[1], words.reshape(cells.shape[1], -1), limit
-    )
+def fill_frames(
+    frames: Array, samples: Iterable[tuple[Words, int]], limit: int | None, alive: float
+) -> None:
+    """Unpack a sample into each frame. A sample is packed rows of any width, with that width."""
+    direct = signed_view(np.asarray(frames), alive)
+    for n, (words, width) in enumerate(samples):
+        cells, one = (direct[0][n], direct[1]) if direct else (np.empty(frames.shape[1:], "i1"), 1)
+        packing.unpack(cells.reshape(-1, width), one, words.reshape(-1, words_for(width)), limit)
+        if not direct:
+            fill(frames[n], cells, alive)
 
 
 def check_out(out: Any, shape: tuple[int, ...], alive: float = 1) -> None:

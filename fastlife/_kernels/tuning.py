@@ -98,6 +98,7 @@ MOST_DIGESTS = 1024
 SHORT_INTERVAL = 16  # generations, however large the board
 LONG_INTERVAL = 1024  # however small
 LONG_STACK_INTERVAL = 64
+FILM_WORDS = 1 << 20  # of a stack's frames, between the kernel and the history
 
 # Stacks. Costs are in bit-sliced cell updates.
 MAX_GRID_BYTES = 1 << 23  # larger boards always go one at a time

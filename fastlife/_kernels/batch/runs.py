@@ -12,13 +12,13 @@ from fastlife._kernels.bounded.cycles import Cycles, look_cost
 from fastlife._kernels.bounded.grid import (
     unslice_word,
 )
-from fastlife._kernels.cells.bits import count_each
+from fastlife._kernels.cells.bits import count_each, words_for
 from fastlife._kernels.circuits import coefficients
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
-from fastlife._kernels.machine.vector import LANES
+from fastlife._kernels.machine.vector import LANES, load, store
 from fastlife._kernels.tally import Run
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
@@ -49,8 +49,9 @@ def _point_at(starts: Ints, first: int, count: int, spacing: int) -> None:
 
 class _Samples(NamedTuple):
     every: int  # or 0 for none
-    counts: Ints  # a word for each sample and board, in rows of any length
-    first: int  # the column of the first board
+    found: Ints  # a row for each sample, with some words for each board of the whole stack
+    first: int  # the number of the call's first board
+    cell_words: int  # how many, if they are for its cells; with 0, one word takes its counts
 
 
 @helper
@@ -66,6 +67,19 @@ def _count(s: Scratch, grid: int, shape: GridShape, found: Ints) -> None:
 
 
 @helper
+def _film(s: Scratch, grid: int, shape: GridShape, found: Ints) -> None:
+    """Write each board at its `starts` as one long row, which wastes no bits on narrow boards."""
+    word = filled = 0
+    for y in range(shape.height):
+        for x in range(shape.width):
+            store(s.square, filled * LANES, load(s.grids, grid_row(grid, y, shape) + x * LANES))
+            filled += 1
+            if filled == 64 or (x == shape.width - 1 and y == shape.height - 1):
+                unslice_word(found.view(np.uint64), s.starts, word, s.square, 0, filled, s.square)
+                word, filled = word + 1, 0
+
+
+@helper
 def _step_groups(
     part: int,
     parts: int,
@@ -76,7 +90,7 @@ def _step_groups(
     memory: Words,
     samples: _Samples,
 ) -> None:
-    scratch, every = open_scratch(memory[part]), samples.every
+    scratch, every, each = open_scratch(memory[part]), samples.every, max(1, samples.cell_words)
     count, height, stride = packed.shape
     start, stop = share((count + BITS - 1) // BITS, part, parts)
     for first in range(start * BITS, stop * BITS, BITS):
@@ -84,12 +98,16 @@ def _step_groups(
         read_rules(terms, scratch.starts, scratch)
         _point_at(scratch.starts, first, count, height * stride)
         read_boards(packed, scratch, 0, shape)
-        _point_at(scratch.starts, first, count, 1)
+        _point_at(scratch.starts, first, count, each)
         for done in range(generations + 1):
             if done:
                 step_grid(scratch.grids, ~done & 1, done & 1, shape, scratch.rule)
             if every and done % every == 0:
-                _count(scratch, done & 1, shape, samples.counts[done // every, samples.first :])
+                found = samples.found[done // every, samples.first * each :]
+                if not samples.cell_words:
+                    _count(scratch, done & 1, shape, found)
+                elif done:
+                    _film(scratch, done & 1, shape, found)
         _point_at(scratch.starts, first, count, height * stride)
         write_boards(packed, scratch, generations & 1, shape)
 
@@ -107,7 +125,7 @@ def _step(
     in_parallel(crew, _step_groups, (packed, terms, generations, shape, memory, samples))
 
 
-_NO_SAMPLES = _Samples(0, np.zeros((0, 0), np.int64), 0)
+_NO_SAMPLES = _Samples(0, np.zeros((0, 0), np.int64), 0, 0)
 
 
 class Stack:
@@ -173,10 +191,31 @@ class Stack:
                 left -= steps
         return self._packed
 
+    def _short_intervals(self, generations: int, every: int) -> int:
+        """How many intervals the kernel is to sample itself."""
+        short = every <= tuning.LONG_STACK_INTERVAL and tuning.is_short(every, self._cost)
+        return generations // every if short and self.worth_slicing(generations) else 0
+
+    def frames(self, generations: int, every: int) -> Iterator[tuple[Words, int]]:
+        """Advance. Each later sample is packed rows and their width, good until the next."""
+        cells, whole = (
+            self._shape.height * self._shape.width,
+            self._short_intervals(generations, every),
+        )
+        size = len(self._packed) * words_for(cells)
+        batch = tuning.pace(self._cost * every, max(1, min(whole, tuning.FILM_WORDS // size)))
+        found = np.empty((batch + 1 if whole else 0, size), np.int64)
+        for start in range(0, whole, batch):
+            count = min(batch, whole - start)
+            for part in self._parts(count * (every + tuning.SLICING_COST), False):
+                self._run(part, count * every, _Samples(every, found, part.start, words_for(cells)))
+            yield from ((words.view(np.uint64), cells) for words in found[1 : count + 1])
+        for done in range(whole * every, generations, every):
+            yield self.step(min(every, generations - done)), self._shape.width
+
     def sample(self, generations: int, every: int, population: Ints, activity: Ints) -> None:
         """Advance, and fill in a row of each array for each sample."""
-        short = every <= tuning.LONG_STACK_INTERVAL and tuning.is_short(every, self._cost)
-        whole = generations // every * short
+        whole = self._short_intervals(generations, every)
         population[0] = count_each(self._packed)
         if whole:
             self._count_in_grids(every, population[: whole + 1], activity[: whole + 1])
@@ -191,7 +230,7 @@ class Stack:
             for start in range(0, len(population) - 1, batch):
                 counts = population[start : start + batch + 1]
                 kept = counts[0, part].copy()  # since the kernel has no sample before its first
-                self._run(part, (len(counts) - 1) * every, _Samples(every, counts, part.start))
+                self._run(part, (len(counts) - 1) * every, _Samples(every, counts, part.start, 0))
                 counts[0, part] = kept
         np.right_shift(population, DIGITS, out=activity)
         population &= (1 << DIGITS) - 1
