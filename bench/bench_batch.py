@@ -85,6 +85,25 @@ def bench_sweep(race, scale, tmp_path):
     race(ours, _settling(min(runs, 20_000), side), title=title, at_least=0.8, rounds=scale(3, 1))
 
 
+@pytest.mark.parametrize(("runs", "size"), [(512, 200), (10_000, 64)])
+def bench_modest_sweep(race, scale, tmp_path, runs, size):
+    title = f"A sweep of {runs:,} tori of {size}², against `settle` on those boards"
+    runs, side = scale((runs, size), (300, 8))
+
+    def sweep(folder: str) -> str:
+        fastlife.sweep(folder, sizes=side, densities=0.5, runs=runs, seed=1, boundary="wrap")
+        return folder
+
+    fresh = functools.partial(tempfile.mkdtemp, dir=tmp_path)
+    table = fastlife.results(sweep(fresh()))
+    boards = np.array([fastlife.random((side, side), seed=seed) for seed in table["seed"]])
+    settle = functools.partial(fastlife.settle, boundary="wrap")
+    ours = timing(fresh, sweep, lambda folder: fastlife.results(folder)["lifetime"])
+    bare = timing(lambda: boards, settle, lambda fates: fates.lifetime)
+    trials = (Trial("sweep", run, table["lifetime"], threads="all") for run in (ours, bare))
+    race(*trials, title=title, at_least=0.8, rounds=scale(3, 1))
+
+
 def _on_two_ranks(side: int, generations: int) -> dict:
     launcher = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
     pytest.importorskip("mpi4py", reason="the MPI benchmarks need mpi4py")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ._settle import Fates, settle
     from ._sweeps.collecting import collect
     from ._sweeps.jobs import sweep
+    from ._sweeps.runs import results
     from ._universe import Universe
     from ._warmup import warmup
     from ._watch import history, series
@@ -40,6 +41,7 @@ __all__ = [
     "load",
     "loads",
     "random",
+    "results",
     "series",
     "settle",
     "step",
@@ -62,6 +64,7 @@ _HOMES = {
     "load": "_loading",
     "loads": "_loading",
     "random": "_random",
+    "results": "_sweeps.runs",
     "series": "_watch",
     "settle": "_settle",
     "step": "_facade",

@@ -1,12 +1,13 @@
 """What earlier releases stored still opens. The samples in `data/` are never regenerated."""
 
+import gzip
 import pickle
 import shutil
 
 import pytest
 from numpy.testing import assert_array_equal
 
-from fastlife import Board, load, settle
+from fastlife import Board, load, results, settle
 
 from .reference import R_PENTOMINO, board_after, world_after
 from .support import DATA
@@ -51,6 +52,36 @@ def test_a_version_1_sweep_collects_and_resumes(cli, here, stored):
     cli("collect sweep-v1 -o second.csv")
     for name in ("first.csv", "second.csv"):
         assert (here / name).read_bytes() == (DATA / "sweep-v1.csv").read_bytes()
+
+
+def test_a_version_1_sweep_grows(cli, here, stored):
+    before = {path: path.read_bytes() for path in here.glob("sweep-v1/chunks/*")}
+    flags = "--size 6,9x4 --density 0.3,0.4,0.5 --rule B3/S23,B2/S --runs 300 --seed 7"
+    for folder in ("sweep-v1", "fresh"):
+        printed = cli(f"sweep {flags} --boundary wrap --max-generations 30 --out {folder}")
+        assert f"already there  {160 * (folder != 'fresh')}" in printed
+    assert_array_equal(results("sweep-v1"), results("fresh"))
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_version_1_sweep_keeps_its_small_chunks(cli, here):
+    flags = "sweep --size 4 --density 0.5 --runs 2048 --seed 1 --out d"
+    cli(f"{flags} --shard 99/100")
+    manifest = here / "d/manifest.json"
+    manifest.write_text(manifest.read_text().replace('"version": 2', '"version": 1'))
+    cli(flags)
+    assert len(list(here.glob("d/chunks/*"))) == 32
+
+
+def test_a_version_2_sweep_collects_and_resumes(cli, here, stored):
+    flags = "--size 4,5 --density 0.3,0.5 --rule B3/S23,B2/S --runs 300 --seed 7"
+    cli("collect sweep-v2 -o first.csv")
+    for chunk in sorted(here.glob("sweep-v2/chunks/*"))[::2]:
+        chunk.unlink()
+    cli(f"sweep {flags} --max-generations 30 --out sweep-v2")
+    cli("collect sweep-v2 -o second.csv")
+    expected = gzip.decompress((DATA / "sweep-v2.csv.gz").read_bytes())
+    assert (here / "first.csv").read_bytes() == (here / "second.csv").read_bytes() == expected
 
 
 def test_a_later_version_is_refused_by_number(here):

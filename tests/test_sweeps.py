@@ -4,12 +4,16 @@ import contextlib
 import csv
 import gzip
 import json
+import re
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
 from PIL import Image
 
 import fastlife
@@ -122,8 +126,9 @@ def test_missing_and_damaged_chunks_are_named_and_redone(cli, here):
     ("flags", "status", "message"),
     [
         ("--seed 8", 1, "seed is 7 there, not 8"),
-        ("--runs 41", 1, "runs is 40 there, not 41"),
-        ("--rule all", 1, "rules is"),
+        ("--max-generations 31", 1, "max_generations is 30 there, not 31"),
+        ("--boundary dead", 1, "boundary is 'wrap' there, not 'dead'"),
+        ("--runs 39 --size 7", 1, "adds sizes but leaves out some of its sizes and runs"),
         ("--rule B9", 1, "unsupported rule"),
         ("--rule rules.txt", 1, "neither a rule nor a file"),
         ("--rule r.rle", 1, "r.rle, line 1: unsupported rule"),
@@ -155,8 +160,8 @@ def test_other_folders_are_refused(cli, here):
     assert "not a sweep" in cli("collect .", 1)
     cli(SMALL)
     manifest = here / "d/manifest.json"
-    manifest.write_text(manifest.read_text().replace('"version": 1', '"version": 2'))
-    assert "format version 2" in cli(SMALL, 1)
+    manifest.write_text(manifest.read_text().replace('"version": 2', '"version": 3'))
+    assert "format version 3" in cli(SMALL, 1)
 
 
 def test_two_copies_of_a_sweep_both_finish(cli, here):
@@ -224,6 +229,8 @@ def test_a_table_is_what_its_name_says(cli, here):
         ('"runs"', '"seed"', "lacks the parameter 'runs'"),
         ('"format"', '"kind"', "its format is not"),
         ('"parameters"', '"p"', "no parameters"),
+        ('"earlier": []', '"earlier": 0', "no list of earlier"),
+        ('"first_version": 2', '"first_version": 3', "format version 3"),
         ("}", "", "not valid JSON"),
     ],
 )
@@ -232,3 +239,99 @@ def test_a_damaged_manifest_is_explained(cli, here, old, new, message):
     manifest = here / "d/manifest.json"
     manifest.write_text(manifest.read_text().replace(old, new))
     assert message in cli("collect d", 1)
+
+
+def parameters(**axes):
+    return {"seed": 3, "boundary": "wrap", "max_generations": 20} | axes
+
+
+def some_of(*values):
+    return st.sets(st.sampled_from(values), min_size=1)
+
+
+additions = st.fixed_dictionaries(
+    {
+        "sizes": some_of(3, 5, (4, 6)),
+        "densities": some_of(0.2, 0.5, 0.7),
+        "rules": some_of("B3/S23", "B2/S", "B36/S23"),
+        "runs": st.sampled_from([1, 7, 30]),
+    }
+)
+
+
+@given(st.lists(additions, min_size=2, max_size=3))
+@settings(max_examples=15)
+def test_a_grown_sweep_has_the_rows_of_a_fresh_one(tmp_path_factory, steps):
+    grown, fresh = (tmp_path_factory.mktemp("sweep") for _ in range(2))
+    axes, done = steps[0], 0
+    for more in steps:
+        axes = {
+            name: max(old, more[name]) if name == "runs" else old | more[name]
+            for name, old in axes.items()
+        }
+        done += sum(fastlife.sweep(grown, shard=(n, 2), **parameters(**axes)) for n in (1, 0))
+    assert done == fastlife.sweep(fresh, **parameters(**axes))
+    assert fastlife.sweep(grown, **parameters(**steps[0])) == 0
+    assert_array_equal(fastlife.results(grown), fastlife.results(fresh))
+
+
+def test_one_more_value_is_enough_to_ask_for(cli, here):
+    cli(f"{SMALL} --shard 0/2")
+    assert "runs done      160" in cli(f"{SMALL} --density 0.4")
+    assert "runs done      160" in cli(SMALL)
+    cli(f"{SMALL} --density 0.3,0.4,0.5 --out fresh")
+    assert_array_equal(fastlife.results("d"), fastlife.results("fresh"))
+
+
+def test_shards_that_start_at_once_grow_a_sweep_once(cli, here):
+    cli(SMALL)
+    axes = {"sizes": [6, (4, 9)], "densities": [0.3, 0.5], "rules": ["B3/S23", "B2/S"], "runs": 99}
+
+    def start(shard):
+        return fastlife.sweep(
+            "d", shard=(shard, 4), **parameters(**axes, seed=7, max_generations=30)
+        )
+
+    assert sum(ThreadPoolExecutor(4).map(start, range(4))) == 8 * 59
+    assert len(json.loads((here / "d/manifest.json").read_text())["earlier"]) == 1
+
+
+def test_results_are_the_table(cli):
+    cli(SMALL)
+    cli("collect d -o t.csv")
+    found = fastlife.results("d")
+    assert found["settled"].dtype == bool
+    as_text = [[str(int(v) if type(v) is bool else v) for v in row] for row in found.tolist()]
+    assert [dict(zip(found.dtype.names, row, strict=True)) for row in as_text] == table("t.csv")
+
+
+def test_an_unfinished_sweep_can_be_looked_at(cli, here):
+    cli(SMALL)
+    whole = fastlife.results("d")
+    (here / "d/chunks/6x6-000000000064.npz").write_bytes(b"damaged")
+    (here / "d/chunks/9x4-000000000000.npz").unlink()
+    with pytest.raises(ValueError, match=r"lacks 2 chunks.*partial"):
+        fastlife.results("d")
+    part = fastlife.results("d", partial=True)
+    assert part.tolist() == [row for row in whole.tolist() if row in part.tolist()]
+    assert "192 of 320 runs are done" in cli("collect d --partial --plot p.png")
+    assert len(part) == len(table("d/results.csv")) == 192
+    assert [row["runs"] for row in fastlife.collect("d", partial=True)] == [40, 24, 16, 32, 40, 40]
+    facts = dict(re.split("  +", line) for line in cli("info d").splitlines())
+    assert (facts["done"], facts["sizes"]) == ("192 of 320 runs (60%)", "6x6, 9x4")
+    shutil.rmtree("d/chunks")
+    assert "0 of 320" in cli("collect d --partial --plot p.png")
+    assert "not a sweep" in cli("info .", 1)
+
+
+def test_a_rule_that_never_settles_has_a_density(cli):
+    cli(
+        "sweep --size 20,24 --density .5 --rule B2/S --runs 9 --seed 1 --max-generations 50 --out d"
+    )
+    assert "at the last generation" in cli("collect d --plot p.png")
+    row, runs = fastlife.collect("d")[0], fastlife.results("d")[:9]
+    assert (row["unsettled"], row["final_density"]) == (
+        9,
+        pytest.approx(runs["population"].mean() / 400),
+    )
+    assert Image.open("p.png").width > 1500  # with lifetime against size

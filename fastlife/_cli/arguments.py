@@ -142,8 +142,8 @@ def parser() -> argparse.ArgumentParser:
     add("--checkpoint-every", type=seconds, default=300, metavar="SECONDS", help="(default: 300)")
     _add_no_mpi(run)
 
-    info = command("info", "Describe a pattern file, or with none, this machine.")
-    info.add_argument("file", nargs="?", metavar="FILE")
+    info = command("info", "Describe a pattern file, a sweep's folder, or this machine.")
+    info.add_argument("file", nargs="?", metavar="FILE|DIR")
 
     watch = command("watch", "Animate a pattern in the terminal, until Ctrl-C.")
     _add_pattern(watch)
@@ -175,6 +175,9 @@ def parser() -> argparse.ArgumentParser:
     collect.add_argument("folder", metavar="DIR")
     collect.add_argument("-o", metavar="FILE.csv", help="the table (default: DIR/results.csv)")
     collect.add_argument("--plot", metavar="FILE.png", help="draw lifetimes and final densities")
+    collect.add_argument(
+        "--partial", action="store_true", help="take the runs that are done so far"
+    )
 
     command("warmup", "Compile every kernel now, for later runs.")
     return top

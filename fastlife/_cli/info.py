@@ -1,5 +1,6 @@
 """`fastlife info` and `fastlife warmup`."""
 
+import os
 import platform
 import time
 from argparse import Namespace
@@ -12,6 +13,7 @@ from fastlife._kernels.machine import cache, host, processor, threads, vector
 from fastlife._model.figures import format_bytes
 from fastlife._mpi.world import World
 
+from . import studies
 from .start import source_of
 from .terminal import describe_size, show
 
@@ -19,9 +21,12 @@ _FEATURES = ("sse2", "popcnt", "avx2", "avx512f", "avx512bw", "neon")
 
 
 def info(arguments: Namespace, _: World) -> None:
-    """Describe a file, or this machine."""
+    """Describe a file, a sweep, or this machine."""
     if arguments.file is None:
         show(machine())
+        return
+    if os.path.isdir(arguments.file):
+        studies.describe(arguments.file)
         return
     content = reading.read(source_of(arguments.file))
     pattern = content.blueprint.build()

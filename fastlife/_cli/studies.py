@@ -1,18 +1,23 @@
-"""`fastlife sweep` and `fastlife collect`."""
+"""`fastlife sweep` and `fastlife collect`, and `fastlife info` for their folders."""
 
 import os
 import re
 import time
 from argparse import Namespace
+from collections.abc import Sequence
 
 from fastlife._files.source import Malformed, Source, lines, on_line
 from fastlife._model.rule import Rule
 from fastlife._mpi.world import World
 from fastlife._sweeps import collecting
 from fastlife._sweeps.design import Design
+from fastlife._sweeps.folder import Folder
 from fastlife._sweeps.jobs import Job
+from fastlife._sweeps.runs import Stored, Summary
 
 from . import terminal
+
+_MOST_LISTED = 12
 
 
 def _rules(words: list[str]) -> list[str]:
@@ -58,7 +63,11 @@ def sweep(arguments: Namespace, world: World) -> None:
         done = job.run(bar)
     done, size = map(sum, zip(*world.gather((done, size)), strict=True))
     if world.rank == 0:
-        counts = {"runs done": done, "already there": size - done, "whole sweep": design.total}
+        counts = {
+            "runs done": done,
+            "already there": size - done,
+            "whole sweep": job.folder.design.total,
+        }
         terminal.show(
             counts | {"time": f"{time.monotonic() - start:.1f} s", "folder": arguments.out}
         )
@@ -68,7 +77,8 @@ def collect(arguments: Namespace, _: World) -> None:
     """Write the table, and print a line for each combination."""
     out = arguments.o or os.path.join(arguments.folder, "results.csv")
     table = [("rule", "size", "density", "runs", "unsettled", "lifetime", "final density")]
-    for row in collecting.collect(arguments.folder, out, plot=arguments.plot):
+    rows = collecting.collect(arguments.folder, out, plot=arguments.plot, partial=arguments.partial)
+    for row in rows:
         size = f"{row['width']}x{row['height']}"
         counts = (str(row[name]) for name in ("density", "runs", "unsettled"))
         means = _mean(row, "lifetime", 1), _mean(row, "final_density", 5)
@@ -76,8 +86,37 @@ def collect(arguments: Namespace, _: World) -> None:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for cells in table:
         print("  ".join(map(str.ljust, cells, widths)).rstrip())
-    print(f"Means of settled runs, with standard errors. Every run is in {out}")
+    if any(row["unsettled"] == row["runs"] for row in rows):
+        print("Where no run settled, the density is that at the last generation.")
+    runs, total = sum(row["runs"] for row in rows), Folder(arguments.folder).design.total
+    where = "Every run is" if runs == total else f"{runs:,} of {total:,} runs are done, and"
+    print(f"Means of settled runs, with standard errors. {where} in {out}")
 
 
-def _mean(row: collecting.Summary, name: str, places: int) -> str:
+def describe(folder: str) -> None:
+    """Print a sweep's parameters, and how far it has got."""
+    stored = Stored(Folder(folder))
+    design = stored.folder.design
+    terminal.show(
+        {
+            "format": f"sweep, version {stored.folder.manifest.version}",
+            "sizes": _some([f"{width}x{height}" for height, width in design.shapes]),
+            "densities": _some(design.densities),
+            "rules": _some(design.rules),
+            "runs": f"{design.runs} of each",
+            "seed": design.seed,
+            "boundary": design.edges,
+            "max generations": design.max_generations,
+            "done": f"{stored.runs} of {design.total} runs ({100 * stored.runs // design.total}%)",
+            "chunks lacking": stored.lacking,
+        }
+    )
+
+
+def _some(values: Sequence[object]) -> str:
+    more = len(values) - _MOST_LISTED
+    return ", ".join(map(str, values[:_MOST_LISTED])) + f" and {more:,} more" * (more > 0)
+
+
+def _mean(row: Summary, name: str, places: int) -> str:
     return f"{row[name]:.{places}f} +- {row[name + '_error']:.{places}f}".replace("nan", "n/a")

@@ -145,3 +145,5 @@ SMALL_AREA = 1 << 20  # patterns are compared as arrays up to this, and as trees
 
 # Sweeps settle several chunks at a time, which keeps the vectors full, up to about this long.
 BATCH_SECONDS = 10
+BATCH_GROWTH = 16  # from one batch to the next, at most
+FIRST_BATCH_UPDATES, TYPICAL_LIFETIME = 1 << 38, 3000  # in Life; other rules may never settle

@@ -1,25 +1,15 @@
 """`collect`: a sweep's chunks as one table, with a summary and a plot."""
 
 import contextlib
-import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import Any
-
-import numpy as np
 
 from fastlife._files import atomic, output
 from fastlife._model.aliases import Ints
 
 from .folder import Folder
-
-HEADER = (
-    "rule,width,height,boundary,density,run,seed,"
-    "initial_population,settled,lifetime,period,population"
-)
-Summary = dict[str, Any]
-
-_MOST_NAMED = 20
+from .runs import MEASURES, Combination, Stored, Summary
 
 
 class _Mean:
@@ -43,70 +33,43 @@ class _Mean:
         return {name: self._mean if self.count else math.nan, f"{name}_error": error}
 
 
-class _Reader:
-    """The stored rows of one size, handed out in order."""
-
-    def __init__(self, folder: Folder, shape: tuple[int, int]) -> None:
-        self._chunks = (folder.read(c) for c in folder.design.chunks() if c.shape == shape)
-        self._left = np.empty((0, 0), np.int64)
-
-    def take(self, count: int) -> Iterator[Ints]:
-        while count:
-            if not self._left.size:
-                self._left = next(self._chunks)
-            piece, self._left = self._left[:, :count], self._left[:, count:]
-            count -= piece.shape[1]
-            yield piece
-
-
-def _check_complete(folder: Folder) -> None:
-    problems = filter(None, map(folder.problem, folder.design.chunks()))
-    if named := list(itertools.islice(problems, _MOST_NAMED)):
-        more = sum(1 for _ in problems)
-        heading = (
-            f"{folder.path} lacks {len(named) + more:,} chunks; run the sweep again to make them"
-        )
-        raise ValueError("\n  ".join([heading, *named, *[f"and {more:,} more"] * bool(more)]))
-
-
 def _summaries(
-    folder: Folder,
+    stored: Stored,
     table: Callable[[bytes], object] | None,
     on_lifetimes: Callable[[Summary, Ints], None],
 ) -> Iterator[Summary]:
-    design = folder.design
-    readers = {shape: _Reader(folder, shape) for shape in design.shapes}
-    combinations = itertools.product(design.rules, design.shapes, enumerate(design.densities))
-    for rule, (height, width), (index, density) in combinations:
-        summary: Summary = {"rule": str(rule), "width": width, "height": height}
-        summary |= {"boundary": str(design.edges), "density": density}
-        start = ",".join(map(str, summary.values()))
-        lifetime, final, done = _Mean(), _Mean(), 0
-        for initial, lifetimes, periods, populations in readers[height, width].take(design.runs):
-            settled, repeats = periods > 0, np.arange(done, done + len(periods), dtype=np.int64)
-            done += len(periods)
+    for combination, pieces in stored.combinations():
+        summary, cells = combination._asdict(), combination.width * combination.height
+        line = ",".join([*map(str, combination), *["%d"] * len(MEASURES)]) + "\n"
+        lifetime, final, at_cap = _Mean(), _Mean(), _Mean()
+        for piece in pieces:
+            *_, lifetimes, periods, populations = piece
+            settled = periods > 0
             lifetime.add(lifetimes[settled])
-            final.add(populations[settled] / (height * width))
+            final.add(populations[settled] / cells)
+            at_cap.add(populations[~settled] / cells)
             on_lifetimes(summary, lifetimes[settled])
             if table:
-                seeds = design.seeds((height, width), np.full_like(repeats, index), repeats)
-                rows = np.transpose(
-                    [repeats, seeds, initial, settled, lifetimes, periods, populations]
-                )
-                lines = (start + ",%d" * 7 + "\n") * len(rows)
-                table((lines % tuple(rows.ravel().tolist())).encode())
-        summary |= {"runs": done, "unsettled": done - lifetime.count}
-        yield summary | lifetime.named("lifetime") | final.named("final_density")
+                table((line * len(periods) % tuple(piece.T.ravel().tolist())).encode())
+        if runs := final.count + at_cap.count:
+            summary |= {"runs": runs, "unsettled": at_cap.count} | lifetime.named("lifetime")
+            yield summary | (final if final.count else at_cap).named("final_density")
 
 
 def collect(
-    folder: atomic.StrPath, out: atomic.StrPath | None = None, *, plot: atomic.StrPath | None = None
+    folder: atomic.StrPath,
+    out: atomic.StrPath | None = None,
+    *,
+    plot: atomic.StrPath | None = None,
+    partial: bool = False,
 ) -> list[Summary]:
-    """Summarise a finished sweep, writing each run to the CSV file `out` and a picture to `plot`.
+    """Summarise a sweep, writing each run to the CSV file `out` and a picture to `plot`.
 
     Returns a dict for each combination: rule, width, height, boundary, density, runs, unsettled,
     and over the settled runs the mean lifetime and final_density, with their standard errors as
-    lifetime_error and final_density_error. Missing or damaged chunks raise `ValueError`.
+    lifetime_error and final_density_error. If none settled, final_density is that at the last
+    generation. Missing or damaged chunks raise `ValueError`, unless `partial` is set, which leaves
+    their runs out.
     """
     sweep, chart = Folder(folder), None
     for path in filter(None, (out, plot)):
@@ -118,11 +81,11 @@ def collect(
         from .plotting import Chart
 
         chart = Chart(plot)
-    _check_complete(sweep)
+    stored = Stored(sweep).check(partial)
     with contextlib.nullcontext() if out is None else output.table(out) as table:
         if table:
-            table(HEADER.encode() + b"\n")
-        summaries = list(_summaries(sweep, table, chart.add if chart else lambda *_: None))
+            table(",".join(Combination._fields + MEASURES).encode() + b"\n")
+        summaries = list(_summaries(stored, table, chart.add if chart else lambda *_: None))
     if chart:
         chart.save(summaries)
     return summaries

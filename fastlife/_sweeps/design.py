@@ -1,48 +1,23 @@
-"""Which runs a sweep has, in which order, and how they are cut into chunks.
-
-For each size, runs are numbered through rules, then densities, then repeats, and a chunk is a
-range of those numbers. Nothing here may change within a folder version: it decides which stored
-row belongs to which board.
-"""
+"""A sweep's parameters, and the boards that they stand for, which no release may change."""
 
 import functools
 import hashlib
+import json
 import numbers
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fastlife._convert import checks
 from fastlife._kernels.batch.fates import MAX_CAP
-from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.machine import hashing
-from fastlife._model.aliases import Ints
+from fastlife._model.aliases import Ints, Shape
 from fastlife._model.edges import Edges
 from fastlife._model.rule import RULE_COUNT, Rule
 
 MAX_RUNS = 1 << 40
-_BATCH_BOARDS, _BATCH_WORDS = 1 << 16, 1 << 22
-_CHUNKS_A_SIZE, _SMALLEST_CHUNK = 256, 64
-
-
-class Chunk(NamedTuple):
-    """Some runs of one size."""
-
-    number: int
-    shape: tuple[int, int]
-    runs: range
-
-    @property
-    def name(self) -> str:
-        """Its file's name."""
-        return f"{self.shape[1]}x{self.shape[0]}-{self.runs.start:012d}.npz"
-
-
-def batch_limit(shape: tuple[int, int]) -> int:
-    """The most boards of a shape to hold in memory at once."""
-    return max(1, min(_BATCH_BOARDS, _BATCH_WORDS // (shape[0] * words_for(shape[1]))))
 
 
 def _listed(values: Any, name: str, single: Any) -> list[Any]:
@@ -115,6 +90,11 @@ class Design:
             "max_generations": self.max_generations,
         }
 
+    @functools.cached_property
+    def digest(self) -> str:
+        """A short name for these parameters."""
+        return hashlib.sha256(json.dumps(self.described, sort_keys=True).encode()).hexdigest()[:16]
+
     @property
     def runs_a_size(self) -> int:
         """How many runs each size has."""
@@ -125,24 +105,39 @@ class Design:
         """How many runs there are."""
         return len(self.shapes) * self.runs_a_size
 
-    def chunks(self) -> Iterator[Chunk]:
-        """Every chunk, in order."""
-        number, count = 0, self.runs_a_size
-        for shape in self.shapes:
-            most = batch_limit(shape)
-            least = _SMALLEST_CHUNK if most >= 1024 else 1  # each large board is worth keeping
-            size = min(most, max(least, -(-count // _CHUNKS_A_SIZE)))
-            for start in range(0, count, size):
-                yield Chunk(number, shape, range(start, min(count, start + size)))
-                number += 1
+    def _axes(self) -> dict[str, Any]:
+        return {
+            "sizes": set(self.shapes),
+            "densities": set(self.densities),
+            "rules": set(self.rules),
+            "runs": self.runs,
+        }
 
-    def split(self, numbers: Ints) -> tuple[Ints, Ints, Ints]:
-        """For runs of one size: the index of each one's rule and density, and its repeat."""
-        combination, repeat = np.divmod(numbers, self.runs)
-        rule, density = np.divmod(combination, len(self.densities))
-        return rule, density, repeat
+    def joined(self, other: "Design") -> "Design":
+        """The sweep with the runs of both and no others. Raises if there is none."""
+        here, there = self.described, other.described
+        mine, theirs = self._axes(), other._axes()
+        fixed = [name for name in here if name not in mine and here[name] != there[name]]
+        if fixed:
+            raise ValueError(
+                "; ".join(f"{name} is {here[name]!r} there, not {there[name]!r}" for name in fixed)
+            )
+        more = [name for name in mine if not theirs[name] <= mine[name]]
+        fewer = [name for name in mine if not mine[name] <= theirs[name]]
+        if not (more and fewer):
+            return other if more else self
+        if len({*more, *fewer}) > 1:
+            raise ValueError(
+                f"this one adds {' and '.join(more)} but leaves out some of its "
+                f"{' and '.join(fewer)}; a sweep has every combination, so list them all"
+            )
+        return Design.checked(**here | {more[0]: here[more[0]] + there[more[0]]})
 
-    def seeds(self, shape: tuple[int, int], density: Ints, repeat: Ints) -> Ints:
+    def holds(self, other: "Design") -> bool:
+        """Whether this has every run of another sweep."""
+        return self.joined(other) is self
+
+    def seeds(self, shape: Shape, density: Ints, repeat: Ints) -> Ints:
         """The seeds of runs. Rules do not enter, so all rules meet the same boards."""
         used, which = np.unique(density, return_inverse=True)
         texts = (f"{self.seed} {shape[0]} {shape[1]} {self.densities[n]!r}" for n in used)

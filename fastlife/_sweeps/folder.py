@@ -1,43 +1,24 @@
 """A sweep on disk: `manifest.json`, and in `chunks/` a NumPy archive for each finished chunk."""
 
-import hashlib
-import inspect
-import json
 import os
 import reprlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from fastlife._convert.checks import known_version
 from fastlife._files import atomic
 from fastlife._model.aliases import Ints
 
-from .design import Chunk, Design
+from .chunks import Chunk, blocks_of, chunks_of
+from .design import Design
+from .manifest import Manifest
 
-FORMAT, VERSION = "fastlife-sweep", 1
 COLUMNS = ("initial_population", "lifetime", "period", "population")
 
 
 class Damaged(Exception):
     """A chunk's file is missing, or cannot be trusted."""
-
-
-def _stored_design(text: bytes) -> Design:
-    try:
-        stored = json.loads(text)
-    except (ValueError, RecursionError):
-        raise ValueError("it is not valid JSON") from None
-    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-        raise ValueError(f"its format is not {FORMAT!r}")
-    known_version(stored.get("version"), VERSION, "it")
-    parameters, wanted = stored.get("parameters"), inspect.signature(Design.checked).parameters
-    if not isinstance(parameters, dict):
-        raise ValueError("it has no parameters")
-    for name in sorted(parameters.keys() ^ wanted.keys()):
-        kind = "lacks the" if name in wanted else "has an unknown"
-        raise ValueError(f"it {kind} parameter {reprlib.repr(name)}")
-    return Design.checked(**parameters)
 
 
 class Folder:
@@ -50,35 +31,42 @@ class Folder:
         if not manifest.is_file():
             raise ValueError(f"{self.path} is not a sweep: it has no {manifest.name}")
         try:
-            self.design = _stored_design(manifest.read_bytes())
+            self.manifest = Manifest.parse(manifest.read_bytes())
         except (ValueError, TypeError) as error:
             raise ValueError(f"cannot read {manifest}: {error}") from None
-        text = json.dumps(self.design.described, sort_keys=True)
-        self._digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+        stages, first_version, _ = self.manifest
+        self.design, self.blocks = stages[-1], list(blocks_of(stages, first_version))
 
     @classmethod
     def prepare(cls, path: atomic.StrPath, design: Design) -> "Folder":
-        """Start a sweep, or check that the one already there has the same parameters."""
+        """Start a sweep, or see to it that the one already there has these runs."""
         root = Path(path)
         root.mkdir(parents=True, exist_ok=True)
         manifest = root / "manifest.json"
         if not (root / "chunks").exists() and not manifest.exists():
             with atomic.claimed(manifest, "another sweep"):
                 if not manifest.exists():  # shards race here, and the first one decides
-                    atomic.remove_drafts(manifest)
-                    stored = {"format": FORMAT, "version": VERSION, "parameters": design.described}
-                    with atomic.replacing(manifest) as file:
-                        file.write(json.dumps(stored, indent=1).encode() + b"\n")
-        folder = cls(root)
-        differences = [
-            f"{name} is {reprlib.repr(stored)} there, not {reprlib.repr(design.described[name])}"
-            for name, stored in folder.design.described.items()
-            if stored != design.described[name]
-        ]
-        if differences:
-            raise ValueError(f"{root} holds a different sweep: {'; '.join(differences)}")
+                    Manifest([design]).write(manifest)
+        if (folder := cls(root))._grown(design):
+            with atomic.claimed(manifest, "another sweep"):
+                if grown := cls(root)._grown(design):
+                    grown.write(manifest)
+            folder = cls(root)
         folder._chunks.mkdir(exist_ok=True)
         return folder
+
+    def _grown(self, design: Design) -> Manifest | None:
+        """The manifest after taking in some runs, unless they are all here."""
+        try:
+            joined = self.design.joined(design)
+        except ValueError as error:
+            raise ValueError(f"{self.path} holds a different sweep: {error}") from None
+        stages = [*self.manifest.stages, joined]
+        return None if joined is self.design else self.manifest._replace(stages=stages)
+
+    def chunks(self) -> Iterator[Chunk]:
+        """Every chunk. Growing only adds to the end."""
+        return (chunk for block in self.blocks for chunk in chunks_of(block, block.design.shapes))
 
     def protect(self, output: atomic.StrPath) -> None:
         """Refuse an output that would take the place of part of the sweep."""
@@ -89,7 +77,7 @@ class Folder:
             raise ValueError(f"{os.fsdecode(output)} is part of the sweep; write somewhere else")
 
     def _identity(self, chunk: Chunk) -> str:
-        return f"{self._digest} {chunk.name}"
+        return f"{chunk.block.digest} {chunk.name}"
 
     def write(self, chunk: Chunk, results: Ints) -> None:
         """Store a row for each of `COLUMNS`."""

@@ -1,5 +1,6 @@
 """`sweep`: settle the runs that a folder lacks."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -9,16 +10,19 @@ import numpy as np
 from fastlife._convert import checks
 from fastlife._files.atomic import StrPath
 from fastlife._kernels import tuning
-from fastlife._kernels.batch.fates import settle_packed
+from fastlife._kernels.batch.fates import races_pay, settle_packed
 from fastlife._kernels.bounded.bitboard import bytes_needed
 from fastlife._kernels.cells import soup
 from fastlife._kernels.cells.bits import count_each, words_for
 from fastlife._kernels.machine import host
-from fastlife._model.rule import DEFAULT_RULE
+from fastlife._kernels.machine.processor import BITS
+from fastlife._kernels.machine.threads import thread_count
+from fastlife._model.rule import DEFAULT_RULE, LIFE
 from fastlife._mpi.world import World
 from fastlife._warmup import warm_sweeps
 
-from .design import Chunk, Design, batch_limit
+from .chunks import Block, Chunk, batch_limit
+from .design import Design
 from .folder import Folder
 
 
@@ -39,9 +43,9 @@ def sweep(
     """Settle `runs` random boards for every combination of size, density and rule.
 
     Each size is a side or a (height, width), and `rules` may be "all". Results go to the folder
-    `out`, for `collect`. Calling again does only what is missing. `shard=(i, n)` does the ith of n
-    parts, and the ranks of an mpi4py communicator `comm` share the work. Returns how many runs
-    this call did.
+    `out`, for `collect`. Calling again does only what is missing, and may add runs, sizes,
+    densities or rules. `shard=(i, n)` does the ith of n parts, and the ranks of an mpi4py
+    communicator `comm` share the work. Returns how many runs this call did.
     """
     world = World(comm)
     design = Design.checked(
@@ -65,7 +69,7 @@ class Job:
     ) -> None:
         self._design, self._world = design, world
         world.together(lambda: self._check(shard, threads))
-        self._folder = world.from_root(lambda: Folder.prepare(out, design))
+        self.folder = world.from_root(lambda: Folder.prepare(out, design))
         world.compile_once(warm_sweeps)
 
     def _check(self, shard: Any, threads: int | None) -> None:
@@ -80,48 +84,78 @@ class Job:
                 3 * bytes_needed(height, width), f"settling a {height} × {width} board"
             )
 
-    def _is_mine(self, chunk: Chunk) -> bool:
-        turn, shard = divmod(chunk.number, self._shards)
-        return shard == self._shard and turn % self._world.size == self._world.rank
+    def _wanted(self, block: Block) -> Callable[[Chunk], bool]:
+        """Which of a block's chunks have runs that were asked for."""
+        asked, own = self._design, block.design
+        if asked == self.folder.design:
+            return lambda chunk: True
+        rules, densities = set(asked.rules), set(asked.densities)
+        by_rule = np.array([rule in rules for rule in own.rules])
+        by_density = np.array([density in densities for density in own.densities])
+
+        def wanted(chunk: Chunk) -> bool:
+            rule, density, repeat = block.split(chunk.numbers)
+            found = by_rule[rule] & by_density[density] & (repeat < asked.runs)
+            return chunk.shape in asked.shapes and bool(found.any())
+
+        return wanted
+
+    def _mine(self) -> Iterator[Chunk]:
+        wanted = {block.tag: self._wanted(block) for block in self.folder.blocks}
+        for number, chunk in enumerate(self.folder.chunks()):
+            turn, shard = divmod(number, self._shards)
+            mine = shard == self._shard and turn % self._world.size == self._world.rank
+            if mine and wanted[chunk.block.tag](chunk):
+                yield chunk
 
     @property
     def size(self) -> int:
         """How many runs fall to this process, done or not."""
-        return sum(len(chunk.runs) for chunk in self._design.chunks() if self._is_mine(chunk))
+        return sum(len(chunk.runs) for chunk in self._mine())
 
     def _missing(self, progress: Callable[[int], object]) -> Iterator[Chunk]:
-        for chunk in filter(self._is_mine, self._design.chunks()):
-            if self._folder.problem(chunk):
+        for chunk in self._mine():
+            if self.folder.problem(chunk):
                 yield chunk
             else:
                 progress(len(chunk.runs))
 
     def run(self, progress: Callable[[int], object] = lambda runs: None) -> int:
         """Do what is missing, and return how many runs that was."""
-        self._folder.remove_drafts()
-        missing = self._missing(progress)
-        done, wanted, waiting = 0, 0, next(missing, None)
-        while waiting:
-            batch, count, shape = [waiting], len(waiting.runs), waiting.shape
-            while (waiting := next(missing, None)) and waiting.shape == shape:
-                if count + len(waiting.runs) > min(wanted, batch_limit(shape)):
-                    break
-                batch.append(waiting)
-                count += len(waiting.runs)
-            start = time.monotonic()
-            self._settle(batch)
-            growth = min(4, tuning.BATCH_SECONDS / (time.monotonic() - start + 1e-6))
-            wanted = int(count * max(1, growth)) if waiting and waiting.shape == shape else 0
-            done += count
-            progress(count)
+        self.folder.remove_drafts()
+        done = 0
+        for _, alike in itertools.groupby(
+            self._missing(progress), lambda c: (c.block.tag, c.shape)
+        ):
+            waiting: Chunk | None = next(alike)
+            wanted = 0
+            while waiting:
+                batch, count = [waiting], len(waiting.runs)
+                most = min(wanted or self._first_batch(waiting), batch_limit(waiting.shape))
+                while (waiting := next(alike, None)) and count + len(waiting.runs) <= most:
+                    batch.append(waiting)
+                    count += len(waiting.runs)
+                start = time.monotonic()
+                self._settle(batch)
+                growth = tuning.BATCH_SECONDS / (time.monotonic() - start + 1e-6)
+                wanted = int(count * min(max(1, growth), tuning.BATCH_GROWTH))
+                done += count
+                progress(count)
         return done
 
+    def _first_batch(self, chunk: Chunk) -> int:
+        """A guess at how many runs take a moment, or what fills the vectors if that is more."""
+        design, (height, width) = chunk.block.design, chunk.shape
+        lifetime = design.max_generations
+        if design.rules == (LIFE,):
+            lifetime = min(lifetime, tuning.TYPICAL_LIFETIME)
+        full = BITS * thread_count(self._limit, design.runs_a_size) * races_pay(BITS, height, width)
+        return max(full, tuning.FIRST_BATCH_UPDATES // (height * width * (lifetime + 1)))
+
     def _settle(self, batch: list[Chunk]) -> None:
-        design, (height, width) = self._design, batch[0].shape
-        numbers = np.concatenate(
-            [np.arange(c.runs.start, c.runs.stop, dtype=np.int64) for c in batch]
-        )
-        rule, density, repeat = design.split(numbers)
+        block, (height, width) = batch[0].block, batch[0].shape
+        design, numbers = block.design, np.concatenate([chunk.numbers for chunk in batch])
+        rule, density, repeat = block.split(numbers)
         boards = np.empty((len(numbers), height, words_for(width)), np.uint64)
         seeds = design.seeds((height, width), density, repeat)
         soup.fill(boards, width, seeds, np.take(design.densities, density), 0, self._limit)
@@ -131,5 +165,5 @@ class Job:
         )
         results = np.vstack([count_each(boards), fates])
         for chunk in batch:
-            self._folder.write(chunk, results[:, : len(chunk.runs)])
+            self.folder.write(chunk, results[:, : len(chunk.runs)])
             results = results[:, len(chunk.runs) :]

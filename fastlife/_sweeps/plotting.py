@@ -1,6 +1,8 @@
-"""The picture of a sweep: the distribution of lifetimes, and final against initial density."""
+"""The picture of a sweep: lifetimes, final against initial density, and lifetime against size."""
 
+import math
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +11,25 @@ import numpy as np
 from fastlife._files import atomic
 from fastlife._model.aliases import Ints
 
+from .runs import Summary
+
 _FORMATS = (".png", ".svg", ".pdf")
 _MOST_SERIES = 10  # beyond this, rules and sizes are pooled
 _EDGES = np.unique(np.rint(2 ** np.arange(0, 61, 0.25, dtype=float)))
+_OTHERS = "others"
+
+Point = tuple[float, float, float]  # x, y and y's error
 
 
-def _label(summary: dict[str, Any]) -> str:
+def _pooled(label: str, series: Collection[str]) -> str:
+    return label if label in series or len(series) < _MOST_SERIES else _OTHERS
+
+
+def _style(label: str) -> dict[str, Any]:
+    return {"color": "0.7", "zorder": 0} if label == _OTHERS else {}
+
+
+def _label(summary: Summary) -> str:
     return "{rule}, {width}×{height}".format(**summary)
 
 
@@ -31,32 +46,70 @@ class Chart:
         if Path(path).suffix.lower() not in _FORMATS:
             raise ValueError(f"the plot's name must end in {', '.join(_FORMATS)}, not {path}")
         atomic.check_writable(path)
-        self._path, self._figure = Path(path), Figure(figsize=(11, 4.2), layout="constrained")
+        self._path, self._figure = Path(path), Figure(layout="constrained")
         self._counts: dict[str, Any] = defaultdict(lambda: np.zeros(len(_EDGES) - 1))
 
-    def add(self, summary: dict[str, Any], lifetimes: Ints) -> None:
+    def add(self, summary: Summary, lifetimes: Ints) -> None:
         """Count some lifetimes of one combination."""
-        label = _label(summary)
-        pooled = label not in self._counts and len(self._counts) >= _MOST_SERIES
-        self._counts["others" if pooled else label] += np.histogram(lifetimes.clip(1), _EDGES)[0]
+        self._counts[_pooled(_label(summary), self._counts)] += np.histogram(
+            lifetimes.clip(1), _EDGES
+        )[0]
 
-    def save(self, summaries: list[dict[str, Any]]) -> None:
+    def save(self, summaries: list[Summary]) -> None:
         """Draw and write the picture."""
-        lifetimes, densities = self._figure.subplots(1, 2)
-        series = defaultdict(list)
-        for summary in summaries:
-            point = summary["density"], summary["final_density"], summary["final_density_error"]
-            series[_label(summary) if _label(summary) in self._counts else "others"].append(point)
+        drawings = [self._draw_lifetimes, self._draw_densities]
+        if len({(summary["width"], summary["height"]) for summary in summaries}) > 1:
+            drawings.append(_draw_sizes)
+        self._figure.set_size_inches(5.5 * len(drawings), 4.2)
+        for draw, axes in zip(drawings, self._figure.subplots(1, len(drawings)), strict=True):
+            draw(axes, summaries)
+        with atomic.replacing(self._path) as file:
+            self._figure.savefig(file, format=self._path.suffix[1:].lower(), dpi=120)
+
+    def _draw_lifetimes(self, axes: Any, summaries: list[Summary]) -> None:
         used = np.flatnonzero(sum(self._counts.values()))
         first, last = (used[0], used[-1] + 1) if used.size else (0, 1)
         for label, counts in self._counts.items():
-            colour = {"color": "0.7", "zorder": 0} if label == "others" else {}
             shares = counts[first:last] / max(1, counts.sum())
-            lifetimes.stairs(shares, _EDGES[first : last + 1], label=label, **colour)
-            x, y, error = np.transpose(series[label])
-            densities.errorbar(x, y, error, fmt="." if colour else ".-", **colour)
-        lifetimes.set(xscale="log", xlabel="lifetime (generations)", ylabel="share of settled runs")
-        densities.set(xlabel="initial density", ylabel="mean final density")
-        lifetimes.legend(frameon=False)
-        with atomic.replacing(self._path) as file:
-            self._figure.savefig(file, format=self._path.suffix[1:].lower(), dpi=120)
+            axes.stairs(shares, _EDGES[first : last + 1], label=label, **_style(label))
+        axes.set(xscale="log", xlabel="lifetime (generations)", ylabel="share of settled runs")
+        if self._counts:
+            axes.legend(frameon=False)
+
+    def _draw_densities(self, axes: Any, summaries: list[Summary]) -> None:
+        series = defaultdict(list)
+        for summary in summaries:
+            point = summary["density"], summary["final_density"], summary["final_density_error"]
+            series[_label(summary) if _label(summary) in self._counts else _OTHERS].append(point)
+        _draw_series(axes, series)
+        if unsettled := [s for s in summaries if s["unsettled"] == s["runs"]]:
+            points = np.transpose([(s["density"], s["final_density"]) for s in unsettled])
+            axes.plot(*points, "kx", label="none settled: at the last generation")
+            axes.legend(handles=axes.lines[-1:], frameon=False)
+        axes.set(xlabel="initial density", ylabel="mean final density")
+
+
+def _draw_sizes(axes: Any, summaries: list[Summary]) -> None:
+    series: dict[str, list[Point]] = defaultdict(list)
+    for summary in summaries:
+        if summary["lifetime"] > 0:
+            label = "{rule}, density {density}".format(**summary)
+            side = math.sqrt(summary["width"] * summary["height"])
+            point = side, summary["lifetime"], summary["lifetime_error"]
+            series[_pooled(label, series)].append(point)
+    _draw_series(axes, {label: sorted(points) for label, points in series.items()})
+    axes.set(xlabel="side (square root of the cells)", ylabel="mean lifetime of settled runs")
+    if series:
+        axes.set(xscale="log", yscale="log")
+        sides = sorted({point[0] for points in series.values() for point in points})
+        axes.set_xticks(sides[:: len(sides) // 9 + 1], minor=False)
+        axes.set_xticks([], minor=True)
+        axes.xaxis.set_major_formatter("{x:.0f}")
+        axes.legend(frameon=False, fontsize="small")
+
+
+def _draw_series(axes: Any, series: dict[str, list[Point]]) -> None:
+    for label, points in series.items():
+        axes.errorbar(
+            *np.transpose(points), fmt="." if _style(label) else ".-", label=label, **_style(label)
+        )

@@ -18,15 +18,20 @@ from .stacks import grid_shape
 MAX_CAP = 1 << 60
 
 
+def races_pay(count: int, height: int, width: int) -> bool:
+    """Whether so many boards are better settled together than one at a time."""
+    single_cost = tuning.LONE_SETTLING_COST * height * width + tuning.BOARD_STEP_COST
+    return stacks.worth_slicing(min(count, BITS), height, width, single_cost)
+
+
 def settle_packed(
     packed: Words, width: int, edges: Edges, rules: Sequence[Rule], cap: int, limit: int | None
 ) -> tuple[Ints, Words]:
     """Rows of lifetimes, periods and populations, and the boards that those populations are of."""
     count, height, _ = packed.shape
-    single_cost = tuning.LONE_SETTLING_COST * height * width + tuning.BOARD_STEP_COST
     if not packed.size:
         times, final = np.repeat([[0], [1]] if cap else [[-1], [-1]], count, axis=1), packed
-    elif stacks.worth_slicing(min(count, BITS), height, width, single_cost):
+    elif races_pay(count, height, width):
         times, final = races.settle_stack(
             packed, grid_shape(height, width, edges), rules, cap, limit
         )
