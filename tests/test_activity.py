@@ -152,3 +152,11 @@ def test_a_board_that_is_all_asleep_needs_no_looks(spy):
     board.step(10**30 + 1)
     assert live_cells(board) == {(4, 5), (5, 5), (6, 5)}
     assert len(looks) <= 1
+
+
+def test_the_command_line_quotes_no_rate_for_skipped_work(cli):
+    facts = dict(
+        line.split(None, 1) for line in cli("run --random 0.4 --size 99 -n 1e15").splitlines()
+    )
+    assert facts["skipped"].startswith("99.9%")
+    assert float(facts["rate"].split()[0]) < 1e14

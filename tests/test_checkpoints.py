@@ -2,6 +2,7 @@
 
 import errno
 import gzip
+import itertools
 import json
 import os
 import random
@@ -13,6 +14,7 @@ import pytest
 from fastlife import Board, load
 from fastlife._files import atomic, locks
 
+from .reference import R_PENTOMINO, world_after
 from .support import FASTLIFE, execute, launch, wait_until, with_file_size_limit
 
 BOARD = "run --random 0.4 --size 200x100 --seed 3 --boundary wrap --checkpoint c.pbm"
@@ -20,7 +22,9 @@ PLANE = "run r.rle --checkpoint c.mc"
 
 
 @pytest.mark.parametrize("command", [BOARD, PLANE, "run r.rle --size 99 --checkpoint state"])
-def test_a_run_can_be_extended_or_repeated(cli, here, command):
+@pytest.mark.parametrize("flags", ["", "--activity "])
+def test_a_run_can_be_extended_or_repeated(cli, here, command, flags):
+    command = command.replace("--checkpoint", flags + "--checkpoint")
     cli(f"{command.partition('--checkpoint')[0]} -n 100 --every 7 --series whole.csv -o whole.rle")
     for n in (0, 10, 21, 100, 100):
         summary = cli(f"{command} -n {n} --every 7 --series s.csv -o out.rle --json")
@@ -78,7 +82,7 @@ def test_a_damaged_checkpoint_is_refused_and_kept(cli, here, command):
 
 
 def test_killed_at_any_moment(cli, here):
-    command = "run --random 0.4 --size 1500 --seed 1 -n 8000 --every 10 --series s.csv"
+    command = "run --random 0.4 --size 2500 --rule B2/S --seed 1 -n 20000 --every 10 --series s.csv"
     cli(command.replace("s.csv", "whole.csv") + " -o whole.pbm")
     command += " --checkpoint c.pbm --checkpoint-every 0"
     chance = random.Random(0)
@@ -115,17 +119,18 @@ def test_a_failed_write_keeps_the_last_checkpoint(cli, here):
 
 def test_a_second_copy_is_refused_and_the_first_goes_on(cli, here, monkeypatch):
     monkeypatch.setattr(locks, "_PATIENCE_SECONDS", 0)
-    first = launch([*FASTLIFE, *BOARD.split(), "-n", "1e15", "--checkpoint-every", "0"])
+    command = BOARD + " --rule B2/S"
+    first = launch([*FASTLIFE, *command.split(), "-n", "1e15", "--checkpoint-every", "0"])
     try:
         wait_until(lambda: os.path.exists("c.pbm"), first)
         for _ in range(50):
-            assert "c.pbm is in use by another run" in cli(BOARD + " -n 1e15", 1)
+            assert "c.pbm is in use by another run" in cli(command + " -n 1e15", 1)
         reached = load("c.pbm").generation
         wait_until(lambda: load("c.pbm").generation > reached, first)
     finally:
         first.kill()
         first.communicate()
-    cli(f"{BOARD} -n {load('c.pbm').generation + 1}")
+    cli(f"{command} -n {load('c.pbm').generation + 1}")
     assert not list(here.glob(".*"))
 
 
@@ -157,3 +162,19 @@ def test_a_gzipped_series_with_tabs_resumes(cli, here):
     text = gzip.decompress((here / "s.tsv.gz").read_bytes())
     assert text == b"generation\tpopulation\n0\t5\n1\t6\n2\t7\n"
     assert "use .csv or .tsv" in cli(f"{PLANE} -n 3 --series s.xlsx", 1)
+
+
+def test_activity_between_samples_keeps_the_last_one(cli, here):
+    command = f"{PLANE} --series s.csv --every 4 --activity"
+    for n, kept in ((3, ["c.mc.sample-0.mc"]), (6, ["c.mc.sample-1.mc"]), (8, []), (9, None)):
+        cli(f"{command} -n {n}")
+        assert kept in (None, [path.name for path in here.glob("*sample*")])
+    worlds = [world_after(R_PENTOMINO, n) for n in (0, 0, 4, 8, 9)]
+    rows = [f"{len(b)},{len(a ^ b)}" for a, b in itertools.pairwise(worlds)]
+    assert [row[2:] for row in (here / "s.csv").read_text().split()[1:]] == rows
+    assert "same --series, --every and --activity" in cli(
+        f"{PLANE} --series s.csv --every 4 -n 12", 1
+    )
+    (here / "c.mc.sample-2.mc").unlink()
+    assert "needs generation 8" in cli(f"{command} -n 12", 1)
+    assert "--series, which is not given" in cli("run r.rle --activity", 1)

@@ -171,7 +171,7 @@ def test_watch_restores_the_terminal(cli):
 
 
 def test_long_work_shows_a_bar():
-    status, shown = on_a_terminal("run --random 0.5 -n 1e12", "gen/s")
+    status, shown = on_a_terminal("run --random 0.5 --rule B2/S -n 1e12", "gen/s")
     assert status == 130
     assert "stopped at generation" in shown and "Traceback" not in shown
 

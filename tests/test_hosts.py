@@ -17,6 +17,7 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Board, Universe
+from fastlife._kernels import tuning
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.signals import uninterrupted
 
@@ -94,7 +95,7 @@ def interrupt(action):
     "make",
     [
         lambda: Board(soup((60, 60)), rule="B2/S"),
-        lambda: Board(soup((999, 999))),
+        lambda: Board(soup((999, 999)), rule="B34/S34"),
         *(
             lambda e=e: Universe.from_array(soup((9, 9)), rule="B2/S", engine=e)
             for e in ("tiles", "hashlife")
@@ -122,7 +123,8 @@ def test_one_signal_calls_an_event_loops_handler_once():
 
 
 @pytest.mark.parametrize("kernel", ["serial", "parallel", "bitpacked"])
-def test_ctrl_c_leaves_no_marks(kernel):
+def test_ctrl_c_leaves_no_marks(monkeypatch, kernel):
+    monkeypatch.setattr(tuning, "LOOK_FOR_CYCLES", 10**16)
     blinkers = np.tile([[0] * 5, [0] * 5, [0, 1, 1, 1, 0], [0] * 5, [0] * 5], (60, 60)).astype("i1")
     board = fastlife.evolve(blinkers, 100, kernel=kernel)
     interrupt(lambda: fastlife.step(board, 10**15, kernel=kernel))

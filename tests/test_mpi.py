@@ -26,6 +26,17 @@ for shape in [(4, 70), (13, 5), (1031, 333)]:
             split.step(n, threads=2)
             assert numpy.array_equal(split.local_array(), whole[split.rows.start : split.rows.stop])
         assert (split.population, split.generation) == (whole.population, 158)
+for density, boundary, shape in [(0.4, "dead", (50, 70)), (0.4, "wrap", (1031, 333)),
+                                 (0.02, "wrap", (4100, 1100))]:
+    one = fastlife.Board.random(shape, density, seed=2, boundary=boundary)
+    many = fastlife.DistributedBoard.random(comm, shape, density, seed=2, boundary=boundary)
+    if density < 0.1:
+        many.step(2000)
+        one.step(2000)
+        assert many._pattern._cells.layout.name == "patches"
+    for n, every in [(200, 1), (100, 7), (450, 200)]:
+        assert numpy.array_equal(many.series(n, every=every), one.series(n, every=every))
+    assert numpy.array_equal(many.local_array(), one[many.rows.start : many.rows.stop])
 for name in ("b.pbm", "b.rle", "b.npy", "b.pbm.gz", "b.png"):
     split.save(name)
     if comm.rank == 0:
@@ -68,12 +79,12 @@ def test_bands_match_one_process(here, ranks):
 
 
 def test_a_run_resumes_on_other_numbers_of_ranks(here):
-    series = ["--series", "s.csv", "--every", "50"]
+    series = ["--series", "s.csv", "--every", "50", "--activity"]
     for ranks, n in ((3, 60), (1, 120), (2, 200)):
         result = execute([*mpiexec(ranks), *FASTLIFE, *RUN, *series, "-n", n])
         assert result.stdout.count("population") == 1, result.stderr
     assert load("c.pbm") == expected(200)
-    rows = [f"{n},{expected(n).population}" for n in range(0, 201, 50)]
+    rows = ["{},{},{}".format(*row) for row in zip(*expected(0).series(200, every=50), strict=True)]
     assert (here / "s.csv").read_text().split()[1:] == rows
 
 

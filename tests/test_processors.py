@@ -16,8 +16,9 @@ x86 = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="
 BOUNDED = """
 import fastlife
 from fastlife._kernels.machine.processor import BITS
+from fastlife._kernels import tuning
 from tests.reference import board_after
-from tests.support import beside_locked_pages, live_cells, soup
+from tests.support import beside_locked_pages, layout, live_cells, soup
 
 cells = soup((401, 333))
 for rule, boundary in [("B3/S23", "dead"), ("B3/S23", "wrap"), ("B3678/S01478", "dead")]:
@@ -32,6 +33,14 @@ for width in (1, 15, 16, 33, 64, 65, 150):
             assert (board == alive * board_after(soup((5, width)), 2, "B3/S23", boundary)).all()
     fastlife.step(rows := soup((5, width)).tolist(), kernel="serial")
     assert rows == board_after(soup((5, width))).tolist()
+for shape, density, n in [((401, 333), 0.4, 60), ((300, 1100), 0.002, 20)]:
+    tuning.PATIENCE = 0
+    board = fastlife.Board(start := soup(shape, 1, density), boundary="wrap")
+    before = board_after(start, n - 1, boundary="wrap")
+    found, after = board.series(n, threads=1), board_after(before, boundary="wrap")
+    assert layout(board) == ("strips" if density > 0.1 else "patches")
+    assert (found.population[-1], found.activity[-1]) == (after.sum(), (before != after).sum())
+    assert (board.to_array() == after).all()
 print(BITS)
 """
 THE_REST = """

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 import fastlife
 from fastlife import evolve, step
 from fastlife._kernels import tuning, twopass
-from fastlife._kernels.batch import stacks
+from fastlife._kernels.batch import runs
 from fastlife._kernels.bounded import bitpacked
 from fastlife._kernels.cells import cpython, packing
 from fastlife._kernels.machine import host
@@ -171,7 +171,7 @@ def test_eager_threads_are_used(eager_threads, spy, shape, options):
 
 @pytest.mark.parametrize(("shape", "sliced"), [((255, 9, 20), True), ((4, 300, 300), False)])
 def test_small_boards_are_sliced_and_large_ones_are_not(spy, shape, sliced):
-    calls = spy(stacks, "_step")
+    calls = spy(runs, "_step")
     assert_array_equal(evolve(soup(shape), 2), [board_after(board, 2) for board in soup(shape)])
     assert bool(calls) == sliced
 

@@ -334,4 +334,5 @@ def test_a_rule_that_never_settles_has_a_density(cli):
         9,
         pytest.approx(runs["population"].mean() / 400),
     )
+    assert row["unsettled_density"] == row["final_density"]
     assert Image.open("p.png").width > 1500  # with lifetime against size

@@ -1,6 +1,7 @@
 """`series`, `history`, `random`, and the final boards of `settle`."""
 
 import itertools
+import signal
 import time
 
 import numpy as np
@@ -296,3 +297,26 @@ def test_the_final_boards_of_settle(monkeypatch, sliced, seed, rule, boundary, c
     for board, found in zip(boards, final, strict=True):
         settled, lifetime, _, _ = fate(board, cap, rule, boundary)
         assert_array_equal(found, board_after(board, lifetime if settled else cap, rule, boundary))
+
+
+@pytest.mark.parametrize("shape", [(20, 20), (300, 300), (1100, 1100)])
+def test_ctrl_c_leaves_a_true_generation(monkeypatch, shape):
+    monkeypatch.setattr(tuning, "UPDATES_PER_CALL", 1 << 20)
+    monkeypatch.setattr(tuning, "PATIENCE", 1)
+    board = Board.empty(shape, boundary="wrap")
+    for cell in GLIDER:
+        board[cell] = 1
+    board.series(100)
+    board.step(100)
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        for run in [board.series, board.step] * 15:
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_VIRTUAL, 1e-3)
+                while True:
+                    run(10**5)
+            laps, phase = divmod(board.generation, 4)
+            glider = moved(world_after(GLIDER, phase), laps, laps)
+            assert live_cells(board) == {(r % shape[0], c % shape[1]) for r, c in glider}
+    finally:
+        signal.signal(signal.SIGVTALRM, before)

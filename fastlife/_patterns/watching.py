@@ -4,6 +4,7 @@ Short intervals are counted inside the kernels, many to a call. Beside a long on
 nothing, so it is stepped in the ordinary way, and compared with a copy from its start.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ def _dtype(largest: int) -> type:
 
 def blank_series(first: int, generations: int, every: int, stack: tuple[int, ...] = ()) -> Series:
     """Room for a series, with its generations filled in."""
-    count, boards = sample_count(generations, every), int(np.prod(stack))
+    count, boards = sample_count(generations, every), math.prod(stack)
     each = f" of {boards:,} boards" * bool(stack)
     host.require_memory(8 * count * (1 + 2 * boards), f"a series of {brief(count)} samples{each}")
     times: Numbers = np.arange(count, dtype=_dtype(first + generations + every))

@@ -53,7 +53,8 @@ def _summaries(
                 table((line * len(periods) % tuple(piece.T.ravel().tolist())).encode())
         if runs := final.count + at_cap.count:
             summary |= {"runs": runs, "unsettled": at_cap.count} | lifetime.named("lifetime")
-            yield summary | (final if final.count else at_cap).named("final_density")
+            summary |= (final if final.count else at_cap).named("final_density")
+            yield summary | at_cap.named("unsettled_density")
 
 
 def collect(
@@ -66,10 +67,10 @@ def collect(
     """Summarise a sweep, writing each run to the CSV file `out` and a picture to `plot`.
 
     Returns a dict for each combination: rule, width, height, boundary, density, runs, unsettled,
-    and over the settled runs the mean lifetime and final_density, with their standard errors as
-    lifetime_error and final_density_error. If none settled, final_density is that at the last
-    generation. Missing or damaged chunks raise `ValueError`, unless `partial` is set, which leaves
-    their runs out.
+    the mean lifetime and final_density of the settled runs, and the mean unsettled_density of the
+    others at the last generation, which is also the final_density if none settled. Each mean has
+    its standard error, such as lifetime_error. Missing or damaged chunks raise `ValueError`, unless
+    `partial` is set, which leaves their runs out.
     """
     sweep, chart = Folder(folder), None
     for path in filter(None, (out, plot)):

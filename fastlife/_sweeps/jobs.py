@@ -90,8 +90,8 @@ class Job:
         if asked == self.folder.design:
             return lambda chunk: True
         rules, densities = set(asked.rules), set(asked.densities)
-        by_rule = np.array([rule in rules for rule in own.rules])
-        by_density = np.array([density in densities for density in own.densities])
+        by_rule = np.array([rule in rules for rule in own.rules], bool)
+        by_density = np.array([density in densities for density in own.densities], bool)
 
         def wanted(chunk: Chunk) -> bool:
             rule, density, repeat = block.split(chunk.numbers)

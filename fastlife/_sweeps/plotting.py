@@ -82,9 +82,9 @@ class Chart:
             point = summary["density"], summary["final_density"], summary["final_density_error"]
             series[_label(summary) if _label(summary) in self._counts else _OTHERS].append(point)
         _draw_series(axes, series)
-        if unsettled := [s for s in summaries if s["unsettled"] == s["runs"]]:
-            points = np.transpose([(s["density"], s["final_density"]) for s in unsettled])
-            axes.plot(*points, "kx", label="none settled: at the last generation")
+        if unsettled := [s for s in summaries if 2 * s["unsettled"] > s["runs"]]:
+            points = np.transpose([(s["density"], s["unsettled_density"]) for s in unsettled])
+            axes.plot(*points, "kx", label="unsettled runs, where most are")
             axes.legend(handles=axes.lines[-1:], frameon=False)
         axes.set(xlabel="initial density", ylabel="mean final density")
 
@@ -105,7 +105,7 @@ def _draw_sizes(axes: Any, summaries: list[Summary]) -> None:
         axes.set_xticks(sides[:: len(sides) // 9 + 1], minor=False)
         axes.set_xticks([], minor=True)
         axes.xaxis.set_major_formatter("{x:.0f}")
-        axes.legend(frameon=False, fontsize="small")
+        axes.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def _draw_series(axes: Any, series: dict[str, list[Point]]) -> None:

@@ -53,7 +53,7 @@ class _Reader:
                 initial, lifetime, period, population = self._results[:, -self._left :][:, :count]
                 repeats = self._block.first + done + np.arange(count, dtype=np.int64)
                 seeds = design.seeds(self._shape, np.full_like(repeats, density), repeats)
-                yield np.array([repeats, seeds, initial, period > 0, lifetime, period, population])
+                yield np.stack([repeats, seeds, initial, period > 0, lifetime, period, population])
             self._left, done = self._left - count, done + count
 
 

@@ -30,7 +30,7 @@ def settle_packed(
     """Rows of lifetimes, periods and populations, and the boards that those populations are of."""
     count, height, _ = packed.shape
     if not packed.size:
-        times, final = np.repeat([[0], [1]] if cap else [[-1], [-1]], count, axis=1), packed
+        times, final = np.full((2, count), [[0], [1]] if cap else -1, np.int64), packed
     elif races_pay(count, height, width):
         times, final = races.settle_stack(
             packed, grid_shape(height, width, edges), rules, cap, limit

@@ -13,7 +13,10 @@ from .patches import ROWS
 from .rows import Rows
 
 # Places that are spread evenly over a square, in no line or lattice that a pattern would share.
-_DOWN, _ACROSS = np.outer([0.7548776662, 0.5698402910], np.arange(tuning.SCOUTED_PATCHES) + 0.5) % 1
+_PLACES = [
+    ((n + 0.5) * 0.7548776662 % 1, (n + 0.5) * 0.569840291 % 1)
+    for n in range(tuning.SCOUTED_PATCHES)
+]
 
 
 def share_awake(words: Words, rule: Rule) -> float:
@@ -22,11 +25,9 @@ def share_awake(words: Words, rule: Rule) -> float:
     Some are copied out with a margin, and stepped as a small board.
     """
     height, width = min(len(words), ROWS + 4), min(words.shape[1], LANES)
-    tops = (_DOWN * (len(words) - height + 1)).astype(int).tolist()
-    lefts = (_ACROSS * (words.shape[1] - width + 1)).astype(int).tolist()
-    before = np.array(
-        [words[y : y + height, x : x + width] for y, x in zip(tops, lefts, strict=True)]
-    )
+    down, across = len(words) - height + 1, words.shape[1] - width + 1
+    corners = ((int(y * down), int(x * across)) for y, x in _PLACES)
+    before = np.stack([words[y : y + height, x : x + width] for y, x in corners])
     sample = Rows(len(before) * height, 64 * width, DEAD_EDGES, zeroed=False)
     sample.read()[:] = before.reshape(-1, width)
     sample.advance(2, rule_table(rule), 1)

@@ -57,7 +57,7 @@ class Tree:
         Squares of the result may be equal or empty without having the same name.
         """
         a, b = self._grown(other.level), other._grown(self.level)
-        left, right = (np.array([0, len(tree.tables[-1]) - 1]) for tree in (a, b))
+        left, right = (np.array([0, len(tree.tables[-1]) - 1], np.int64) for tree in (a, b))
         tables: list[Ids] = []
         for mine, theirs in zip(a.tables[::-1], b.tables[::-1], strict=True):
             quarters = mine[left].astype(np.int64) << 32 | theirs[right]
