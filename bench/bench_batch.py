@@ -101,7 +101,7 @@ def bench_modest_sweep(race, scale, tmp_path, runs, size):
     ours = timing(fresh, sweep, lambda folder: fastlife.results(folder)["lifetime"])
     bare = timing(lambda: boards, settle, lambda fates: fates.lifetime)
     trials = (Trial("sweep", run, table["lifetime"], threads="all") for run in (ours, bare))
-    race(*trials, title=title, at_least=0.8, rounds=scale(3, 1))
+    race(*trials, title=title, at_least=0.8)
 
 
 def _on_two_ranks(side: int, generations: int) -> dict:

@@ -168,13 +168,17 @@ def unpack_into(array: Array, words: Words, limit: int | None = None, alive: flo
 def fill_frames(
     frames: Array, samples: Iterable[tuple[Words, int]], limit: int | None, alive: float
 ) -> None:
-    """Unpack a sample into each frame. A sample is packed rows of any width, with that width."""
-    direct = signed_view(np.asarray(frames), alive)
-    for n, (words, width) in enumerate(samples):
-        cells, one = (direct[0][n], direct[1]) if direct else (np.empty(frames.shape[1:], "i1"), 1)
-        packing.unpack(cells.reshape(-1, width), one, words.reshape(-1, words_for(width)), limit)
+    """Unpack runs of packed rows, of any width, into the frames that they fill, in order."""
+    direct, first = signed_view(np.asarray(frames), alive), 0
+    for words, width in samples:
+        rows = words.reshape(-1, words_for(width))
+        some = slice(first, first := first + len(rows) * width * len(frames) // frames.size)
+        cells, one = (
+            (direct[0][some], direct[1]) if direct else (np.empty(frames[some].shape, "i1"), 1)
+        )
+        packing.unpack(cells.reshape(-1, width), one, rows, limit)
         if not direct:
-            fill(frames[n], cells, alive)
+            fill(frames[some], cells, alive)
 
 
 def check_out(out: Any, shape: tuple[int, ...], alive: float = 1) -> None:

@@ -197,7 +197,7 @@ class Stack:
         return generations // every if short and self.worth_slicing(generations) else 0
 
     def frames(self, generations: int, every: int) -> Iterator[tuple[Words, int]]:
-        """Advance. Each later sample is packed rows and their width, good until the next."""
+        """Advance. Yields later samples, some at a time, as packed rows and their width."""
         cells, whole = (
             self._shape.height * self._shape.width,
             self._short_intervals(generations, every),
@@ -209,7 +209,7 @@ class Stack:
             count = min(batch, whole - start)
             for part in self._parts(count * (every + tuning.SLICING_COST), False):
                 self._run(part, count * every, _Samples(every, found, part.start, words_for(cells)))
-            yield from ((words.view(np.uint64), cells) for words in found[1 : count + 1])
+            yield found[1 : count + 1].view(np.uint64), cells
         for done in range(whole * every, generations, every):
             yield self.step(min(every, generations - done)), self._shape.width
 
