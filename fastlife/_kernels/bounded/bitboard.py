@@ -156,10 +156,14 @@ class Bitboard:
 
     def _choose_layout(self, generations: int, rule: Rule, limit: int | None) -> int:
         """Returns how many of the generations the choice is good for."""
-        unobserved = 0 if self._small else self.elapsed - self._looked_at
-        folded = unobserved + generations >= self._fold_after
-        if not self._small:
-            generations = self._consider_patches(generations, rule, limit, folded)
+        if self._small:
+            folded = generations >= self._fold_after
+        else:
+            now = self.elapsed
+            folded = now - self._looked_at + generations >= self._fold_after
+            if not self._scouting or now >= self._scouting[1]:
+                self._scouting = self._consider_patches(generations, rule, limit, folded)
+            generations = min(generations, self._scouting[1] - now or generations)
         if isinstance(self.layout, Patches):
             return generations
         if folded:
@@ -170,16 +174,14 @@ class Bitboard:
 
     def _consider_patches(
         self, generations: int, rule: Rule, limit: int | None, folded: bool
-    ) -> int:
-        """Enter or leave them if it is time to. Returns the generations before the next review."""
+    ) -> tuple[int, int]:
+        """Enter or leave them if that pays. Returns `_scouting`, which in patches is always due."""
         now, rows, in_patches = self.elapsed, self._rows, isinstance(self.layout, Patches)
-        began, due = self._scouting or (now, now)
-        if now < due and not in_patches:
-            return min(generations, due - now)
+        began = self._scouting[0] if self._scouting else now
         fold = best_fold(rows.height, rows.width, rows.edges) if folded else None
         cost = functools.partial(strips_cost, fold) if fold else rows.cost
         if isinstance(self.layout, Patches) and not self.layout.costs_more_than(cost(1)):
-            return generations
+            return began, now
 
         def gap(unfolding: bool) -> int:
             scouting = tuning.SCOUTING_COST + unfolding * tuning.UNFOLDING_COST * cost(1)
@@ -191,10 +193,9 @@ class Bitboard:
             awake = scout.share_awake(self.layout.read(), rule) * patch_count(rows)
             if awake * PATCH_COST <= tuning.CLEARLY_CHEAPER * cost(1):
                 self._drop_strips()
-                self.layout, self._scouting = Patches(rows, rule), (began, now)
-                return generations
-        self._scouting = began, now + gap(folded)
-        return min(generations, gap(folded))
+                self._scouting, self.layout = (began, now), Patches(rows, rule)
+                return began, now
+        return began, now + gap(folded)
 
     def _drop_strips(self) -> None:
         self.layout.read()

@@ -1,8 +1,8 @@
 """Stepping a folded board (see `fold`) that fits in one core's cache, a generation at a time.
 
 Its grid has so few rows that the halos of `trips` would outnumber them. Here the rows and a halo on
-either side are copied to a ring. Each generation overwrites the one before, a row higher, and the
-two rows that it leaves free take the next halos.
+either side form a ring. Each generation overwrites the one before, a row higher, and the two rows
+that it leaves free take the next halos. So the ring turns, by a row for each generation.
 """
 
 from fastlife._kernels.machine.jit import helper, inline, monotyped
@@ -11,21 +11,17 @@ from fastlife._kernels.tally import Watch
 from fastlife._model.aliases import Ints, Words
 
 from .fold import Fold, band_bits, count_row, fill_ghosts, row_at
-from .grid import copy_vectors, step_two_rows
+from .grid import step_two_rows
+
+HALOS = 2
 
 Shifted = tuple[int, int]  # a row, and how many bands on from each of its bits to look
 
 
-def ring_rows(fold: Fold) -> int:
-    """The rows of scratch that a ring takes."""
-    return fold.height + 2
-
-
 @inline
-def _place(fold: Fold, head: int, y: int) -> int:
-    """Where row y is, when row -1 is the ring's row `head`."""
-    n = head + y + 1
-    return row_at(fold, fold.height + (n if n < fold.height + 2 else n - fold.height - 2))
+def place(fold: Fold, turn: int, y: int) -> int:
+    """Where row y is, from -1 to the height, in a ring that has turned by less than its length."""
+    return row_at(fold, y - turn if y >= turn else y - turn + fold.height + HALOS)
 
 
 @helper
@@ -40,41 +36,37 @@ def _join(words: Words, row: int, inner: Shifted, band: int, outer: Shifted, fol
 
 
 @inline
-def _fill_halos(words: Words, head: int, fold: Fold) -> None:
+def _fill_halos(words: Words, turn: int, fold: Fold) -> None:
     height, last = fold.height, fold.bands - 1
-    top, bottom = _place(fold, head, 0), _place(fold, head, height - 1)
-    board_bottom = _place(fold, head, fold.last_height - 1)
-    _join(words, _place(fold, head, -1), (bottom, -1), 0, (board_bottom, last), fold)
-    _join(words, _place(fold, head, height), (top, 1), last, (top, -last), fold)
+    top, bottom = place(fold, turn, 0), place(fold, turn, height - 1)
+    board_bottom = place(fold, turn, fold.last_height - 1)
+    _join(words, place(fold, turn, -1), (bottom, -1), 0, (board_bottom, last), fold)
+    _join(words, place(fold, turn, height), (top, 1), last, (top, -last), fold)
     if fold.last_height < height:
-        outside = _place(fold, head, fold.last_height)
+        outside = place(fold, turn, fold.last_height)
         _join(words, outside, (outside, 0), last, (top, -last), fold)
 
 
 @monotyped
 def run_ring(
-    generations: int, words: Words, clock: Ints, fold: Fold, rule: Words, w: Watch
+    generations: int, words: Words, clock: Ints, start: int, fold: Fold, rule: Words, w: Watch
 ) -> None:
-    """Advance, and count the generations on the clock."""
-    head, sample, wait = 0, 0, w.every
-    for y in range(fold.height):
-        copy_vectors(words, row_at(fold, y) - LANES, _place(fold, 0, y) - LANES, fold.width + 2)
-        if w.fresh:
-            count_row(words, row_at(fold, y), y, fold, w, 0, 0)
+    """Advance, and count the generations on the clock, which was at `start` before any turn."""
+    turn, sample, wait = (clock[0] - start) % (fold.height + HALOS), 0, w.every
+    for y in range(fold.height * w.fresh):
+        count_row(words, place(fold, turn, y), y, fold, w, 0, 0)
     for _ in range(generations):
-        _fill_halos(words, head, fold)
+        _fill_halos(words, turn, fold)
         wait -= 1
         for y in range(0, fold.height, 2):
-            upper, lower = _place(fold, head, y - 1), _place(fold, head, y)
-            rows = upper, lower, _place(fold, head, y + 1), _place(fold, head, y + 2)
+            upper, lower = place(fold, turn, y - 1), place(fold, turn, y)
+            rows = upper, lower, place(fold, turn, y + 1), place(fold, turn, y + 2)
             step_two_rows(rule, words, rows, upper, lower, fold.width)
             for n in range(2):
                 fill_ghosts(words, rows[n], fold)
                 if wait == 0:
                     count_row(words, rows[n], y + n, fold, w, 0, sample + 1)
-        head = head - 1 if head else fold.height + 1
+        turn = turn + 1 if turn + 1 < fold.height + HALOS else 0
         if wait == 0:
             sample, wait = sample + 1, w.every
-    for y in range(fold.height):
-        copy_vectors(words, _place(fold, head, y) - LANES, row_at(fold, y) - LANES, fold.width + 2)
     clock[0] += generations

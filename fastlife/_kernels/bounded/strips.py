@@ -18,22 +18,29 @@ from fastlife._kernels.tally import UNWATCHED, Tally
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 
-from .fold import GRID, Fold, best_fold, fill_ghosts, row_at
+from .fold import GRID, Fold, best_fold, fill_ghosts
 from .grid import SQUARE, slice_word, unslice_word
-from .ring import ring_rows, run_ring
+from .ring import HALOS, place, run_ring
 from .rows import Rows
 from .trips import run_trips
 
 
 @helper
 def _convert_share(
-    part: int, parts: int, back: bool, packed: Words, starts: Ints, words: Words, fold: Fold
+    part: int,
+    parts: int,
+    back: bool,
+    packed: Words,
+    starts: Ints,
+    words: Words,
+    fold: Fold,
+    turn: int,
 ) -> None:
     top, bottom = share(fold.height, part, parts)
     square = words[words.size - (part + 1) * SQUARE :]
     stride = (fold.strips - 1) * fold.width // 64 + (fold.last_width + 63) // 64
     for y in range(top, bottom):
-        row = row_at(fold, y)
+        row = place(fold, turn, y)
         for x in range(0, fold.width, 64):
             present = starts[np.int64(y >= fold.last_height), np.int64(x >= fold.last_width)]
             word, at = y * stride + x // 64, row + x * LANES
@@ -45,8 +52,10 @@ def _convert_share(
 
 
 @with_crew
-def _convert(crew: Crew, back: bool, packed: Words, starts: Ints, words: Words, fold: Fold) -> None:
-    in_parallel(crew, _convert_share, (back, packed, starts, words, fold))
+def _convert(
+    crew: Crew, back: bool, packed: Words, starts: Ints, words: Words, fold: Fold, turn: int
+) -> None:
+    in_parallel(crew, _convert_share, (back, packed, starts, words, fold, turn))
 
 
 @functools.lru_cache(maxsize=64)
@@ -77,7 +86,7 @@ class Strips:
         self._depth = _depth(fold)
         self._starts, masks = _maps(fold, rows.stride)
         self._in_ring = threads == 1 and _fits_ring(fold)
-        scratch = ring_rows(fold) if self._in_ring else threads * (4 * self._depth + 4)
+        scratch = HALOS if self._in_ring else threads * (4 * self._depth + 4)
         stored = fold.height + scratch + 1
         size = GRID + stored * (fold.width + 2) * LANES + threads * SQUARE
         self._words = aligned(size, zeroed=False)
@@ -85,14 +94,15 @@ class Strips:
 
     def _convert(self, back: bool) -> None:
         packed = self._rows.read()
-        _convert(self._busy, back, packed.ravel(), self._starts, self._words, self._fold)
+        turn = (int(self._clock[0]) - self._start) % (self._fold.height + HALOS) * self._in_ring
+        _convert(self._busy, back, packed.ravel(), self._starts, self._words, self._fold, turn)
         if back and self._rows.width % 64:
             packed[:, -1] &= last_word_mask(self._rows.width)
         self._same_as_rows_at = int(self._clock[0])
 
     def take_rows(self, threads: int) -> None:
         """Start again from the cells of the rows."""
-        self._busy = threads
+        self._busy, self._start = threads, int(self._clock[0])
         self._convert(back=False)
 
     def read(self) -> Words:
@@ -107,7 +117,7 @@ class Strips:
         self, generations: int, rule: Words, limit: int | None, tally: Tally | None = None
     ) -> int:
         fold = self._fold
-        self._busy = threads = min(self.threads, strip_threads(fold, limit))
+        self._busy = threads = 1 if self._in_ring else min(self.threads, strip_threads(fold, limit))
         cost = fold.height * fold.width * BITS
         depth = tuning.pace(cost // tuning.MIN_DEPTH, self._depth, threads)
         depth = min(self._depth, max(depth, tuning.SHALLOWEST_TRIP))
@@ -117,7 +127,7 @@ class Strips:
             batch, copy = tally.whole(batch), tally.activity * cost // 64
             watch = tally.open(self, int(self._clock[0]), batch, threads, copy)
         if self._in_ring:
-            run_ring(batch, self._words, self._clock, fold, rule, watch)
+            run_ring(batch, self._words, self._clock, self._start, fold, rule, watch)
         else:
             run_trips(threads, batch, depth, self._words, self._clock, fold, rule, watch)
         if tally:
@@ -139,6 +149,7 @@ def worth_folding(height: int, width: int, edges: Edges) -> bool:
     return fold.height >= tuning.TRIPS_MIN_GRID_ROWS or (_fits_ring(fold) and in_ring < in_rows)
 
 
+@functools.lru_cache(maxsize=64)
 def _depth(fold: Fold) -> int:
     """Generations per trip: more save memory traffic and barriers, but repeat work in halos."""
     fitting = tuning.WAVEFRONT_BYTES // (16 * fold.width * LANES)
