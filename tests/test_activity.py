@@ -74,11 +74,11 @@ def test_a_board_moves_to_patches_and_back_by_itself(monkeypatch):
 
 def test_a_quiet_board_is_noticed_a_frame_at_a_time(spy):
     board, scouted = board_of(GLIDER, (4096, 4096)), spy(scout, "share_awake")
-    for _ in range(200):
+    for _ in range(400):
         board.step()
         assert board[0, 0] == 0
     assert (layout(board), len(scouted)) == ("patches", 1)
-    assert live_cells(board[:99, :99]) == moved(GLIDER, 50, 50)
+    assert live_cells(board[:199, :199]) == moved(GLIDER, 100, 100)
 
 
 def test_a_busy_board_never_sleeps(spy):

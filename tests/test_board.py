@@ -219,7 +219,7 @@ def test_a_big_board_is_never_expanded():
             board.step(n, threads=1)
             assert board.population > board[5:50, :].sum() > 0
 
-    use(512)
+    use(4096)
     tracemalloc.start()
     use(16384)
     peak = tracemalloc.get_traced_memory()[1]

@@ -182,20 +182,16 @@ class Bitboard:
         cost = functools.partial(strips_cost, fold) if fold else rows.cost
         if isinstance(self.layout, Patches) and not self.layout.costs_more_than(cost(1)):
             return began, now
-
-        def gap(unfolding: bool) -> int:
-            scouting = tuning.SCOUTING_COST + unfolding * tuning.UNFOLDING_COST * cost(1)
-            return max(tuning.PATIENCE * scouting // cost(limit), (now - began) // 8, 1)
-
+        share = 0.0
         if in_patches:
-            self.layout = rows
-        elif self._scouting or generations >= gap(False):
-            awake = scout.share_awake(self.layout.read(), rule) * patch_count(rows)
-            if awake * PATCH_COST <= tuning.CLEARLY_CHEAPER * cost(1):
+            self.layout, share = rows, 1
+        elif self._scouting or scout.worth_a_first_look(self.layout, generations, cost(limit)):
+            share = scout.share_awake(self.layout, rule)
+            if share * patch_count(rows) * PATCH_COST <= tuning.CLEARLY_CHEAPER * cost(1):
                 self._drop_strips()
                 self._scouting, self.layout = (began, now), Patches(rows, rule)
                 return began, now
-        return began, now + gap(folded)
+        return began, now + scout.gap(cost(limit), now - began, share)
 
     def _drop_strips(self) -> None:
         self.layout.read()

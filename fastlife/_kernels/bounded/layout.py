@@ -24,3 +24,6 @@ class Layout(Protocol):
 
     def read(self) -> Words:
         """The cells as packed rows, good until the next step. The layout carries on as it was."""
+
+    def glance(self, rows: int) -> tuple[Words, int]:
+        """A cheaper `read`, and a spacing: runs of so many rows are right if they start on that."""

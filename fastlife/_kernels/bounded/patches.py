@@ -214,6 +214,9 @@ class Patches:
     def read(self) -> Words:
         return self._rows.read()
 
+    def glance(self, rows: int) -> tuple[Words, int]:
+        return self.read(), 1
+
     def note_edit(self, rows: range) -> None:
         """Wake what may be changed by an edit of some rows."""
         if rows:

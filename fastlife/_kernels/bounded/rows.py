@@ -143,6 +143,9 @@ class Rows:
         cells = self._buffers[self.state[CLOCK] & 1][self._origin : self._length - self._origin]
         return cells.reshape(self.height, self.stride)
 
+    def glance(self, rows: int) -> tuple[Words, int]:
+        return self.read(), 1
+
     def drop_spare(self) -> None:
         """Give back the second buffer."""
         self._buffers[~self.state[CLOCK] & 1] = _NOTHING

@@ -35,8 +35,9 @@ def _convert_share(
     words: Words,
     fold: Fold,
     turn: int,
+    rows: int,
 ) -> None:
-    top, bottom = share(fold.height, part, parts)
+    top, bottom = share(rows, part, parts)
     square = words[words.size - (part + 1) * SQUARE :]
     stride = (fold.strips - 1) * fold.width // 64 + (fold.last_width + 63) // 64
     for y in range(top, bottom):
@@ -53,9 +54,16 @@ def _convert_share(
 
 @with_crew
 def _convert(
-    crew: Crew, back: bool, packed: Words, starts: Ints, words: Words, fold: Fold, turn: int
+    crew: Crew,
+    back: bool,
+    packed: Words,
+    starts: Ints,
+    words: Words,
+    fold: Fold,
+    turn: int,
+    rows: int,
 ) -> None:
-    in_parallel(crew, _convert_share, (back, packed, starts, words, fold, turn))
+    in_parallel(crew, _convert_share, (back, packed, starts, words, fold, turn, rows))
 
 
 @functools.lru_cache(maxsize=64)
@@ -92,23 +100,31 @@ class Strips:
         self._words = aligned(size, zeroed=False)
         self._words[: masks.size] = masks
 
-    def _convert(self, back: bool) -> None:
-        packed = self._rows.read()
-        turn = (int(self._clock[0]) - self._start) % (self._fold.height + HALOS) * self._in_ring
-        _convert(self._busy, back, packed.ravel(), self._starts, self._words, self._fold, turn)
-        if back and self._rows.width % 64:
-            packed[:, -1] &= last_word_mask(self._rows.width)
-        self._same_as_rows_at = int(self._clock[0])
+    def _convert(self, back: bool, rows: int) -> Words:
+        """Move the first rows of each band into the grid, or back."""
+        packed, fold = self._rows.read(), self._fold
+        turn = (int(self._clock[0]) - self._start) % (fold.height + HALOS) * self._in_ring
+        _convert(self._busy, back, packed.ravel(), self._starts, self._words, fold, turn, rows)
+        if rows == fold.height:
+            if back and self._rows.width % 64:
+                packed[:, -1] &= last_word_mask(self._rows.width)
+            self._same_as_rows_at = int(self._clock[0])
+        return packed
 
     def take_rows(self, threads: int) -> None:
         """Start again from the cells of the rows."""
         self._busy, self._start = threads, int(self._clock[0])
-        self._convert(back=False)
+        self._convert(False, self._fold.height)
 
     def read(self) -> Words:
         if self._same_as_rows_at != self._clock[0]:
-            self._convert(back=True)
+            self._convert(True, self._fold.height)
         return self._rows.read()
+
+    def glance(self, rows: int) -> tuple[Words, int]:
+        if rows >= self._fold.height or self._same_as_rows_at == self._clock[0]:
+            return self.read(), 1
+        return self._convert(True, rows), self._fold.height
 
     def cost(self, limit: int | None) -> int:
         return strips_cost(self._fold, limit)
