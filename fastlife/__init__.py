@@ -10,7 +10,9 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ._animate import animate
     from ._board import Board
+    from ._classics import pattern
     from ._facade import choose_kernel, evolve, step
     from ._loading import load, loads
     from ._model.errors import PatternError
@@ -34,12 +36,14 @@ __all__ = [
     "PatternError",
     "Series",
     "Universe",
+    "animate",
     "choose_kernel",
     "collect",
     "evolve",
     "history",
     "load",
     "loads",
+    "pattern",
     "random",
     "results",
     "series",
@@ -57,12 +61,14 @@ _HOMES = {
     "PatternError": "_model.errors",
     "Series": "_patterns.watching",
     "Universe": "_universe",
+    "animate": "_animate",
     "choose_kernel": "_facade",
     "collect": "_sweeps.collecting",
     "evolve": "_facade",
     "history": "_watch",
     "load": "_loading",
     "loads": "_loading",
+    "pattern": "_classics",
     "random": "_random",
     "results": "_sweeps.runs",
     "series": "_watch",

@@ -1,13 +1,16 @@
 """`Board`: a bounded board that stays packed between calls."""
 
+import os
 from typing import Any
 
 import numpy as np
 
-from ._convert import arrays, checks, lists, windows
-from ._handle import Bounded, Local, handle
-from ._model.aliases import Array, Bytes
+from ._convert import arrays, checks, lists, picking, windows
+from ._handle import Bounded, Local, from_path, from_text, handle
+from ._kernels.machine.signals import uninterrupted
+from ._model.aliases import Bytes
 from ._model.rule import DEFAULT_RULE
+from ._patterns import shaping
 from ._patterns.blueprints import BoardBlueprint, fresh_seed
 from ._patterns.on_board import OnBoard
 
@@ -57,6 +60,32 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
             cls, BoardBlueprint.checked(shape, rule, boundary).random(density, seed).build()
         )
 
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, rule: str | None = None) -> "Board":
+        """A pattern file of any kind, as a board. `rule` overrides the file's.
+
+        A drawing keeps its dead margins, and other unbounded patterns get their bounds.
+        """
+        return handle(cls, from_path(path, rule, True).build())
+
+    @classmethod
+    def loads(cls, text: str | bytes, *, rule: str | None = None) -> "Board":
+        """Like `load`, given a file's content."""
+        return handle(cls, from_text(text, rule, True).build())
+
+    def paste(self, pattern: Any, at: tuple[int, int] = (0, 0)) -> None:
+        """Add the live cells of a `Universe`, a `Board` or an array, with its top left corner `at`.
+
+        They wrap on a torus, and otherwise have to fit.
+        """
+        row, column = checks.integers(at, "at", ("row", "column"))
+        other = (pattern if isinstance(pattern, Local) else Board(pattern))._pattern
+        with other.turns.take():
+            parts = shaping.laid_on(other, (row, column), self.shape, self._pattern.edges)
+        with self._pattern.turns.take(), uninterrupted():
+            for cells in parts:
+                cells.paint(self._pattern.cells.edit(), self.shape[1])
+
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads."""
         if generations is _ONE and (threads is None or threads is _ONE):
@@ -73,7 +102,6 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         return super().step(generations, threads=threads)
 
     def _window(self, key: Any) -> tuple[tuple[Any, Any], range, range]:
-        key = key if isinstance(key, tuple) else (key, slice(None))
         if len(key) != 2:
             raise IndexError(f"a board has 2 axes, but {len(key)} indices were given")
         ranges = []
@@ -87,24 +115,27 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         return key, ranges[0], ranges[1]
 
     def __getitem__(self, key: Any) -> Any:
+        if picking.is_advanced(key := picking.without_ellipsis(key)):
+            where = picking.places(self.shape, key)
+            with self._pattern.turns.take():
+                return picking.read(self._pattern.read(), where)
         key, rows, columns = self._window(key)
         with self._pattern.turns.take():
             return windows.selected(windows.read(self._pattern.read(), rows, columns), key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        if picking.is_advanced(key := picking.without_ellipsis(key)):
+            changes = picking.changes(picking.places(self.shape, key), value, self.shape[1])
+            with self._pattern.turns.take():
+                return picking.write(self._pattern.cells.edit(), *changes)
         key, rows, columns = self._window(key)
         cells = windows.assigned(value, key, (len(rows), len(columns)))
         with self._pattern.turns.take():
-            windows.write(self._pattern.cells.edit(rows), rows, columns, cells)
+            return windows.write(self._pattern.cells.edit(rows), rows, columns, cells)
 
     def to_array(self) -> Bytes:
         """The cells, as a new `uint8` array."""
         return self[:, :]
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        if copy is False:
-            raise ValueError("a Board is packed, so an array of it is always a copy")
-        return self.to_array().astype(dtype or np.uint8, copy=False)
 
     def copy(self) -> "Board":
         """An independent board at the same generation."""

@@ -1,17 +1,27 @@
 """What `Board`, `Universe` and `DistributedBoard` share: each is a handle on a `Pattern`.
 
 The handles are the public surface, and check users' arguments. All else uses the patterns.
+
+The imports of the file layer here are the only ones that run upwards. They wait until they are
+needed, and make no circle, since that layer knows patterns and not handles.
 """
 
+import abc
 import os
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
 
 from ._convert import checks
+from ._model.aliases import Array, Bytes
+from ._patterns.blueprints import Blueprint
 from ._patterns.pattern import Pattern
 from ._patterns.watching import Series, series_of
 
 P = TypeVar("P", bound=Pattern)
 H = TypeVar("H", bound="Handle[Any]")
+
+TextFormat = Literal["rle", "cells", "lif", "life", "mc", "json", "csv"]
 
 
 class Handle(Generic[P]):
@@ -55,6 +65,23 @@ def handle(kind: type[H], pattern: Pattern) -> H:
     return made
 
 
+def from_path(path: str | os.PathLike[str], rule: str | None, bounded: bool | None) -> Blueprint:
+    """A file's pattern: on a board, on the plane, or with `None` as the file has it."""
+    from ._files import amending, source
+
+    return amending.blueprint(source.Source.of_path(path), rule, bounded=bounded)
+
+
+def from_text(text: str | bytes, rule: str | None, bounded: bool | None) -> Blueprint:
+    """As `from_path`, given a file's content."""
+    from ._files import amending, source
+
+    if not isinstance(text, str | bytes | bytearray):
+        raise TypeError(f"text must be str or bytes, not {type(text).__name__}")
+    data = text.encode(errors="replace") if isinstance(text, str) else bytes(text)
+    return amending.blueprint(source.Source("<text>", data), rule, bounded=bounded)
+
+
 class Bounded(Handle[P]):
     """A pattern with edges."""
 
@@ -70,22 +97,48 @@ class Bounded(Handle[P]):
 
 
 class Local(Handle[P]):
-    """A pattern that is all in this process, and can hand itself to the file layer.
+    """A pattern that is all in this process, and can hand itself to the file layer."""
 
-    These are the only imports that run upwards. They wait until they are needed, and make no
-    circle, since the file layer knows patterns and not handles.
-    """
-
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        window: tuple[int, int, int, int] | None = None,
+        scale: float | None = None,
+    ) -> None:
         """Write a file, atomically, in the format that its suffix names.
 
         The suffixes are .rle, .cells, .lif, .mc, .pbm, .npy, .json and .csv, any of them
-        followed by .gz, and .png and .gif for a picture.
+        followed by .gz, and .png and .gif for a picture. That may be of a `window`, which is
+        (top, left, bottom, right), and at a `scale` in pixels a cell. Below 1, it is shaded.
         """
+        from ._files.pictures import Camera
         from ._files.saving import save
 
         with self._pattern.turns.take():
-            save(self._pattern, path)
+            save(self._pattern, path, camera=Camera.checked(window, scale))
+
+    def dumps(self, format: TextFormat = "rle") -> str:
+        """The text of a file with this suffix."""
+        from ._files.saving import dumps
+
+        with self._pattern.turns.take():
+            return dumps(self._pattern, format)
+
+    @abc.abstractmethod
+    def to_array(self) -> Bytes:
+        """The cells, as a new `uint8` array."""
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise ValueError(
+                f"a {type(self).__name__} is packed, so an array of it is always a copy"
+            )
+        return self.to_array().astype(dtype or np.uint8, copy=False)
+
+    def __str__(self) -> str:
+        with self._pattern.turns.take():
+            return "\n".join([repr(self), *self._pattern.drawing()])
 
     def _repr_png_(self) -> bytes:
         from ._files.pictures import thumbnail

@@ -1,20 +1,21 @@
 """`Universe`: an infinite board."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from ._convert import arrays, checks, lists, regions, windows
 from ._convert.sparse import Sparse
-from ._handle import Local, handle
+from ._handle import Local, from_path, from_text, handle
 from ._kernels import tuning
 from ._kernels.infinite.blocks import NO_BLOCKS
-from ._kernels.infinite.quadtree import editing
 from ._kernels.infinite.quadtree.frozen import Tree
 from ._model.aliases import Box, Bytes
 from ._model.figures import brief
 from ._model.rule import DEFAULT_RULE, Rule
+from ._patterns import shaping
 from ._patterns.on_plane import OnPlane
 
 _PICKLE_VERSION = 1
@@ -28,7 +29,8 @@ class Universe(Local[OnPlane]):
     engine's storage in bytes, and defaults to half of what the process may use.
 
     Index it to read or assign; negative numbers are coordinates, and a missing end of a slice is
-    the pattern's edge. Two universes are equal when their cells and rule are.
+    the pattern's edge. Two universes are equal when their cells and rule are. `|`, `&`, `^` and `-`
+    combine their cells as sets, in a new universe with the left one's settings and generation.
     """
 
     __module__ = "fastlife"
@@ -61,11 +63,70 @@ class Universe(Local[OnPlane]):
         cells = lists.as_array(array, "array")
         if cells.ndim != 2:
             raise ValueError(f"array must have 2 dimensions, but the shape is {cells.shape}")
-        if not isinstance(origin, tuple | list | np.ndarray) or len(origin) != 2:
-            raise TypeError(f"origin must be a (row, column) pair, not {origin!r}")
-        top, left = (checks.whole(n, "each part of origin", None) for n in origin)
+        top, left = checks.integers(origin, "origin", ("row", "column"))
         universe._pattern.edit(None, regions.from_window(arrays.clean_copy(cells), top, left))
         return universe
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        rule: str | None = None,
+        engine: str = "auto",
+        max_memory: int | None = None,
+    ) -> "Universe":
+        """A pattern file of any kind, as a universe. `rule` overrides the file's."""
+        return handle(cls, from_path(path, rule, False).build(engine, max_memory))
+
+    @classmethod
+    def loads(
+        cls,
+        text: str | bytes,
+        *,
+        rule: str | None = None,
+        engine: str = "auto",
+        max_memory: int | None = None,
+    ) -> "Universe":
+        """Like `load`, given a file's content."""
+        return handle(cls, from_text(text, rule, False).build(engine, max_memory))
+
+    def _reshaped(self, how: Callable[..., Tree], *arguments: Any) -> "Universe":
+        return handle(Universe, shaping.reshaped(self._pattern, how, *arguments))
+
+    def shifted(self, rows: int, columns: int) -> "Universe":
+        """A new universe, with the cells moved down and to the right."""
+        moves = checks.whole(rows, "rows", None), checks.whole(columns, "columns", None)
+        return self._reshaped(shaping.shifted, *moves)
+
+    def rotated(self, quarter_turns: int = 1) -> "Universe":
+        """A new universe, turned as by `numpy.rot90`: each turn takes (r, c) to (-c, r)."""
+        return self._reshaped(shaping.rotated, checks.whole(quarter_turns, "quarter_turns", None))
+
+    def flipped(self, axis: int) -> "Universe":
+        """A new universe, with the rows negated for axis 0, or the columns for axis 1."""
+        if (axis := checks.whole(axis, "axis", None)) not in (0, 1, -1, -2):
+            raise ValueError(f"axis must be 0 (rows) or 1 (columns), not {axis}")
+        return self._reshaped(shaping.flipped, axis % 2)
+
+    def _combined(self, other: object, operation: Callable[[Any, Any], Any]) -> "Universe":
+        if not isinstance(other, Universe):
+            return NotImplemented
+        if self.rule != other.rule:
+            raise ValueError(f"cannot combine universes under {self.rule} and {other.rule}")
+        return self._reshaped(Tree.combined, other._frozen()[0], operation)
+
+    def __or__(self, other: "Universe") -> "Universe":
+        return self._combined(other, np.bitwise_or)
+
+    def __and__(self, other: "Universe") -> "Universe":
+        return self._combined(other, np.bitwise_and)
+
+    def __xor__(self, other: "Universe") -> "Universe":
+        return self._combined(other, np.bitwise_xor)
+
+    def __sub__(self, other: "Universe") -> "Universe":
+        return self._combined(other, lambda mine, theirs: mine & ~theirs)
 
     @property
     def bounds(self) -> Box | None:
@@ -171,6 +232,7 @@ class Universe(Local[OnPlane]):
             f"generation={brief(generation)} population={brief(population)}>"
         )
 
+    __array_ufunc__ = None  # or NumPy would answer for the operators
     __iter__ = None  # or Python would try indices 0, 1, 2, ...
 
 
@@ -178,6 +240,4 @@ def _same_but_for_place(a: OnPlane, b: OnPlane) -> bool:
     here, there = a.box, b.box
     if (here[2] - here[0]) * (here[3] - here[1]) <= tuning.SMALL_AREA:
         return np.array_equal(a.window(here), b.window(there))
-    moved = editing.thawed(a.tree())
-    editing.shift(moved, there[0] - here[0], there[1] - here[1])
-    return moved.tree() == b.tree()
+    return shaping.shifted(a.tree(), there[0] - here[0], there[1] - here[1]) == b.tree()

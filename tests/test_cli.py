@@ -77,7 +77,7 @@ def test_a_gif_keeps_its_viewport(cli):
 @pytest.mark.parametrize(
     ("command", "status", "message"),
     [
-        ("run", 2, "FILE --random is required"),
+        ("run", 2, "FILE --random --pattern is required"),
         ("run r.rle -n 1.5", 2, "whole number"),
         ("run r.rle -n -1", 2, "whole number"),
         ("run r.rle -n 9^999999999", 2, "whole number"),

@@ -77,6 +77,14 @@ def densities(text: str) -> list[float]:
     return list(map(float, found))
 
 
+def window(text: str) -> tuple[int, ...]:
+    """TOP,LEFT,BOTTOM,RIGHT."""
+    edges = [edge.strip() for edge in text.split(",")]
+    if len(edges) != 4:
+        raise argparse.ArgumentTypeError(f"expected TOP,LEFT,BOTTOM,RIGHT, not {text!r}")
+    return tuple(-count(edge[1:]) if edge.startswith("-") else count(edge) for edge in edges)
+
+
 def shard(text: str) -> tuple[int, int]:
     """I/N."""
     found = re.fullmatch(r"([0-9]+)/([0-9]+)", text)
@@ -91,10 +99,11 @@ def _add_pattern(command: argparse.ArgumentParser) -> None:
         "file", nargs="?", metavar="FILE", help="a pattern, or - for standard input"
     )
     source.add_argument("--random", type=float, metavar="DENSITY", help="start from a random board")
+    source.add_argument("--pattern", metavar="NAME", help="start from a classic, such as acorn")
     add = command.add_argument
     add("--size", type=size, metavar="N|WxH", help=f"a board of this size (random: {RANDOM_SIDE})")
     add("--seed", type=count, metavar="S", help="for --random (default: a new one, which is shown)")
-    add("--rule", metavar="R", help="a Life-like rule (default: the file's, or B3/S23)")
+    add("--rule", metavar="R", help="a Life-like rule or its name (default: the file's, or B3/S23)")
     add(
         "--boundary",
         choices=BOUNDARIES,
@@ -133,7 +142,16 @@ def parser() -> argparse.ArgumentParser:
         metavar="GENERATIONS",
         help="like 1000, 1e9 or 2^40 (default: 1)",
     )
-    add("-o", metavar="OUT", help="write the result; the suffix picks the format, or .png or .gif")
+    add(
+        "-o",
+        metavar="OUT",
+        help="write the result in the format of its suffix; - is standard output",
+    )
+    add("--format", metavar="F", help="for -o -: a suffix such as cells (default: rle)")
+    add("--window", type=window, metavar="TOP,LEFT,BOTTOM,RIGHT", help="what a picture shows")
+    add("--scale", type=float, metavar="X", help="pixels a cell; below 1 shades by density")
+    add("--fps", type=float, metavar="N", help="a GIF's frames a second (default: 12.5)")
+    run._negative_number_matcher = re.compile(r"-[0-9]")  # a window may start with one
     add("--every", type=positive, metavar="K", help="generations between series rows or GIF frames")
     add("--json", action="store_true", help="print the summary as one JSON object")
     add("--series", metavar="FILE.csv", help="write the population every K generations")

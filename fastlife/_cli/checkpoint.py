@@ -20,7 +20,7 @@ _OWN = "own"  # a setting that was left to the input file
 
 def _identity(arguments: Namespace, source: Source) -> dict[str, str]:
     """The settings that decide a run's cells."""
-    if arguments.file is None:
+    if arguments.random is not None:
         origin = {"input": "random", "density": repr(arguments.random), "seed": str(arguments.seed)}
     else:
         digest = hashlib.sha256()
@@ -55,7 +55,7 @@ class Checkpoint:
         content = world.together(lambda: reading.read(saved))
         self._run = content.run or {}
         world.together(self._check_fields)
-        if arguments.file is None and arguments.seed is None and "seed" in self._run:
+        if arguments.random is not None and arguments.seed is None and "seed" in self._run:
             arguments.seed = int(self._run["seed"])
         world.from_root(lambda: self._check_run(content, _identity(arguments, source)))
         return realise(content.blueprint, arguments, world)

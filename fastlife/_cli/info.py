@@ -11,6 +11,7 @@ from fastlife import __version__, _warmup
 from fastlife._files import reading
 from fastlife._kernels.machine import cache, host, processor, threads, vector
 from fastlife._model.figures import format_bytes
+from fastlife._model.rule import LIFE
 from fastlife._mpi.world import World
 
 from . import studies
@@ -29,11 +30,11 @@ def info(arguments: Namespace, _: World) -> None:
         studies.describe(arguments.file)
         return
     content = reading.read(source_of(arguments.file))
-    pattern = content.blueprint.build()
+    pattern = content.blueprint._replace(rule=LIFE).build()
     show(
         {
             "format": content.format + " checkpoint" * bool(content.run),
-            "rule": pattern.rule,
+            "rule": content.blueprint.rule,
             "size": describe_size(pattern),
             "population": pattern.count(),
             "generation": pattern.generation,

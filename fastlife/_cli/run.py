@@ -1,33 +1,27 @@
 """`fastlife run`."""
 
 import contextlib
-import itertools
 import json
 import sys
 import time
 from argparse import Namespace
 from decimal import Decimal
 
-import numpy as np
-
-from fastlife._files import atomic, dense, output, pictures, saving
+from fastlife._files import atomic
+from fastlife._files.animation import Animation, interval
 from fastlife._kernels.machine.jit import PREPARATION
 from fastlife._kernels.machine.signals import caught, named
-from fastlife._mpi.extents import save_together
 from fastlife._mpi.world import World
 
-from . import terminal
+from . import outputs, terminal
 from .checkpoint import Checkpoint
-from .recorders import Animation, Series
+from .series import Series
 from .start import first_pattern, open_source
-
-_DEFAULT_FRAMES = 100
-_DRAWING_ROWS, _DRAWING_COLUMNS = 60, 78
 
 
 def run(arguments: Namespace, world: World) -> int:
     """Advance a pattern, and write what the flags ask for."""
-    world.from_root(lambda: _check_outputs(arguments))
+    world.from_root(lambda: outputs.check(arguments))
     with contextlib.ExitStack() as stack:
         if arguments.checkpoint:
             claim = atomic.claimed(arguments.checkpoint, "another run")
@@ -42,52 +36,25 @@ def run(arguments: Namespace, world: World) -> int:
         if world.rank == 0:
             print(f"fastlife: stopped at generation {pattern.generation}{saved}", file=sys.stderr)
         return 128 + stopped_by
-    if job.animation:
-        job.animation.publish()
-    elif arguments.o:
-        save_together(world, pattern, arguments.o)
+    outputs.write(pattern, job.animation, arguments, world)
     population, skipped = pattern.count(), pattern.skipped()
     if world.rank == 0:
-        _report(job, population, skipped, arguments, world)
+        with contextlib.redirect_stdout(
+            sys.stderr if arguments.o == outputs.STANDARD_OUTPUT else sys.stdout
+        ):
+            _report(job, population, skipped, arguments, world)
     return 0
-
-
-def _is_animated(arguments: Namespace) -> bool:
-    return arguments.o is not None and saving.format_of(arguments.o)[0] == ".gif"
-
-
-def _interval(arguments: Namespace) -> int:
-    default = -(-arguments.n // _DEFAULT_FRAMES) if _is_animated(arguments) else 1
-    return int(arguments.every or default or 1)
-
-
-def _check_outputs(arguments: Namespace) -> None:
-    """Find a bad path now, and not after the work."""
-    if arguments.activity and arguments.series is None:
-        raise ValueError("--activity adds a column to --series, which is not given")
-    if _is_animated(arguments):
-        if arguments.checkpoint:
-            raise ValueError("a GIF cannot be resumed, so it cannot be made with --checkpoint")
-        if arguments.n > pictures.MAX_FRAMES * _interval(arguments):
-            raise ValueError(f"a GIF is limited to {pictures.MAX_FRAMES} frames; raise --every")
-    flags = {"-o": arguments.o, "--series": arguments.series, "--checkpoint": arguments.checkpoint}
-    outputs = [(flag, path) for flag, path in flags.items() if path is not None]
-    inputs = [("the input", arguments.file)] * (arguments.file is not None)
-    for (other, taken), (flag, path) in itertools.combinations(inputs + outputs, 2):
-        if atomic.same_file(path, taken) and (arguments.checkpoint or flag != "-o"):
-            raise ValueError(f"{flag} and {other} must be different files, but both are {path}")
-    if arguments.series is not None:
-        output.check_table(arguments.series)
-    for _, path in outputs:
-        atomic.check_writable(path)
-        atomic.remove_drafts(path)
 
 
 class _Run:
     """A pattern on its way from generation `first` to `last`."""
 
     def __init__(self, arguments: Namespace, world: World) -> None:
-        self._arguments, self._world, self._every = arguments, world, _interval(arguments)
+        self._arguments, self._world = arguments, world
+        animated = outputs.suffix_of(arguments) == ".gif"
+        self._every: int = (
+            interval(arguments.n, arguments.every) if animated else arguments.every or 1
+        )
         source = open_source(arguments, world)
         self._checkpoint = self._series = self.animation = None
         if arguments.checkpoint:
@@ -98,8 +65,11 @@ class _Run:
             self._first = self.pattern.generation
         self._last = self._first + arguments.n
         self.gained, self.seconds = 0, 0.0
-        if _is_animated(arguments):
-            self.animation = Animation(self.pattern, arguments, self._every, world)
+        if animated:
+            settings = outputs.camera_of(arguments), arguments.fps, arguments.threads
+            self.animation = world.together(
+                lambda: Animation(self.pattern, arguments.n, self._every, *settings)
+            )
         if arguments.series:
             self._series = Series(self.pattern, arguments, self._every, world)
             self._begin_series(self._series)
@@ -125,7 +95,7 @@ class _Run:
 
     def _draw_if_due(self) -> None:
         if self.animation and (not self._since_record or self.pattern.generation == self._last):
-            self.animation.record(self.pattern)
+            self.animation.record()
 
     def _advance_briefly(self) -> int:
         before, threads = self.pattern.generation, self._arguments.threads
@@ -187,7 +157,7 @@ def _report(job: _Run, population: int, skipped: int, arguments: Namespace, worl
     height, width = pattern.shape
     facts: dict[str, object] = {"generation": pattern.generation, "population": population}
     settings: dict[str, object] = {"rule": str(pattern.rule)}
-    if arguments.file is None:
+    if arguments.random is not None:
         settings["seed"] = arguments.seed
     settings["engine"] = pattern.engine
     if world.size > 1:
@@ -208,7 +178,5 @@ def _report(job: _Run, population: int, skipped: int, arguments: Namespace, worl
     if PREPARATION.compiled:
         facts["compiling"] = f"{PREPARATION.seconds:.1f} s, which is not in the time or the rate"
     terminal.show(facts)
-    small = height <= _DRAWING_ROWS and width <= _DRAWING_COLUMNS
-    if small and population and world.size == 1:
-        rows = np.vstack(list(dense.cell_bands(pattern)[1])).tolist()
-        print("", *("".join(".O"[cell] for cell in row) for row in rows), sep="\n")
+    if world.size == 1 and arguments.o != outputs.STANDARD_OUTPUT and (rows := pattern.drawing()):
+        print("", *rows, sep="\n")

@@ -3,13 +3,12 @@
 import sys
 from argparse import Namespace
 
+from fastlife._classics import rle_of
 from fastlife._facade import KERNELS
-from fastlife._files import reading
+from fastlife._files import amending
 from fastlife._files.source import Source
-from fastlife._model.aliases import Shape
-from fastlife._model.edges import DEAD_EDGES, Edges
-from fastlife._model.figures import brief
-from fastlife._model.rule import DEFAULT_RULE, Rule
+from fastlife._model.edges import Edges
+from fastlife._model.rule import DEFAULT_RULE
 from fastlife._mpi.on_ranks import OnRanks, bounded
 from fastlife._mpi.world import World
 from fastlife._patterns.blueprints import Blueprint, BoardBlueprint, fresh_seed
@@ -26,6 +25,8 @@ def source_of(file: str) -> Source:
 
 def open_source(arguments: Namespace, world: World) -> Source:
     """The input on every rank. For --random it is empty, and the flags get their defaults."""
+    if arguments.pattern is not None:
+        return Source(arguments.pattern, world.together(lambda: rle_of(arguments.pattern)).encode())
     if arguments.file is not None:
         return world.from_root(lambda: source_of(arguments.file))
     arguments.size = arguments.size or (RANDOM_SIDE, RANDOM_SIDE)
@@ -36,40 +37,23 @@ def open_source(arguments: Namespace, world: World) -> Source:
 
 def first_pattern(arguments: Namespace, source: Source, world: World) -> Pattern:
     """Generation 0, or whichever the file holds."""
-    if arguments.file is None and arguments.seed is None:
+    if arguments.random is not None and arguments.seed is None:
         arguments.seed = world.from_root(fresh_seed)
     return realise(world.together(lambda: _describe(arguments, source, world)), arguments, world)
 
 
 def _describe(arguments: Namespace, source: Source, world: World) -> Blueprint:
-    if arguments.file is None:
+    if arguments.random is not None:
         board = BoardBlueprint.checked(arguments.size, arguments.rule, arguments.boundary)
         return board.random(arguments.random, arguments.seed, world.thread_limit(arguments.threads))
     if arguments.seed is not None:
         raise ValueError("--seed is for --random, not for a file")
-    rule = None if arguments.rule is None else Rule.parse(arguments.rule)
-    blueprint = reading.read(source).blueprint
-    if arguments.size and arguments.size != blueprint.shape:
-        blueprint = _centred(blueprint.build(), source, arguments.size)
-    if rule is not None:
-        blueprint = blueprint._replace(rule=rule)
+    blueprint = amending.blueprint(source, arguments.rule, shape=arguments.size)
     if arguments.boundary:
         if blueprint.edges is None:
             raise ValueError("the pattern is unbounded, so --boundary needs --size as well")
         blueprint = blueprint._replace(edges=Edges.parse(arguments.boundary))
     return blueprint
-
-
-def _centred(pattern: Pattern, source: Source, shape: Shape) -> BoardBlueprint:
-    (height, width), (top, left, _, _) = pattern.shape, pattern.box
-    if height > shape[0] or width > shape[1]:
-        raise ValueError(
-            f"{source.name}: the pattern is {brief(width)}x{brief(height)}, "
-            f"and does not fit --size {brief(shape[1])}x{brief(shape[0])}"
-        )
-    down, across = shape[0] // 2 - height // 2 - top, shape[1] // 2 - width // 2 - left
-    board = BoardBlueprint(shape, pattern.rule, pattern.edges or DEAD_EDGES, pattern.generation)
-    return board.painted(*(cells.moved(down, across) for cells in pattern.sparse()))
 
 
 def realise(blueprint: Blueprint, arguments: Namespace, world: World) -> Pattern:

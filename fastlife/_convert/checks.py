@@ -98,3 +98,11 @@ def live_value(alive: Any) -> float:
     if not 0 < abs(number) < math.inf:
         raise ValueError(f"alive must be a finite number other than 0, which is dead, not {number}")
     return number
+
+
+def integers(values: Any, name: str, parts: Sequence[str]) -> tuple[int, ...]:
+    """An argument such as a (row, column) pair."""
+    if not isinstance(values, tuple | list | np.ndarray) or len(values) != len(parts):
+        kind = f"({', '.join(parts)})" + " pair" * (len(parts) == 2)
+        raise TypeError(f"{name} must be a {kind}, not {reprlib.repr(values)}")
+    return tuple(whole(value, f"each part of {name}", None) for value in values)

@@ -37,7 +37,7 @@ def shared(board: Any) -> Array | None:
     return array
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     """Blame the user's own line."""
     level, frame = 2, sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("fastlife."):
@@ -51,7 +51,7 @@ def warn_of_channels(shape: tuple[int, ...]) -> None:
         return
     *_, height, width, channels = shape
     if min(height, width) > {1: 1, 3: 3, 4: 15}.get(channels, math.inf):
-        _warn(
+        warn(
             f"an array of shape {shape} is taken as a stack of {width} × {channels} boards; "
             "if it is an image with its channels last, use image[..., 0], or "
             "numpy.moveaxis(image, -1, 0)"
@@ -60,10 +60,12 @@ def warn_of_channels(shape: tuple[int, ...]) -> None:
 
 def warn_of_own_settings(board: object, rule: object, boundary: object) -> None:
     """Warn if a `Board` has a rule or boundary in whose place a default is being used."""
+    if hasattr(board, "find_period"):  # it has `__array__`, but its bounds are no edges
+        raise TypeError("a Universe is infinite, so call its own methods, or pass its to_array()")
     for name, used, default in (("rule", rule, DEFAULT_RULE), ("boundary", boundary, "dead")):
         own = getattr(board, name, None)
         if isinstance(own, str) and isinstance(used, str) and own != used == default:
-            _warn(
+            warn(
                 f"only the cells of this Board are used, and not its {name}, {own!r}; "
                 f"pass {name}=board.{name} to keep it, or board.to_array() to use {default!r}"
             )

@@ -62,18 +62,23 @@ def write(words: Words, rows: range, columns: range, window: NDArray[Any]) -> No
         part[:] = pack_bits(cells)
 
 
-def assigned(value: Any, key: tuple[Any, Any], shape: tuple[int, int]) -> NDArray[np.int8]:
-    """The right-hand side of an assignment, checked and broadcast to a window's shape."""
+def broadcast(value: Any, shape: tuple[int, ...]) -> NDArray[np.int8]:
+    """The right-hand side of an assignment, checked and given a shape."""
     if isinstance(value, list | tuple) and value and hasattr(value[0], "__len__"):
         value = lists.from_lists(value)
     cells = arrays.clean_copy(arrays.unmasked(value))
-    visible = tuple(side for side, index in zip(shape, key, strict=True) if type(index) is slice)
     try:
-        return np.broadcast_to(cells, visible).reshape(shape)
+        return np.broadcast_to(cells, shape)
     except ValueError:
         raise ValueError(
-            f"cannot assign cells of shape {cells.shape} to a window of {visible}"
+            f"cannot assign cells of shape {cells.shape} to a window of {shape}"
         ) from None
+
+
+def assigned(value: Any, key: tuple[Any, Any], shape: tuple[int, int]) -> NDArray[np.int8]:
+    """`broadcast`, for a window of which some axes may be indexed by a number."""
+    visible = tuple(side for side, index in zip(shape, key, strict=True) if type(index) is slice)
+    return broadcast(value, visible).reshape(shape)
 
 
 def selected(window: Bytes, key: tuple[Any, Any]) -> Any:

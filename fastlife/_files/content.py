@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from fastlife._convert.sparse import Sparse
+from fastlife._model.aliases import Box
 from fastlife._patterns.blueprints import Blueprint, PlaneBlueprint
 from fastlife._patterns.on_plane import OnPlane
 
@@ -19,6 +20,7 @@ class Content(NamedTuple):
     format: str
     blueprint: Blueprint
     run: dict[str, str] | None = None
+    frame: Box | None = None  # of a drawing, with its dead margins
 
 
 def placed(cells: Sparse, setting: Setting, generation: int, source: Source) -> Blueprint:

@@ -83,7 +83,7 @@ def read_life_105(text: str, source: Source, skipped: int) -> Content:
             row, column = _pair(rest, number) if rest else (0, 0)
         elif tag == "#R":
             with on_line(number):
-                setting = parse_setting(rest)
+                setting = parse_setting(rest, source)
         elif not line.startswith(("#", "!")):
             canvas.draw(line, number, row, column)
             row += 1
@@ -98,7 +98,7 @@ def read_life_106(text: str, source: Source, skipped: int) -> Content:
             cells.add(_pair(line, number))
         elif re.fullmatch(r"#R\s+\S*/\S*", line, re.IGNORECASE):
             with on_line(number):
-                setting = parse_setting(line[2:])
+                setting = parse_setting(line[2:], source)
     return Content("Life 1.06", placed(Sparse.of_cells(cells), setting, 0, source))
 
 

@@ -14,7 +14,7 @@ from fastlife._model.rule import LIFE, Rule
 from fastlife._patterns.blueprints import BoardBlueprint
 from fastlife._patterns.pattern import Pattern
 
-from .source import quoted
+from .source import Source, quoted
 
 _GRIDS = {"T": TORUS, "P": DEAD_EDGES}
 _TOPOLOGIES = {"K": "a Klein bottle", "C": "a cross-surface", "S": "a sphere"}
@@ -29,14 +29,17 @@ class Setting(NamedTuple):
     history: bool = False  # LifeHistory, whose odd states are alive
 
 
-def parse_setting(text: str) -> Setting:
+def parse_setting(text: str, source: Source) -> Setting:
     """Read the likes of "B3/S23:T100,50"."""
     name, colon, suffix = (part.strip() for part in text.partition(":"))
-    history = name.lower() == "lifehistory"
-    rule = LIFE if history else Rule.parse(name)
+    history = name.lower().endswith("history")
+    try:
+        rule = Rule.parse(name[: -len("history")] if history else name)
+    except ValueError:
+        if source.spare_rule is None:
+            raise
+        rule = source.spare_rule
     if not colon:
-        if rule.has_b0:
-            raise ValueError(f"rule {name} has B0, so it needs a bounded grid, such as :T100,100")
         return Setting(rule, history=history)
     found = re.fullmatch(r"([TP])([0-9]{1,18})(?:,([0-9]{1,18}))?", suffix.upper().replace(" ", ""))
     if not found or not int(found[2]) or not int(found[3] or 1):

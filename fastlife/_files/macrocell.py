@@ -100,7 +100,7 @@ def read(text: str, source: Source, skipped: int) -> Content:
                 level, *names = map(int, found.groups())
                 nodes.add_node(level, names, setting.history)
             elif line[:2].upper() == "#R":
-                setting = parse_setting(line[2:])
+                setting = parse_setting(line[2:], source)
             elif line[:2].upper() == "#G":
                 if not re.fullmatch(r"[0-9][0-9,]*", line[2:].strip()):
                     raise ValueError(f"cannot read {quoted(line[2:])} as a generation")

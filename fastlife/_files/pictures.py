@@ -1,27 +1,82 @@
 """Pictures. Small patterns get a square for each cell; large ones are shaded by density."""
 
 import io
-from collections.abc import Sequence
+import math
+import numbers
+from fractions import Fraction
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._convert import coordinates
+from fastlife._convert import checks, coordinates
 from fastlife._kernels.cells import codecs
 from fastlife._kernels.infinite.quadtree.nodes import LEAF_LEVEL
-from fastlife._model.aliases import Box
+from fastlife._model.aliases import Box, Bytes
+from fastlife._model.figures import brief
 from fastlife._patterns.pattern import Pattern
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 PNG_SIDE, GIF_SIDE, THUMBNAIL_SIDE = 1024, 640, 512
-MAX_FRAMES = 1000
+MAX_PIXELS = 1 << 26
 _LARGEST_CELL = 16
-_FRAME_MILLISECONDS = 80
-_PAPER, _INK = (251, 250, 246), (22, 52, 96)
+PALETTE = np.linspace((251, 250, 246), (22, 52, 96), 256).astype(np.uint8)  # from paper to ink
+GRID_TONE, SMALLEST_GRID = 16, 5
+SCALE_NOTE = "fastlife scale"  # in a PNG, so that it can be read back
 _FAINTEST = 56  # of 255, so that a lone cell in a huge square still shows
+
+
+def number(value: object, name: str) -> float:
+    """An argument that is a positive number."""
+    if not isinstance(value, numbers.Real) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a number, not {type(value).__name__}")
+    if not 0 < float(value) < math.inf:
+        raise ValueError(f"{name} must be above 0, not {value}")
+    return float(value)
+
+
+class Camera(NamedTuple):
+    """What to show, and at how many pixels a cell. By default it is all, at a handy size."""
+
+    window: Box | None = None
+    scale: float | None = None
+
+    @classmethod
+    def checked(cls, window: object, scale: object) -> "Camera":
+        """From a user's arguments."""
+        box = None
+        if window is not None:
+            top, left, bottom, right = checks.integers(
+                window, "window", ("top", "left", "bottom", "right")
+            )
+            if bottom <= top or right <= left:
+                raise ValueError("window is (top, left, bottom, right), and this one is empty")
+            box = top, left, bottom, right
+        camera = cls(box, None if scale is None else number(scale, "scale"))
+        if camera.window and camera.scale:
+            pixels_of(camera)
+        return camera
+
+
+def _size(camera: Camera) -> tuple[int, int]:
+    assert camera.window and camera.scale
+    top, left, bottom, right = camera.window
+    width, height = (
+        max(1, round(n * Fraction(camera.scale))) for n in (right - left, bottom - top)
+    )
+    if width * height > MAX_PIXELS:
+        raise ValueError(
+            f"the picture would be {brief(width)} × {brief(height)} pixels, and the limit is 2^26; "
+            "lower the scale, or give a smaller window"
+        )
+    return width, height
+
+
+def pixels_of(camera: Camera) -> int:
+    """The area of a picture with a window and a scale."""
+    return math.prod(_size(camera))
 
 
 class View(NamedTuple):
@@ -69,41 +124,55 @@ def density(pattern: Pattern, view: View) -> NDArray[np.float64]:
     return counts / float(4**level)
 
 
-def render(pattern: Pattern, box: Box, side: int) -> "Image":
-    """A picture of a box, at most `side` pixels each way."""
+def _tones(shares: NDArray[np.float64]) -> Bytes:
+    """Ink for each square. Even soup varies by a few per cent, so that range gets all the tones."""
+    low, high = np.quantile(shares, [0.002, 0.998]).tolist()
+    if 0 < low < high:
+        return (255 * ((shares - low) / (high - low)).clip(0.05, 1)).astype(np.uint8)
+    relative = np.sqrt(shares / (shares.max() or 1))
+    return np.where(shares > 0, _FAINTEST + (255 - _FAINTEST) * relative, 0).astype(np.uint8)
+
+
+def render(pattern: Pattern, camera: Camera, side: int) -> "Image":
+    """A picture. Unless it has a scale, it is at most `side` pixels each way."""
     from PIL import Image
 
-    view = view_of(pattern, box, side, side)
-    shares = density(pattern, view)
-    relative = np.sqrt(shares / (shares.max() or 1))
-    tones = np.where(shares > 0, _FAINTEST + (255 - _FAINTEST) * relative, 0).astype(np.uint8)
-    zoom = min(_LARGEST_CELL, side // max(tones.shape))
-    tones = tones.repeat(zoom, axis=0).repeat(zoom, axis=1)
-    if zoom >= 5:
-        tones[zoom - 1 :: zoom] = tones[:, zoom - 1 :: zoom] = 16
+    top, left, bottom, right = box = camera.window or framing(pattern)
+    size = _size(camera._replace(window=box)) if camera.scale else None
+    view = view_of(pattern, box, *((2 * size[1] + 2, 2 * size[0] + 2) if size else (side, side)))
+    tones = _tones(density(pattern, view))
+    scale = camera.scale or min(_LARGEST_CELL, side // max(tones.shape))
+    if scale == (zoom := int(scale)):
+        tones = tones.repeat(zoom, axis=0).repeat(zoom, axis=1)
+        if zoom >= SMALLEST_GRID:
+            tones[zoom - 1 :: zoom] = tones[:, zoom - 1 :: zoom] = GRID_TONE
     image = Image.fromarray(tones)
-    image.putpalette(np.linspace(_PAPER, _INK, 256).astype(np.uint8).tobytes())
+    if size and scale != zoom:
+        edges = left - view.left, top - view.top, right - view.left, bottom - view.top
+        x0, y0, x1, y1 = (edge / 2**view.level for edge in edges)
+        how = Image.Resampling.BOX if scale < 1 else Image.Resampling.NEAREST
+        image = image.resize(size, how, (x0, y0, x1, y1))
+    image.putpalette(PALETTE.tobytes())
+    image.info[SCALE_NOTE] = str(zoom if scale == zoom and not view.level else 0)
     return image
 
 
-def write_png(pattern: Pattern, file: BinaryIO, side: int = PNG_SIDE) -> None:
+def write_png(pattern: Pattern, file: BinaryIO, camera: Camera, side: int = PNG_SIDE) -> None:
     """Write a still picture."""
-    render(pattern, framing(pattern), side).save(file, "PNG")
+    from PIL.PngImagePlugin import PngInfo
+
+    image, notes = render(pattern, camera, side), PngInfo()
+    notes.add_text(SCALE_NOTE, image.info[SCALE_NOTE])
+    image.save(file, "PNG", pnginfo=notes)
 
 
-def write_frames(frames: Sequence["Image"], file: BinaryIO) -> None:
-    """Write an animation that loops."""
-    options = {"append_images": frames[1:], "duration": _FRAME_MILLISECONDS, "loop": 0}
-    frames[0].save(file, "GIF", save_all=True, **options)
-
-
-def write_gif(pattern: Pattern, file: BinaryIO) -> None:
+def write_gif(pattern: Pattern, file: BinaryIO, camera: Camera) -> None:
     """Write an animation of one frame."""
-    write_frames([render(pattern, framing(pattern), GIF_SIDE)], file)
+    render(pattern, camera, GIF_SIDE).save(file, "GIF")
 
 
 def thumbnail(pattern: Pattern) -> bytes:
     """A small PNG."""
     file = io.BytesIO()
-    write_png(pattern, file, THUMBNAIL_SIDE)
+    write_png(pattern, file, Camera(), THUMBNAIL_SIDE)
     return file.getvalue()

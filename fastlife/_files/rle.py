@@ -47,7 +47,7 @@ def read(text: str, source: Source, start: int) -> Content:
     setting = Setting()
     if rule:
         with on_line(rule[0]):
-            setting = parse_setting(rule[1])
+            setting = parse_setting(rule[1], source)
 
     cells, covered = _decode(text[start:], number, setting.history)
     # People leave out the last mark, but programs that write a position never do.

@@ -1,17 +1,20 @@
 """`save`: pick a writer by suffix, and publish only what `load` would take."""
 
 import functools
+import io
 import os
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from fastlife._convert import checks
 from fastlife._model.errors import PatternError
 from fastlife._patterns.pattern import Pattern
 
 from . import atomic, dense, drawings, macrocell, output, pbm, pictures, reading, rle
 from .content import FREE_BLOCKS
+from .pictures import Camera
 from .source import Malformed, Source, check_text
 
 # A writer whose reader limits the cells returns the number of words of 64 in which they lie.
@@ -28,7 +31,9 @@ _WRITERS: dict[str, Callable[..., int | None]] = {
     ".png": pictures.write_png,
     ".gif": pictures.write_gif,
 }
-_BINARY = (".pbm", ".npy", ".png", ".gif")
+_PICTURES = (".png", ".gif")
+BINARY = (".pbm", ".npy", *_PICTURES)
+_WHOLE = Camera()
 
 
 def format_of(path: atomic.StrPath, default: str | None = None) -> tuple[str, bool]:
@@ -76,14 +81,48 @@ def _write_loadable(
         reading.read(Source(file.name))
 
 
-def save(pattern: Pattern, path: atomic.StrPath, run: dict[str, str] | None = None) -> None:
-    """Write a board or universe; with a `run`, as that run's checkpoint."""
-    suffix, gzipped = format_of(path, checkpoint_format(pattern) if run else None)
+def named(format: object, *, text: bool = False) -> str:
+    """The suffix of a format that is given by name."""
+    names = [suffix[1:] for suffix in _WRITERS if not (text and suffix in BINARY)]
+    return "." + checks.choice(
+        format.lower().lstrip(".") if isinstance(format, str) else format, "format", names
+    )
+
+
+def check_camera(suffix: str, camera: Camera) -> None:
+    """Refuse a window or a scale that would be ignored."""
+    if camera != _WHOLE and suffix not in _PICTURES:
+        raise ValueError(f"a window and a scale are for a picture (.png or .gif), not for {suffix}")
+
+
+def writer(
+    pattern: Pattern, suffix: str, camera: Camera = _WHOLE, **options: Any
+) -> Callable[[Any], int | None]:
+    """A function that writes a pattern to an open file."""
+    check_camera(suffix, camera)
     if pattern.edges and 0 in pattern.shape and suffix not in (".npy", ".pbm"):
         raise ValueError(f"a {suffix} file cannot hold a board of shape {pattern.shape}")
-    write = functools.partial(_WRITERS[suffix], pattern, **({"run": run} if run else {}))
+    options |= {"camera": camera} if suffix in _PICTURES else {}
+    return functools.partial(_WRITERS[suffix], pattern, **options)
+
+
+def dumps(pattern: Pattern, format: object) -> str:
+    """The text of a file."""
+    writer(pattern, named(format, text=True))(_Text(file := io.BytesIO()))
+    return file.getvalue().decode()
+
+
+def save(
+    pattern: Pattern,
+    path: atomic.StrPath,
+    run: dict[str, str] | None = None,
+    camera: Camera = _WHOLE,
+) -> None:
+    """Write a board or universe; with a `run`, as that run's checkpoint."""
+    suffix, gzipped = format_of(path, checkpoint_format(pattern) if run else None)
+    write = writer(pattern, suffix, camera, **({"run": run} if run else {}))
     try:
-        if suffix in _BINARY:
+        if suffix in BINARY:
             with output.replacing(path) as file:
                 write(file)
         else:

@@ -12,8 +12,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, cast
 
+from fastlife._convert.foreign import warn
 from fastlife._model.errors import PatternError
 from fastlife._model.figures import format_bytes
+from fastlife._model.rule import Rule
 
 MAX_TEXT_BYTES = 1 << 30
 MAX_LINES = 1 << 25
@@ -91,6 +93,7 @@ class Source:
 
     name: str
     data: bytes | None = None
+    spare_rule: Rule | None = None  # for a file whose own rule is unknown
 
     @classmethod
     def of_stream(cls, name: str, stream: BinaryIO) -> "Source":
@@ -150,6 +153,10 @@ class Source:
         except ValueError as error:
             line = getattr(error, "line", None)
             raise PatternError(f"{self.name}{f', line {line}' if line else ''}: {error}") from None
+
+    def warn(self, message: str) -> None:
+        """Tell the user of a doubt about the content."""
+        warn(f"{self.name}: {message}")
 
     def text(self) -> str:
         """The content with LF line ends and no byte-order mark."""

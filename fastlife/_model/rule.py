@@ -11,7 +11,26 @@ from numpy.typing import NDArray
 DEFAULT_RULE = "B3/S23"
 RULE_COUNT = 1 << 18
 
-_NAMES = {"life": DEFAULT_RULE, "conway": DEFAULT_RULE, "conway'slife": DEFAULT_RULE}
+_NAMES = {
+    "life": DEFAULT_RULE,
+    "conway": DEFAULT_RULE,
+    "conwayslife": DEFAULT_RULE,
+    "highlife": "B36/S23",
+    "dayandnight": "B3678/S34678",
+    "daynight": "B3678/S34678",
+    "seeds": "B2/S",
+    "lifewithoutdeath": "B3/S012345678",
+    "maze": "B3/S12345",
+    "mazectric": "B3/S1234",
+    "2x2": "B36/S125",
+    "move": "B368/S245",
+    "morley": "B368/S245",
+    "diamoeba": "B35678/S5678",
+    "replicator": "B1357/S1357",
+    "34life": "B34/S34",
+    "anneal": "B4678/S35678",
+    "coral": "B3/S45678",
+}
 _SPELLINGS = [
     re.compile(r"b(?P<birth>[0-9]*)(?:[/_]?s(?P<survival>[0-9]*)|/)?"),
     re.compile(r"s(?P<survival>[0-9]*)(?:[/_]?b(?P<birth>[0-9]*)|/)?"),
@@ -19,6 +38,7 @@ _SPELLINGS = [
 ]
 _OTHER_FAMILIES = {
     r".*:.*": "a grid suffix belongs in a file; here, give the boundary and the size themselves",
+    r"tlife": "it is B3/S2-i34q, which is non-totalistic, not Life-like",
     r"map.*": "MAP rules are not Life-like",
     r"r[0-9]+,.*": "Larger than Life rules are not supported",
     r"[bs0-9]*/[bs0-9]*/[cg]?[0-9]+": "Generations rules have more than two states",
@@ -81,8 +101,8 @@ def outcomes(rules: Sequence[Rule]) -> NDArray[np.uint8]:
 @functools.lru_cache(maxsize=1024)
 def _parse(text: str) -> Rule:
     plain = "".join(text.lower().split())
-    if plain in _NAMES:
-        return _parse(_NAMES[plain])
+    if (name := re.sub("[-_'&]", "", plain)) in _NAMES:
+        return _parse(_NAMES[name])
     for spelling in _SPELLINGS:
         if found := spelling.fullmatch(plain):
             if "9" in plain:

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from fastlife._convert import windows
-from fastlife._files import atomic, reading
-from fastlife._files.source import Source
-from fastlife._handle import Bounded
+from fastlife._files import atomic
+from fastlife._handle import Bounded, from_path
 from fastlife._model.aliases import Bytes
 from fastlife._model.rule import DEFAULT_RULE
 from fastlife._patterns.blueprints import Blueprint, BoardBlueprint, fresh_seed
@@ -58,7 +57,7 @@ class DistributedBoard(Bounded[OnRanks]):
     def load(cls, comm: Any, path: atomic.StrPath) -> "DistributedBoard":
         """A bounded pattern from a file. Of PBM and .npy, each rank reads only its own rows."""
         world = _world_of(comm)
-        return cls(world, world.together(lambda: reading.read(Source.of_path(path)).blueprint))
+        return cls(world, world.together(lambda: from_path(path, None, None)))
 
     @contextlib.contextmanager
     def _collective(self) -> Iterator[None]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastlife._convert import arrays, windows
+from fastlife._convert.sparse import Sparse
 from fastlife._kernels import tuning, twopass
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.cells.bits import distance, population
@@ -70,6 +71,12 @@ class OnBoard(Pattern):
     def bands(self) -> Iterator[tuple[int, Words]]:
         words = self.read()
         return ((band.start, words[band]) for band in windows.bands(*self.shape))
+
+    def sparse(self, box: Box | None = None) -> Iterator[Sparse]:
+        top, left, bottom, right = (max(0, edge) for edge in box or self.box)
+        words = self.read()[top:bottom, left >> 6 : right + 63 >> 6]
+        for band in windows.bands(len(words), 64 * words.shape[1]):
+            yield Sparse.of_rows(words[band], top + band.start, left & -64)
 
 
 class OnBytes(OnBoard):

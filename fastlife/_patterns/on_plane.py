@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastlife._convert import checks, coordinates, regions, windows
-from fastlife._convert.coordinates import union
 from fastlife._convert.sparse import Sparse
 from fastlife._convert.windows import pack_bits
 from fastlife._kernels.infinite.blocks import Blocks
@@ -76,13 +75,6 @@ class OnPlane(Pattern):
 
     def distance(self, copy: "OnPlane") -> int:
         return self.tree().combined(copy.tree(), np.bitwise_xor).population
-
-    def reach(self, generations: int, every: int, limit: int | None) -> Box:
-        trial, box = self.copy(), self.box
-        for done in range(0, generations, every):
-            trial.step(min(every, generations - done), limit)
-            box = union(box, trial.box) if trial.count() else box
-        return box
 
     def copy(self) -> "OnPlane":
         twin = OnPlane(self.rule, self.mode, self.max_memory, self._generation)

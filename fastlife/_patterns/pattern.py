@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from fastlife._convert.sparse import Sparse
+from fastlife._convert.windows import unpack_bits
 from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Box, Shape, Words
@@ -12,6 +13,8 @@ from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
 from .turns import Turns
+
+_DRAWING_ROWS, _DRAWING_COLUMNS = 60, 78
 
 
 class Pattern(abc.ABC):
@@ -76,10 +79,6 @@ class Pattern(abc.ABC):
             with self.turns.take():
                 generations -= self.advance(generations, limit)
 
-    def reach(self, generations: int, every: int, limit: int | None) -> Box:
-        """A box that holds the cells now, and at each of those intervals on."""
-        return self.box
-
     def skipped(self) -> int:
         """How many of a board's cell updates so far took no work, being asleep or in a cycle."""
         return 0
@@ -93,6 +92,14 @@ class Pattern(abc.ABC):
     def sparse(self, box: Box | None = None) -> Iterator[Sparse]:
         """The live cells in reading order: all of them, or at least those in a box."""
         return (Sparse.of_rows(words, top) for top, words in self.bands())
+
+    def drawing(self) -> list[str]:
+        """The rows as text, if there are cells, and few enough for a terminal."""
+        height, width = self.shape
+        if height > _DRAWING_ROWS or width > _DRAWING_COLUMNS or not self.count():
+            return []
+        rows = (row for _, words in self.bands() for row in unpack_bits(words)[:, :width].tolist())
+        return ["".join(".O"[cell] for cell in row) for row in rows]
 
     def tree(self) -> Tree | None:
         """The cells as a quadtree, unless they are on a board."""

@@ -51,6 +51,23 @@ class Tree:
             tables += inner, np.outer([0, 1], np.where(quarters, [1, 2, 3, 4], 0)).astype(np.int32)
         return Tree(self.leaves, tuple(tables))
 
+    def _rearranged(self, cells: Callable[[Any], Any], quarters: list[int]) -> "Tree":
+        """The same change to every square: to each leaf's 32 × 32 cells, and to all quarters."""
+        bits = np.unpackbits(self.leaves.view(np.uint8), axis=1, bitorder="little")
+        bits = cells(bits.reshape(-1, 32, 32)).reshape(bits.shape)
+        leaves = np.packbits(bits, axis=1, bitorder="little").view(np.uint32)
+        return Tree(leaves, tuple(table.take(quarters, axis=1) for table in self.tables))
+
+    def mirrored(self, axis: int) -> "Tree":
+        """The plane with each row r at -1 - r, or each column."""
+        return self._rearranged(
+            lambda bits: np.flip(bits, axis + 1), [1, 0, 3, 2] if axis else [2, 3, 0, 1]
+        )
+
+    def transposed(self) -> "Tree":
+        """The plane with rows for columns."""
+        return self._rearranged(lambda bits: bits.swapaxes(1, 2), [0, 2, 1, 3])
+
     def combined(self, other: "Tree", operation: Callable[[Any, Any], Any]) -> "Tree":
         """A bitwise operation of two planes, at the cost of their distinct pairs of squares.
 
@@ -115,6 +132,8 @@ class Tree:
 
         `top` and `left` count squares from the origin.
         """
+        if level >= self.level:
+            return self._grown(level + 1).density(level, top, left, shape)
         # Each pass refines a grid of names to the part of the next level that is needed.
         names, y, x = np.array([[len(self.tables[-1]) - 1]], np.int32), 0, 0
         top, left = (n + (1 << self.level - level - 1) for n in (top, left))

@@ -1,20 +1,15 @@
-"""What `run` notes down along the way: a series of counts, and the frames of a GIF."""
+"""`run --series`: the counts that a run notes down along the way."""
 
 import itertools
 import tempfile
 from argparse import Namespace
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from fastlife._files import output, pictures
+from fastlife._files import output
 from fastlife._files.source import Source
 from fastlife._model.aliases import Numbers
 from fastlife._mpi.world import World
 from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.watching import Watcher
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 
 class Series:
@@ -73,29 +68,3 @@ class Series:
     def close(self) -> None:
         """Give up the waiting rows."""
         self._rows.close()
-
-
-class Animation:
-    """Frames in a steady viewport. It holds them all."""
-
-    def __init__(self, pattern: Pattern, arguments: Namespace, every: int, world: World) -> None:
-        self._path, self._world = Path(arguments.o), world
-        self._frames: list[Image] = []
-        self._box = pictures.framing(pattern, pattern.reach(arguments.n, every, arguments.threads))
-
-    def record(self, pattern: Pattern) -> None:
-        """Add a frame."""
-
-        def render() -> None:
-            self._frames.append(pictures.render(pattern, self._box, pictures.GIF_SIDE))
-
-        pattern.lead(render)
-
-    def publish(self) -> None:
-        """Write the file."""
-
-        def write() -> None:
-            with output.replacing(self._path) as file:
-                pictures.write_frames(self._frames, file)
-
-        self._world.from_root(write)

@@ -1,0 +1,90 @@
+"""`pattern`: the classics of Life, by name. The tests check each by how it behaves."""
+
+import difflib
+import re
+
+from ._universe import Universe
+
+# Each has its other names after a slash.
+_RLE = {
+    # Still lifes
+    "block": "2o$2o",
+    "beehive": "b2o$o2bo$b2o",
+    "loaf": "b2o$o2bo$bobo$2bo",
+    "boat": "2o$obo$bo",
+    "ship": "2o$obo$b2o",
+    "tub": "bo$obo$bo",
+    "pond": "b2o$o2bo$o2bo$b2o",
+    "long boat": "2o$obo$bobo$2bo",
+    "barge": "bo$obo$bobo$2bo",
+    "mango": "b2o$o2bo$bo2bo$2b2o",
+    "snake": "2obo$ob2o",
+    "aircraft carrier": "2o$o2bo$2b2o",
+    "eater 1/eater/fishhook": "2o$obo$2bo$2b2o",
+    # Oscillators
+    "blinker": "3o",
+    "toad": "b3o$3o",
+    "beacon": "2o$2o$2b2o$2b2o",
+    "clock": "2bo$obo$bobo$bo",
+    "pulsar": "2b3o3b3o2$o4bobo4bo$o4bobo4bo$o4bobo4bo$2b3o3b3o2$2b3o3b3o$o4bobo4bo$o4bobo4bo$"
+    "o4bobo4bo2$2b3o3b3o",
+    "mold": "3b2o$2bo2bo$o2bobo$4bo$ob2o$bo",
+    "octagon 2": "3b2o$2bo2bo$bo4bo$o6bo$o6bo$bo4bo$2bo2bo$3b2o",
+    "unix": "b2o$b2o2$bo$obo$o2bo2b2o$4bob2o$2b2o",
+    "figure eight/figure 8": "3o$3o$3o$3b3o$3b3o$3b3o",
+    "Kok's galaxy/galaxy": "6ob2o$6ob2o$7b2o$2o5b2o$2o5b2o$2o5b2o$2o$2ob6o$2ob6o",
+    "tumbler": "bo5bo$obo3bobo$o2bobo2bo$2bo3bo$2b2ob2o",
+    "pentadecathlon": "2bo4bo$2ob4ob2o$2bo4bo",
+    "queen bee shuttle": "9bo$7bobo$6bobo$2o3bo2bo11b2o$2o4bobo11b2o$7bobo$9bo",
+    # Spaceships
+    "glider": "bo$2bo$3o",
+    "lightweight spaceship/LWSS": "bo2bo$o$o3bo$4o",
+    "middleweight spaceship/MWSS": "3bo$bo3bo$o$o4bo$5o",
+    "heavyweight spaceship/HWSS": "3b2o$bo4bo$o$o5bo$6o",
+    "loafer": "b2o2bob2o$o2bo2b2o$bobo$2bo$8bo$6b3o$5bo$6bo$7b2o",
+    "copperhead": "b2o2b2o$3b2o$3b2o$obo2bobo$o6bo2$o6bo$b2o2b2o$2b4o2$3b2o$3b2o",
+    # Guns
+    "Gosper glider gun/Gosper gun/glider gun": "24bo$22bobo$12b2o6b2o12b2o$11bo3bo4b2o12b2o$"
+    "2o8bo5bo3b2o$2o8bo3bob2o4bobo$10bo5bo7bo$11bo3bo$12b2o",
+    "Simkin glider gun/Simkin gun": "2o5b2o$2o5b2o2$4b2o$4b2o5$22b2ob2o$21bo5bo$21bo6bo2b2o$"
+    "21b3o3bo3b2o$26bo4$20b2o$20bo$21b3o$23bo",
+    # Methuselahs
+    "R-pentomino": "b2o$2o$bo",
+    "acorn": "bo$3bo$2o2b3o",
+    "diehard": "6bo$2o$bo3b3o",
+    "B-heptomino": "ob2o$3o$bo",
+    "pi-heptomino": "3o$obo$obo",
+    "Herschel": "o$3o$obo$2bo",
+    "thunderbird": "3o2$bo$bo$bo",
+    "century": "2b2o$3o$bo",
+    "rabbits": "o3b3o$3o2bo$bo",
+    "bunnies": "o5bo$2bo3bo$2bo2bobo$bobo",
+}
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[-\s_'\u2019]", "", name.lower())
+
+
+_NAMES = {_plain(name): (name, rle) for names, rle in _RLE.items() for name in names.split("/")}
+
+
+def rle_of(name: str) -> str:
+    """The RLE of a classic."""
+    if not isinstance(name, str):
+        raise TypeError(f"name must be a string such as 'glider', not {type(name).__name__}")
+    if (plain := _plain(name)) in _NAMES:
+        return f"x = 0, y = 0\n{_NAMES[plain][1]}!"
+    near = [*difflib.get_close_matches(plain[:99], _NAMES), *(n for n in _NAMES if plain in n)]
+    if near and plain:
+        hint = (
+            "did you mean " + " or ".join(repr(_NAMES[n][0]) for n in dict.fromkeys(near[:4])) + "?"
+        )
+    else:
+        hint = "there are " + ", ".join(names.split("/")[0] for names in _RLE)
+    raise ValueError(f"no pattern is named {name[:40]!r}; {hint}")
+
+
+def pattern(name: str) -> Universe:
+    """A classic such as "glider", with its corner at (0, 0). Case, spaces and hyphens are free."""
+    return Universe.loads(rle_of(name))

@@ -1,0 +1,57 @@
+"""NumPy's advanced indexing, by masks and arrays, on packed rows that are never expanded."""
+
+from typing import Any
+
+import numpy as np
+
+from fastlife._model.aliases import Ints, Shape, Words
+
+from . import windows
+
+_LISTS = list, tuple, range
+
+Places = tuple[Ints, Ints]
+
+
+def is_advanced(key: tuple[Any, ...]) -> bool:
+    """Whether an index is more than numbers and slices."""
+    return any(i is None or isinstance(i, _LISTS) or getattr(i, "ndim", 0) for i in key)
+
+
+def without_ellipsis(key: Any) -> tuple[Any, ...]:
+    """An index as a tuple, in which numbers and slices stand for both axes."""
+    key = key if isinstance(key, tuple) else (key,)
+    if is_advanced(key):
+        return tuple(key)
+    at = next((n for n, index in enumerate(key) if index is ...), len(key))
+    before, after = key[:at], key[at + 1 :]
+    return (*before, *[slice(None)] * (2 - len(before) - len(after)), *after)
+
+
+def places(shape: Shape, key: tuple[Any, ...]) -> Places:
+    """The row and column of each cell that an index picks."""
+    rows, columns = (np.arange(side, dtype=np.int64) for side in shape)
+    return np.broadcast_to(rows[:, None], shape)[key], np.broadcast_to(columns, shape)[key]
+
+
+def _bits(columns: Ints) -> Words:
+    return np.uint64(1) << (columns & 63).astype(np.uint64)
+
+
+def read(words: Words, where: Places) -> Any:
+    """The cells at some places."""
+    rows, columns = where
+    return (words[rows, columns >> 6] & _bits(columns) != 0).astype(np.uint8)
+
+
+def changes(where: Places, value: Any, width: int) -> tuple[Places, Ints]:
+    """Each place once, with the cell that an assignment leaves there."""
+    cells = windows.broadcast(value, where[0].shape).ravel()[::-1]
+    numbers, last = np.unique((where[0] * width + where[1]).ravel()[::-1], return_index=True)
+    return np.divmod(numbers, max(1, width)), cells[last].astype(np.int64)
+
+
+def write(words: Words, where: Places, cells: Ints) -> None:
+    """Set the cells at distinct places."""
+    rows, columns = (axis[read(words, where) != cells] for axis in where)
+    np.bitwise_xor.at(words, (rows, columns >> 6), _bits(columns))
