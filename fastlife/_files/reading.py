@@ -2,7 +2,7 @@
 
 import re
 
-from . import dense, drawings, macrocell, pbm, rle
+from . import dense, drawings, grids, macrocell, pbm, rle
 from .content import Content
 from .source import Malformed, Source, lines, quoted
 
@@ -38,7 +38,7 @@ def read(source: Source) -> Content:
 
 def _is_title(line: str) -> bool:
     """Whether a line is words, and not a damaged row of cells that must not be skipped."""
-    if "$" in line or line[0] in ".*" or dense.resembles_grid(line):
+    if "$" in line or line[0] in ".*" or grids.resembles_grid(line):
         return False
     return len(set(line) - set(".*Oob0123456789")) > 1 and any(map(str.isalpha, line))
 
@@ -52,7 +52,7 @@ def _read_text(text: str, source: Source) -> Content:
             if line[:1] in "#[" and re.match(opening, line, re.IGNORECASE):
                 return reader(text, source, number)
         skipped = titles[-1][0] if titles else 0
-        if line[0] == "!" or dense.is_comment(line):
+        if line[0] == "!" or grids.is_comment(line):
             blocks |= line[:2] == "#P"
             described |= line[:1] == "!"
         elif rle.HEADER.match(line):
@@ -60,14 +60,14 @@ def _read_text(text: str, source: Source) -> Content:
         elif re.match(r"P1(\s|#|$)", line) and not titles:
             return pbm.read_plain(text)
         elif line[0] == "[":
-            return dense.read_nested(text, number - 1)
-        elif dense.looks_like_grid(line) and not described:
-            return dense.read_grid(text, skipped)
+            return grids.read_nested(text, number - 1)
+        elif grids.looks_like_grid(line) and not described:
+            return grids.read_grid(text, skipped)
         elif _is_bare_rle(line) and not described:
             return rle.read(text, source, _offset(text, number))
         elif not _is_title(line):
-            if (line[0] in '01"' or dense.resembles_grid(line)) and not described:
-                return dense.read_grid(text, skipped)
+            if (line[0] in '01"' or grids.resembles_grid(line)) and not described:
+                return grids.read_grid(text, skipped)
             if "$" in line:
                 return rle.read(text, source, _offset(text, number))
             reader = drawings.read_life_105 if blocks else drawings.read_plaintext

@@ -1,0 +1,145 @@
+"""Grids of 0s and 1s as text: typed, printed as lists, or saved by a spreadsheet."""
+
+import csv
+import json
+import re
+
+import numpy as np
+
+from fastlife._convert import lists
+from fastlife._model.aliases import Bytes
+
+from .content import Content
+from .dense import blueprint_of
+from .source import Malformed, lines, quoted
+
+_NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_BLANK = 2
+
+
+def read_nested(text: str, skipped: int) -> Content:
+    """Read a list of lists, in JSON or as Python or NumPy prints one."""
+    text = "\n" * skipped + text.split("\n", skipped)[-1]
+    try:
+        rows = json.loads(text)
+    except RecursionError:
+        raise Malformed("the lists are nested too deeply", skipped + 1) from None
+    except json.JSONDecodeError as error:
+        # Rows in brackets, with commas or spaces between the cells.
+        if not re.fullmatch(r"\s*(\[\s*(\[[^][]*\][\s,]*)+\]|(\[[^][]*\][\s,]*)+)\s*", text):
+            raise Malformed(f"bad JSON: {error.msg}", error.lineno) from None
+        rows, number, seen = [], 1, 0
+        for row in re.finditer(r"\[([^][]*)\]", text):
+            number, seen = number + text.count("\n", seen, row.start()), row.start()
+            rows.append((number, row[1].replace(",", " ").split()))
+        return Content("0/1 grid", blueprint_of(_grid(rows)))
+    try:
+        return Content("JSON", blueprint_of(lists.from_lists(rows)))
+    except (TypeError, ValueError) as error:
+        row_number = int(found[1]) if (found := re.search(r"(?:row |\()(\d+)", str(error))) else 0
+        openings = [bracket.start() for bracket in re.finditer(r"\[", text)]
+        at = openings[min(row_number + 1, len(openings) - 1)]
+        raise Malformed(str(error), text.count("\n", 0, at) + 1) from None
+
+
+class _Values(dict[str, int]):
+    """The cell that each spelling stands for, worked out once."""
+
+    def __missing__(self, token: str) -> int:
+        value = _number(token)
+        if token.strip() and value not in (0, 1):
+            raise KeyError(token)
+        self[token] = _BLANK if value is None else int(value)
+        return self[token]
+
+
+def _number(token: str) -> float | None:
+    token = token.strip().lower()
+    if token in ("true", "false"):
+        return token == "true"
+    return float(token.replace(",", ".")) if len(token) < 99 and _NUMBER.fullmatch(token) else None
+
+
+def looks_like_grid(line: str) -> bool:
+    """Whether a line is nothing but numbers and separators."""
+    *whole, last = re.split(r'[\s,;|"]+', line[:2000])
+    tokens = set(whole) if whole and len(line) >= 2000 else {*whole, last}
+    return all(_number(token) is not None or not token.strip("01") for token in tokens)
+
+
+def resembles_grid(line: str) -> bool:
+    """Whether a line has enough 0s and 1s to be a row of cells, whatever else is in it."""
+    separated = re.split(r"[,;\t|]", line[:2000].replace('"', ""))
+    cells = separated if len(separated) > 1 else line[:2000].split()
+    count = sum(_number(cell) in (0, 1) for cell in cells)
+    return count > 0 if len(separated) > 1 else 2 * count > len(cells)
+
+
+def is_comment(line: str) -> bool:
+    """Whether a line starts with `#`, and is not a row that starts with a spreadsheet's error."""
+    return line[:1] == "#" and not re.match(
+        r"#(N/A|NULL!|DIV/0!|VALUE!|REF!|NAME\?|NUM!|ERROR!)", line
+    )
+
+
+def read_grid(text: str, skipped: int) -> Content:
+    """Read rows of 0s and 1s, with any one separator or none."""
+    raw = text.split("\n")
+    body = [(n, raw[n - 1]) for n, line in lines(text) if n > skipped and not is_comment(line)]
+    separator = next(
+        (mark for mark in ";\t|," if any(mark in line.strip(" ") for _, line in body)), ""
+    )
+    if separator == "\t" and any("," in line or " " in line.strip() for _, line in body):
+        decimal_commas = all("\t" in line.strip() for _, line in body if line.strip())
+        separator = "\t" if decimal_commas else "," if any("," in line for _, line in body) else ""
+    body = [(number, line) for number, line in body if line.strip(" \xa0")]
+    rows: list[tuple[int, list[str]]] = []
+    for number, line in body:
+        if separator:
+            try:
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            except csv.Error as error:
+                raise Malformed(str(error), number) from None
+        else:
+            cells = line.replace('"', "").split()
+        runs_together = len(cells) == 1 and not cells[0].strip().strip("01")
+        rows.append((number, list(cells[0].strip()) if runs_together else cells))
+    return Content("0/1 grid", blueprint_of(_grid(_without_labels(rows))))
+
+
+def _without_labels(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    """Drop a header that numbers the columns, and under an empty corner, the rows' labels."""
+    header = [cell.strip() for cell in rows[0][1]] if len(rows) > 1 else []
+    for corner in (0, 1):
+        labels = header[corner:]
+        counted = (list(map(str, range(first, first + len(labels)))) for first in (0, 1))
+        if labels in counted and set(labels) - {"0", "1"} and not any(header[:corner]):
+            return [(number, cells[corner:]) for number, cells in rows[1:]]
+    return rows
+
+
+def _grid(rows: list[tuple[int, list[str]]]) -> Bytes:
+    values, parsed = _Values(), []
+    for number, tokens in rows:
+        try:
+            parsed.append(bytes(map(values.__getitem__, tokens)))
+        except KeyError as error:
+            place = f"{quoted(error.args[0])} in column {tokens.index(error.args[0]) + 1}"
+            raise Malformed(f"found {place}, but cells must be 0 or 1", number) from None
+    if 0 in values.values():  # then blanks are only the margins of a spreadsheet
+        kept = [(n, row.rstrip(b"\2")) for (n, _), row in zip(rows, parsed, strict=True)]
+        kept = [(n, row) for n, row in kept if row]
+        margin = min(len(row) - len(row.lstrip(b"\2")) for _, row in kept)
+        kept = [(n, row[margin:]) for n, row in kept]
+    else:
+        kept = [(n, row.replace(b"\2", b"\0")) for (n, _), row in zip(rows, parsed, strict=True)]
+    for number, row in kept:
+        if _BLANK in row:
+            raise Malformed("a cell is empty, in a grid that writes dead cells as 0", number)
+        if len(row) != len(kept[0][1]):
+            cause = f"this row has {len(row)} cells, but the first has {len(kept[0][1])}"
+            raise Malformed(cause, number)
+    if not kept:
+        raise Malformed("the file holds no pattern", 1)
+    cells = np.frombuffer(b"".join(row for _, row in kept), np.uint8)
+    return cells.reshape(len(kept), len(kept[0][1]))
