@@ -33,6 +33,10 @@ def blueprint_of(cells: Array) -> BoardBlueprint:
     return BoardBlueprint((cells.shape[0], cells.shape[1]), LIFE, DEAD_EDGES, fill=fill)
 
 
+def _clean(cells: Array, corner: tuple[int, int]) -> Array:
+    return arrays.clean_copy(cells, corner, 255 if cells.max(initial=0) == 255 else None)
+
+
 def read_npy(source: Source) -> Content:
     """Read a 2-D array of numbers, a band at a time. Nothing is ever unpickled."""
     with source.opened() as stream:
@@ -66,11 +70,11 @@ def read_npy(source: Source) -> Content:
                     cells = np.stack(
                         [read(stream, c * height + top, len(words)) for c in columns]
                     ).T
-                    words[:, left // 64] = pack_bits(arrays.clean_copy(cells, (top, left)))[:, 0]
+                    words[:, left // 64] = pack_bits(_clean(cells, (top, left)))[:, 0]
             for band in bands(0 if fortran else len(words), width):
                 first, count = top + band.start, band.stop - band.start
                 cells = read(stream, first * width, count * width).reshape(count, width)
-                words[band] = pack_bits(arrays.clean_copy(cells, (first, 0)))
+                words[band] = pack_bits(_clean(cells, (first, 0)))
             if top + len(words) == height:
                 source.finish(stream)
         return 0

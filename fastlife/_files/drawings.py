@@ -32,8 +32,7 @@ class _Canvas:
     def draw(self, line: str, number: int, row: int, column: int) -> None:
         if not PICTURE_ROW.fullmatch(line):
             stranger = PICTURE_ROW.sub("", line)[0]
-            hint = "; dblife's counts and commands are not supported" * stranger.isdigit()
-            raise Malformed(f"unexpected {stranger!r} in a row of '.' and 'O' or '*'{hint}", number)
+            raise Malformed(f"unexpected {stranger!r} in a row of '.' and 'O' or '*'", number)
         bits = int(line.translate(_BITS)[::-1], 2) << column % 64
         count = (bits.bit_length() + 63) // 64
         self._words.append(bits.to_bytes(8 * count, "little"))
@@ -48,6 +47,7 @@ class _Canvas:
 def read_plaintext(text: str, source: Source, skipped: int) -> Content:
     """Read a picture, after `skipped` lines of title. An empty line is a dead row."""
     canvas, row, widths, indents = _Canvas(), 0, set[int](), dict[int, int]()
+    top, bottom, described = 0, 0, bool(re.match(r"\s*!", text))
     for number, raw in enumerate(text.split("\n"), 1):
         line = raw.strip()
         if number <= skipped or line.startswith(("!", "#")):
@@ -55,13 +55,15 @@ def read_plaintext(text: str, source: Source, skipped: int) -> Content:
             continue
         if line:
             canvas.draw(line, number, row, 0)
+            top, bottom = top if widths or described else row, row + 1
             widths.add(len(line))
             indents.setdefault(len(raw) - len(raw.lstrip()), number)
         row += 1
     if len(indents) > 1 and len(widths) > 1:
         cause = "rows are indented unevenly, so spaces may or may not be dead cells; use '.'"
         raise Malformed(cause, list(indents.values())[1])
-    return Content("plaintext", placed(canvas.cells(), Setting(), 0, source))
+    frame = top, 0, bottom, max(widths, default=0)
+    return Content("plaintext", placed(canvas.cells(), Setting(), 0, source), frame=frame)
 
 
 def _pair(text: str, number: int) -> tuple[int, int]:

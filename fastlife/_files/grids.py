@@ -9,30 +9,40 @@ import numpy as np
 from fastlife._convert import lists
 from fastlife._model.aliases import Bytes
 
+from . import pairs, sketches
 from .content import Content
 from .dense import blueprint_of
-from .source import Malformed, lines, quoted
+from .source import Malformed, Source, lines, quoted
 
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _BLANK = 2
+# What may come before a printed list, such as `board = np.array(`.
+OPENING = re.compile(r"\s*([\w.]+\s*=\s*)?([\w.]+\(\s*)?(?=[\[{])")
+_TOKEN = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""")
+
+Row = tuple[int, list[str]]  # a line's number and its cells
 
 
-def read_nested(text: str, skipped: int) -> Content:
-    """Read a list of lists, in JSON or as Python or NumPy prints one."""
+def read_nested(text: str, source: Source, skipped: int) -> Content:
+    """Read a list of lists, or of rows as strings, in JSON or as Python or NumPy prints one."""
     text = "\n" * skipped + text.split("\n", skipped)[-1]
+    if opening := OPENING.match(text):
+        text = "\n" * opening[0].count("\n") + text[opening.end() :]
+        text = text[:-999] + re.sub(r"(,\s*(dtype|shape)=[^]]*)?\)?;?\s*\Z", "", text[-999:])
+    if listed := pairs.read(text, source, skipped):
+        return listed
     try:
         rows = json.loads(text)
     except RecursionError:
         raise Malformed("the lists are nested too deeply", skipped + 1) from None
     except json.JSONDecodeError as error:
-        # Rows in brackets, with commas or spaces between the cells.
-        if not re.fullmatch(r"\s*(\[\s*(\[[^][]*\][\s,]*)+\]|(\[[^][]*\][\s,]*)+)\s*", text):
-            raise Malformed(f"bad JSON: {error.msg}", error.lineno) from None
-        rows, number, seen = [], 1, 0
-        for row in re.finditer(r"\[([^][]*)\]", text):
-            number, seen = number + text.count("\n", seen, row.start()), row.start()
-            rows.append((number, row[1].replace(",", " ").split()))
-        return Content("0/1 grid", blueprint_of(_grid(rows)))
+        if content := _read_printed(text, source):
+            return content
+        raise Malformed(f"bad JSON: {error.msg}", error.lineno) from None
+    if not isinstance(rows, list):
+        raise Malformed("this JSON is not a list of rows", skipped + 1)
+    if ('"' in text or "255" in text) and (content := _read_printed(text, source)):
+        return content
     try:
         return Content("JSON", blueprint_of(lists.from_lists(rows)))
     except (TypeError, ValueError) as error:
@@ -42,14 +52,34 @@ def read_nested(text: str, skipped: int) -> Content:
         raise Malformed(str(error), text.count("\n", 0, at) + 1) from None
 
 
+def _read_printed(text: str, source: Source) -> Content | None:
+    """Rows in brackets, with commas or spaces between the cells; or a list of quoted rows."""
+    rows, number, seen = [], 1, 0
+    if re.fullmatch(r"\s*(\[\s*(\[[^][]*\][\s,]*)+\]|(\[[^][]*\][\s,]*)+)\s*", text):
+        for row in re.finditer(r"\[([^][]*)\]", text):
+            number, seen = number + text.count("\n", seen, row.start()), row.start()
+            rows.append((number, ["".join(found) for found in _TOKEN.findall(row[1])]))
+    if len(rows) == 1 and any(len(token) > 1 for token in rows[0][1]) and re.search("['\"]", text):
+        rows = [(number, list(line)) for line in rows[0][1]]
+    symbols = {token or sketches.BLANK for _, tokens in rows for token in tokens}
+    if 0 < len(symbols) <= 2 and {*map(len, symbols)} == {1} and symbols - set("0123456789"):
+        return sketches.content_of(
+            ["".join(t or sketches.BLANK for t in row) for _, row in rows], source
+        )
+    return Content("0/1 grid", blueprint_of(_grid(rows))) if rows else None
+
+
 class _Values(dict[str, int]):
     """The cell that each spelling stands for, worked out once."""
 
+    alive: float | None = None  # 1 or 255, whichever came first
+
     def __missing__(self, token: str) -> int:
         value = _number(token)
-        if token.strip() and value not in (0, 1):
+        self.alive = self.alive or (value if value in (1, 255) else None)
+        if token.strip() and (value is None or value not in (0, self.alive)):
             raise KeyError(token)
-        self[token] = _BLANK if value is None else int(value)
+        self[token] = _BLANK if value is None else int(value > 0)
         return self[token]
 
 
@@ -71,7 +101,7 @@ def resembles_grid(line: str) -> bool:
     """Whether a line has enough 0s and 1s to be a row of cells, whatever else is in it."""
     separated = re.split(r"[,;\t|]", line[:2000].replace('"', ""))
     cells = separated if len(separated) > 1 else line[:2000].split()
-    count = sum(_number(cell) in (0, 1) for cell in cells)
+    count = sum(_number(cell) in (0, 1, 255) for cell in cells)
     return count > 0 if len(separated) > 1 else 2 * count > len(cells)
 
 
@@ -93,7 +123,7 @@ def read_grid(text: str, skipped: int) -> Content:
         decimal_commas = all("\t" in line.strip() for _, line in body if line.strip())
         separator = "\t" if decimal_commas else "," if any("," in line for _, line in body) else ""
     body = [(number, line) for number, line in body if line.strip(" \xa0")]
-    rows: list[tuple[int, list[str]]] = []
+    rows: list[Row] = []
     for number, line in body:
         if separator:
             try:
@@ -104,21 +134,66 @@ def read_grid(text: str, skipped: int) -> Content:
             cells = line.replace('"', "").split()
         runs_together = len(cells) == 1 and not cells[0].strip().strip("01")
         rows.append((number, list(cells[0].strip()) if runs_together else cells))
-    return Content("0/1 grid", blueprint_of(_grid(_without_labels(rows))))
+    return Content(
+        "0/1 grid", blueprint_of(_grid(_without_labels(_without_index(rows, raw, skipped))))
+    )
 
 
-def _without_labels(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _is_count(labels: list[str]) -> bool:
+    return any(labels == list(map(str, range(first, first + len(labels)))) for first in (0, 1))
+
+
+def _without_index(rows: list[Row], raw: list[str], skipped: int) -> list[Row]:
+    """Drop a table's first column if it numbers the rows, with any header that is still there."""
+
+    def index(body: list[Row]) -> list[str]:
+        return [cells[0].strip() if len(cells) > 1 else "" for _, cells in body]
+
+    def is_header(line: str, body: list[Row]) -> bool:
+        """Whether it names each column but the first, as pandas saves or prints one."""
+        corner, *names = re.split(r"[,;\t|]", line.replace('"', ""))
+        if not names:
+            indented = _indent(line) > _indent(raw[body[0][0] - 1])
+            return indented and len(line.split()) == len(body[0][1]) - 1 and _is_count(index(body))
+        labels = index(body)
+        return (
+            corner.strip().lower() in ("", "index", "unnamed: 0", "row", "id")
+            and len(names) == len(body[0][1]) - 1
+            and all(labels)
+            and len(set(labels)) == len(labels)
+            and (_is_count(labels) or not corner.strip())
+        )
+
+    numbered = len(rows) > 1 and _is_count([cell.strip() for cell in rows[0][1] if cell.strip()])
+    if (
+        numbered
+        and any(cell.strip() == "0" for _, cells in rows for cell in cells)
+        and is_header(raw[rows[0][0] - 1], rows[1:])
+    ):
+        return [(number, cells[1:]) for number, cells in rows[1:]]
+    if rows and (
+        (skipped and is_header(raw[skipped - 1], rows))
+        or (len(rows) > 2 and _is_count(index(rows)))
+    ):
+        return [(number, cells[1:]) for number, cells in rows]
+    return rows
+
+
+def _without_labels(rows: list[Row]) -> list[Row]:
     """Drop a header that numbers the columns, and under an empty corner, the rows' labels."""
     header = [cell.strip() for cell in rows[0][1]] if len(rows) > 1 else []
     for corner in (0, 1):
         labels = header[corner:]
-        counted = (list(map(str, range(first, first + len(labels)))) for first in (0, 1))
-        if labels in counted and set(labels) - {"0", "1"} and not any(header[:corner]):
+        if _is_count(labels) and set(labels) - {"0", "1"} and not any(header[:corner]):
             return [(number, cells[corner:]) for number, cells in rows[1:]]
     return rows
 
 
-def _grid(rows: list[tuple[int, list[str]]]) -> Bytes:
+def _grid(rows: list[Row]) -> Bytes:
     values, parsed = _Values(), []
     for number, tokens in rows:
         try:

@@ -1,7 +1,6 @@
 """Run-length encoding, with Golly's `#CXRLE` line for position and generation."""
 
 import re
-import warnings
 from typing import BinaryIO
 
 import numpy as np
@@ -20,6 +19,7 @@ HEADER = re.compile(r"^[^\S\n]*x[^\S\n]*=.*", re.IGNORECASE | re.MULTILINE)
 _FIELDS = re.compile(
     r"x\s*=\s*(-?[0-9]+)[\s,;]*y\s*=\s*(-?[0-9]+)[\s,;]*(?:rule\s*=\s*(.*))?", re.IGNORECASE
 )
+_COUNTS_ALONE = re.compile(r"[\s$]*[0-9][\s$0-9]*(!.*)?", re.DOTALL)
 # A file may paint one word of 64 cells for each of its characters, and this many more.
 _FREE_WORDS = 1 << 21
 
@@ -49,12 +49,21 @@ def read(text: str, source: Source, start: int) -> Content:
         with on_line(rule[0]):
             setting = parse_setting(rule[1], source)
 
-    cells, covered = _decode(text[start:], number, setting.history)
-    # People leave out the last mark, but programs that write a position never do.
-    if covered and (position or covered[0] < declared[0] or covered[1] < declared[1]):
-        warnings.warn(
-            f"{source.name}: seems to be cut short, as it stops before its '!'", stacklevel=2
+    cells, covered = decode(body := text[start:], number, setting.history)
+    dangling = bool(covered) and body.rstrip()[-1:].isdigit()
+    if (
+        not cells.words.size
+        and _COUNTS_ALONE.fullmatch(body)
+        and (dangling or not header or re.search(r"(?<![0-9])0", body))
+    ):
+        raise Malformed(
+            "this has counts and no cells, so it is not RLE; "
+            "for rows of 0s and 1s, leave out any header, '$' and '!'",
+            number,
         )
+    # People leave out the last mark, but programs that write a position never do.
+    if covered and (dangling or position or covered[0] < declared[0] or covered[1] < declared[1]):
+        source.warn("seems to be cut short, as it stops before its '!'")
     if position is None and setting.grid:
         fits = all(0 < side <= room for side, room in zip(declared, setting.grid, strict=True))
         position = grid_corner(declared if fits else setting.grid)
@@ -87,7 +96,7 @@ def _meanings(body: str, history: bool) -> Bytes:
     return meanings
 
 
-def _decode(body: str, first_line: int, history: bool) -> tuple[Sparse, tuple[int, int] | None]:
+def decode(body: str, first_line: int, history: bool) -> tuple[Sparse, tuple[int, int] | None]:
     """The cells, and if the body has no closing mark, the height and width that it covers."""
     out = np.empty((3, len(body) + _FREE_WORDS), np.int64)
     text = np.frombuffer(body.encode("latin-1", "replace"), np.uint8)

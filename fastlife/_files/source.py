@@ -158,12 +158,19 @@ class Source:
         """Tell the user of a doubt about the content."""
         warn(f"{self.name}: {message}")
 
-    def text(self) -> str:
-        """The content with LF line ends and no byte-order mark."""
+    def expanded(self) -> bytes:
+        """The whole content, within the limits on the size of text."""
         with self.opened() as stream:
             gzipped_size = self.stored_size if isinstance(stream, gzip.GzipFile) else None
             data = _read_past(stream, _most_text(gzipped_size)[0])
             check_text(len(data), 0, gzipped_size)
+            return data
+
+    def text(self) -> str:
+        """The content with LF line ends and no byte-order mark."""
+        with self.opened() as stream:
+            gzipped_size = self.stored_size if isinstance(stream, gzip.GzipFile) else None
+            data = self.expanded()
             wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
             try:
                 text = data.decode("utf-16" if wide else "utf-8-sig")

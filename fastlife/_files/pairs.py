@@ -1,0 +1,59 @@
+"""Lists of the live cells' coordinates, as people type or print them."""
+
+import re
+
+from fastlife._convert.sparse import Sparse
+
+from .content import Content, placed
+from .golly import Setting
+from .source import Malformed, Source, lines
+
+_NUMBER = r'"?([-+]?[0-9]{1,1200})(?:\.0*)?"?'
+_PAIR = re.compile(rf"{_NUMBER}(?:\s*[,;]\s*|\s+){_NUMBER}")
+_BRACKETED = re.compile(rf"[(\[]\s*{_PAIR.pattern}\s*[)\]]")
+_ROW, _COLUMN = r"(?:y|rows?|r|i)", r"(?:x|col(?:umn)?s?|c|j)"
+_HEADERS = {
+    order: re.compile(rf"\W*{first}\W+{second}\W*", re.IGNORECASE)
+    for order, first, second in ((1, _ROW, _COLUMN), (-1, _COLUMN, _ROW))
+}
+
+
+def _order(line: str) -> int:
+    """1 if a header names the row first, -1 if the column, and 0 for any other line."""
+    return next((order for order, header in _HEADERS.items() if header.fullmatch(line[:99])), 0)
+
+
+def _pairs(line: str) -> list[tuple[str, str]] | None:
+    if found := _PAIR.fullmatch(line.rstrip(",;")):
+        return [(found[1], found[2])]
+    return None if _BRACKETED.sub("", line).strip(" \t,;[]{}()") else _BRACKETED.findall(line)
+
+
+def read(text: str, source: Source, skipped: int) -> Content | None:
+    """Read a list after so many lines, if what is there is one, and not a grid two cells wide."""
+    cells: list[tuple[int, int]] = []
+    order, tuples = 0, False
+    for number, line in lines(text):
+        if number <= skipped or line[0] == "#":
+            order = order if cells else _order(line) or order
+        elif (pairs := _pairs(line)) is None:
+            return None
+        else:
+            cells += ((int(a), int(b)) for a, b in pairs)
+            tuples |= bool(re.search(r"\([^][()]*\)", line))
+    values, repeats = {n for cell in cells for n in cell}, len(set(cells)) < len(cells)
+    if not cells or (
+        not (order or tuples)
+        and (values <= {0, 1} or values <= {0, 255} or (repeats and len(values) < 4))
+    ):
+        return None
+    if repeats and values <= {0, 1}:
+        raise Malformed(
+            "this could be coordinates, but they repeat; for a grid, use no header, and [ ]"
+        )
+    if not order:
+        source.warn(
+            "took each line as a cell's row and column; for the reverse, add the header x,y"
+        )
+    found = Sparse.of_cells(cell[:: order or 1] for cell in cells)
+    return Content("coordinate list", placed(found, Setting(), 0, source))
