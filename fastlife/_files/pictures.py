@@ -125,10 +125,11 @@ def density(pattern: Pattern, view: View) -> NDArray[np.float64]:
 
 
 def _tones(shares: NDArray[np.float64]) -> Bytes:
-    """Ink for each square. Even soup varies by a few per cent, so that range gets all the tones."""
-    low, high = np.quantile(shares, [0.002, 0.998]).tolist()
-    if 0 < low < high:
-        return (255 * ((shares - low) / (high - low)).clip(0.05, 1)).astype(np.uint8)
+    """Ink for each square. Where most have cells they differ little, so that range is stretched."""
+    low, middle, high = np.quantile(shares, [0.01, 0.5, 0.99]).tolist()
+    if low < high and middle > 0:
+        stretched = 255 * ((shares - low) / (high - low)).clip(0.05, 1)
+        return np.where(shares > 0, stretched, 0).astype(np.uint8)
     relative = np.sqrt(shares / (shares.max() or 1))
     return np.where(shares > 0, _FAINTEST + (255 - _FAINTEST) * relative, 0).astype(np.uint8)
 

@@ -151,7 +151,7 @@ def _next_line(text: str, number: int) -> tuple[int, str]:
 
 def _read_under_size(text: str, source: Source, number: int, line: str) -> Content | None:
     """Read what follows a line with its height and width, its side, or its number of cells."""
-    size, (after, below) = _SIZE.fullmatch(line), _next_line(text, number)
+    size, (after, below) = _SIZE.fullmatch(line[:99]), _next_line(text, number)
     sides = [int(n) for n in size.groups() if n] if size else []
     like_a_row = not (line + below).strip("01,; \t") and len(line) == len(below)
     if not (sides and below and all(sides)) or like_a_row or max(sides) == 1:

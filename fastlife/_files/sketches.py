@@ -163,9 +163,7 @@ def live_symbol(cells: Iterable[str], source: Source) -> str | None:
     *others, last = sorted(counts, key=lambda symbol: (_rank(symbol), -counts[symbol], symbol))
     if not others:
         return None if _rank(last) < 0 else last
-    if (_rank(others[0]) < 0) == (_rank(last) < 0) and not (
-        others[0] == BLANK or _rank(last) > 0 == _rank(others[0])
-    ):
+    if others[0] != BLANK and not _rank(others[0]) < 0 <= _rank(last):
         source.warn(f"took {last!r} as alive, and {others[0]!r} as dead")
     return last
 
@@ -190,7 +188,7 @@ def _is_prose(rows: list[Row], symbols: set[str], skipped: int) -> bool:
     if len(symbols) == 2:
         return lowest >= 0 and len(set(map(len, lines))) > 1
     solid = not any(BLANK in line for line in lines)
-    return lowest <= 0 and solid and (skipped > 0 or min(symbols).isalnum())
+    return solid and (lowest == 0 or (lowest < 0 and (skipped > 0 or min(symbols).isalnum())))
 
 
 def read(text: str, source: Source, skipped: int) -> Content | None:
