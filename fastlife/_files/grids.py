@@ -12,7 +12,7 @@ from fastlife._model.aliases import Bytes
 from . import pairs, sketches
 from .content import Content
 from .dense import blueprint_of
-from .source import Malformed, Source, lines, quoted
+from .source import Malformed, Source, is_comment, lines, quoted
 
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _BLANK = 2
@@ -105,13 +105,6 @@ def resembles_grid(line: str) -> bool:
     return count > 0 if len(separated) > 1 else 2 * count > len(cells)
 
 
-def is_comment(line: str) -> bool:
-    """Whether a line starts with `#`, and is not a row that starts with a spreadsheet's error."""
-    return line[:1] == "#" and not re.match(
-        r"#(N/A|NULL!|DIV/0!|VALUE!|REF!|NAME\?|NUM!|ERROR!)", line
-    )
-
-
 def read_grid(text: str, skipped: int) -> Content:
     """Read rows of 0s and 1s, with any one separator or none."""
     raw = text.split("\n")
@@ -168,6 +161,8 @@ def _without_index(rows: list[Row], raw: list[str], skipped: int) -> list[Row]:
             and (_is_count(labels) or not corner.strip())
         )
 
+    if any(cell.strip() == "0" for _, cells in rows for cell in cells):
+        rows = [row for row in rows if "".join(row[1]).strip()]  # which then are not dead cells
     numbered = len(rows) > 1 and _is_count([cell.strip() for cell in rows[0][1] if cell.strip()])
     if (
         numbered

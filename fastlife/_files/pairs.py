@@ -1,14 +1,15 @@
 """Lists of the live cells' coordinates, as people type or print them."""
 
 import re
+from decimal import Decimal
 
 from fastlife._convert.sparse import Sparse
 
 from .content import Content, placed
 from .golly import Setting
-from .source import Malformed, Source, lines
+from .source import Malformed, Source, is_comment, lines, quoted
 
-_NUMBER = r'"?([-+]?[0-9]{1,1200})(?:\.0*)?"?'
+_NUMBER = r'"?([-+]?[0-9]{1,1200}(?:\.[0-9]{0,30})?(?:[eE][-+]?[0-9]{1,3})?)"?'
 _PAIR = re.compile(rf"{_NUMBER}(?:\s*[,;]\s*|\s+){_NUMBER}")
 _BRACKETED = re.compile(rf"[(\[]\s*{_PAIR.pattern}\s*[)\]]")
 _ROW, _COLUMN = r"(?:y|rows?|r|i)", r"(?:x|col(?:umn)?s?|c|j)"
@@ -23,10 +24,17 @@ def _order(line: str) -> int:
     return next((order for order, header in _HEADERS.items() if header.fullmatch(line[:99])), 0)
 
 
-def _pairs(line: str) -> list[tuple[str, str]] | None:
-    if found := _PAIR.fullmatch(line.rstrip(",;")):
-        return [(found[1], found[2])]
-    return None if _BRACKETED.sub("", line).strip(" \t,;[]{}()") else _BRACKETED.findall(line)
+def _pairs(line: str) -> list[tuple[int, int]] | None:
+    if found := _PAIR.fullmatch(line.strip(",;")):
+        spelled = [found.groups()]
+    elif _BRACKETED.sub("", line).strip(' \t,;[]{}()"'):
+        return None
+    else:
+        spelled = _BRACKETED.findall(line)
+    numbers = [Decimal(number) for pair in spelled for number in pair]
+    if any(number != int(number) for number in numbers):
+        return None
+    return list(zip(map(int, numbers[::2]), map(int, numbers[1::2]), strict=True))
 
 
 def read(text: str, source: Source, skipped: int) -> Content | None:
@@ -34,13 +42,17 @@ def read(text: str, source: Source, skipped: int) -> Content | None:
     cells: list[tuple[int, int]] = []
     order, tuples = 0, False
     for number, line in lines(text):
-        if number <= skipped or line[0] == "#":
+        if number <= skipped or is_comment(line):
             order = order if cells else _order(line) or order
         elif (pairs := _pairs(line)) is None:
+            if order and (cells or re.fullmatch(r"[^,;]*[0-9][^,;]*[,;][^,;]*", line[:99])):
+                raise Malformed(f"expected a pair of whole numbers, not {quoted(line)}", number)
             return None
         else:
-            cells += ((int(a), int(b)) for a, b in pairs)
+            cells += pairs
             tuples |= bool(re.search(r"\([^][()]*\)", line))
+    if order and not cells:
+        raise Malformed("there are no coordinates under the header", 1)
     values, repeats = {n for cell in cells for n in cell}, len(set(cells)) < len(cells)
     if not cells or (
         not (order or tuples)

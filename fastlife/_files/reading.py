@@ -8,7 +8,7 @@ import re
 
 from . import dense, dialects, drawings, grids, images, macrocell, pairs, pbm, rle, sketches
 from .content import Content
-from .source import Malformed, Source, lines, quoted
+from .source import Malformed, Source, is_comment, lines, quoted
 
 _NAMED = {
     r"\[M2\]": macrocell.read,
@@ -71,7 +71,7 @@ def _read_text(text: str, source: Source, skipped: int = 0) -> Content:
             raise Malformed(
                 f"this is a script or a document, not a pattern: {quoted(line)}", number
             )
-        if line[0] == "!" or grids.is_comment(line):
+        if line[0] == "!" or is_comment(line) or (titles and not line.strip(',;"')):
             continue
         if rle.HEADER.match(line):
             return rle.read(text, source, _offset(text, number))
@@ -113,12 +113,12 @@ def _read_body(
     if not (blocks or head.startswith("#CXRLE") or text == "#"):  # which are other formats' starts
         if first and (content := _read_under_size(text, source, *first)):
             return content
+        if not described and (content := pairs.read(text, source, skipped)):
+            return content
         words = max((number for number, line in titles if sketches.is_wordy(line)), default=start)
         for above in dict.fromkeys((words, skipped)):  # rows of two letters look like titles
             if content := sketches.read(text, source, above):
                 return content
-        if first and not described and (content := pairs.read(text, source, skipped)):
-            return content
     if first is None and titles:
         raise Malformed(f"not a pattern in any known format: {quoted(titles[0][1])}", titles[0][0])
     if first is None and not (described or blocks):

@@ -58,6 +58,13 @@ def lines(text: str) -> Iterator[tuple[int, str]]:
         yield number, text[start:end].rstrip()
 
 
+def is_comment(line: str) -> bool:
+    """Whether a line starts with `#`, and is not a row that starts with a spreadsheet's error."""
+    return line[:1] == "#" and not re.match(
+        r"#(N/A|NULL!|DIV/0!|VALUE!|REF!|NAME\?|NUM!|ERROR!)", line
+    )
+
+
 def _most_text(gzipped_size: int | None) -> tuple[int, int]:
     """The most bytes and lines that a text may have, given its size if it is gzipped."""
     if gzipped_size is None:
