@@ -27,12 +27,13 @@ for shape in [(4, 70), (13, 5), (1031, 333)]:
             assert numpy.array_equal(split.local_array(), whole[split.rows.start : split.rows.stop])
         assert (split.population, split.generation) == (whole.population, 158)
 for density, boundary, shape in [(0.4, "dead", (50, 70)), (0.4, "wrap", (1031, 333)),
-                                 (0.02, "wrap", (4100, 1100))]:
+                                 (0.005, "wrap", (4100, 1100))]:
     one = fastlife.Board.random(shape, density, seed=2, boundary=boundary)
     many = fastlife.DistributedBoard.random(comm, shape, density, seed=2, boundary=boundary)
     if density < 0.1:
-        many.step(2000)
-        one.step(2000)
+        fastlife._kernels.tuning.PATIENCE = 1
+        many.step(300)
+        one.step(300)
         assert many._pattern._cells.layout.name == "patches"
     for n, every in [(200, 1), (100, 7), (450, 200)]:
         assert numpy.array_equal(many.series(n, every=every), one.series(n, every=every))
