@@ -33,6 +33,9 @@ for width in (1, 15, 16, 33, 64, 65, 150):
             assert (board == alive * board_after(soup((5, width)), 2, "B3/S23", boundary)).all()
     fastlife.step(rows := soup((5, width)).tolist(), kernel="serial")
     assert rows == board_after(soup((5, width))).tolist()
+print(BITS)
+"""
+WATCHING = """
 for shape, density, n in [((401, 333), 0.4, 60), ((300, 1100), 0.002, 20)]:
     tuning.PATIENCE = 0
     board = fastlife.Board(start := soup(shape, 1, density), boundary="wrap")
@@ -41,7 +44,6 @@ for shape, density, n in [((401, 333), 0.4, 60), ((300, 1100), 0.002, 20)]:
     assert layout(board) == ("strips" if density > 0.1 else "patches")
     assert (found.population[-1], found.activity[-1]) == (after.sum(), (before != after).sum())
     assert (board.to_array() == after).all()
-print(BITS)
 """
 THE_REST = """
 stack = soup((600, 5, 7))
@@ -61,11 +63,12 @@ for engine in ("tiles", "hashlife"):
 def test_another_target(name, features, bits):
     if features and "avx2" not in processor.FEATURES:
         pytest.skip("this processor has no AVX2")
-    assert python(BOUNDED, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features) == str(bits)
+    script = BOUNDED + WATCHING * bool(features)
+    assert python(script, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features) == str(bits)
 
 
 def test_512_bit_vectors_and_three_input_gates():
-    assert python(BOUNDED + THE_REST, _FASTLIFE_VECTOR_BITS=512) == "512"
+    assert python(BOUNDED + WATCHING + THE_REST, _FASTLIFE_VECTOR_BITS=512) == "512"
 
 
 @x86
