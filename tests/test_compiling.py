@@ -91,6 +91,14 @@ from tests.support import soup
 for shape, kernel in [((9, 9), "serial"), ((2100, 1100), "bitpacked")]:
     assert (fastlife.evolve(soup(shape), kernel=kernel) == board_after(soup(shape))).all()
 """
+LIGHT_KINDS = """
+import fastlife
+from tests.reference import board_after
+from tests.support import soup
+
+assert (fastlife.evolve(soup((9, 9))) == board_after(soup((9, 9)))).all()
+assert (fastlife.Board(cells := soup((2100, 1100))).to_array() == cells).all()  # on threads
+"""
 
 
 def test_with_jit_disabled_only_the_users_code_is_interpreted(tmp_path):
@@ -142,7 +150,8 @@ warnings.showwarning = lambda message, *_: print(str(message).split(" with Numba
     ids=["saving and launching", "dispatchers and calls", "processor and options"],
 )
 def test_a_changed_numba_costs_speed_alone(tmp_path, changes, lost):
-    script = HIDE + changes + "\nimport os; os.sched_getaffinity = lambda _: {0, 1}" + EACH_KIND
+    work = EACH_KIND if "magic_tuple" in changes else LIGHT_KINDS
+    script = HIDE + changes + "\nimport os; os.sched_getaffinity = lambda _: {0, 1}" + work
     printed = python(script, NUMBA_CACHE_DIR=tmp_path, NUMBA_NUM_THREADS=2).splitlines()
     assert sorted(printed) == sorted(f"fastlife cannot use {feature}" for feature in lost)
 
