@@ -41,7 +41,9 @@ class Trial:
 
     def seconds(self, pause: float = 0) -> float:
         """Run once, and check."""
-        time.sleep(pause)
+        start = time.perf_counter()
+        while time.perf_counter() < start + pause:  # a core that has slept is slow for a while
+            pass
         seconds, result = self.run()
         assert np.array_equal(result, self.expected), f"{self.name} gave a wrong result"
         return max(seconds, 1e-9)
