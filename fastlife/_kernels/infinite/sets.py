@@ -30,9 +30,8 @@ from fastlife._model.aliases import Words
 from fastlife._model.rule import Rule
 
 from .blocks import PLACES
-from .tiles import (
+from .pool import (
     FULL,
-    TILE_BYTES,
     TILES,
     Pool,
     current,
@@ -42,6 +41,7 @@ from .tiles import (
     run_tiles,
     tile_at,
 )
+from .tiles import TILE_BYTES
 
 _DONE, _NO_ROOM, _UNSUITABLE = range(3)
 
