@@ -76,7 +76,7 @@ def test_avx512_instructions_compute_the_rule():
     """Read the generated code and follow its truth tables, which needs no AVX-512 processor."""
     script = """
     import numba
-    from fastlife._kernels.circuits import Circuit, add3, next_state
+    from fastlife._kernels.circuits.gates import Circuit, add3, next_state
     from fastlife._kernels.machine.vector import load, store
 
     @numba.njit((numba.uint64[::1],), no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)

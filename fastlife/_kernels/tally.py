@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from fastlife._model.aliases import Bytes, Ints, Words
 
-from .circuits import add3
+from .circuits.gates import add3
 from .machine.heap import words_at
 from .machine.jit import helper, inline
 from .machine.vector import Vector, add_lanes, aligned, load, peek, popcounts, splat, store

@@ -5,7 +5,7 @@ twos in registers. Above those, a carry waits for a second of its weight, and th
 together, so a carry costs one adder on average, however many digits there are.
 """
 
-from fastlife._kernels.circuits import add3
+from fastlife._kernels.circuits.gates import add3
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import LANES, Vector, load, splat, store
 from fastlife._kernels.tally import Partial, Run, look, look_at_four

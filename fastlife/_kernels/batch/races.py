@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastlife._kernels import tuning
-from fastlife._kernels.circuits import coefficients
+from fastlife._kernels.circuits.tables import coefficients
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import Crew, in_parallel, thread_count, with_crew

@@ -13,7 +13,7 @@ from fastlife._kernels.bounded.grid import (
     unslice_word,
 )
 from fastlife._kernels.cells.bits import count_each, words_for
-from fastlife._kernels.circuits import coefficients
+from fastlife._kernels.circuits.tables import coefficients
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS

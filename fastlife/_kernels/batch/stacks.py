@@ -17,7 +17,8 @@ from fastlife._kernels.bounded.grid import (
     step_two_rows,
     unslice_word,
 )
-from fastlife._kernels.circuits import TABLE_WORDS, TERMS, coefficients
+from fastlife._kernels.circuits.gates import TERMS
+from fastlife._kernels.circuits.tables import TABLE_WORDS, coefficients
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.vector import LANES, aligned, load, poke, splat, store

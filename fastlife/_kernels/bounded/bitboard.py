@@ -17,7 +17,7 @@ import numpy as np
 
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import words_for
-from fastlife._kernels.circuits import rule_table
+from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine import host
 from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Ints, Words

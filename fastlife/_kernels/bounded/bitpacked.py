@@ -21,7 +21,7 @@ from fastlife._kernels.cells.packing import (
     pack_rows,
     unpack_rows,
 )
-from fastlife._kernels.circuits import rule_table
+from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
 from fastlife._kernels.machine.threads import ALONE, Crew, Threaded, for_crews, in_parallel, share
 from fastlife._kernels.machine.vector import peek, poke

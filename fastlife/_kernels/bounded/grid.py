@@ -7,7 +7,7 @@ in. Big boards, stacks of small ones and `settle` all step such grids with `step
 Slicing is a transposition: word j of each of `BITS` ordinary rows becomes cells 64j to 64j + 63.
 """
 
-from fastlife._kernels.circuits import Circuit, Sum, add3, next_state, per_circuit
+from fastlife._kernels.circuits.gates import Circuit, Sum, add3, next_state, per_circuit
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.vector import LANES, Vector, load, peek, poke, splat, store

@@ -12,7 +12,7 @@ import numpy as np
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.cells.cpython import drop_gil, retake_gil
-from fastlife._kernels.circuits import rule_table
+from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel, monotyped
 from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share, thread_count

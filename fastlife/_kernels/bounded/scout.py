@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastlife._kernels import tuning
-from fastlife._kernels.circuits import rule_table
+from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine.vector import LANES
 from fastlife._model.edges import DEAD_EDGES
 from fastlife._model.rule import Rule

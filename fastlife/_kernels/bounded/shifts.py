@@ -12,7 +12,7 @@ orders in which to do that:
 
 from typing import NamedTuple
 
-from fastlife._kernels.circuits import Circuit, Sum, add3, next_state, per_circuit
+from fastlife._kernels.circuits.gates import Circuit, Sum, add3, next_state, per_circuit
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import (
     LANES,

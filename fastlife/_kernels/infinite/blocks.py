@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastlife._kernels.circuits import Circuit, Sum, add3, next_state
+from fastlife._kernels.circuits.gates import Circuit, Sum, add3, next_state
 from fastlife._kernels.machine.jit import inline
 from fastlife._kernels.machine.vector import LANES, Vector, lanes_down, lanes_up, load, splat, store
 from fastlife._model.aliases import Box, Words

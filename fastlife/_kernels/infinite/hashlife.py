@@ -7,7 +7,7 @@ on from call to call, finding room whenever it runs out.
 import numpy as np
 
 from fastlife._kernels import tuning
-from fastlife._kernels.circuits import rule_table
+from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine.vector import aligned
 from fastlife._model.aliases import Box
 from fastlife._model.rule import Rule

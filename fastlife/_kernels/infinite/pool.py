@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastlife._kernels import sleep
-from fastlife._kernels.circuits import Circuit, per_circuit
+from fastlife._kernels.circuits.gates import Circuit, per_circuit
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline, kernel, monotyped

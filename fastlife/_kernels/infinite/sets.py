@@ -11,7 +11,7 @@ import numpy as np
 
 from fastlife._kernels import sleep, tuning
 from fastlife._kernels.cells import cpython
-from fastlife._kernels.circuits import rule_table
+from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.threads import ALONE

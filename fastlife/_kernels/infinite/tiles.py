@@ -7,7 +7,7 @@ which is a Python int.
 import numpy as np
 
 from fastlife._kernels import tuning
-from fastlife._kernels.circuits import rule_table
+from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.threads import thread_count
 from fastlife._kernels.sleep import AWAKE, CLOCK, WORK

@@ -12,24 +12,18 @@ first, so when an engine computes cells in pairs the compiler does that work onc
 Kernels take a rule as its `rule_table`.
 """
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from fastlife._model.aliases import Bytes, Words
-from fastlife._model.rule import Rule, outcomes
-
-from .machine.jit import helper, inline
-from .machine.processor import BITS
-from .machine.vector import LANES, THREE_INPUT_GATES, Vector, aligned, gate, load, peek
+from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.vector import LANES, THREE_INPUT_GATES, Vector, gate, load, peek
+from fastlife._model.aliases import Words
 
 Sum = tuple[Vector, Vector]  # ones and twos
 
 
 TERMS = 18
-_IS_LIFE = TERMS * LANES
+IS_LIFE = TERMS * LANES
 
 _xor3 = gate(lambda a, b, c: a ^ (b ^ c))
 _majority = gate(lambda a, b, c: (a & (b ^ c)) | (b & c))
@@ -116,7 +110,7 @@ def per_circuit(loop: Callable[..., None]) -> Callable[..., None]:
     inlined = inline(loop)
 
     def choose(table: Words, *arguments: Any) -> None:
-        if peek(table, _IS_LIFE):
+        if peek(table, IS_LIFE):
             inlined(Circuit(table, True), *arguments)
         else:
             inlined(Circuit(table, False), *arguments)
@@ -131,35 +125,3 @@ def next_state(circuit: Circuit, own: Sum, first: Sum, second: Sum, centre: Vect
     if circuit.life:
         return _life(own, first, second, centre)
     return _any_rule(circuit.table, own, first, second, centre)
-
-
-def coefficients(rules: Sequence[Rule]) -> Words:
-    """The `TERMS` coefficients of each rule's polynomial, as the bits of a word."""
-    lives = outcomes(rules)
-
-    def outcome(total: int, alive: int) -> Bytes:
-        return lives[alive, total - alive]
-
-    terms = np.array([outcome(case >> 1, case & 1) for case in range(16)], np.uint8)
-    # A live cell never has a total of 0. Choosing that outcome well saves a term for 8.
-    eight = terms[0] ^ outcome(8, 0)
-    terms[1] = eight ^ outcome(8, 1)
-    nine = eight ^ terms[3] ^ outcome(9, 1)
-    for variable in (1, 2, 4, 8):
-        cases = np.flatnonzero([case & variable for case in range(16)])
-        terms[cases] ^= terms[cases - variable]
-    every = np.array([*terms, eight, nine], np.uint64)
-    return np.bitwise_or.reduce(every << np.arange(TERMS, dtype=np.uint64)[:, None])
-
-
-TABLE_WORDS = (TERMS + 1) * LANES
-
-
-@functools.lru_cache(maxsize=256)
-def rule_table(rule: Rule) -> Words:
-    """A vector for each coefficient, then a flag for Life. Each bit could have its own rule."""
-    table = aligned(TABLE_WORDS)
-    terms = coefficients([rule]) >> np.arange(TERMS, dtype=np.uint64) & np.uint64(1)
-    table[:_IS_LIFE] = np.packbits(np.repeat(terms.astype(bool), BITS)).view(np.uint64)
-    table[_IS_LIFE] = rule.is_life
-    return table

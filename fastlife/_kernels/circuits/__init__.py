@@ -1,0 +1,1 @@
+"""Rules as logic gates, for the bit-packed engines."""
