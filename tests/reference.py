@@ -1,41 +1,73 @@
 """Life, as plainly as it can be written. Every engine answers to this; it imports none of them.
 
-A world is a set of live (row, column) cells. A rule is a string like "B3/S23".
+A world is a set of live (row, column) cells. A rule is a string like "B3/S23", "B2-a/S12",
+"B2/S34H" or "MAP" and 86 characters, and stands for a table of what each 3 × 3 square gives.
 """
 
+import base64
+import functools
+import itertools
+import re
 from collections import Counter
 
 import numpy as np
 
 LIFE = "B3/S23"
-AROUND = [(down, across) for down in (-1, 0, 1) for across in (-1, 0, 1) if down or across]
+NINE = list(itertools.product((-1, 0, 1), repeat=2))
+COUNTED = {"": "OOO O.O OOO", "V": ".O. O.O .O.", "H": "OO. O.O .OO"}
+# Hensel's letters, each with one example of its neighbours, clockwise from the north-west.
+LETTERS = {
+    1: "c0 e1",
+    2: "a01 c02 e13 i15 k03 n04",
+    3: "a017 c026 e137 i012 j013 k035 n016 q014 r015 y025",
+    4: "a0127 c0246 e1357 i0156 j0135 k0136 n0126 q0147 r0137 t0125 w0134 y0146 z0145",
+}
+CLOCKWISE = [(-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1)]
 
 
-def counts(rule):
-    """The numbers of neighbours that give birth, and those that let a cell survive."""
-    birth, survival = rule.split("/")
-    return [int(n) for n in birth[1:]], [int(n) for n in survival[1:]]
+def letter(neighbours):
+    """Hensel's letter for some live neighbours."""
+    ring = {
+        n for n, place in enumerate(CLOCKWISE) if (place in neighbours) == (len(neighbours) < 5)
+    }
+    forms = [{(turn + way * n) % 8 for n in ring} for turn in (0, 2, 4, 6) for way in (1, -1)]
+    examples = LETTERS.get(len(ring), "").split()
+    return "".join(example[0] for example in examples if set(map(int, example[1:])) in forms)
+
+
+@functools.cache
+def table(rule):
+    """The outcome of each square, by its cells in reading order as a binary number."""
+    if rule.startswith("MAP"):
+        return np.unpackbits(np.frombuffer(base64.b64decode(rule[3:] + "=="), np.uint8))
+    birth, survival, suffix = re.fullmatch("B(.*)/S(.*?)([VH]?)", rule).groups()
+    outcomes, counted = [], moved(picture(COUNTED[suffix]), -1, -1)
+    for square in itertools.product((0, 1), repeat=9):
+        live = {place for place, cell in zip(NINE, square, strict=True) if cell} & counted
+        term = re.search(f"{len(live)}(-?)([a-z]*)", survival if square[4] else birth)
+        outcomes.append(bool(term) and (not term[2] or (letter(live) in term[2]) != bool(term[1])))
+    return np.array(outcomes, np.uint8)
 
 
 def next_world(world, rule=LIFE):
     """The next generation on the infinite plane."""
-    birth, survival = counts(rule)
-    neighbours = Counter((r + down, c + across) for r, c in world for down, across in AROUND)
-    return {
-        cell
-        for cell in world | neighbours.keys()
-        if neighbours[cell] in (survival if cell in world else birth)
-    }
+    squares, outcomes = Counter(), table(rule).tolist()
+    for n, (down, across) in enumerate(NINE):
+        for r, c in world:
+            squares[r - down, c - across] += 256 >> n
+    return {cell for cell, square in squares.items() if outcomes[square]}
+
+
+def padded(board, boundary):
+    """A board with the cells just outside it."""
+    return np.pad(board, 1, mode="wrap" if boundary == "wrap" else "constant")
 
 
 def next_board(board, rule=LIFE, boundary="dead"):
     """The next generation of a bounded board."""
-    birth, survival = counts(rule)
-    height, width = board.shape
-    padded = np.pad(board, 1, mode="wrap" if boundary == "wrap" else "constant")
-    neighbours = sum(padded[1 + r : 1 + r + height, 1 + c : 1 + c + width] for r, c in AROUND)
-    lives = np.where(board, np.isin(neighbours, survival), np.isin(neighbours, birth))
-    return lives.astype(np.uint8)
+    (height, width), cells = board.shape, padded(board, boundary).astype(np.uint16)
+    nine = (cells[1 + r : 1 + r + height, 1 + c : 1 + c + width] for r, c in NINE)
+    return table(rule)[sum(cell * (256 >> n) for n, cell in enumerate(nine))]
 
 
 def world_after(world, generations, rule=LIFE):

@@ -1,5 +1,6 @@
 """Generators and helpers that several test files share."""
 
+import base64
 import ctypes
 import math
 import mmap
@@ -15,9 +16,30 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
+from .reference import LETTERS, table
+
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 FASTLIFE = [sys.executable, "-m", "fastlife"]
+
+
+def as_map(outcomes):
+    return "MAP" + base64.b64encode(np.packbits(outcomes)).decode()[:86]
+
+
+def random_rule(seed, family):
+    """A rule without B0 that is isotropic, von Neumann ("V"), hexagonal ("H") or "MAP"."""
+    rng = np.random.default_rng(seed)
+    if family == "MAP":
+        return as_map([0, *(rng.random(511) < rng.uniform(0.2, 0.6))])
+
+    def term(count):
+        names = [example[0] for example in LETTERS.get(min(count, 8 - count), "").split()]
+        return str(count) + "".join(name for name in names if not family and rng.random() < 0.4)
+
+    counts = range({"": 9, "V": 5, "H": 7}[family])
+    parts = ("".join(term(n) for n in counts[least:] if rng.random() < 0.5) for least in (1, 0))
+    return "B{}/S{}".format(*parts) + family
 
 
 def _rules(births):
@@ -27,10 +49,11 @@ def _rules(births):
     return st.just("B3/S23") | st.builds("B{}/S{}".format, digits(births), digits("012345678"))
 
 
-rules = _rules("012345678")
-rules_without_b0 = _rules("12345678")
-boundaries = st.sampled_from(["dead", "wrap"])
 seeds = st.integers(0, 2**32)
+general_rules = st.builds(random_rule, seeds, st.sampled_from(["MAP", "", "MAP", "V", "H"]))
+rules_without_b0 = _rules("12345678") | general_rules
+rules = _rules("012345678") | general_rules | general_rules.map(lambda r: as_map(1 - table(r)))
+boundaries = st.sampled_from(["dead", "wrap"])
 sides = st.integers(1, 20) | st.sampled_from([63, 64, 65, 127, 128, 129, 255, 256, 257])
 
 

@@ -148,7 +148,7 @@ def test_arrays_and_bitmaps_from_elsewhere():
         ("x = 3, y = 3\n.AB!", "line 2: 'B' is a higher cell state"),
         ("x = 3, y = 3, rule = LifeHistory\nAF!", "'F' is a higher cell state"),
         ("x = three\no!", "line 1: expected a header"),
-        ("#C\nx = 3, y = 3, rule = B3-i/S23\no!", "line 2: unsupported rule 'B3-i/S23'"),
+        ("#C\nx = 3, y = 3, rule = B3-x/S23\no!", "line 2: unsupported rule 'B3-x/S23'"),
         ("x = 3, y = 3, rule = B03/S23\no!", "B0"),
         ("rule = B2/S\n2o!", "header line"),
         *(
@@ -294,10 +294,12 @@ def test_fuzzed_files_give_a_pattern_or_a_clear_error(here):
 
 @pytest.mark.filterwarnings("ignore:.*dropped")
 def test_real_files(patterns):
-    with open(patterns / "expected.tsv", newline="") as table:
-        rows = list(csv.DictReader(table, delimiter="\t"))
+    rows = {}
+    for name in sorted(patterns.glob("expected*.tsv"), reverse=True):  # more rules come later
+        with open(name, newline="") as table:
+            rows |= {row["file"]: row for row in csv.DictReader(table, delimiter="\t")}
     assert len(rows) > 200
-    for row in rows:
+    for row in rows.values():
         if row["loads_as"] == "refused":
             with pytest.raises(PatternError, match=r"unsupported (rule|topology)"):
                 load(patterns / row["file"])

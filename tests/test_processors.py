@@ -76,15 +76,15 @@ def test_avx512_instructions_compute_the_rule():
     """Read the generated code and follow its truth tables, which needs no AVX-512 processor."""
     script = """
     import numba
-    from fastlife._kernels.circuits.gates import Circuit, add3, next_state
+    from fastlife._kernels.circuits.gates import LIFE, NORTH, Circuit, line_of, next_state
     from fastlife._kernels.machine.vector import load, store
 
     @numba.njit((numba.uint64[::1],), no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
     def cell(w):
-        a = add3(load(w, 0), load(w, 8), load(w, 16))
-        b = add3(load(w, 24), load(w, 32), load(w, 40))
-        c = add3(load(w, 48), load(w, 56), load(w, 64))
-        store(w, 72, next_state(Circuit(w, True), a, b, c, load(w, 32)))
+        a = line_of((load(w, 0), load(w, 8), load(w, 16)))
+        b = line_of((load(w, 24), load(w, 32), load(w, 40)))
+        c = line_of((load(w, 48), load(w, 56), load(w, 64)))
+        store(w, 72, next_state(Circuit(w, LIFE), NORTH, a, b, c, load(w, 32)))
 
     print(cell.inspect_asm(cell.signatures[0]))
     """

@@ -331,7 +331,7 @@ def test_rule_spellings(spelling, standard):
 
 @pytest.mark.parametrize(
     "rule",
-    ["", "B39/S", "23/3/3", "B2/S34H", "B2/S3V", "B3-i/S23", "MAPAAA", "R5,C0", "tlife", "B٣"],
+    ["", "B39/S", "23/3/3", "MAPAAA", "R5,C0", "B٣"],
 )
 def test_other_rules_are_refused_by_name(rule):
     with pytest.raises(ValueError, match=f"unsupported rule '{rule}'"):

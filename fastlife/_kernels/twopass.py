@@ -8,7 +8,8 @@ Marks can be turned back as easily. So no pass is spent on checking the board: p
 row just before it is marked, and a bad cell anywhere undoes the marks made so far.
 
 The board is the caller's own memory, seen as signed integers in which a live cell is `one`: 1, or
-the bits of 1.0, or whatever the caller chose. `cells/marks.py` does the work on each row.
+the bits of 1.0, or whatever the caller chose. `cells/marks.py` does the work on each row,
+or `cells/lookups.py` if the rule does not go by totals.
 """
 
 import functools
@@ -18,13 +19,15 @@ from typing import Any
 import numpy as np
 
 from fastlife._model.aliases import Array, Cells, Ints, Shape
-from fastlife._model.edges import DEAD_EDGES
-from fastlife._model.rule import LIFE
+from fastlife._model.edges import Edges
+from fastlife._model.rule import Rule
 from fastlife._model.task import Stepper, Task
 
 from . import tuning
 from .cells.cpython import drop_gil, retake_gil
+from .cells.lookups import lookup_settings, mark_triples, read_triples
 from .cells.marks import (
+    BY_TABLE,
     ONE,
     Pointer,
     mark_pair,
@@ -40,7 +43,7 @@ from .cells.marks import (
 from .cells.octets import WIDTH
 from .machine.fallback import optional
 from .machine.heap import allocate, release, start_of, words_at
-from .machine.jit import entry_point, helper, njit, without_threads
+from .machine.jit import entry_point, helper, inline, njit, without_threads
 from .machine.threads import Threaded, prange, share, signed
 from .machine.vector import poke
 
@@ -48,10 +51,8 @@ DONE, BAD_CELL, NO_MEMORY = range(3)
 _CACHE_LINE = 64
 
 
-@helper
-def _mark_rows(board: Cells, top: int, bottom: int, scratch: int, settings: Ints) -> bool:
-    """Mark a band of rows, or stop short of a bad cell. The scratch's first word gets the row."""
-    reached, scratch = words_at(scratch), scratch + _CACHE_LINE
+@inline
+def _mark_by_totals(board: Cells, top: int, bottom: int, scratch: int, settings: Ints) -> int:
     lines, nowhere = open_lines(board, scratch), spare_row(board, scratch, 0)
     above, below = spare_row(board, scratch, 1), spare_row(board, scratch, 2)
     recall_row(board, top - 1, above, settings)
@@ -66,11 +67,32 @@ def _mark_rows(board: Cells, top: int, bottom: int, scratch: int, settings: Ints
     for r in range(top - 4, bottom, 2):  # reading runs two pairs ahead
         rows, ahead = (target(r), target(r + 1)), (source(r + 2), source(r + 3))
         if not mark_pair(board, rows, ahead, lines, settings):
-            poke(reached, 0, max(top, r + 2))
-            return False
+            return max(top, r + 2)
         lines = lines[2], lines[0], lines[1]
-    poke(reached, 0, bottom)
-    return True
+    return bottom
+
+
+@inline
+def _mark_by_table(board: Cells, top: int, bottom: int, scratch: int, settings: Ints) -> int:
+    lines, spare = open_lines(board, scratch), spare_row(board, scratch, 0)
+    for r in range(top - 1, bottom + 1):
+        lines = lines[1], lines[2], lines[0]
+        if not read_triples(board, r, top <= r < bottom, spare, lines[2], settings):
+            return max(top, r - 1)
+        if r > top:
+            mark_triples(board, r - 1, lines, settings)
+    return bottom
+
+
+@helper
+def _mark_rows(board: Cells, top: int, bottom: int, scratch: int, settings: Ints) -> bool:
+    """Mark a band of rows, or stop short of a bad cell. The scratch's first word gets the row."""
+    if settings[BY_TABLE]:
+        reached = _mark_by_table(board, top, bottom, scratch + _CACHE_LINE, settings)
+    else:
+        reached = _mark_by_totals(board, top, bottom, scratch + _CACHE_LINE, settings)
+    poke(words_at(scratch), 0, reached)
+    return reached == bottom
 
 
 @njit(parallel=True)
@@ -109,12 +131,20 @@ serial = without_threads(parallel)
 @functools.cache
 def _entry(kernel: Callable[..., int], dtype: np.dtype[Any]) -> Callable[..., int]:
     """A kernel for boards of one dtype, which it sees as signed integers."""
-    kind, settings = np.dtype(f"i{dtype.itemsize}"), settings_for(LIFE, DEAD_EDGES, 1)
+    kind, settings = np.dtype(f"i{dtype.itemsize}"), np.zeros(ONE + 1, np.int64)
     entry = entry_point(kernel, 1, settings, 0, np.zeros((1, 1), kind))
     with optional("arrays without a view of them"):  # which costs more than a small step
         entry(1, settings, 0, np.zeros((1, 1), dtype))
         return entry
     return lambda *arguments: entry(*arguments[:-1], arguments[-1].view(kind))
+
+
+@functools.lru_cache(maxsize=256)
+def _settings(rule: Rule, edges: Edges, shape: Shape, one: int) -> Ints:
+    settings = settings_for(rule, edges, one)
+    return (
+        np.append(settings, lookup_settings(rule, edges, shape)) if settings[BY_TABLE] else settings
+    )
 
 
 def brief_run(shape: Shape, generations: int, threads: int) -> int:
@@ -125,7 +155,7 @@ def brief_run(shape: Shape, generations: int, threads: int) -> int:
 
 def stepper(task: Task, threads: int) -> Stepper:
     """The kernel for this many threads, made ready for a task."""
-    settings, dtype = settings_for(task.rule, task.edges, task.one), task.dtype
+    settings, dtype = _settings(task.rule, task.edges, task.shape, task.one), task.dtype
     run: Callable[..., int]
     if threads == 1:
         run = functools.partial(_entry(serial, dtype), 1, settings)

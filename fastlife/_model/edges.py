@@ -3,6 +3,10 @@
 import reprlib
 from typing import NamedTuple
 
+from .aliases import Shape
+
+Place = tuple[int, int]
+
 BOUNDARIES = ("dead", "wrap")
 
 
@@ -33,6 +37,11 @@ class Edges(NamedTuple):
     def wraps_across(self) -> bool:
         """Whether the last column lies left of the first."""
         return self.across == "wrap"
+
+    def shows(self, y: int, x: int, shape: Shape) -> Place | int:
+        """The cell that is seen at a place just outside a board, or else the state that is."""
+        (down, y), (across, x) = divmod(y, shape[0]), divmod(x, shape[1])
+        return 0 if (down and not self.wraps_down) or (across and not self.wraps_across) else (y, x)
 
     @property
     def transposed(self) -> "Edges":

@@ -79,7 +79,7 @@ class Design:
     @functools.cached_property
     def described(self) -> dict[str, Any]:
         """The parameters as JSON holds them."""
-        every_rule = len(self.rules) == RULE_COUNT
+        every_rule = len(self.rules) == RULE_COUNT and self.rules[-1].is_life_like
         return {
             "sizes": [list(shape) for shape in self.shapes],
             "densities": list(self.densities),

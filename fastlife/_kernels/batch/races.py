@@ -265,7 +265,7 @@ def settle_stack(
     terms = coefficients(rules)
 
     def run(race: int, which: Ints, states: Words, limits: Ints | int, partners: Words) -> Results:
-        own_terms = terms if terms.size == 1 else terms[which]
+        own_terms = terms if len(terms) == 1 else terms[which]
         own_limits = np.broadcast_to(limits, len(which)).astype(np.int64)
         return _run(race, Entrants(states, partners, own_terms, own_limits), shape, limit)
 

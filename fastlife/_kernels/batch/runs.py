@@ -160,7 +160,7 @@ class Stack:
         return (slice(first, first + size) for first in range(0, count, size))
 
     def _run(self, part: slice, generations: int, samples: _Samples = _NO_SAMPLES) -> None:
-        terms = self._terms if self._terms.size == 1 else self._terms[part]
+        terms = self._terms if len(self._terms) == 1 else self._terms[part]
         _step(
             self._threads,
             self._packed[part],

@@ -17,7 +17,8 @@ from fastlife._kernels.bounded.grid import (
     step_two_rows,
     unslice_word,
 )
-from fastlife._kernels.circuits.gates import TERMS
+from fastlife._kernels.circuits import gates
+from fastlife._kernels.circuits.loops import KIND
 from fastlife._kernels.circuits.tables import TABLE_WORDS, coefficients
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
@@ -131,19 +132,22 @@ def write_boards(packed: Words, scratch: Scratch, grid: int, shape: GridShape) -
             unslice_word(packed, scratch.starts, word, scratch.grids, at, width - x, scratch.square)
 
 
-LIFE_TERMS = coefficients([LIFE])[0]
+LIFE_TERMS = coefficients([LIFE])[0, 0]
 
 
 @helper
 def read_rules(terms: Words, boards: Ints, scratch: Scratch) -> None:
     """Give each bit the rule of the board with that index, if it has one. Spoils `starts`."""
-    life = True
+    life, (rules, words) = True, terms.shape
     for bit in range(BITS):
-        board = boards[bit]
-        scratch.starts[bit] = board if terms.size > 1 else min(board, 0)
-        life &= board < 0 or terms[scratch.starts[bit]] == LIFE_TERMS
-    slice_word(terms, scratch.starts, 0, scratch.rule, 0, TERMS, scratch.square)
-    poke(scratch.rule, TERMS * LANES, life)
+        rule = boards[bit] if rules > 1 else min(boards[bit], 0)
+        scratch.starts[bit] = rule * words
+        life &= rule < 0 or terms[rule, 0] == LIFE_TERMS
+    for word in range(words):
+        at, count = gates.COEFFICIENTS + 64 * word * LANES, 64 if words > 1 else gates.TERMS
+        slice_word(terms, scratch.starts, word, scratch.rule, at, count, scratch.square)
+    kind = gates.GENERAL if words > 1 else gates.LIFE if life else gates.LIFE_LIKE
+    poke(scratch.rule, KIND, kind)
 
 
 def worth_slicing(count: int, height: int, width: int, single_cost: float) -> bool:

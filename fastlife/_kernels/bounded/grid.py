@@ -7,7 +7,8 @@ in. Big boards, stacks of small ones and `settle` all step such grids with `step
 Slicing is a transposition: word j of each of `BITS` ordinary rows becomes cells 64j to 64j + 63.
 """
 
-from fastlife._kernels.circuits.gates import Circuit, Sum, add3, next_state, per_circuit
+from fastlife._kernels.circuits.gates import EAST, WEST, Circuit, Line, add3, next_state
+from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.vector import LANES, Vector, load, peek, poke, splat, store
@@ -18,12 +19,12 @@ SQUARE = 64 * LANES  # the words of scratch that slicing needs
 
 
 @inline
-def _column(words: Words, rows: FourRows, x: int) -> tuple[Sum, Sum]:
-    """At one column of four rows: the sum of the upper three, and of the lower three."""
-    upper, lower = load(words, rows[1] + x), load(words, rows[2] + x)
-    return add3(load(words, rows[0] + x), upper, lower), add3(
-        load(words, rows[3] + x), upper, lower
-    )
+def _column(words: Words, rows: FourRows, x: int) -> tuple[Line, Line]:
+    """At one column of four rows: the upper three, and the lower three."""
+    above, upper = load(words, rows[0] + x), load(words, rows[1] + x)
+    lower, below = load(words, rows[2] + x), load(words, rows[3] + x)
+    up, down = add3(above, upper, lower), add3(below, upper, lower)
+    return (up, (above, upper, lower)), (down, (upper, lower, below))
 
 
 @per_circuit
@@ -40,12 +41,16 @@ def step_two_rows(
     x, end = 0, width * LANES
     while x < end:
         up2, down2 = _column(words, rows, x + LANES)
-        store(words, upper + x, next_state(circuit, up0, up1, up2, load(words, rows[1] + x)))
-        store(words, lower + x, next_state(circuit, down0, down1, down2, load(words, rows[2] + x)))
+        cells = next_state(circuit, WEST, up0, up1, up2, load(words, rows[1] + x))
+        store(words, upper + x, cells)
+        cells = next_state(circuit, WEST, down0, down1, down2, load(words, rows[2] + x))
+        store(words, lower + x, cells)
         x += LANES
         up3, down3 = _column(words, rows, x + LANES)
-        store(words, upper + x, next_state(circuit, up3, up1, up2, load(words, rows[1] + x)))
-        store(words, lower + x, next_state(circuit, down3, down1, down2, load(words, rows[2] + x)))
+        cells = next_state(circuit, EAST, up3, up1, up2, load(words, rows[1] + x))
+        store(words, upper + x, cells)
+        cells = next_state(circuit, EAST, down3, down1, down2, load(words, rows[2] + x))
+        store(words, lower + x, cells)
         x += LANES
         up0, down0, up1, down1 = up2, down2, up3, down3
 

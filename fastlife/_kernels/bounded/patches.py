@@ -6,7 +6,8 @@ can be read and edited as it is.
 """
 
 from fastlife._kernels import sleep, tuning
-from fastlife._kernels.circuits.gates import Circuit, per_circuit
+from fastlife._kernels.circuits.gates import Circuit
+from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline, monotyped
 from fastlife._kernels.machine.processor import BITS

@@ -12,7 +12,8 @@ orders in which to do that:
 
 from typing import NamedTuple
 
-from fastlife._kernels.circuits.gates import Circuit, Sum, add3, next_state, per_circuit
+from fastlife._kernels.circuits.gates import NORTH, SOUTH, Circuit, Line, line_of, next_state
+from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import (
     LANES,
@@ -70,8 +71,8 @@ INSIDE, WALLED, WRAPPED = range(3)
 
 
 @inline
-def _sum_across(b: Buffers, g: Geometry, at: int, phase: int, kind: int) -> Sum:
-    """The sums of three cells in a row, for a vector that starts `phase` words into one."""
+def _across(b: Buffers, g: Geometry, at: int, phase: int, kind: int) -> Line:
+    """Three cells in a row, for a vector that starts `phase` words into one."""
     cells, stride = b.cells, g.stride
     middle = load(cells, at)
     if LANES == 8:  # a load one word off would always straddle two cache lines
@@ -86,7 +87,7 @@ def _sum_across(b: Buffers, g: Geometry, at: int, phase: int, kind: int) -> Sum:
             east_edge = (load(cells, at - stride + 1) & splat(1)) << g.last_bit
         west = blend(load(b.state, MASKS + phase), west_edge, west)
         east = blend(load(b.state, MASKS + g.span + phase), east_edge, east)
-    return add3(middle, middle << 1 | west, middle >> 1 | east)
+    return line_of((middle << 1 | west, middle, middle >> 1 | east))
 
 
 @inline
@@ -119,19 +120,19 @@ def _replace(b: Buffers, g: Geometry, c: Column, at: int, cells: Vector, kind: i
 def _descend(circuit: Circuit, b: Buffers, g: Geometry, c: Column, kind: int) -> Vector:
     at, onward, stride, changed = c.source, c.target - c.source, g.stride, splat(0)
     above, upper = (
-        _sum_across(b, g, at - stride, c.phase, kind),
-        _sum_across(b, g, at, c.phase, kind),
+        _across(b, g, at - stride, c.phase, kind),
+        _across(b, g, at, c.phase, kind),
     )
     last = at + (c.rows - 1) * stride
     while True:
-        lower = _sum_across(b, g, at + stride, c.phase, kind)
-        cells = next_state(circuit, above, upper, lower, load(b.cells, at))
+        lower = _across(b, g, at + stride, c.phase, kind)
+        cells = next_state(circuit, NORTH, above, upper, lower, load(b.cells, at))
         changed |= _replace(b, g, c, at + onward, cells, kind)
         if at == last:
             return changed
         at += stride
-        below = _sum_across(b, g, at + stride, c.phase, kind)
-        cells = next_state(circuit, below, upper, lower, load(b.cells, at))
+        below = _across(b, g, at + stride, c.phase, kind)
+        cells = next_state(circuit, SOUTH, below, upper, lower, load(b.cells, at))
         changed |= _replace(b, g, c, at + onward, cells, kind)
         if at == last:
             return changed
@@ -167,23 +168,30 @@ def _sum_rows(b: Buffers, g: Geometry, piece: Piece, kind: int) -> None:
     stride, at = g.stride, piece.at
     phase, advance = piece.start % stride, LANES % stride
     for i in range(g.origin + piece.start - stride, g.origin + piece.stop + stride, LANES):
-        ones, twos = _sum_across(b, g, i, phase, kind)
+        ones, twos = _across(b, g, i, phase, kind)[0]
         store(b.sums, at, ones)
         store(b.sums, at + g.sums, twos)
         at += LANES
         phase = _next_phase(phase, advance, stride)
 
 
+@inline
+def _summed(b: Buffers, g: Geometry, at: int, sums: int, phase: int) -> Line:
+    """As `_across`, with the sums from the first pass."""
+    _, cells = _across(b, g, at, phase, WRAPPED if g.wraps_across else WALLED)
+    return (load(b.sums, sums), load(b.sums, sums + g.sums)), cells
+
+
 @per_circuit
 def _combine(circuit: Circuit, b: Buffers, g: Geometry, piece: Piece) -> None:
     """The second pass."""
-    sums, stride, at, onward = b.sums, g.stride, piece.at, piece.out - g.origin - piece.start
+    stride, at, onward = g.stride, piece.at, piece.out - g.origin - piece.start
     phase, advance = piece.start % stride, LANES % stride
     for i in range(g.origin + piece.start, g.origin + piece.stop, LANES):
-        above = load(sums, at), load(sums, at + g.sums)
-        level = load(sums, at + stride), load(sums, at + stride + g.sums)
-        below = load(sums, at + 2 * stride), load(sums, at + 2 * stride + g.sums)
-        cells = next_state(circuit, above, level, below, load(b.cells, i))
+        above = _summed(b, g, i - stride, at, phase)
+        level = _summed(b, g, i, at + stride, phase)
+        below = _summed(b, g, i + stride, at + 2 * stride, phase)
+        cells = next_state(circuit, NORTH, above, level, below, load(b.cells, i))
         store(b.result, i + onward, _on_board(b, g, cells, phase))
         at += LANES
         phase = _next_phase(phase, advance, stride)

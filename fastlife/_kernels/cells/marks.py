@@ -2,11 +2,10 @@
 
 Each cell is read once, a little before it is marked, into three lines of scratch that say which
 cells were alive. Those give the sums of columns of three, and three such sums, side by side, are a
-cell's total with itself counted. Two table lookups turn the total into a mark, under any rule.
+cell's total with itself counted. Two table lookups turn the total into a Life-like rule's mark.
 Rows go in pairs, which share two thirds of their sums.
 """
 
-import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +25,7 @@ from fastlife._kernels.machine.vector import (
 )
 from fastlife._model.aliases import Cells, Ints
 from fastlife._model.edges import Edges
-from fastlife._model.rule import Rule
+from fastlife._model.rule import LIFE, Rule, by_neighbours
 
 from .octets import (
     WIDTH,
@@ -46,26 +45,24 @@ from .octets import (
 
 DYING, NEWBORN = 2, -1
 _OTHER_NEWBORN = -3  # for boards whose live cells look like -1, as 255 does
-_ONES = 0x0101010101010101
+ONES = 0x0101010101010101
 
 # The settings of a run travel as one array, since each argument of a call takes time.
-_FATES, _MARKS, ONE, _NEWBORN, _WRAPS_DOWN, _WRAPS_ACROSS = (
+_FATES, MARKS, ONE, NEWBORN_MARK, BY_TABLE, _WRAPS_DOWN, _WRAPS_ACROSS, MORE = (
     0,
     LANES,
-    *range(2 * LANES, 2 * LANES + 4),
+    *range(2 * LANES, 2 * LANES + 6),
 )
 
 
-@functools.lru_cache(maxsize=256)
 def settings_for(rule: Rule, edges: Edges, one: int) -> Ints:
-    """The settings for boards whose live cells look like `one`."""
-    newborn = _OTHER_NEWBORN if one == NEWBORN else NEWBORN
+    """The settings for boards whose live cells look like `one`. Those of `lookups` may follow."""
+    newborn, by_table = _OTHER_NEWBORN if one == NEWBORN else NEWBORN, not rule.is_life_like
+    born, survives = by_neighbours([LIFE if by_table else rule])[..., 0].tolist()
     # A total gives what a dead cell and a live one would become. Add the cell, and look again.
-    fates = [
-        2 * (t < 9 and rule.lives(0, t)) + 4 * (t > 0 and rule.lives(1, t - 1)) for t in range(10)
-    ]
+    fates = [2 * dead + 4 * live for dead, live in zip([*born, 0], [0, *survives], strict=True)]
     marks = [(1 if n & 4 else DYING) if n & 1 else (newborn if n & 2 else 0) for n in range(8)]
-    numbers = np.array([one, newborn, edges.wraps_down, edges.wraps_across], np.int64)
+    numbers = np.array([one, newborn, by_table, edges.wraps_down, edges.wraps_across], np.int64)
     return np.concatenate([table_of(fates), table_of(marks), numbers])
 
 
@@ -112,7 +109,9 @@ def recall_row(board: Cells, r: int, copy: Pointer, settings: Ints) -> None:
     inside = 0 <= r < height or settings[_WRAPS_DOWN] != 0
     row = row_of(board, r + height if r < 0 else r - height if r == height else r)
     for x in range(0, width, WIDTH):
-        alive = all_but(row, x, min(WIDTH, width - x), settings[_NEWBORN]) if inside else splat(0)
+        alive = (
+            all_but(row, x, min(WIDTH, width - x), settings[NEWBORN_MARK]) if inside else splat(0)
+        )
         spell(copy, x, WIDTH, alive, 0, settings[ONE])
 
 
@@ -156,7 +155,7 @@ def _mark_pair(
     rows: Pair, ahead: Pair, lines: Lines, width: int, settings: Ints, plain: bool
 ) -> bool:
     one, wraps, rest = settings[ONE], settings[_WRAPS_ACROSS] != 0, width & WIDTH - 1
-    tables, end, zero = (load(settings, _FATES), load(settings, _MARKS)), width - rest, splat(0)
+    tables, end, zero = (load(settings, _FATES), load(settings, MARKS)), width - rest, splat(0)
     nothing = west = last = _Column(zero, zero, zero, zero)
 
     # The ends first: the part vector, and what lies beyond each edge.
@@ -184,7 +183,7 @@ def _mark_pair(
         west = now
     if rest:
         _mark(rows, end, rest, tables, (west, last, nothing))
-    return not has_any(seen & ~splat(_ONES))
+    return not has_any(seen & ~splat(ONES))
 
 
 @inline
@@ -209,7 +208,7 @@ def resolve_rows(board: Cells, top: int, bottom: int, one: int) -> None:
     while at - start >= 4 * WIDTH and item_size(board) == 1 and one == 1:
         for _ in range(4):
             at -= WIDTH
-            store(board, at, load(board, at) & splat(_ONES))
+            store(board, at, load(board, at) & splat(ONES))
     while at - start >= WIDTH:
         at -= WIDTH
         keep_odd(board, at, WIDTH, one)

@@ -181,6 +181,13 @@ def padded(builder: Any, vector: Any, count: Any, byte: Any) -> Any:
     return builder.bitcast(builder.select(_first(builder, count), own, filler), _WORDS)
 
 
+@primitive(VECTOR, VECTOR, _WORD)
+def where_set(builder: Any, vector: Any, byte: Any) -> Any:
+    """A vector with one byte in place of all those that are not 0."""
+    found = builder.icmp_signed("!=", builder.bitcast(vector, _BYTES), _BYTES(None))
+    return builder.bitcast(builder.select(found, _all(builder, _BYTES, byte), _BYTES(None)), _WORDS)
+
+
 def _window(builder: Any, low: Any, high: Any, start: int) -> Any:
     places = ir.VectorType(_I32, WIDTH)(list(range(start, start + WIDTH)))
     low, high = builder.bitcast(low, _BYTES), builder.bitcast(high, _BYTES)

@@ -1,7 +1,7 @@
 """The rule as logic gates: the arithmetic that every bit-packed engine shares.
 
 Each bit of a vector is a different cell, so one instruction is one gate for hundreds of cells.
-An engine adds up lines of three cells with `add3`, and hands three such sums and the centre cell
+An engine adds up lines of three cells with `add3`, and hands three such `Line`s and the centre cell
 to `next_state`. The total counts the centre, so in Life a cell is next alive if the total is 3,
 or if it is 4 and the cell is alive.
 
@@ -9,21 +9,27 @@ Neighbouring cells have two of their three inputs in common. Both functions comb
 first, so when an engine computes cells in pairs the compiler does that work once. Life then takes
 16 two-input gates a cell, or 7.5 three-input gates.
 
-Kernels take a rule as its `rule_table`.
+Other rules are polynomials whose coefficients are data (see `tables`), so they need no compiling.
+A Life-like rule's is in the bits of the total, and any other's is in the nine cells themselves.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import LANES, THREE_INPUT_GATES, Vector, gate, load, peek
+from fastlife._kernels.machine.heap import address_of
+from fastlife._kernels.machine.jit import inline
+from fastlife._kernels.machine.vector import LANES, THREE_INPUT_GATES, Vector, gate, load
 from fastlife._model.aliases import Words
 
+from .general import general
+
 Sum = tuple[Vector, Vector]  # ones and twos
+Three = tuple[Vector, Vector, Vector]  # from left to right, or from top to bottom
+Line = tuple[Sum, Three]
 
-
-TERMS = 18
-IS_LIFE = TERMS * LANES
+NORTH, SOUTH, WEST, EAST = range(4)
+LIFE, LIFE_LIKE, GENERAL = range(3)  # the kinds of circuit
+TERMS = 18  # of a Life-like rule's polynomial
+COEFFICIENTS = 16  # where they begin in a rule's table, a vector for each
 
 _xor3 = gate(lambda a, b, c: a ^ (b ^ c))
 _majority = gate(lambda a, b, c: (a & (b ^ c)) | (b & c))
@@ -75,15 +81,15 @@ _life = _life_by_three_input_gates if THREE_INPUT_GATES else _life_by_two_input_
 
 @inline
 def _four_terms(rule: Words, term: int, centre: Vector, ones: Vector) -> Vector:
-    at = term * LANES
+    at = COEFFICIENTS + term * LANES
     even = _add_product(load(rule, at), centre, load(rule, at + LANES))
     odd = _add_product(load(rule, at + 2 * LANES), centre, load(rule, at + 3 * LANES))
     return _add_product(even, ones, odd)
 
 
 @inline
-def _any_rule(rule: Words, own: Sum, first: Sum, second: Sum, centre: Vector) -> Vector:
-    """Any rule is a polynomial, modulo 2, in the centre and the bits of the total."""
+def _life_like(rule: Words, own: Sum, first: Sum, second: Sum, centre: Vector) -> Vector:
+    """A polynomial, modulo 2, in the centre and the bits of the total."""
     two, four = add3(first[0] & second[0], first[1], second[1])
     ones = _xor3(own[0], first[0], second[0])
     twos, carry = add3(own[0] & (first[0] ^ second[0]), own[1], two)
@@ -91,37 +97,39 @@ def _any_rule(rule: Words, own: Sum, first: Sum, second: Sum, centre: Vector) ->
     low = _add_product(_four_terms(rule, 0, centre, ones), twos, _four_terms(rule, 4, centre, ones))
     high = _four_terms(rule, 8, centre, ones)
     high = _add_product(high, twos, _four_terms(rule, 12, centre, ones))
-    top = _add_product(load(rule, 16 * LANES), ones, load(rule, 17 * LANES))
+    at = COEFFICIENTS + 16 * LANES
+    top = _add_product(load(rule, at), ones, load(rule, at + LANES))
     return _add_product(_add_product(low, fours, high), eights, top)
 
 
 class Circuit(NamedTuple):
-    """The gates of a rule. In a loop made by `per_circuit`, the compiler knows which they are."""
+    """The gates of a rule. In a loop made by `per_circuit`, the compiler knows their kind."""
 
     table: Words
-    life: bool
-
-
-def per_circuit(loop: Callable[..., None]) -> Callable[..., None]:
-    """Compile an engine's inner loop, whose first parameter is a `Circuit`, once for each circuit.
-
-    The result takes a `rule_table` in that place, and chooses outside the loop.
-    """
-    inlined = inline(loop)
-
-    def choose(table: Words, *arguments: Any) -> None:
-        if peek(table, IS_LIFE):
-            inlined(Circuit(table, True), *arguments)
-        else:
-            inlined(Circuit(table, False), *arguments)
-
-    choose.__module__, choose.__qualname__ = loop.__module__, f"{loop.__qualname__}_chosen"
-    return helper(choose)
+    kind: int
 
 
 @inline
-def next_state(circuit: Circuit, own: Sum, first: Sum, second: Sum, centre: Vector) -> Vector:
-    """The next generation of `centre`, which is counted in `first` or `second`."""
-    if circuit.life:
-        return _life(own, first, second, centre)
-    return _any_rule(circuit.table, own, first, second, centre)
+def line_of(cells: Three) -> Line:
+    """Three cells, and their sum."""
+    return add3(cells[1], cells[0], cells[2]), cells
+
+
+@inline
+def next_state(
+    circuit: Circuit, side: int, own: Line, first: Line, second: Line, centre: Vector
+) -> Vector:
+    """The next generation of `centre`. `own` lies on one `side` of the others, which are in order.
+
+    The compiler drops whatever a kind of circuit does not use.
+    """
+    if circuit.kind == LIFE:
+        return _life(own[0], first[0], second[0], centre)
+    if circuit.kind == LIFE_LIKE:
+        return _life_like(circuit.table, own[0], first[0], second[0], centre)
+    before = side & 1 == 0  # north or west
+    a, b, c = (own[1], first[1], second[1]) if before else (first[1], second[1], own[1])
+    if side >= WEST:
+        a, b, c = (a[0], b[0], c[0]), (a[1], b[1], c[1]), (a[2], b[2], c[2])
+    inputs = (*a, b[0], centre, b[2], *c, *own[0], *first[0], *second[0])
+    return general(address_of(circuit.table, COEFFICIENTS), inputs)

@@ -1,4 +1,7 @@
-"""A rule as kernels take it."""
+"""A rule as kernels take it: a few words about it, and then its polynomial (see `gates`).
+
+Each coefficient is a vector, so in a stack every bit can have its own rule.
+"""
 
 import functools
 from collections.abc import Sequence
@@ -6,19 +9,34 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.vector import (
-    LANES,
-    aligned,
-)
+from fastlife._kernels.machine.vector import LANES, aligned
 from fastlife._model.aliases import Bytes, Words
-from fastlife._model.rule import Rule, outcomes
+from fastlife._model.neighbourhoods import CELLS, COUNT, Table
+from fastlife._model.rule import Rule, by_neighbours
 
-from .gates import IS_LIFE, TERMS
+from .gates import COEFFICIENTS, GENERAL, LIFE, LIFE_LIKE, TERMS
+from .loops import KIND
+
+TABLE_WORDS = COEFFICIENTS + COUNT * LANES  # at most
 
 
 def coefficients(rules: Sequence[Rule]) -> Words:
-    """The `TERMS` coefficients of each rule's polynomial, as the bits of a word."""
-    lives = outcomes(rules)
+    """A row for each rule, with a bit for each coefficient: one word, if all are Life-like."""
+    if max(rules).is_life_like:
+        return _in_the_total(rules)[:, None]
+    found = {rule: _in_the_cells(rule.table).to_bytes(COUNT // 8, "little") for rule in set(rules)}
+    words = np.frombuffer(bytearray().join(map(found.__getitem__, rules)), np.uint64)
+    return words.reshape(len(rules), -1)
+
+
+def _in_the_cells(table: Table) -> int:
+    for n, alive in enumerate(CELLS):
+        table ^= (table & ~alive) << (256 >> n)
+    return table
+
+
+def _in_the_total(rules: Sequence[Rule]) -> Words:
+    lives = by_neighbours(rules)
 
     def outcome(total: int, alive: int) -> Bytes:
         return lives[alive, total - alive]
@@ -35,14 +53,12 @@ def coefficients(rules: Sequence[Rule]) -> Words:
     return np.bitwise_or.reduce(every << np.arange(TERMS, dtype=np.uint64)[:, None])
 
 
-TABLE_WORDS = (TERMS + 1) * LANES
-
-
 @functools.lru_cache(maxsize=256)
 def rule_table(rule: Rule) -> Words:
-    """A vector for each coefficient, then a flag for Life. Each bit could have its own rule."""
-    table = aligned(TABLE_WORDS)
-    terms = coefficients([rule]) >> np.arange(TERMS, dtype=np.uint64) & np.uint64(1)
-    table[:IS_LIFE] = np.packbits(np.repeat(terms.astype(bool), BITS)).view(np.uint64)
-    table[IS_LIFE] = rule.is_life
+    """The table for one rule."""
+    kind, count = (LIFE_LIKE, TERMS) if rule.is_life_like else (GENERAL, COUNT)
+    terms = np.unpackbits(coefficients([rule]).view(np.uint8), count=count, bitorder="little")
+    table = aligned(COEFFICIENTS + count * LANES)
+    table[KIND] = LIFE if rule.is_life else kind
+    table[COEFFICIENTS:] = np.packbits(np.repeat(terms, BITS)).view(np.uint64)
     return table

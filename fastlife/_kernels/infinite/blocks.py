@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastlife._kernels.circuits.gates import Circuit, Sum, add3, next_state
+from fastlife._kernels.circuits.gates import NORTH, SOUTH, Circuit, Line, line_of, next_state
 from fastlife._kernels.machine.jit import inline
 from fastlife._kernels.machine.vector import LANES, Vector, lanes_down, lanes_up, load, splat, store
 from fastlife._model.aliases import Box, Words
 
 Key = tuple[int, int]
-Line = tuple[int, int, int]  # the indices of a block's western neighbour, itself, and its eastern
+Rank = tuple[int, int, int]  # the indices of a block's western neighbour, itself, and its eastern
 
 _BAND = 64 // LANES
 _LAST = 64 - LANES
@@ -50,24 +50,35 @@ PLACES = np.array([row % _BAND * LANES + row // _BAND for row in range(64)], np.
 
 
 @inline
-def _row_sum(words: Words, line: Line, offset: int, alone: bool) -> Sum:
-    cells = load(words, line[1] + offset)
+def _across(words: Words, rank: Rank, offset: int, alone: bool) -> Line:
+    cells = load(words, rank[1] + offset)
     west, east = cells << 1, cells >> 1
     if not alone:
-        west |= load(words, line[0] + offset) >> 63
-        east |= load(words, line[2] + offset) << 63
-    return add3(cells, west, east)
+        west |= load(words, rank[0] + offset) >> 63
+        east |= load(words, rank[2] + offset) << 63
+    return line_of((west, cells, east))
+
+
+@inline
+def _shifted(line: Line, beyond: Line, up: bool) -> Line:
+    """A line moved by a lane, with a lane of another coming in."""
+
+    def move(own: Vector, other: Vector) -> Vector:
+        return lanes_up(own, other) if up else lanes_down(own, other)
+
+    ((a, b), (c, d, e)), ((f, g), (h, i, j)) = line, beyond
+    return (move(a, f), move(b, g)), (move(c, h), move(d, i), move(e, j))
 
 
 @inline
 def _two_vectors(
-    words: Words, source: int, target: int, sums: tuple[Sum, Sum, Sum, Sum], circuit: Circuit
+    words: Words, source: int, target: int, lines: tuple[Line, Line, Line, Line], circuit: Circuit
 ) -> Vector:
-    above, upper, lower, below = sums
-    top = next_state(circuit, above, upper, lower, load(words, source))
+    above, upper, lower, below = lines
+    top = next_state(circuit, NORTH, above, upper, lower, load(words, source))
     changed = top ^ load(words, target)
     store(words, target, top)
-    bottom = next_state(circuit, below, upper, lower, load(words, source + LANES))
+    bottom = next_state(circuit, SOUTH, below, upper, lower, load(words, source + LANES))
     changed |= bottom ^ load(words, target + LANES)
     store(words, target + LANES, bottom)
     return changed
@@ -75,25 +86,24 @@ def _two_vectors(
 
 @inline
 def step_block(
-    words: Words, around: tuple[Line, Line, Line], target: int, circuit: Circuit, alone: bool
+    words: Words, around: tuple[Rank, Rank, Rank], target: int, circuit: Circuit, alone: bool
 ) -> Vector:
     """Write a block's next generation at `target`. Returns the columns in which that changed it.
 
     `around` is the 3 × 3 blocks with this one in the middle. A block that is `alone` ignores its
     neighbours, so its outermost cells go wrong, and may be its own target.
     """
-    north, line, south = around
-    first, last = _row_sum(words, line, 0, alone), _row_sum(words, line, _LAST, alone)
-    over = last if alone else _row_sum(words, north, _LAST, alone)
-    under = first if alone else _row_sum(words, south, 0, alone)
-    above, upper = (lanes_up(last[0], over[0]), lanes_up(last[1], over[1])), first
-    beneath = lanes_down(first[0], under[0]), lanes_down(first[1], under[1])
+    north, rank, south = around
+    first, last = _across(words, rank, 0, alone), _across(words, rank, _LAST, alone)
+    over = last if alone else _across(words, north, _LAST, alone)
+    under = first if alone else _across(words, south, 0, alone)
+    above, upper, beneath = _shifted(last, over, True), first, _shifted(first, under, False)
     changed = splat(0)
     for at in range(0, _LAST - LANES, 2 * LANES):
-        lower = _row_sum(words, line, at + LANES, alone)
-        below = _row_sum(words, line, at + 2 * LANES, alone)
-        sums = above, upper, lower, below
-        changed |= _two_vectors(words, line[1] + at, target + at, sums, circuit)
+        lower = _across(words, rank, at + LANES, alone)
+        below = _across(words, rank, at + 2 * LANES, alone)
+        lines = above, upper, lower, below
+        changed |= _two_vectors(words, rank[1] + at, target + at, lines, circuit)
         above, upper = lower, below
-    at, sums = _LAST - LANES, (above, upper, last, beneath)
-    return changed | _two_vectors(words, line[1] + at, target + at, sums, circuit)
+    at, lines = _LAST - LANES, (above, upper, last, beneath)
+    return changed | _two_vectors(words, rank[1] + at, target + at, lines, circuit)

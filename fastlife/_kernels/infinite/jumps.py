@@ -14,7 +14,8 @@ or for more room, and carry on later. The frames are the roots for collection.
 """
 
 from fastlife._kernels import tuning
-from fastlife._kernels.circuits.gates import Circuit, per_circuit
+from fastlife._kernels.circuits.gates import Circuit
+from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.jit import helper, inline, kernel
 from fastlife._kernels.machine.vector import peek, poke, shift_down
 from fastlife._model.aliases import Ints, Words

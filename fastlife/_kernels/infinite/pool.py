@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastlife._kernels import sleep
-from fastlife._kernels.circuits.gates import Circuit, per_circuit
+from fastlife._kernels.circuits.gates import Circuit
+from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline, kernel, monotyped
@@ -41,7 +42,7 @@ from fastlife._kernels.tally import (
 )
 from fastlife._model.aliases import Array, Ints, Words
 
-from .blocks import PLACES, Line, step_block
+from .blocks import PLACES, Rank, step_block
 
 TILES, FULL = range(2)  # the counters
 
@@ -107,7 +108,7 @@ def current(s: Pool, tile: int) -> int:
 
 
 @inline
-def _line(s: Pool, link: int, parity: int) -> Line:
+def _rank(s: Pool, link: int, parity: int) -> Rank:
     at, links = 64 * parity, s.roster.links
     west, middle, east = peek(links, link), peek(links, link + 1), peek(links, link + 2)
     return 128 * west + at, 128 * middle + at, 128 * east + at
@@ -119,7 +120,7 @@ def _step_tiles(circuit: Circuit, s: Pool, start: int, stop: int) -> None:
     for n in range(start, stop):
         tile = peek(s.roster.queue, n)
         link, target = tile * SIDES, 128 * tile + 64 * (1 - parity)
-        around = _line(s, link, parity), _line(s, link + 3, parity), _line(s, link + 6, parity)
+        around = _rank(s, link, parity), _rank(s, link + 3, parity), _rank(s, link + 6, parity)
         top, bottom = peek(s.words, target), peek(s.words, target + 63)
         columns = or_lanes(step_block(s.words, around, target, circuit, False))
         sides = sides_of(columns, top ^ peek(s.words, target), bottom ^ peek(s.words, target + 63))

@@ -48,6 +48,12 @@ def words_at(builder: Any, address: Any) -> Any:
     return builder.inttoptr(address, address.type.as_pointer())
 
 
+@primitive(types.CPointer(types.int8), types.int64)
+def bytes_at(builder: Any, address: Any) -> Any:
+    """The bytes at an address."""
+    return builder.inttoptr(address, _BYTE.as_pointer())
+
+
 @primitive(types.int64, None, types.int64)
 def address_of(builder: Any, words: Any, index: Any) -> Any:
     """The address of an array's element: the reverse of `words_at`."""

@@ -1,0 +1,68 @@
+"""The 512 neighbourhoods of a cell, and the sets of them that rules name.
+
+A neighbourhood's index is its nine cells in reading order, as a binary number, so each octal digit
+is a row. A set of neighbourhoods is a `Table`: an integer with a bit for each index.
+"""
+
+import functools
+
+Table = int
+
+COUNT = 512
+EVERY: Table = (1 << COUNT) - 1
+CENTRE = 0o020
+# Where each cell is alive, in reading order.
+CELLS: list[Table] = [EVERY // ((1 << (256 >> n)) + 1) << (256 >> n) for n in range(9)]
+
+# The neighbours that count, by the letter that ends a rule: Moore, von Neumann and hexagonal.
+COUNTED = {"": 0o757, "V": 0o252, "H": 0o653}
+
+# One of each of Hensel's classes, by its count of neighbours. Those above 4 are their complements.
+_EXAMPLES = (
+    "",
+    "c400 e200",
+    "a600 c500 e240 i202 k410 n401",
+    "a640 c504 e250 i700 j610 k412 n604 q601 r602 y502",
+    "a740 c505 e252 i606 j612 k614 n704 q641 r650 t702 w611 y605 z603",
+)
+
+
+@functools.cache
+def by_count(counted: int) -> list[Table]:
+    """For each count of some neighbours, the neighbourhoods of a dead cell that have it."""
+    tables = [0] * (counted.bit_count() + 1)
+    for index in range(COUNT):
+        tables[(index & counted).bit_count()] |= (not index & CENTRE) << index
+    return tables
+
+
+@functools.cache
+def by_letter(count: int) -> dict[str, Table]:
+    """One count's neighbourhoods of a dead cell, in classes that turn and flip into each other."""
+    classes = {}
+    for example in _EXAMPLES[min(count, 8 - count)].split():
+        index, table = int(example[1:], 8) ^ COUNTED[""] * (count > 4), 0
+        for _ in range(4):
+            table |= 1 << index | 1 << _transposed(index)
+            index = _upside_down(_transposed(index))
+        classes[example[0]] = table
+    return classes
+
+
+def of_cell(alive: int, table: Table) -> Table:
+    """Some neighbourhoods of a dead cell, with that cell in this state."""
+    return table << CENTRE * alive
+
+
+def transposed(table: Table) -> Table:
+    """The transposes of some neighbourhoods."""
+    return sum((table >> index & 1) << _transposed(index) for index in range(COUNT))
+
+
+def _transposed(index: int) -> int:
+    cells = f"{index:09b}"
+    return int(cells[::3] + cells[1::3] + cells[2::3], 2)
+
+
+def _upside_down(index: int) -> int:
+    return int(f"{index:03o}"[::-1], 8)

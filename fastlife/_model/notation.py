@@ -1,0 +1,156 @@
+"""Rules as text: from any usual spelling to the neighbourhoods that give a live cell, and back."""
+
+import base64
+import re
+from typing import NoReturn
+
+from .neighbourhoods import COUNT, COUNTED, Table, by_count, by_letter, of_cell
+
+_NAMES = {
+    "life": "B3/S23",
+    "conway": "B3/S23",
+    "conwayslife": "B3/S23",
+    "highlife": "B36/S23",
+    "dayandnight": "B3678/S34678",
+    "daynight": "B3678/S34678",
+    "seeds": "B2/S",
+    "lifewithoutdeath": "B3/S012345678",
+    "maze": "B3/S12345",
+    "mazectric": "B3/S1234",
+    "2x2": "B36/S125",
+    "move": "B368/S245",
+    "morley": "B368/S245",
+    "diamoeba": "B35678/S5678",
+    "replicator": "B1357/S1357",
+    "34life": "B34/S34",
+    "anneal": "B4678/S35678",
+    "coral": "B3/S45678",
+    "tlife": "B3/S2-i34q",
+}
+_TERMS = "[^bs/_]*"
+_SPELLINGS = [
+    re.compile(rf"b(?P<birth>{_TERMS})(?:[/_]?s(?P<survival>{_TERMS})|/)?"),
+    re.compile(rf"s(?P<survival>{_TERMS})(?:[/_]?b(?P<birth>{_TERMS})|/)?"),
+    re.compile(rf"(?P<survival>{_TERMS})[/_](?P<birth>{_TERMS})"),
+]
+_TERM = re.compile("([0-9])(-?)([a-z]*)")
+_OTHER_FAMILIES = {
+    r".*:.*": "a grid suffix belongs in a file, or is given as the boundary",
+    r"r[0-9]+,.*|[0-9]+(,[0-9]+){4}": "Larger than Life rules are not supported",
+    r"([^/]*/[^/]*|map.{6}|map.{22}|map.{86})=*/[cg]?[0-9]+[hv]?|[cg][0-9]+/?b.*": (
+        "Generations rules have more than two states"
+    ),
+    r"[-0-9/_bs]*[0-9]-?[omp][-0-9omp/_bs]*h": "isotropic hexagonal rules are not supported",
+    r"(?!map)[a-z]{3}.*": "no rule has that name, and rule tables are not supported",
+}
+_MAP_CELLS = {86: 0o777, 22: 0o673, 6: 0o272}  # by its length
+_LONGEST = 1000
+
+
+class _Fault(Exception):
+    """A reason, and the place of the character to blame, among those that are not spaces."""
+
+    def __init__(self, reason: str, place: int | None = None) -> None:
+        self.reason, self.place = reason, place
+
+
+def parse(text: str) -> Table:
+    """The table of a rule."""
+    word = "".join(text.split())
+    word = re.sub("(?ai)(?<=.)history$", "", word[: _LONGEST + 1])
+    plain = word.encode("ascii", "replace").decode().lower()
+    plain = _NAMES.get(re.sub("[-_'&]", "", plain), plain).lower()
+    try:
+        if len(plain) > _LONGEST:
+            raise _Fault("it is too long")
+        return _of_map(word) if plain.startswith("map") else _of_counts(plain)
+    except _Fault as fault:
+        others = (why for family, why in _OTHER_FAMILIES.items() if re.fullmatch(family, plain))
+        _refuse(text, next(map(_Fault, others), fault))
+
+
+def _refuse(text: str, fault: _Fault) -> NoReturn:
+    shown, where = text if len(text) <= 40 else text[:37] + "...", ""
+    if fault.place is not None:
+        at = [n for n, character in enumerate(text) if not character.isspace()][fault.place]
+        where = f"at character {at + 1}, {text[at]!r}, "
+    raise ValueError(f"unsupported rule {shown!r}: {where}{fault.reason}") from None
+
+
+def _of_counts(plain: str) -> Table:
+    suffix = plain[-1:].upper() if plain[-1:] in "vh" else ""
+    plain = plain.removesuffix(suffix.lower())
+    found = next(filter(None, (spelling.match(plain) for spelling in _SPELLINGS)), None)
+    if not found:
+        raise _Fault("expected a two-state rule such as 'B3/S23'")
+    table = 0
+    for alive, part in enumerate(("birth", "survival")):
+        at, stop = found.span(part)
+        while at < stop:
+            if not (term := _TERM.match(plain, at, stop)):
+                raise _Fault("expected a count of neighbours", at)
+            table, at = table | of_cell(alive, _of_term(term, suffix)), term.end()
+    if found.end() < len(plain):
+        raise _Fault("expected one B part and one S part, as in 'B3/S23'", found.end())
+    return table
+
+
+def _of_term(term: re.Match[str], suffix: str) -> Table:
+    count, counts = int(term[1]), by_count(COUNTED[suffix])
+    if count >= len(counts):
+        raise _Fault(f"a cell has only {len(counts) - 1} neighbours", term.start())
+    named = 0
+    for at, letter in enumerate(term[3], term.start(3)):
+        if suffix:
+            raise _Fault(f"a rule that ends in {suffix} takes no letters", at)
+        if letter not in (classes := by_letter(count)):
+            takes = f"only the letters {''.join(classes)}" if classes else "no letters"
+            raise _Fault(f"the count {count} takes {takes}", at)
+        named |= classes[letter]
+    return counts[count] & ~named if term[2] or not named else named
+
+
+def _of_map(word: str) -> Table:
+    digits = word[3:].removesuffix("==")
+    if stranger := re.search("[^A-Za-z0-9+/]", digits):
+        raise _Fault("expected base64", 3 + stranger.start())
+    if len(digits) not in _MAP_CELLS:
+        raise _Fault(f"MAP takes 86, 22 or 6 characters, not {len(digits)}")
+    outcomes = "".join(f"{byte:08b}" for byte in base64.b64decode(digits + "=="))
+    cells = _MAP_CELLS[len(digits)]
+    outcome = dict(zip(sorted({index & cells for index in range(COUNT)}), outcomes, strict=True))
+    return sum(int(outcome[index & cells]) << index for index in range(COUNT))
+
+
+def spelled(table: Table) -> str:
+    """The plainest spelling of a rule: by counts, or in Hensel's letters, or else as a MAP."""
+    for suffix, counted in COUNTED.items():
+        if parts := _parts(table, by_count(counted), False):
+            return parts + suffix
+    if parts := _parts(table, by_count(COUNTED[""]), True):
+        return parts
+    outcomes = int(f"{table:0{COUNT}b}"[::-1], 2).to_bytes(COUNT // 8, "big")
+    return "MAP" + base64.b64encode(outcomes).decode().rstrip("=")
+
+
+def _parts(table: Table, counts: list[Table], lettered: bool) -> str | None:
+    text = ""
+    for alive, start in enumerate(("B", "/S")):
+        text += start
+        for count, whole in enumerate(counts):
+            present = table & of_cell(alive, whole)
+            if present == of_cell(alive, whole):
+                text += str(count)
+            elif present:
+                if not (lettered and (letters := _letters(present, alive, count))):
+                    return None
+                text += f"{count}{letters}"
+    return text
+
+
+def _letters(present: Table, alive: int, count: int) -> str | None:
+    classes = {letter: of_cell(alive, table) for letter, table in by_letter(count).items()}
+    named = [letter for letter, table in classes.items() if present & table]
+    if sum(map(classes.__getitem__, named)) != present:
+        return None
+    return min("".join(named), "-" + "".join(sorted(classes.keys() - named)), key=len)
