@@ -76,7 +76,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
     def paste(self, pattern: Any, at: tuple[int, int] = (0, 0)) -> None:
         """Add the live cells of a `Universe`, a `Board` or an array, with its top left corner `at`.
 
-        They wrap on a torus, and otherwise have to fit.
+        They wrap along an axis that does, and otherwise have to fit.
         """
         row, column = checks.integers(at, "at", ("row", "column"))
         other = (pattern if isinstance(pattern, Local) else Board(pattern))._pattern

@@ -63,9 +63,10 @@ def step(
 
     `board` is a list of lists or a 2-D array of 0s and 1s, an array with more axes (a stack of
     boards in the last two), or a set of the live `(row, column)` cells of an infinite board. An
-    array may be another library's, such as a torch tensor. `rule` is any Life-like rule, or for a
-    stack a sequence with one for each board. `boundary` is "dead" or "wrap". `alive` is the value
-    of a live cell. Neither `kernel` nor `threads`, an upper limit, changes the result.
+    array may be another library's, such as a torch tensor. `rule` is any two-state rule on nine
+    cells, or for a stack a sequence with one for each board. `boundary` is "dead", "alive", "wrap",
+    "reflect" or "mirror", a pair of those, "klein", or a grid of Golly's. `alive` is the value of a
+    live cell. Neither `kernel` nor `threads`, an upper limit, changes the result.
     """
     stepper = _STEPS.recall(board, generations, rule, boundary, alive, kernel, threads)
     if stepper is None or stepper(board):
@@ -120,7 +121,7 @@ def evolve(
 class _Options(NamedTuple):
     generations: int
     rule: Any  # which is checked against the board, since a stack may have one for each
-    edges: Edges
+    boundary: Any  # likewise, since it may name a size
     alive: float
     kernel: str
     limit: int | None
@@ -132,7 +133,7 @@ def _checked(
     return _Options(
         checks.whole(generations, "generations"),
         rule,
-        Edges.parse(boundary),
+        boundary,
         checks.live_value(alive),
         checks.choice(kernel, "kernel", KERNELS),
         checks.thread_limit(threads),
@@ -169,7 +170,7 @@ def _evolve(board: Any, *arguments: Any) -> Any:
         _EVOLUTIONS.remember(evolver, board, *arguments)
         return evolver(board)
 
-    foreign.warn_of_own_settings(board, options.rule, str(options.edges))
+    foreign.warn_of_own_settings(board, options.rule, options.boundary)
     cells = lists.as_array(board, "board")
     arrays.check_array_fits(cells.shape, cells.itemsize)
     stepper = _for_arrays(cells, options, False)
@@ -195,13 +196,15 @@ def _for_arrays(array: Array, options: _Options, in_place: bool) -> Stepper:
         checks.stack_rules(options.rule, shape[:-2]),
         arrays.signed_form(dtype, options.alive),
     )
+    edges = Edges.parse(options.boundary, shape[-2:] if len(shape) > 1 else (0, 0))
     if not array.size:
         return lambda *_: False
     if len(shape) > 2:
-        return functools.partial(_advance_stack, rules, options)
-    if not (form and flags.aligned and flags.forc and (flags.writeable or not in_place)):
+        return functools.partial(_advance_stack, rules, edges, options)
+    contiguous = flags.c_contiguous or (flags.f_contiguous and edges.can_transpose)
+    if not (form and flags.aligned and contiguous and (flags.writeable or not in_place)):
         return lambda *_: True
-    task = Task(shape, dtype, form[1], options.generations, rules[0], options.edges, in_place)
+    task = Task(shape, dtype, form[1], options.generations, rules[0], edges, in_place)
     if flags.c_contiguous:
         return _stepper(task, options.kernel, options.limit)
     transposed = _stepper(task.transposed, options.kernel, options.limit)
@@ -245,9 +248,13 @@ def _for_list_cells(options: _Options) -> Callable[[Array], None]:
 
 
 def _advance_stack(
-    rules: Sequence[Rule], options: _Options, stack: Array, source: Array | None = None
+    rules: Sequence[Rule],
+    edges: Edges,
+    options: _Options,
+    stack: Array,
+    source: Array | None = None,
 ) -> None:
-    (generations, _, edges, alive, kernel, limit), (height, width) = options, stack.shape[-2:]
+    (generations, _, _, alive, kernel, limit), (height, width) = options, stack.shape[-2:]
     source = stack if source is None else source
     arrays.check_writable(stack)
     foreign.warn_of_channels(stack.shape)
@@ -267,8 +274,8 @@ def _advance_stack(
 def _for_sets(options: _Options, in_place: bool) -> Callable[[Any], Any]:
     from ._patterns.of_sets import advance_set
 
-    if options.edges != DEAD_EDGES:
-        raise ValueError("a set of cells is an infinite board, so boundary cannot be 'wrap'")
+    if (edges := Edges.parse(options.boundary)) != DEAD_EDGES or options.boundary[0] == ":":
+        raise ValueError(f"a set of cells is an infinite board, so boundary cannot be '{edges}'")
     if options.alive != 1:
         raise ValueError("a set holds the places of live cells and no values, so alive must be 1")
     rule = Rule.parse(options.rule)

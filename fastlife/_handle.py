@@ -92,7 +92,7 @@ class Bounded(Handle[P]):
 
     @property
     def boundary(self) -> str:
-        """Either "dead" or "wrap"."""
+        """What lies outside, spelled like "dead", "wrap,dead" or ":C12,10"."""
         return str(self._pattern.edges)
 
 

@@ -40,8 +40,8 @@ def settle(
     same shape, receives each board at the generation that `population` describes.
     """
     cap = min(checks.whole(max_generations, "max_generations"), MAX_CAP)
-    edges, limit = Edges.parse(boundary), checks.thread_limit(threads)
-    array = lists.as_stack(boards, "boards")
+    array, limit = lists.as_stack(boards, "boards"), checks.thread_limit(threads)
+    edges = Edges.parse(boundary, array.shape[-2:])
     foreign.warn_of_stack(boards, array.shape, rule, boundary)
     rules = checks.stack_rules(rule, array.shape[:-2])
     if out is not None:

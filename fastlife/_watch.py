@@ -45,7 +45,7 @@ def _checked(
         checks.whole(generations, "generations"),
         checks.whole(every, "every", 1),
         checks.stack_rules(rule, cells.shape[:-2]),
-        Edges.parse(boundary),
+        Edges.parse(boundary, cells.shape[-2:]),
         alive,
         checks.thread_limit(threads),
     )

@@ -58,9 +58,44 @@ def next_world(world, rule=LIFE):
     return {cell for cell, square in squares.items() if outcomes[square]}
 
 
+PADDING = {
+    "dead": {"mode": "constant"},
+    "alive": {"mode": "constant", "constant_values": 1},
+    "wrap": {"mode": "wrap"},
+    "reflect": {"mode": "symmetric"},
+    "mirror": {"mode": "reflect"},
+}
+
+
+def outside(y, x, grid):
+    """The cell that one of Golly's twisted grids shows at a place next to it."""
+    kind, *sides = re.fullmatch(r":(.)(\d+)(\*?)([-+]\d+)?,?(\d*)(\*?)([-+]\d+)?", grid).groups("0")
+    w, h, along, down = int(sides[0]), int(sides[3] or sides[0]), int(sides[2]), int(sides[5])
+    qy, qx = y // h, x // w
+    if kind == "S":
+        y, x = min(max(y, 0), h - 1), min(max(x, 0), w - 1)
+        return (y, x) if qy and qx else (x, y)
+    if kind == "T":
+        return (y + down * qx) % h, (x + along * qy) % w
+    if qy and (kind == "C" or sides[1]):
+        x = w - 1 - x - (along and w % 2 == 0)
+    if qx and (kind == "C" or not sides[1]):
+        y = h - 1 - y - (down and h % 2 == 0)
+    return y % h, x % w
+
+
 def padded(board, boundary):
     """A board with the cells just outside it."""
-    return np.pad(board, 1, mode="wrap" if boundary == "wrap" else "constant")
+    height, width = board.shape
+    boundary = f":K{width}*,{height}" if boundary == "klein" else boundary
+    if boundary[0] != ":":
+        pair = boundary.split(",") if isinstance(boundary, str) else boundary
+        board = np.pad(board, [(1, 1), (0, 0)], **PADDING[pair[0]])
+        return np.pad(board, [(0, 0), (1, 1)], **PADDING[pair[-1]])
+    cells = np.pad(board, 1)
+    for y, x in np.argwhere(np.pad(np.zeros_like(board), 1, constant_values=1)).tolist():
+        cells[y, x] = board[outside(y - 1, x - 1, boundary)]
+    return cells
 
 
 def next_board(board, rule=LIFE, boundary="dead"):

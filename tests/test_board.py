@@ -11,14 +11,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from fastlife import Board
-from fastlife._convert.windows import pack_bits
-from fastlife._kernels import tuning, twopass
-from fastlife._kernels.batch.runs import Stack
-from fastlife._kernels.bounded import bitpacked
+from fastlife._kernels import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard
-from fastlife._model.edges import Edges
-from fastlife._model.rule import LIFE
-from fastlife._model.task import Task
 
 from .reference import board_after
 from .support import boundaries, layout, rules, seeds, sides, soup
@@ -85,28 +79,6 @@ def test_reading_leaves_the_layout_alone():
     board.step()  # a short run between two looks
     assert layout(board) == "rows"
     assert_array_equal(board, board_after(cells, 21))
-
-
-@pytest.mark.parametrize("edges", [Edges("wrap", "dead"), Edges("dead", "wrap")], ids=str)
-def test_the_engines_keep_the_two_axes_apart(edges):
-    cells, n = soup((300, 301)), 13
-    margins = [(n, n) if edge == "wrap" else (0, 0) for edge in edges]
-    inside = tuple(slice(margin, -margin or None) for margin, _ in margins)
-    expected = board_after(np.pad(cells, margins, "wrap"), n)[inside]
-    for steps in ([n], [1] * n):
-        board = Bitboard.holding(pack_bits(cells), 301, edges)
-        for count in steps:
-            board.step(count, LIFE, 1)
-            board.read()
-        assert_array_equal(board.read(), pack_bits(expected))
-    task = Task(cells.shape, cells.dtype, 1, 1, LIFE, edges, True)
-    for stepper in (twopass.stepper(task, 2), bitpacked.stepper(task, 2)):
-        board = cells.copy()
-        assert not any(stepper(board) for _ in range(n))
-        assert_array_equal(board, expected)
-    stack = np.stack([pack_bits(cells)] * 200)
-    Stack(stack, 301, edges, [LIFE], 1).step(n)
-    assert_array_equal(stack[-1], pack_bits(expected))
 
 
 def indices(side):

@@ -153,7 +153,7 @@ def test_arrays_and_bitmaps_from_elsewhere():
         ("rule = B2/S\n2o!", "header line"),
         *(
             (f"x=1,y=1,rule=Life:{g}\no!", f"topology ':{g[:3]}")
-            for g in ["K9,9*", "T0,7", "T9+1,9", "S99"]
+            for g in ["K9*,9*", "T0,7", "T9+1,9+1", "S9,8", "P9+1,9", "K9+1,9", "C0,0", "Q99"]
         ),
         ("#CXRLE Pos=a,b\no!", "Pos"),
         ("x = 1, y = 1\n" + "9" * 30 + "b!", "limit of 2\\^58"),
@@ -232,7 +232,7 @@ def test_boards_survive_a_round_trip(here, height, width, seed, rule, boundary, 
     for name in ("b.cells", "b.lif"):
         board.save(name)
         assert load(name).cells() == live_cells(board)
-    assert max(map(len, (here / "b.rle").read_text().splitlines()[2:])) <= 70
+    assert max(map(len, (here / "b.rle").read_text().split("rule")[1].split()[2:])) <= 70
     assert_array_equal(np.load("b.npy"), board)
     assert_array_equal(np.asarray(Image.open("b.pbm")) == 0, board)
 

@@ -17,7 +17,9 @@ from mpi4py import MPI
 
 comm = MPI.COMM_WORLD
 for shape in [(4, 70), (13, 5), (1031, 333)]:
-    for boundary, rule in [("dead", "B3/S23"), ("wrap", "B3/S23"), ("dead", "B013/S23")]:
+    for boundary, rule in [("dead", "B3/S23"), ("wrap", "B3/S23"), ("dead", "B013/S23"),
+                           ("mirror", "B2-a/S12"), ("alive,reflect", "B2/S34H"), ("klein", "tlife"),
+                           ("klein", "B2/S34H"), (":T{1}-3,{0}".format(*shape), "B2/S34H")]:
         options = {"seed": 1, "rule": rule, "boundary": boundary}
         whole = fastlife.Board.random(shape, 0.4, **options)
         split = fastlife.DistributedBoard.random(comm, shape, 0.4, **options)

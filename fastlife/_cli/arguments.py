@@ -6,11 +6,12 @@ import re
 from decimal import Decimal, InvalidOperation
 
 from fastlife import __version__
-from fastlife._model.edges import BOUNDARIES
+from fastlife._model.edges import SIDES, Edges
 
 RANDOM_SIDE = 1024
 _MOST_DIGITS = 1200
 _MOST_DENSITIES = 100_000
+_EDGES = f"{', '.join(SIDES)}, two as in wrap,dead, klein, or a grid such as :T12+3,10"
 
 
 def count(text: str) -> int:
@@ -85,6 +86,15 @@ def window(text: str) -> tuple[int, ...]:
     return tuple(-count(edge[1:]) if edge.startswith("-") else count(edge) for edge in edges)
 
 
+def boundary(text: str) -> str:
+    """Any spelling of some edges. Whether it suits the size is checked later."""
+    try:
+        Edges.parse(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return "".join(text.split())
+
+
 def shard(text: str) -> tuple[int, int]:
     """I/N."""
     found = re.fullmatch(r"([0-9]+)/([0-9]+)", text)
@@ -103,12 +113,8 @@ def _add_pattern(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--size", type=size, metavar="N|WxH", help=f"a board of this size (random: {RANDOM_SIDE})")
     add("--seed", type=count, metavar="S", help="for --random (default: a new one, which is shown)")
-    add("--rule", metavar="R", help="a Life-like rule or its name (default: the file's, or B3/S23)")
-    add(
-        "--boundary",
-        choices=BOUNDARIES,
-        help="a board's edges (default: the file's, or dead)",
-    )
+    add("--rule", metavar="R", help="a rule or its name (default: the file's, or B3/S23)")
+    add("--boundary", type=boundary, metavar="B", help=f"{_EDGES} (default: the file's, or dead)")
     engines = "auto", "tiles", "hashlife", "bitpacked", "serial", "parallel"
     add("--engine", choices=engines, default="auto", metavar="E", help=", ".join(engines))
     _add_threads(command)
@@ -183,7 +189,7 @@ def parser() -> argparse.ArgumentParser:
     add("--runs", type=positive, required=True, metavar="N", help="boards for each combination")
     add("--seed", type=count, required=True, metavar="S", help="decides every board")
     add("--out", required=True, metavar="DIR", help="the folder for the results")
-    add("--boundary", choices=BOUNDARIES, default="dead", help="(default: dead)")
+    add("--boundary", type=boundary, default="dead", metavar="B", help=f"{_EDGES} (default: dead)")
     add("--max-generations", type=count, default=100_000, metavar="N", help="(default: 100000)")
     add("--shard", type=shard, default=(0, 1), metavar="I/N", help="do part I of N, from 0")
     _add_threads(sweep)

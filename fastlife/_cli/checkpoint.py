@@ -8,6 +8,7 @@ from argparse import Namespace
 from fastlife._files import atomic, reading, saving
 from fastlife._files.content import Content
 from fastlife._files.source import Source
+from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 from fastlife._mpi.extents import save_together
 from fastlife._mpi.world import World
@@ -31,7 +32,7 @@ def _identity(arguments: Namespace, source: Source) -> dict[str, str]:
     return origin | {
         "size": "{1}x{0}".format(*arguments.size) if arguments.size else _OWN,
         "rule": _OWN if arguments.rule is None else str(Rule.parse(arguments.rule)),
-        "boundary": arguments.boundary or _OWN,
+        "boundary": str(Edges.parse(arguments.boundary)) if arguments.boundary else _OWN,
     }
 
 

@@ -7,7 +7,6 @@ from fastlife._classics import rle_of
 from fastlife._facade import KERNELS
 from fastlife._files import amending
 from fastlife._files.source import Source
-from fastlife._model.edges import Edges
 from fastlife._model.rule import DEFAULT_RULE
 from fastlife._mpi.on_ranks import OnRanks, bounded
 from fastlife._mpi.world import World
@@ -48,12 +47,9 @@ def _describe(arguments: Namespace, source: Source, world: World) -> Blueprint:
         return board.random(arguments.random, arguments.seed, world.thread_limit(arguments.threads))
     if arguments.seed is not None:
         raise ValueError("--seed is for --random, not for a file")
-    blueprint = amending.blueprint(source, arguments.rule, shape=arguments.size)
-    if arguments.boundary:
-        if blueprint.edges is None:
-            raise ValueError("the pattern is unbounded, so --boundary needs --size as well")
-        blueprint = blueprint._replace(edges=Edges.parse(arguments.boundary))
-    return blueprint
+    return amending.blueprint(
+        source, arguments.rule, shape=arguments.size, boundary=arguments.boundary
+    )
 
 
 def realise(blueprint: Blueprint, arguments: Namespace, world: World) -> Pattern:

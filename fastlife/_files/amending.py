@@ -5,7 +5,7 @@ import dataclasses
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Box, Shape
-from fastlife._model.edges import DEAD_EDGES
+from fastlife._model.edges import DEAD_EDGES, Edges
 from fastlife._model.figures import brief
 from fastlife._model.rule import LIFE, Rule
 from fastlife._patterns.blueprints import Blueprint, BoardBlueprint, PlaneBlueprint
@@ -19,7 +19,12 @@ from .source import Malformed, Source
 
 
 def blueprint(
-    source: Source, rule: str | None, *, bounded: bool | None = None, shape: Shape | None = None
+    source: Source,
+    rule: str | None,
+    *,
+    bounded: bool | None = None,
+    shape: Shape | None = None,
+    boundary: str | None = None,
 ) -> Blueprint:
     """Read a file. `bounded` says which kind it must give, and `shape` centres it on a board."""
     override = None if rule is None else Rule.parse(rule)
@@ -34,6 +39,10 @@ def blueprint(
     elif bounded is False and found.edges is not None:
         found = _on_plane(found)
     found = found if override is None else found._replace(rule=override)
+    if found.edges is not None:  # a twisted grid suits only its own size
+        found = found._replace(edges=Edges.parse(boundary or str(found.edges), found.shape))
+    elif boundary:
+        raise ValueError("the pattern is unbounded, so --boundary needs --size as well")
     with source.blamed():
         if found.edges is None and found.rule.has_b0:
             raise Malformed(

@@ -8,16 +8,15 @@ from typing import NamedTuple
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.cells.bits import last_word_mask
 from fastlife._model.aliases import Words
-from fastlife._model.edges import DEAD_EDGES, TORUS, Edges
+from fastlife._model.edges import DEAD_EDGES, Edges, parse_grid
 from fastlife._model.figures import brief
 from fastlife._model.rule import LIFE, Rule
 from fastlife._patterns.blueprints import BoardBlueprint
 from fastlife._patterns.pattern import Pattern
 
-from .source import Source, quoted
+from .source import Source, on_line
 
-_GRIDS = {"T": TORUS, "P": DEAD_EDGES}
-_TOPOLOGIES = {"K": "a Klein bottle", "C": "a cross-surface", "S": "a sphere"}
+_OWN_EDGES = re.compile(r"^#C fastlife boundary=(\S*)", re.MULTILINE)
 
 
 class Setting(NamedTuple):
@@ -39,26 +38,28 @@ def parse_setting(text: str, source: Source) -> Setting:
         if source.spare_rule is None:
             raise
         rule = source.spare_rule
-    if not colon:
-        return Setting(rule, history=history)
-    found = re.fullmatch(r"([TP])([0-9]{1,18})(?:,([0-9]{1,18}))?", suffix.upper().replace(" ", ""))
-    if not found or not int(found[2]) or not int(found[3] or 1):
-        kind = "an unbounded axis" if found else _TOPOLOGIES.get(suffix[:1].upper())
-        kind = kind or ("a shifted torus" if re.search("[-+]", suffix) else "not a known grid")
-        raise ValueError(
-            f"unsupported topology {quoted(':' + suffix)} ({kind}); "
-            "only a torus (:TW,H) and a plane (:PW,H) are supported"
-        )
-    return Setting(rule, (int(found[3] or found[2]), int(found[2])), _GRIDS[found[1]], history)
+    return Setting(rule, *(parse_grid(colon + suffix) if colon else (None, DEAD_EDGES)), history)
 
 
 def format_setting(pattern: Pattern) -> str:
     """The reverse of `parse_setting`."""
-    if pattern.edges is None:
-        return str(pattern.rule)
-    height, width = pattern.shape
-    letter = next(letter for letter, edges in _GRIDS.items() if edges == pattern.edges)
-    return f"{pattern.rule}:{letter}{width},{height}"
+    return f"{pattern.rule}{pattern.edges.grid(pattern.shape) if pattern.edges else ''}"
+
+
+def edges_comment(pattern: Pattern) -> str:
+    """A line that keeps a board's edges, if Golly has no suffix for them."""
+    if pattern.edges in (None, DEAD_EDGES) or ":P" not in format_setting(pattern):
+        return ""
+    return f"#C fastlife boundary={pattern.edges}\n"
+
+
+def with_own_edges(setting: Setting, text: str) -> Setting:
+    """A dead-edged grid, with the edges of any `edges_comment` in some text."""
+    found = setting.grid and setting.edges == DEAD_EDGES and _OWN_EDGES.search(text)
+    if not found:
+        return setting
+    with on_line(text.count("\n", 0, found.start()) + 1):
+        return setting._replace(edges=Edges.parse(found[1], setting.grid))
 
 
 def grid_corner(shape: tuple[int, int]) -> tuple[int, int]:

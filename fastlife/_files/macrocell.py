@@ -24,7 +24,16 @@ from fastlife._patterns.pattern import Pattern
 
 from . import stamp
 from .content import Content, placed
-from .golly import Setting, as_stored, format_setting, grid_corner, parse_setting, stored_cells
+from .golly import (
+    Setting,
+    as_stored,
+    edges_comment,
+    format_setting,
+    grid_corner,
+    parse_setting,
+    stored_cells,
+    with_own_edges,
+)
 from .source import Malformed, Source, lines, quoted
 
 MAX_DEPTH = MAX_LEVEL - 1
@@ -120,7 +129,7 @@ def read(text: str, source: Source, skipped: int) -> Content:
         warnings.warn(
             f"{source.name}: seems to be cut short, as some nodes are never used", stacklevel=2
         )
-    root = nodes.root()
+    root, setting = nodes.root(), with_own_edges(setting, text)
     if isinstance(root, Sparse):
         return Content("macrocell", placed(root, setting, generation, source), run)
     if not setting.grid:
@@ -177,7 +186,7 @@ def write(pattern: Pattern, file: BinaryIO, run: dict[str, str] | None = None) -
     tree = pattern.tree() or editing.built(c.blocks() for c in stored_cells(pattern)).tree()
     nodes = _node_lines(tree)
     head = f"[M2] (fastlife, {len(nodes)} nodes)\n"
-    head += f"#R {format_setting(pattern)}\n#G {pattern.generation}\n"
+    head += f"#R {format_setting(pattern)}\n#G {pattern.generation}\n{edges_comment(pattern)}"
     body = "".join(line + "\n" for line in nodes)
     if run:
         total = stamp.digest(f"{head}#C {stamp.stamp({}, run, 0)}\n{body}")

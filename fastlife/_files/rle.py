@@ -12,7 +12,15 @@ from fastlife._model.aliases import Bytes
 from fastlife._patterns.pattern import Pattern
 
 from .content import Content, placed
-from .golly import Setting, format_setting, grid_corner, parse_setting, stored_cells
+from .golly import (
+    Setting,
+    edges_comment,
+    format_setting,
+    grid_corner,
+    parse_setting,
+    stored_cells,
+    with_own_edges,
+)
 from .source import Malformed, Source, lines, on_line, quoted
 
 HEADER = re.compile(r"^[^\S\n]*x[^\S\n]*=.*", re.IGNORECASE | re.MULTILINE)
@@ -48,6 +56,7 @@ def read(text: str, source: Source, start: int) -> Content:
     if rule:
         with on_line(rule[0]):
             setting = parse_setting(rule[1], source)
+        setting = with_own_edges(setting, text[:start])
 
     cells, covered = decode(body := text[start:], number, setting.history)
     dangling = bool(covered) and body.rstrip()[-1:].isdigit()
@@ -125,7 +134,9 @@ def write(pattern: Pattern, file: BinaryIO) -> int:
             raise ValueError("RLE holds at most 2^58 rows and columns; save as macrocell (.mc)")
     else:
         (top, left), (height, width) = grid_corner(pattern.shape), pattern.shape
-    file.write(f"#CXRLE Pos={left},{top} Gen={pattern.generation}\n".encode())
+    file.write(
+        f"#CXRLE Pos={left},{top} Gen={pattern.generation}\n{edges_comment(pattern)}".encode()
+    )
     file.write(f"x = {width}, y = {height}, rule = {format_setting(pattern)}\n".encode())
 
     state, words = np.zeros(codecs.STATE_SIZE, np.int64), 0

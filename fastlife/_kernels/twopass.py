@@ -9,7 +9,7 @@ row just before it is marked, and a bad cell anywhere undoes the marks made so f
 
 The board is the caller's own memory, seen as signed integers in which a live cell is `one`: 1, or
 the bits of 1.0, or whatever the caller chose. `cells/marks.py` does the work on each row,
-or `cells/lookups.py` if the rule does not go by totals.
+or `cells/lookups.py` if the rule does not go by totals or the edges are twisted.
 """
 
 import functools
@@ -141,7 +141,7 @@ def _entry(kernel: Callable[..., int], dtype: np.dtype[Any]) -> Callable[..., in
 
 @functools.lru_cache(maxsize=256)
 def _settings(rule: Rule, edges: Edges, shape: Shape, one: int) -> Ints:
-    settings = settings_for(rule, edges, one)
+    settings = settings_for(rule, edges, shape, one)
     return (
         np.append(settings, lookup_settings(rule, edges, shape)) if settings[BY_TABLE] else settings
     )

@@ -5,6 +5,7 @@ is a row. A set of neighbourhoods is a `Table`: an integer with a bit for each i
 """
 
 import functools
+from collections.abc import Callable
 
 Table = int
 
@@ -44,7 +45,7 @@ def by_letter(count: int) -> dict[str, Table]:
         index, table = int(example[1:], 8) ^ COUNTED[""] * (count > 4), 0
         for _ in range(4):
             table |= 1 << index | 1 << _transposed(index)
-            index = _upside_down(_transposed(index))
+            index = _mirrored(_transposed(index))
         classes[example[0]] = table
     return classes
 
@@ -56,7 +57,16 @@ def of_cell(alive: int, table: Table) -> Table:
 
 def transposed(table: Table) -> Table:
     """The transposes of some neighbourhoods."""
-    return sum((table >> index & 1) << _transposed(index) for index in range(COUNT))
+    return _moved(table, _transposed)
+
+
+def mirrored(table: Table) -> Table:
+    """Some neighbourhoods, with left and right swapped."""
+    return _moved(table, _mirrored)
+
+
+def _moved(table: Table, move: Callable[[int], int]) -> Table:
+    return sum((table >> index & 1) << move(index) for index in range(COUNT))
 
 
 def _transposed(index: int) -> int:
@@ -64,5 +74,5 @@ def _transposed(index: int) -> int:
     return int(cells[::3] + cells[1::3] + cells[2::3], 2)
 
 
-def _upside_down(index: int) -> int:
-    return int(f"{index:03o}"[::-1], 8)
+def _mirrored(index: int) -> int:
+    return index & 0o222 | index >> 2 & 0o111 | index << 2 & 0o444

@@ -66,6 +66,11 @@ class Rule(NamedTuple):
         return self.code < RULE_COUNT
 
     @property
+    def is_symmetric(self) -> bool:
+        """Whether it cannot tell left from right."""
+        return self.is_life_like or neighbourhoods.mirrored(self.table) == self.table
+
+    @property
     def has_b0(self) -> bool:
         """Whether empty space comes to life."""
         return bool(self.code & 1)

@@ -54,14 +54,23 @@ class OnRanks(Pattern):
         (height, width), world = self.shape, self.world
         if world.size > height:
             raise ValueError(f"{world.size} ranks cannot share a board of only {height} rows")
-        thinnest = height // world.size
+        edges, thinnest = self.edges, height // world.size
         self._depth = min(thinnest, math.isqrt(tuning.EXCHANGE_COST * thinnest // 2))
+        if world.size > 1 and not edges.is_straight:
+            if not edges.across.is_straight:
+                raise ValueError(
+                    f"boundary '{edges}' joins each row's ends to other rows, so the board cannot "
+                    "be split into bands between MPI ranks; run one process"
+                )
+            if edges.down.kind == "flip" and not self.rule.is_symmetric:
+                self._depth = 1  # a halo that is back to front cannot be stepped
+            edges = Edges.parse("wrap")
         size = bytes_needed(thinnest + 2 * self._depth, width)
         host.require_memory(size, f"a band of a {height} × {width} board", len(world.neighbours))
         self._above = self._depth * (self._neighbour(-1) is not None)
         below = self._depth * (self._neighbour(1) is not None)
         self._held = self._above + len(self.rows) + below
-        self._cells = Bitboard(self._held, width, self.edges)
+        self._cells = Bitboard(self._held, width, edges)
 
     def _rows_of(self, rank: int) -> range:
         height, size = self.shape[0], self.world.size
@@ -69,7 +78,7 @@ class OnRanks(Pattern):
 
     def _neighbour(self, side: int) -> int | None:
         rank, size = self.world.rank + side, self.world.size
-        return rank % size if size > 1 and (self.edges.wraps_down or 0 <= rank < size) else None
+        return rank % size if size > 1 and (self.edges.down.joins or 0 <= rank < size) else None
 
     @property
     def rows(self) -> range:
@@ -143,7 +152,18 @@ class OnRanks(Pattern):
         up, down = (MPI.PROC_NULL if (n := self._neighbour(s)) is None else n for s in (-1, 1))
         self._comm.Sendrecv(own[:depth], up, _UP, words[self._above + len(own) :], down, _UP)
         self._comm.Sendrecv(own[-depth:], down, _DOWN, words[: self._above], up, _DOWN)
+        if self.world.size > 1 and not self.edges.is_straight:
+            if self.world.rank == 0:
+                self._twist(words[:depth], -1)
+            if self.world.rank == self.world.size - 1:
+                self._twist(words[-depth:], 1)
         self._halo_expires = self._cells.elapsed + depth
+
+    def _twist(self, halo: Words, laps: int) -> None:
+        """Shift or flip a halo that has come round from the other end of the board."""
+        width = self.shape[1]
+        columns = self.edges.down.carried(np.arange(width, dtype=np.int64), width or 1, laps)
+        halo[:] = windows.pack_bits(windows.unpack_bits(halo)[:, columns])
 
     def own_bands(self) -> Iterator[tuple[int, Words]]:
         words = self.read()

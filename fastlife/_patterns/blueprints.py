@@ -38,7 +38,7 @@ class BoardBlueprint(NamedTuple):
     def checked(cls, shape: Any, rule: object, boundary: object) -> "BoardBlueprint":
         """An empty board, from a user's arguments."""
         height, width = checks.dimensions(shape)
-        return cls((height, width), Rule.parse(rule), Edges.parse(boundary))
+        return cls((height, width), Rule.parse(rule), Edges.parse(boundary, (height, width)))
 
     def random(self, density: object, seed: object, limit: int | None = None) -> "BoardBlueprint":
         """This board, with random cells."""

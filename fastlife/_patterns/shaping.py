@@ -60,7 +60,7 @@ def laid_on(pattern: Pattern, at: tuple[int, int], shape: Shape, edges: Edges) -
     )
     if not pattern.count():
         return []
-    wraps = edges.wraps_down, edges.wraps_across
+    wraps = edges.down.wraps, edges.across.wraps
     if 0 in shape or (size[0] // shape[0] + 1) * (size[1] // shape[1] + 1) > _MOST_WRAPS:
         raise refusal
     downs, acrosses = (
@@ -69,6 +69,7 @@ def laid_on(pattern: Pattern, at: tuple[int, int], shape: Shape, edges: Edges) -
     )
     cells = list(pattern.sparse())
     parts = [part.moved(y - top, x - left) for part in cells for y in downs for x in acrosses]
-    if not all(wraps) and any(part.outside(*shape) for part in parts):
+    spare = (len(downs) * len(acrosses) - 1) * pattern.count()  # each cell should land just once
+    if not all(wraps) and sum(part.outside(*shape) for part in parts) > spare:
         raise refusal
     return parts

@@ -40,7 +40,8 @@ def _summaries(
 ) -> Iterator[Summary]:
     for combination, pieces in stored.combinations():
         summary, cells = combination._asdict(), combination.width * combination.height
-        line = ",".join([*map(str, combination), *["%d"] * len(MEASURES)]) + "\n"
+        fields = (f'"{field}"' if "," in field else field for field in map(str, combination))
+        line = ",".join([*fields, *["%d"] * len(MEASURES)]) + "\n"
         lifetime, final, at_cap = _Mean(), _Mean(), _Mean()
         for piece in pieces:
             *_, lifetimes, periods, populations = piece

@@ -61,6 +61,7 @@ class Design:
         shapes = set(map(_shape, _listed(sizes, "sizes", numbers.Number)))
         spellings = _listed(rules, "rules", str)
         parsed = Rule.every() if spellings == ["all"] else map(Rule.parse, spellings)
+        (edges,) = {Edges.parse(boundary, shape) for shape in shapes}
         design = cls(
             tuple(sorted(shapes, key=lambda shape: shape[::-1])),
             tuple(
@@ -69,7 +70,7 @@ class Design:
             tuple(sorted(set(parsed))),
             checks.whole(runs, "runs", 1),
             checks.seed_number(seed),
-            Edges.parse(boundary),
+            edges,
             min(checks.whole(max_generations, "max_generations"), MAX_CAP),
         )
         if design.total > MAX_RUNS:

@@ -5,6 +5,7 @@ is made of vectors too, each board can follow its own rule. A grid has a ghost c
 thread keeps a few grids in its own scratch, and steps from one into another.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ import numpy as np
 from fastlife._kernels import tuning
 from fastlife._kernels.bounded.grid import (
     SQUARE,
-    copy_vectors,
     slice_word,
     step_two_rows,
     unslice_word,
@@ -22,24 +22,36 @@ from fastlife._kernels.circuits.loops import KIND
 from fastlife._kernels.circuits.tables import TABLE_WORDS, coefficients
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.vector import LANES, aligned, load, poke, splat, store
+from fastlife._kernels.machine.vector import LANES, aligned, load, peek, poke, splat, store
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import LIFE
 
 
 class GridShape(NamedTuple):
-    """The size of every board in a grid, and whether their edges wrap."""
+    """The size of every board in a grid, and its edges."""
 
     height: int
     width: int
-    wraps_down: int
-    wraps_across: int
+    ghosts: Ints  # rows of a ghost's index, and that of the cell it shows, or else -1 - its state
 
 
+@functools.lru_cache(maxsize=16)
 def grid_shape(height: int, width: int, edges: Edges) -> GridShape:
-    """A size and edges, as kernels take them."""
-    return GridShape(height, width, int(edges.wraps_down), int(edges.wraps_across))
+    """A size and edges, as kernels take them. Boards that no grid could hold get no ghosts."""
+    ghosts = []
+    if height and width and grid_bytes(height, width) <= tuning.MAX_GRID_BYTES:
+        places = [(y, x) for y in (-1, height) for x in range(-1, width + 1)]
+        for y, x in sorted(places + [(y, x) for y in range(height) for x in (-1, width)]):
+            seen = edges.shows(y, x, (height, width))
+            if seen or (x == width and width % 2):  # other dead ones are never written to
+                source = -1 - seen if isinstance(seen, int) else _index(*seen, width)
+                ghosts.append((_index(y, x, width), source))
+    return GridShape(height, width, np.array(ghosts, np.int64).reshape(-1, 2))
+
+
+def _index(y: int, x: int, width: int) -> int:
+    return ((y + 1) * (width + 2) + x + 1) * LANES
 
 
 class Scratch(NamedTuple):
@@ -77,21 +89,12 @@ def open_scratch(memory: Words) -> Scratch:
 
 
 @inline
-def _fill_ghosts(words: Words, row: int, shape: GridShape) -> None:
-    end, wrap = row + shape.width * LANES, splat(-shape.wraps_across)
-    store(words, row - LANES, load(words, end - LANES) & wrap)
-    store(words, end, load(words, row) & wrap)
-
-
-@inline
-def _fill_halos(words: Words, grid: int, shape: GridShape) -> None:
-    """Wrap the top and bottom edges. With dead edges, the halo rows just stay zero."""
-    height, width = shape.height, shape.width
-    if shape.wraps_down:
-        top, bottom = grid_row(grid, 0, shape) - LANES, grid_row(grid, height - 1, shape) - LANES
-        stride = (width + 2) * LANES
-        copy_vectors(words, top, bottom + stride, width + 2)
-        copy_vectors(words, bottom, top - stride, width + 2)
+def _fill_ghosts(words: Words, grid: int, shape: GridShape) -> None:
+    corner = grid_row(grid, -1, shape) - LANES
+    for n in range(0, shape.ghosts.size, 2):
+        source = peek(shape.ghosts, n + 1)
+        cells = load(words, corner + source) if source >= 0 else splat(1 + source)
+        store(words, corner + peek(shape.ghosts, n), cells)
 
 
 @helper
@@ -104,9 +107,7 @@ def step_grid(words: Words, source: int, target: int, shape: GridShape, rule: Wo
         lower = upper + (stride if y + 1 < height else 2 * stride)  # a spare row, past the halo
         rows = old - stride, old, old + stride, old + 2 * stride
         step_two_rows(rule, words, rows, upper, lower, width)
-        _fill_ghosts(words, upper, shape)
-        _fill_ghosts(words, lower, shape)
-    _fill_halos(words, target, shape)
+    _fill_ghosts(words, target, shape)
 
 
 @helper
@@ -118,8 +119,7 @@ def read_boards(packed: Words, scratch: Scratch, grid: int, shape: GridShape) ->
         for x in range(0, width, 64):
             word, at = y * packed.shape[2] + x // 64, row + x * LANES
             slice_word(packed, scratch.starts, word, scratch.grids, at, width - x, scratch.square)
-        _fill_ghosts(scratch.grids, row, shape)
-    _fill_halos(scratch.grids, grid, shape)
+    _fill_ghosts(scratch.grids, grid, shape)
 
 
 @helper

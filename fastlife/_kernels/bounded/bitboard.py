@@ -4,7 +4,7 @@
 it has run long enough with nobody looking, and back to rows for an edit or for a short run between
 two looks. `patches` are slower than either, but step only what is awake. A board moves to them when
 the `scout` finds most of it asleep, and stays for as long as they are cheaper. In any layout, a
-board that is found in one of its `cycles` skips the laps.
+board that is found in one of its `cycles` skips the laps. Twisted edges stay in rows.
 
 At most two copies of the cells exist at any time.
 """
@@ -156,7 +156,7 @@ class Bitboard:
 
     def _choose_layout(self, generations: int, rule: Rule, limit: int | None) -> int:
         """Returns how many of the generations the choice is good for."""
-        if self._small:
+        if self._small or not self._rows.edges.is_straight:
             folded = generations >= self._fold_after
         else:
             now = self.elapsed

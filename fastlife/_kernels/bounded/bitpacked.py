@@ -29,8 +29,9 @@ from fastlife._model.aliases import Array, Cells, Ints, Words
 from fastlife._model.task import Stepper, Task
 
 from .bitboard import Bitboard
+from .borders import DOWN, fill_halos
 from .rows import SUMS_A_THREAD, chunk_words, geometry_of
-from .shifts import Buffers, Geometry, Piece, fill_halos, step_chunk
+from .shifts import Buffers, Geometry, Piece, step_chunk
 
 
 class _Boards(NamedTuple):
@@ -68,12 +69,13 @@ def _one_pass(
 ) -> bool:
     boards, g, parts = _Boards(*given), geometry_of(state), crew[0]
     source, target, one = boards.source, boards.target, boards.one
-    for edge in range(2 * parts):  # neighbours read these rows, so they go before any is changed
+    # Neighbours and halos read these rows, so they go before any is changed.
+    for edge in range(-2, 2 * parts):
         top, bottom = share(len(source), edge >> 1, parts)
-        r = bottom - 1 if edge & 1 else top
+        r = state[DOWN + (edge & 1)] if edge < 0 else bottom - 1 if edge & 1 else top
         if not pack_rows(source, one, r, r + 1, packed, g.origin + r * g.stride, PLAINLY):
             return True
-    fill_halos(packed, g)
+    fill_halos(packed, g, state)
     in_parallel(crew, _pass_share, (boards, Buffers(packed, sums, sums, state), g, rule))
 
     part = 0
@@ -121,7 +123,7 @@ def stepper(task: Task, limit: int | None) -> Stepper:
         packing.unpack(target, task.one, bits.read(), limit)
         return False
 
-    work = in_one_pass if task.generations == 1 else in_three
+    work = in_one_pass if task.generations == 1 and task.edges.is_straight else in_three
 
     def run(board: Array, source: Array | None = None) -> bool:
         bits, target = Bitboard.borrow(height, width, task.edges), board.view(signed)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import words_for
+from fastlife._kernels.cells.frame import ends_of
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
@@ -33,6 +34,8 @@ from fastlife._kernels.tally import Watch, count_run, record, run_of
 from fastlife._model.aliases import Words
 from fastlife._model.edges import Edges
 
+from .grid import FourRows
+
 # One array holds two masks, the grid, and each thread's halos and ring, in that order.
 FIRST_STRIPS, LAST_STRIPS, GRID = 0, LANES, 4 * LANES
 
@@ -47,12 +50,21 @@ class Fold(NamedTuple):
     last_height: int  # the rows of the last band that are on the board
     last_width: int  # the columns of the last strip that are on the board
     wraps_down: int
-    wraps_across: int
+    inward: int  # otherwise, how far in from each edge lies the row that is seen beyond it,
+    keep_down: int  # and the masks of its `Ends`
+    fill_down: int
+    keep_across: int
+    fill_across: int
+    west: int  # the column that is seen beyond each side: its place in a strip,
+    west_strip: int  # and how many strips on from the outer one that is
+    east: int
+    east_strip: int
 
 
 @functools.lru_cache(maxsize=64)
 def best_fold(height: int, width: int, edges: Edges) -> Fold:
     """The cut that wastes least on spare bits, ghost cells, halos and cache misses."""
+    down, across = ends_of(edges.down, height), ends_of(edges.across, width)
 
     def fold(words: int) -> Fold:
         strips = -(-words_for(width) // words)
@@ -60,9 +72,11 @@ def best_fold(height: int, width: int, edges: Edges) -> Fold:
         rows += rows & 1
         bands, columns = -(-height // rows), 64 * words
         last = height - (bands - 1) * rows, width - (strips - 1) * columns
-        return Fold(
-            bands, strips, rows, columns, *last, int(edges.wraps_down), int(edges.wraps_across)
-        )
+        west_strip, west = divmod(across.before, columns)
+        east_strip, east = divmod(across.after, columns)
+        ends = int(edges.down.wraps), down.before, *down[2:], *across[2:]
+        sides = west, west_strip, east, east_strip - strips + 1
+        return Fold(bands, strips, rows, columns, *last, *ends, *sides)
 
     def cost(fold: Fold) -> float:
         halo = min(tuning.MAX_DEPTH, math.sqrt(fold.height))
@@ -88,11 +102,11 @@ def band_bits(fold: Fold, first: int, stop: int) -> Vector:
 @inline
 def fill_ghosts(words: Words, row: int, fold: Fold) -> None:
     """Join each strip of a row to its neighbours, and the outer strips to the boundary."""
-    zero = west_edge = east_edge = splat(0)
-    outside = row + fold.last_width * LANES
-    if fold.wraps_across:
-        west_edge = load_bits(words, outside - LANES, fold.strips - 1)
-        east_edge = load_bits(words, row, 1 - fold.strips)
+    zero, outside = splat(0), row + fold.last_width * LANES
+    west_edge = east_edge = splat(fold.fill_across)
+    if fold.keep_across:
+        west_edge = load_bits(words, row + fold.west * LANES, fold.west_strip)
+        east_edge = load_bits(words, row + fold.east * LANES, fold.east_strip)
     end = row + fold.width * LANES
     first, last = load(words, row), load(words, end - LANES)
     west = last << 1 | lanes_up(last, zero) >> 63
@@ -102,23 +116,25 @@ def fill_ghosts(words: Words, row: int, fold: Fold) -> None:
 
 
 @helper
-def _clear_band(words: Words, row: int, band: int, fold: Fold) -> None:
-    keep = ~band_bits(fold, band, band + 1)
-    for x in range(row - LANES, row + (fold.width + 1) * LANES, LANES):
-        store(words, x, load(words, x) & keep)
+def close_band(words: Words, row: int, shown: int, band: int, fold: Fold) -> None:
+    """Make one band of a row what lies beyond an edge that does not wrap, and may show a row."""
+    bits, keep, fill = band_bits(fold, band, band + 1), splat(fold.keep_down), splat(fold.fill_down)
+    for x in range(0, fold.width * LANES, LANES):
+        beyond = load(words, shown + x) & keep | fill
+        store(words, row + x, blend(bits, beyond, load(words, row + x)))
+    fill_ghosts(words, row, fold)
 
 
 @inline
-def finish_row(words: Words, row: int, y: int, fold: Fold) -> None:
-    """Apply the boundary to a freshly computed row y of the grid."""
-    fill_ghosts(words, row, fold)
-    if not fold.wraps_down:
-        if y == -1:
-            _clear_band(words, row, 0, fold)
-        elif y == fold.last_height:
-            _clear_band(words, row, fold.bands - 1, fold)
-        elif y == fold.last_height + fold.height:
-            _clear_band(words, row, fold.bands - 2, fold)
+def close_edges(words: Words, rows: FourRows, y: int, fold: Fold) -> None:
+    """Before rows y and y + 1 are stepped, put right the rows beyond any that is at an edge."""
+    if -1 <= y <= 0:
+        close_band(words, rows[-y], rows[1 - y + fold.inward], 0, fold)
+    for back in range(2):  # the last band's last row is also in the halo of the one before
+        last = fold.last_height - 1 + back * fold.height - y
+        if 0 <= last <= 1:
+            shown = rows[1 + last - fold.inward]
+            close_band(words, rows[2 + last], shown, fold.bands - 1 - back, fold)
 
 
 @helper

@@ -2,7 +2,7 @@
 
 A patch is one vector wide and `ROWS` high, and sleeps as `sleep` explains. Its two copies are
 simply where it lies in the two buffers of a `Rows`, so nothing is converted, and a board in patches
-can be read and edited as it is.
+can be read and edited as it is. Its edges have to be straight.
 """
 
 from fastlife._kernels import sleep, tuning
@@ -39,8 +39,9 @@ from fastlife._kernels.tally import (
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.rule import Rule
 
+from .borders import fill_halos
 from .rows import CLOCK, Rows, buffers_of, geometry_of, rule_of
-from .shifts import Buffers, Column, Geometry, fill_halos, step_column
+from .shifts import Buffers, Column, Geometry, step_column
 
 ROWS = max(tuning.PATCH_ROWS, 4096 // BITS)  # so that the roster takes a tenth of a bit a cell
 PATCH_COST = tuning.PATCH_LAYOUT_COST * ROWS * BITS
@@ -98,7 +99,7 @@ def _step_share(part: int, parts: int, state: Ints, r: Roster) -> None:
 
 @helper
 def _generation(crew: Crew, state: Ints, r: Roster) -> None:
-    fill_halos(buffers_of(state).cells, geometry_of(state))
+    fill_halos(buffers_of(state).cells, geometry_of(state), state)
     in_parallel(crew, _step_share, (state, r))
     sleep.finish_generation(r)
     state[CLOCK] += 1
@@ -153,14 +154,14 @@ def _beside(place: int, step: int, count: int, wraps: int) -> int:
 
 
 @monotyped
-def _link(state: Ints, r: Roster) -> None:
+def _link(state: Ints, r: Roster, wraps_down: bool, wraps_across: bool) -> None:
     g = geometry_of(state)
     down, across = (len(r.links) - 1) // _across(g), _across(g)
     for band in range(down):
         for place in range(across):
             for side in range(SIDES):
-                y = _beside(band, side // 3 - 1, down, g.wraps_down)
-                x = _beside(place, side % 3 - 1, across, g.wraps_across)
+                y = _beside(band, side // 3 - 1, down, wraps_down)
+                x = _beside(place, side % 3 - 1, across, wraps_across)
                 other = 1 + y * across + x if min(y, x) >= 0 else 0
                 r.links[1 + band * across + place, side] = other
 
@@ -193,8 +194,8 @@ class Patches:
         self._roster = sleep.new_roster(1 + self._count)
         # The board starts as an empty one that is all asleep, to which the cells are an edit.
         state = rows.with_blank_spare(rule)
-        _link(state, self._roster)
-        _rouse(state, self._roster, 1, 1 + self._count, rule.has_b0)
+        _link(state, self._roster, rows.edges.down.wraps, rows.edges.across.wraps)
+        _rouse(state, self._roster, 1, 1 + self._count, rule.has_b0 or rows.edges.give_life)
 
     @property
     def awake(self) -> int:

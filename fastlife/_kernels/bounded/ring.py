@@ -10,7 +10,7 @@ from fastlife._kernels.machine.vector import LANES, blend, load_bits, splat, sto
 from fastlife._kernels.tally import Watch
 from fastlife._model.aliases import Ints, Words
 
-from .fold import Fold, band_bits, count_row, fill_ghosts, row_at
+from .fold import Fold, band_bits, close_band, count_row, fill_ghosts, row_at
 from .grid import step_two_rows
 
 HALOS = 2
@@ -42,9 +42,13 @@ def _fill_halos(words: Words, turn: int, fold: Fold) -> None:
     board_bottom = place(fold, turn, fold.last_height - 1)
     _join(words, place(fold, turn, -1), (bottom, -1), 0, (board_bottom, last), fold)
     _join(words, place(fold, turn, height), (top, 1), last, (top, -last), fold)
+    outside = place(fold, turn, fold.last_height)
     if fold.last_height < height:
-        outside = place(fold, turn, fold.last_height)
         _join(words, outside, (outside, 0), last, (top, -last), fold)
+    if not fold.wraps_down and fold.keep_down | fold.fill_down | fold.fill_across:
+        close_band(words, place(fold, turn, -1), place(fold, turn, fold.inward), 0, fold)
+        shown = place(fold, turn, fold.last_height - 1 - fold.inward)
+        close_band(words, outside, shown, last, fold)
 
 
 @monotyped

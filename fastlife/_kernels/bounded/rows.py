@@ -1,7 +1,7 @@
 """The row layout: a board in ordinary bit order, stepped with shifts.
 
-Packed rows (see `bits`) follow each other without a gap, between two halo rows that hold zeros or
-the opposite edge. Everything that reads or edits a board uses this layout.
+Packed rows (see `bits`) follow each other without a gap, between two halo rows that hold the
+`borders`. Everything that reads or edits a board uses this layout.
 """
 
 import functools
@@ -12,6 +12,7 @@ import numpy as np
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.cells.cpython import drop_gil, retake_gil
+from fastlife._kernels.cells.frame import ends_of
 from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel, monotyped
@@ -22,18 +23,19 @@ from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
-from .shifts import MASKS, Buffers, Geometry, Piece, fill_halos, step_chunk
+from .borders import DOWN, borders_of, fill_halos, mend_sides
+from .shifts import OPEN, WALLED, Buffers, Geometry, Piece, step_chunk
 
 # A board's state is one array, as each argument of a call takes time: its count of generations, its
-# geometry, the addresses of its two buffers, its sums and its rule, its crew, and then its masks.
-CLOCK, _BUFFERS, _SUMS, _RULE, _SHARES, _LAUNCHER = 0, 11, 13, 14, 15, 16
+# geometry, the addresses of its two buffers, its sums and its rule, its crew, borders and masks.
+CLOCK, _BUFFERS, _SUMS, _RULE, _SHARES, _LAUNCHER = 0, 13, 15, 16, 17, 18
 SUMS_A_THREAD = 3  # two arrays of sums, and one that may take a chunk's results
 
 
 @inline
 def geometry_of(s: Ints) -> Geometry:
     """The geometry in a board's state."""
-    return Geometry(s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10])
+    return Geometry(s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12])
 
 
 @inline
@@ -64,8 +66,9 @@ def _step_share(part: int, parts: int, b: Buffers, g: Geometry, rule: Words) -> 
 @inline
 def _generation(crew: Crew, state: Ints, g: Geometry) -> None:
     b = buffers_of(state)
-    fill_halos(b.cells, g)
+    fill_halos(b.cells, g, state)
     in_parallel(crew, _step_share, (b, g, rule_of(state)))
+    mend_sides(b, g, rule_of(state))
     state[CLOCK] += 1
 
 
@@ -155,16 +158,18 @@ class Rows:
         chunk = chunk_words(stride)
         sums = (min(size + 7, chunk) + 2 * stride + 15) & -8
         span, last_bit = stride + LANES, (self.width - 1) % 64
-        wraps = int(self.edges.wraps_down), int(self.edges.wraps_across)
+        west, east, keep, fill = ends_of(self.edges.across, self.width)
+        sides = OPEN if keep | fill else WALLED, west, east, fill
         filled = stride / (stride + LANES - 1 & -LANES)
         in_columns = LANES <= stride <= tuning.COLUMNS_MOST_WORDS and filled >= tuning.COLUMNS_FILL
         geometry = Geometry(
-            self._origin, size, stride, last_bit, *wraps, chunk, span, sums, in_columns
+            self._origin, size, stride, last_bit, *sides, chunk, span, sums, in_columns
         )
-        masks = np.zeros((3, span), np.uint64)  # a row's first word, its last word, and its cells
-        masks[0, ::stride] = masks[1, stride - 1 :: stride] = masks[2] = ~np.uint64(0)
-        masks[2, stride - 1 :: stride] = last_word_mask(self.width)
-        numbers = np.array([0, *geometry, *[0] * (MASKS - 1 - len(geometry))], np.int64)
+        masks = np.zeros((3, span), np.uint64)  # a row's first cell, its last, and all of them
+        masks[0, ::stride], masks[1, stride - 1 :: stride] = 1, 1 << last_bit
+        masks[2], masks[2, stride - 1 :: stride] = ~np.uint64(0), last_word_mask(self.width)
+        borders = borders_of(self.edges, (self.height, self.width))
+        numbers = np.array([0, *geometry, *[0] * (DOWN - 1 - len(geometry)), *borders], np.int64)
         self._sums_size, self.state = sums, np.concatenate([numbers, masks.ravel().view(np.int64)])
 
     def scratch(self, threads: int) -> tuple[Words, Words, Ints]:

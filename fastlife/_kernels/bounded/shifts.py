@@ -23,14 +23,13 @@ from fastlife._kernels.machine.vector import (
     lanes_up,
     load,
     peek,
-    poke,
     splat,
     store,
     store_lanes,
 )
 from fastlife._model.aliases import Ints, Words
 
-MASKS = 24  # where they begin in a board's state
+MASKS = 64  # where they begin in a board's state
 
 
 class Geometry(NamedTuple):
@@ -38,8 +37,10 @@ class Geometry(NamedTuple):
     size: int  # words of cells
     stride: int  # words a row
     last_bit: int
-    wraps_down: int
-    wraps_across: int
+    sides: int  # WALLED or OPEN
+    west: int  # the column that is seen beyond each side,
+    east: int
+    fill: int  # unless this is all ones
     chunk: int  # the most words in a piece
     span: int  # the length of each mask
     sums: int  # the length of each array of sums
@@ -66,8 +67,8 @@ class Piece(NamedTuple):
     out: int  # where the first word's result goes
 
 
-# What a vector's neighbours across are: all in its own row, or perhaps beyond an edge.
-INSIDE, WALLED, WRAPPED = range(3)
+# A vector's neighbours across are all in its own row, or perhaps beyond a dead edge, or another.
+INSIDE, WALLED, OPEN = range(3)
 
 
 @inline
@@ -82,9 +83,10 @@ def _across(b: Buffers, g: Geometry, at: int, phase: int, kind: int) -> Line:
         west, east = load(cells, at - 1) >> 63, load(cells, at + 1) << 63
     if kind != INSIDE:
         west_edge = east_edge = splat(0)
-        if kind == WRAPPED:
-            west_edge = load(cells, at + stride - 1) >> g.last_bit
-            east_edge = (load(cells, at - stride + 1) & splat(1)) << g.last_bit
+        if kind == OPEN:
+            west_edge = load(cells, at + (g.west >> 6)) >> (g.west & 63) | splat(g.fill)
+            east_edge = load(cells, at - stride + 1 + (g.east >> 6)) >> (g.east & 63)
+            east_edge = east_edge << g.last_bit | splat(g.fill)
         west = blend(load(b.state, MASKS + phase), west_edge, west)
         east = blend(load(b.state, MASKS + g.span + phase), east_edge, east)
     return line_of((middle << 1 | west, middle, middle >> 1 | east))
@@ -147,8 +149,8 @@ def step_column(circuit: Circuit, b: Buffers, g: Geometry, c: Column) -> Vector:
     """
     if 0 < c.phase < g.stride - LANES:
         return _descend(circuit, b, g, c, INSIDE)
-    if g.wraps_across:
-        return _descend(circuit, b, g, c, WRAPPED)
+    if g.sides == OPEN:
+        return _descend(circuit, b, g, c, OPEN)
     return _descend(circuit, b, g, c, WALLED)
 
 
@@ -178,7 +180,7 @@ def _sum_rows(b: Buffers, g: Geometry, piece: Piece, kind: int) -> None:
 @inline
 def _summed(b: Buffers, g: Geometry, at: int, sums: int, phase: int) -> Line:
     """As `_across`, with the sums from the first pass."""
-    _, cells = _across(b, g, at, phase, WRAPPED if g.wraps_across else WALLED)
+    _, cells = _across(b, g, at, phase, g.sides)
     return (load(b.sums, sums), load(b.sums, sums + g.sums)), cells
 
 
@@ -203,16 +205,8 @@ def step_chunk(b: Buffers, g: Geometry, piece: Piece, rule: Words) -> None:
     if g.in_columns:
         _step_columns(rule, b, g, piece)
         return
-    if g.wraps_across:
-        _sum_rows(b, g, piece, WRAPPED)
+    if g.sides == OPEN:
+        _sum_rows(b, g, piece, OPEN)
     else:
         _sum_rows(b, g, piece, WALLED)
     _combine(rule, b, g, piece)
-
-
-@inline
-def fill_halos(cells: Words, g: Geometry) -> None:
-    """Put the boundary above and below the cells."""
-    for top in range(g.origin, g.origin + g.stride):
-        poke(cells, top - g.stride, peek(cells, top + g.size - g.stride) & -g.wraps_down)
-        poke(cells, top + g.size, peek(cells, top) & -g.wraps_down)

@@ -157,7 +157,7 @@ def _fits_ring(fold: Fold) -> bool:
 
 def worth_folding(height: int, width: int, edges: Edges) -> bool:
     """Whether a long run of a board is quicker in strips than in rows."""
-    if height * width <= tuning.RING_MIN_CELLS * BITS:
+    if height * width <= tuning.RING_MIN_CELLS * BITS or not edges.is_straight:
         return False
     fold = best_fold(height, width, edges)
     in_ring = (fold.height + tuning.RING_HALO_ROWS) * fold.width * BITS

@@ -13,7 +13,7 @@ from fastlife._kernels.machine.vector import LANES, prefetch, splat, store
 from fastlife._kernels.tally import Watch
 from fastlife._model.aliases import Ints, Words
 
-from .fold import Fold, count_row, finish_row, gather_row, row_at
+from .fold import Fold, close_edges, count_row, fill_ghosts, gather_row, row_at
 from .grid import copy_vectors, step_two_rows
 
 
@@ -76,9 +76,11 @@ def _trip(
             for _ in range(lines_ahead):
                 prefetch(words, ahead)
                 ahead += 8
+            if not fold.wraps_down:
+                close_edges(words, rows, y, fold)
             step_two_rows(rule, words, rows, upper, upper + stride, fold.width)
-            finish_row(words, upper, y, fold)
-            finish_row(words, upper + stride, y + 1, fold)
+            fill_ghosts(words, upper, fold)
+            fill_ghosts(words, upper + stride, fold)
             if w.every and (start + generation) % w.every == 0:
                 for own in range(max(y, top), min(y + 2, bottom)):
                     row, sample = upper + (own - y) * stride, (start + generation) // w.every

@@ -1,20 +1,44 @@
 """What is seen just outside a board, as kernels take it.
 
 A frame serves any edges. On each of the eight sides, corners included, the cells that are seen
-lie along a row or a column of the board, so a side is its first place and a step.
+lie along a row or a column of the board, so a side is its first place and a step. Where each row
+and column goes on by itself, the quickest kernels need only the `Ends` of each axis.
 """
 
 import functools
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 
 from fastlife._kernels.machine.jit import inline
 from fastlife._kernels.machine.vector import peek
 from fastlife._model.aliases import Ints, Shape
-from fastlife._model.edges import Edges
+from fastlife._model.edges import Axis, Edges
 
 FRAME_WORDS = 9 * 4
+
+
+class Ends(NamedTuple):
+    """Beyond each end of an axis is `cell & keep | fill`, for the cell at a place on that axis."""
+
+    before: int
+    after: int
+    keep: int  # all ones, or 0
+    fill: int
+
+
+def ends_of(axis: Axis, length: int) -> Ends:
+    """The ends of an axis that has cells. Unless it is straight, they come out dead."""
+    if axis.kind in ("dead", "alive") or not axis.is_straight:
+        return Ends(0, length - 1, 0, -(axis.kind == "alive"))
+    return Ends(axis.place(-1, length), axis.place(length, length), -1, 0)
+
+
+@inline
+def ends_at(words: Ints, at: int) -> Ends:
+    """The ends that an array holds."""
+    return Ends(peek(words, at), peek(words, at + 1), peek(words, at + 2), peek(words, at + 3))
 
 
 @functools.lru_cache(maxsize=64)

@@ -23,10 +23,11 @@ from fastlife._kernels.machine.vector import (
     splat,
     store,
 )
-from fastlife._model.aliases import Cells, Ints
+from fastlife._model.aliases import Cells, Ints, Shape
 from fastlife._model.edges import Edges
 from fastlife._model.rule import LIFE, Rule, by_neighbours
 
+from .frame import Ends, ends_at, ends_of
 from .octets import (
     WIDTH,
     all_but,
@@ -48,21 +49,20 @@ _OTHER_NEWBORN = -3  # for boards whose live cells look like -1, as 255 does
 ONES = 0x0101010101010101
 
 # The settings of a run travel as one array, since each argument of a call takes time.
-_FATES, MARKS, ONE, NEWBORN_MARK, BY_TABLE, _WRAPS_DOWN, _WRAPS_ACROSS, MORE = (
-    0,
-    LANES,
-    *range(2 * LANES, 2 * LANES + 6),
-)
+_FATES, MARKS = 0, LANES
+ONE, NEWBORN_MARK, BY_TABLE, _DOWN, _ACROSS, MORE = (2 * LANES + n for n in (0, 1, 2, 3, 7, 11))
 
 
-def settings_for(rule: Rule, edges: Edges, one: int) -> Ints:
+def settings_for(rule: Rule, edges: Edges, shape: Shape, one: int) -> Ints:
     """The settings for boards whose live cells look like `one`. Those of `lookups` may follow."""
-    newborn, by_table = _OTHER_NEWBORN if one == NEWBORN else NEWBORN, not rule.is_life_like
+    newborn = _OTHER_NEWBORN if one == NEWBORN else NEWBORN
+    by_table = not (rule.is_life_like and edges.is_straight)
     born, survives = by_neighbours([LIFE if by_table else rule])[..., 0].tolist()
     # A total gives what a dead cell and a live one would become. Add the cell, and look again.
     fates = [2 * dead + 4 * live for dead, live in zip([*born, 0], [0, *survives], strict=True)]
     marks = [(1 if n & 4 else DYING) if n & 1 else (newborn if n & 2 else 0) for n in range(8)]
-    numbers = np.array([one, newborn, by_table, edges.wraps_down, edges.wraps_across], np.int64)
+    ends = *ends_of(edges.down, shape[0]), *ends_of(edges.across, shape[1])
+    numbers = np.array([one, newborn, by_table, *ends], np.int64)
     return np.concatenate([table_of(fates), table_of(marks), numbers])
 
 
@@ -105,13 +105,12 @@ def row_of(board: Cells, r: int) -> Pointer:
 @helper
 def recall_row(board: Cells, r: int, copy: Pointer, settings: Ints) -> None:
     """Copy a row beyond a band as it was before any marks, or the boundary."""
-    height, width = board.shape
-    inside = 0 <= r < height or settings[_WRAPS_DOWN] != 0
-    row = row_of(board, r + height if r < 0 else r - height if r == height else r)
+    (height, width), ends = board.shape, ends_at(settings, _DOWN)
+    row = row_of(board, ends.before if r < 0 else ends.after if r == height else r)
     for x in range(0, width, WIDTH):
-        alive = (
-            all_but(row, x, min(WIDTH, width - x), settings[NEWBORN_MARK]) if inside else splat(0)
-        )
+        alive = splat(ends.fill)
+        if 0 <= r < height or ends.keep:
+            alive = all_but(row, x, min(WIDTH, width - x), settings[NEWBORN_MARK])
         spell(copy, x, WIDTH, alive, 0, settings[ONE])
 
 
@@ -151,22 +150,27 @@ def _read(ahead: Pair, x: int, count: int, one: int, plain: bool) -> tuple[Vecto
 
 
 @inline
+def _ghost(row: Pointer, x: int, ends: Ends) -> bool:
+    return peek(row, x) | ends.fill != 0
+
+
+@inline
 def _mark_pair(
     rows: Pair, ahead: Pair, lines: Lines, width: int, settings: Ints, plain: bool
 ) -> bool:
-    one, wraps, rest = settings[ONE], settings[_WRAPS_ACROSS] != 0, width & WIDTH - 1
+    one, ends, rest = settings[ONE], ends_at(settings, _ACROSS), width & WIDTH - 1
     tables, end, zero = (load(settings, _FATES), load(settings, MARKS)), width - rest, splat(0)
     nothing = west = last = _Column(zero, zero, zero, zero)
 
     # The ends first: the part vector, and what lies beyond each edge.
     first, second = _read(ahead, end, rest, one, plain) if rest else (zero, zero)
     seen = first | second
-    if wraps:
-        first = padded(first, rest, peek(ahead[0], 0) != 0)
-        second = padded(second, rest, peek(ahead[1], 0) != 0)
-        ghosts = peek(ahead[0], width - 1) != 0, peek(ahead[1], width - 1) != 0
+    if ends.keep | ends.fill:
+        first = padded(first, rest, _ghost(ahead[0], ends.after, ends))
+        second = padded(second, rest, _ghost(ahead[1], ends.after, ends))
+        ghosts = _ghost(ahead[0], ends.before, ends), _ghost(ahead[1], ends.before, ends)
         west = _slide(lines, 0, padded(zero, 0, ghosts[0]), padded(zero, 0, ghosts[1]))
-    if wraps or rest:
+    if ends.keep | ends.fill | rest:
         last = _slide(lines, LANES + (end >> 3), first, second)
 
     if end:

@@ -126,7 +126,10 @@ class Memo:
         self._calls += 1
         if self._calls < tuning.CALLS_BEFORE_MEMO or not cpython.USABLE:
             return
-        fixed = all(type(argument) in (int, float, str, type(None)) for argument in arguments)
+        parts = (
+            part for given in arguments for part in (given if type(given) is tuple else [given])
+        )
+        fixed = all(type(part) in (int, float, str, type(None)) for part in parts)
         if fixed and (type(board) is not np.ndarray or board.ndim == 2):
             recall, remember = entries()
             remember(self._table, value, board, *arguments)

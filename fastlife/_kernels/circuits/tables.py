@@ -17,6 +17,7 @@ from fastlife._model.rule import Rule, by_neighbours
 from .gates import COEFFICIENTS, GENERAL, LIFE, LIFE_LIKE, TERMS
 from .loops import KIND
 
+OUTCOMES = COEFFICIENTS - COUNT // 64  # where the rule's own table lies, a bit for each
 TABLE_WORDS = COEFFICIENTS + COUNT * LANES  # at most
 
 
@@ -60,5 +61,6 @@ def rule_table(rule: Rule) -> Words:
     terms = np.unpackbits(coefficients([rule]).view(np.uint8), count=count, bitorder="little")
     table = aligned(COEFFICIENTS + count * LANES)
     table[KIND] = LIFE if rule.is_life else kind
+    table[OUTCOMES:COEFFICIENTS] = np.frombuffer(rule.table.to_bytes(COUNT // 8, "little"), "<u8")
     table[COEFFICIENTS:] = np.packbits(np.repeat(terms, BITS)).view(np.uint64)
     return table
