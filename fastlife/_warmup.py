@@ -9,6 +9,7 @@ from ._convert import regions
 from ._facade import step
 from ._files import pbm, pictures, rle
 from ._kernels.cells import memo
+from ._kernels.circuits import loops
 from ._kernels.machine import hashing, threads
 from ._loading import loads
 from ._model.edges import DEAD_EDGES
@@ -63,5 +64,6 @@ def warmup() -> None:
         series_of(plane, 9, 1, None)
         plane.edit((0, 0, 1, 1), plane.blocks((0, 0, 1, 1)))
         pictures.thumbnail(plane)
+    loops.warm_templates()
     rle.write(plane, text := io.BytesIO())
     loads(text.getvalue())

@@ -38,6 +38,22 @@ def eager_threads(monkeypatch):
 
 
 @pytest.fixture
+def eager_circuits(monkeypatch):
+    """Compile each rule's own gates at once, after a brief search. Lists the loops compiled."""
+    from fastlife._kernels import tuning
+    from fastlife._kernels.circuits import tables
+
+    for name in ("LIFE_LIKE_PATIENCE", "GENERAL_PATIENCE"):
+        monkeypatch.setattr(tuning, name, 0)
+    monkeypatch.setattr(tuning, "SEARCH_EFFORT", 2000)
+    compiled, template = [], tables.template
+    monkeypatch.setattr(tables, "template", lambda loop: compiled.append(loop) or template(loop))
+    tables._kept.cache_clear()
+    yield compiled
+    tables._kept.cache_clear()
+
+
+@pytest.fixture
 def spy(monkeypatch):
     """`spy(owner, name)` gives a list that gains the arguments of each call of that function."""
 

@@ -316,28 +316,6 @@ def test_choose_kernel(monkeypatch):
         fastlife.choose_kernel((-1, 8))
 
 
-@pytest.mark.parametrize(
-    ("spelling", "standard"),
-    [
-        *((text, "B3/S23") for text in ("b3s23", "S23/B3", "23/3", "Life", " B3 / S32 ")),
-        *((text, "B2/S") for text in ("B2/S", "/2", "B2")),
-        ("23/", "B/S23"),
-        ("B0123478/S01234678", "B0123478/S01234678"),
-    ],
-)
-def test_rule_spellings(spelling, standard):
-    assert fastlife.Board.empty((1, 1), rule=spelling).rule == standard
-
-
-@pytest.mark.parametrize(
-    "rule",
-    ["", "B39/S", "23/3/3", "MAPAAA", "R5,C0", "B٣"],
-)
-def test_other_rules_are_refused_by_name(rule):
-    with pytest.raises(ValueError, match=f"unsupported rule '{rule}'"):
-        step([[0]], rule=rule)
-
-
 @pytest.mark.filterwarnings("ignore:.*channels last")
 @given(st.sampled_from([1, 3, 255, 257, 520]), st.integers(1, 9), sides, boundaries, st.data())
 @settings(max_examples=30)

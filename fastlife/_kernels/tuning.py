@@ -56,6 +56,13 @@ STREAMING_BYTES, STREAMING_WIDTH = 1 << 25, 1024
 # `step` keeps its packed scratch for the next call of the same shape, up to this size.
 KEPT_SCRATCH_BYTES = 80 << 20
 
+# A rule's own gates are compiled for a loop after so many cell updates in it.
+LIFE_LIKE_PATIENCE, GENERAL_PATIENCE = 12e9, 250e6
+GENERAL_WEIGHT = 16  # what pacing takes a cell to cost, if its rule is not Life-like
+KEPT_RULES = 256
+SEARCH_EFFORT, DRAFT_EFFORT = 100_000, 100  # in signals looked at
+COVERS_TRIED, CLOSE_COVER = 16, 0.75
+
 # Row layout: the words stepped between two uses of the scratch sums.
 CHUNK_WORDS = 1024
 CHUNK_ROWS = 16

@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastlife._kernels import tuning
-from fastlife._kernels.circuits.tables import coefficients
+from fastlife._kernels.circuits.tables import coefficients, weight
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import Crew, in_parallel, thread_count, with_crew
@@ -43,6 +43,7 @@ from .stacks import (
     Scratch,
     grid_bytes,
     grid_row,
+    lend_circuit,
     make_scratch,
     open_scratch,
     read_boards,
@@ -244,7 +245,9 @@ def _race(
     in_parallel(crew, _race_share, (race, steps, entrants, results, ledgers, memory, shape))
 
 
-def _run(race: int, entrants: Entrants, shape: GridShape, limit: int | None) -> Results:
+def _run(
+    race: int, entrants: Entrants, rules: Sequence[Rule], shape: GridShape, limit: int | None
+) -> Results:
     count, cost = len(entrants.first), 8 * grid_bytes(shape.height, shape.width)
     results = Results(np.empty_like(entrants.first), *np.zeros((2, count), np.int64))
     useful = min(-(-count // BITS), count * cost // tuning.UPDATES_PER_THREAD)
@@ -252,8 +255,10 @@ def _run(race: int, entrants: Entrants, shape: GridShape, limit: int | None) -> 
     ledgers = np.zeros((threads, _COUNTERS + 1, BITS), np.int64)
     ledgers[:, _BOARD], ledgers[:, _COUNTERS, _NEXT] = -1, range(threads)
     memory = make_scratch(threads, _GRIDS, shape.height, shape.width)
-    steps = tuning.pace(2 * cost + tuning.GENERATION_COST, sys.maxsize)
+    steps, done = tuning.pace(2 * cost * weight(rules) + tuning.GENERATION_COST, sys.maxsize), 0
     while count and (ledgers[:, _BOARD].max() >= 0 or ledgers[:, _COUNTERS, _NEXT].min() < count):
+        before, done = done, int(ledgers[:, _COUNTERS, _CLOCK].sum())
+        _table = lend_circuit(memory, rules, (done - before) * cost)
         _race(threads, race, steps, entrants, results, ledgers, memory, shape)
     return results
 
@@ -267,7 +272,7 @@ def settle_stack(
     def run(race: int, which: Ints, states: Words, limits: Ints | int, partners: Words) -> Results:
         own_terms = terms if len(terms) == 1 else terms[which]
         own_limits = np.broadcast_to(limits, len(which)).astype(np.int64)
-        return _run(race, Entrants(states, partners, own_terms, own_limits), shape, limit)
+        return _run(race, Entrants(states, partners, own_terms, own_limits), rules, shape, limit)
 
     everyone = np.arange(len(first), dtype=np.int64)
     last, ages, quiet = run(QUIET, everyone, first, cap, first)

@@ -13,7 +13,7 @@ from fastlife._kernels.bounded.grid import (
     unslice_word,
 )
 from fastlife._kernels.cells.bits import count_each, words_for
-from fastlife._kernels.circuits.tables import coefficients
+from fastlife._kernels.circuits.tables import coefficients, weight
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
@@ -31,6 +31,7 @@ from .stacks import (
     grid_bytes,
     grid_row,
     grid_shape,
+    lend_circuit,
     make_scratch,
     open_scratch,
     read_boards,
@@ -136,7 +137,8 @@ class Stack:
     ) -> None:
         self._packed, self._edges, self._rules, self._limit = packed, edges, rules, limit
         self._shape, self._terms = grid_shape(packed.shape[1], width, edges), coefficients(rules)
-        self._cost = 8 * grid_bytes(packed.shape[1], width)  # of a group's generation
+        self._cells = 8 * grid_bytes(packed.shape[1], width)  # of a group
+        self._cost = self._cells * weight(rules)  # of its generation
         self._memory = np.zeros((0, 0), np.uint64)
 
     def worth_slicing(self, generations: int) -> bool:
@@ -161,15 +163,10 @@ class Stack:
 
     def _run(self, part: slice, generations: int, samples: _Samples = _NO_SAMPLES) -> None:
         terms = self._terms if len(self._terms) == 1 else self._terms[part]
-        _step(
-            self._threads,
-            self._packed[part],
-            terms,
-            generations,
-            self._shape,
-            self._memory,
-            samples,
-        )
+        boards = self._packed[part]
+        updates = generations * -(-len(boards) // BITS) * self._cells
+        self._table = lend_circuit(self._memory, self._rules, updates)
+        _step(self._threads, boards, terms, generations, self._shape, self._memory, samples)
 
     def step(self, generations: int) -> Words:
         """Advance, and return the boards."""

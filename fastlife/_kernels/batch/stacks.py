@@ -6,6 +6,7 @@ thread keeps a few grids in its own scratch, and steps from one into another.
 """
 
 import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,15 +18,14 @@ from fastlife._kernels.bounded.grid import (
     step_two_rows,
     unslice_word,
 )
-from fastlife._kernels.circuits import gates
-from fastlife._kernels.circuits.loops import KIND
-from fastlife._kernels.circuits.tables import TABLE_WORDS, coefficients
+from fastlife._kernels.circuits import gates, loops
+from fastlife._kernels.circuits.tables import TABLE_WORDS, coefficients, rule_table
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.vector import LANES, aligned, load, peek, poke, splat, store
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
-from fastlife._model.rule import LIFE
+from fastlife._model.rule import LIFE, Rule
 
 
 class GridShape(NamedTuple):
@@ -147,7 +147,16 @@ def read_rules(terms: Words, boards: Ints, scratch: Scratch) -> None:
         at, count = gates.COEFFICIENTS + 64 * word * LANES, 64 if words > 1 else gates.TERMS
         slice_word(terms, scratch.starts, word, scratch.rule, at, count, scratch.square)
     kind = gates.GENERAL if words > 1 else gates.LIFE if life else gates.LIFE_LIKE
-    poke(scratch.rule, KIND, kind)
+    poke(scratch.rule, loops.KIND, kind)
+
+
+def lend_circuit(memory: Words, rules: Sequence[Rule], updates: int) -> Words | None:
+    """If there is just one rule, give threads any code of its own, for as long as this is kept."""
+    if len(rules) > 1:
+        return None
+    table = rule_table(rules[0], loops.GRID, updates)
+    memory[:, SQUARE + BITS + loops.GRID] = table[loops.GRID]
+    return table
 
 
 def worth_slicing(count: int, height: int, width: int, single_cost: float) -> bool:

@@ -17,7 +17,6 @@ import numpy as np
 
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import words_for
-from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine import host
 from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Ints, Words
@@ -75,11 +74,11 @@ class Bitboard:
         """A board of arbitrary cells, reused since fresh memory costs more than a generation."""
         return _kept.pop((height, width, edges), None) or cls(height, width, edges, zeroed=False)
 
-    def scratch(self, threads: int) -> tuple[Words, Words, Ints]:
-        """The row layout's `scratch`, for a kernel that brings its own cells."""
+    def scratch(self, threads: int, rule: Rule) -> tuple[Words, Words, Ints, Words]:
+        """The row layout's `scratch` and `table`, for a kernel that brings a generation's cells."""
         self.layout, self.shortcut = self._rows, None
         self._cycles = self._scouting = None
-        return self._rows.scratch(threads)
+        return *self._rows.scratch(threads), self._rows.table(rule, 1)
 
     def give_back(self) -> None:
         """Offer this board to the next `borrow`, in place of any other."""
@@ -139,7 +138,7 @@ class Bitboard:
                 self._idle += laps
                 self.skipped += laps * self._rows.height * self._rows.width
                 return laps
-        done = self.layout.advance(batch, rule_table(rule), limit, tally)
+        done = self.layout.advance(batch, rule, limit, tally)
         if isinstance(self.layout, Patches):
             self.skipped += self.layout.take_skipped()
         elif self.layout is self._rows and self._small:

@@ -21,7 +21,6 @@ from fastlife._kernels.cells.packing import (
     pack_rows,
     unpack_rows,
 )
-from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
 from fastlife._kernels.machine.threads import ALONE, Crew, Threaded, for_crews, in_parallel, share
 from fastlife._kernels.machine.vector import peek, poke
@@ -108,13 +107,12 @@ def stepper(task: Task, limit: int | None) -> Stepper:
     threads = min(height, packing.threads_for(task.size, limit))
     most_rows = chunk_words(words_for(width)) // words_for(width)
     chunk_rows = min(most_rows, tuning.ONE_PASS_BYTES // (width * signed.itemsize) + 1)
-    table = rule_table(task.rule)
     in_place = LOOKING_AHEAD if task.size > tuning.CACHED_BYTES else PLAINLY
 
     def in_one_pass(bits: Bitboard, source: Cells, target: Cells) -> bool:
         manner = in_place if task.in_place else packing.manner_for(target)
         given = source, target, task.one, chunk_rows, manner
-        return _one_pass_for(signed)(threads, given, *bits.scratch(threads), table)
+        return _one_pass_for(signed)(threads, given, *bits.scratch(threads, task.rule))
 
     def in_three(bits: Bitboard, source: Cells, target: Cells) -> bool:
         if not packing.pack(source, task.one, bits.edit(), limit):

@@ -7,6 +7,7 @@ in. Big boards, stacks of small ones and `settle` all step such grids with `step
 Slicing is a transposition: word j of each of `BITS` ordinary rows becomes cells 64j to 64j + 63.
 """
 
+from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import EAST, WEST, Circuit, Line, add3, next_state
 from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.jit import helper, inline
@@ -27,7 +28,7 @@ def _column(words: Words, rows: FourRows, x: int) -> tuple[Line, Line]:
     return (up, (above, upper, lower)), (down, (upper, lower, below))
 
 
-@per_circuit
+@per_circuit(loops.GRID)
 def step_two_rows(
     circuit: Circuit, words: Words, rows: FourRows, upper: int, lower: int, width: int
 ) -> None:

@@ -6,8 +6,10 @@ can be read and edited as it is. Its edges have to be straight.
 """
 
 from fastlife._kernels import sleep, tuning
+from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import Circuit
 from fastlife._kernels.circuits.loops import per_circuit
+from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline, monotyped
 from fastlife._kernels.machine.processor import BITS
@@ -72,7 +74,7 @@ def _outline(changed: Vector, cells: Vector, east: Vector) -> int:
     )
 
 
-@per_circuit
+@per_circuit(loops.PATCHES)
 def _step_patches(
     circuit: Circuit, b: Buffers, g: Geometry, r: Roster, start: int, stop: int
 ) -> None:
@@ -234,13 +236,13 @@ class Patches:
         return (self.awake + 1) * PATCH_COST // self._threads(limit)
 
     def advance(
-        self, generations: int, rule: Words, limit: int | None, tally: Tally | None = None
+        self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
     ) -> int:
         threads, awake = self._threads(limit), self.awake
         unsure = self._roster.counters[sleep.CLOCK] < 2 and awake > tuning.PATCHES_PER_THREAD
         batch = tuning.pace(self.cost(1), min(generations, 2) if unsure else generations, threads)
         most_awake = min(2 * awake, awake + self._count // 16) + tuning.PATCHES_PER_THREAD // 8
-        state = self._rows.ready(1, rule)
+        state = self._rows.ready(1, rule_table(rule, loops.PATCHES, batch * awake * ROWS * BITS))
         if not tally:
             return _run(threads, state, self._roster, batch, most_awake)
         copies = tally.activity * 2 * (self._rows.height * self._rows.stride + LANES)

@@ -13,7 +13,8 @@ from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.cells.cpython import drop_gil, retake_gil
 from fastlife._kernels.cells.frame import ends_of
-from fastlife._kernels.circuits.tables import rule_table
+from fastlife._kernels.circuits import loops
+from fastlife._kernels.circuits.tables import is_slow, rule_table
 from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel, monotyped
 from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share, thread_count
@@ -118,6 +119,11 @@ def chunk_words(stride: int) -> int:
     return max(tuning.CHUNK_WORDS // stride & -8, tuning.CHUNK_ROWS) * stride
 
 
+def _loop_for(stride: int) -> int:
+    filled = stride >= tuning.COLUMNS_FILL * (stride + LANES - 1 & -LANES)
+    return loops.COLUMNS if filled and LANES <= stride <= tuning.COLUMNS_MOST_WORDS else loops.FLAT
+
+
 class Rows:
     """A `Layout` of packed rows, with a spare buffer while it is being stepped.
 
@@ -135,6 +141,7 @@ class Rows:
         self._length = 2 * self._origin + height * stride
         self._buffers = [aligned(self._length, zeroed=zeroed), _NOTHING]
         self._sums = _NOTHING
+        self._loop = _loop_for(stride)
         self._addressed: tuple[Words, ...] = ()  # the sums and the rule, if the state has them
 
     @property
@@ -160,8 +167,7 @@ class Rows:
         span, last_bit = stride + LANES, (self.width - 1) % 64
         west, east, keep, fill = ends_of(self.edges.across, self.width)
         sides = OPEN if keep | fill else WALLED, west, east, fill
-        filled = stride / (stride + LANES - 1 & -LANES)
-        in_columns = LANES <= stride <= tuning.COLUMNS_MOST_WORDS and filled >= tuning.COLUMNS_FILL
+        in_columns = self._loop == loops.COLUMNS
         geometry = Geometry(
             self._origin, size, stride, last_bit, *sides, chunk, span, sums, in_columns
         )
@@ -192,6 +198,10 @@ class Rows:
             self._addressed = sums, rule
         return state
 
+    def table(self, rule: Rule, generations: int) -> Words:
+        """A rule's table, for a run in this layout."""
+        return rule_table(rule, self._loop, generations * 64 * self.height * self.stride)
+
     def with_blank_spare(self, rule: Rule) -> Ints:
         """As `ready`, with an empty board in the second buffer."""
         self.drop_spare()
@@ -206,11 +216,11 @@ class Rows:
         return tuning.ROW_LAYOUT_COST * 64 * self._length // self._threads(limit)
 
     def advance(
-        self, generations: int, rule: Words, limit: int | None, tally: Tally | None = None
+        self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
     ) -> int:
         threads = self._threads(limit)
         batch = tuning.pace(tuning.ROW_LAYOUT_COST * 64 * self._length, generations, threads)
-        state = self.ready(threads, rule)
+        state = self.ready(threads, self.table(rule, batch))
         if tally:
             batch, copy = tally.whole(batch), tally.activity * self._length
             _watch(threads, state, tally.open(self, self.elapsed, batch, threads, copy))
@@ -221,7 +231,9 @@ class Rows:
 
     def shortcut(self) -> Callable[[], None] | None:
         """A bare call that runs one more generation like the last, until anything else is run."""
-        return None if self.state[_SHARES] > 1 else functools.partial(_entry(), self.state, 1)
+        if self.state[_SHARES] > 1 or is_slow(self._addressed[1], self._loop):
+            return None
+        return functools.partial(_entry(), self.state, 1)
 
 
 _NOTHING = np.empty(0, np.uint64)

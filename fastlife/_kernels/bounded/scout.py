@@ -3,7 +3,6 @@
 import numpy as np
 
 from fastlife._kernels import tuning
-from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine.vector import LANES
 from fastlife._model.edges import DEAD_EDGES
 from fastlife._model.rule import Rule
@@ -31,7 +30,7 @@ def share_awake(layout: Layout, rule: Rule) -> float:
     before = np.stack([words[y : y + height, x : x + width] for y, x in corners])
     sample = Rows(len(before) * height, 64 * width, DEAD_EDGES, zeroed=False)
     sample.read()[:] = before.reshape(-1, width)
-    sample.advance(2, rule_table(rule), 1)
+    sample.advance(2, rule, 1)
     changed = (sample.read().reshape(before.shape) ^ before)[:, 2:-2]
     changed[..., 0] &= ~np.uint64(3)
     changed[..., -1] &= np.uint64(2**62 - 1)

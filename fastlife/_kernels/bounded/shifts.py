@@ -12,6 +12,7 @@ orders in which to do that:
 
 from typing import NamedTuple
 
+from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import NORTH, SOUTH, Circuit, Line, line_of, next_state
 from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.jit import helper, inline
@@ -154,7 +155,7 @@ def step_column(circuit: Circuit, b: Buffers, g: Geometry, c: Column) -> Vector:
     return _descend(circuit, b, g, c, WALLED)
 
 
-@per_circuit
+@per_circuit(loops.COLUMNS)
 def _step_columns(circuit: Circuit, b: Buffers, g: Geometry, piece: Piece) -> None:
     rows = (piece.stop - piece.start) // g.stride
     for start in range(0, g.stride, LANES):
@@ -184,7 +185,7 @@ def _summed(b: Buffers, g: Geometry, at: int, sums: int, phase: int) -> Line:
     return (load(b.sums, sums), load(b.sums, sums + g.sums)), cells
 
 
-@per_circuit
+@per_circuit(loops.FLAT)
 def _combine(circuit: Circuit, b: Buffers, g: Geometry, piece: Piece) -> None:
     """The second pass."""
     stride, at, onward = g.stride, piece.at, piece.out - g.origin - piece.start

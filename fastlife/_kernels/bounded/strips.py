@@ -10,6 +10,8 @@ import numpy as np
 
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import last_word_mask, words_for
+from fastlife._kernels.circuits import loops
+from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine.jit import helper
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
@@ -17,6 +19,7 @@ from fastlife._kernels.machine.vector import LANES, aligned
 from fastlife._kernels.tally import UNWATCHED, Tally
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
+from fastlife._model.rule import Rule
 
 from .fold import GRID, Fold, best_fold, fill_ghosts
 from .grid import SQUARE, slice_word, unslice_word
@@ -130,7 +133,7 @@ class Strips:
         return strips_cost(self._fold, limit)
 
     def advance(
-        self, generations: int, rule: Words, limit: int | None, tally: Tally | None = None
+        self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
     ) -> int:
         fold = self._fold
         self._busy = threads = 1 if self._in_ring else min(self.threads, strip_threads(fold, limit))
@@ -142,10 +145,11 @@ class Strips:
         if tally:
             batch, copy = tally.whole(batch), tally.activity * cost // 64
             watch = tally.open(self, int(self._clock[0]), batch, threads, copy)
+        table = rule_table(rule, loops.GRID, batch * cost)
         if self._in_ring:
-            run_ring(batch, self._words, self._clock, self._start, fold, rule, watch)
+            run_ring(batch, self._words, self._clock, self._start, fold, table, watch)
         else:
-            run_trips(threads, batch, depth, self._words, self._clock, fold, rule, watch)
+            run_trips(threads, batch, depth, self._words, self._clock, fold, table, watch)
         if tally:
             tally.close(batch)
         return batch

@@ -1,13 +1,21 @@
 """A rule as kernels take it: a few words about it, and then its polynomial (see `gates`).
 
 Each coefficient is a vector, so in a stack every bit can have its own rule.
+
+Engines say how much work they have for each inner loop. Once a polynomial would have lost about as
+much time on a loop as it takes to compile the rule's own gates for it, that is done (see `native`).
 """
 
 import functools
+import math
+import weakref
 from collections.abc import Sequence
 
 import numpy as np
 
+from fastlife._kernels import tuning
+from fastlife._kernels.machine.fallback import optional
+from fastlife._kernels.machine.jit import preparing
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.vector import LANES, aligned
 from fastlife._model.aliases import Bytes, Words
@@ -15,7 +23,7 @@ from fastlife._model.neighbourhoods import CELLS, COUNT, Table
 from fastlife._model.rule import Rule, by_neighbours
 
 from .gates import COEFFICIENTS, GENERAL, LIFE, LIFE_LIKE, TERMS
-from .loops import KIND
+from .loops import KIND, template
 
 OUTCOMES = COEFFICIENTS - COUNT // 64  # where the rule's own table lies, a bit for each
 TABLE_WORDS = COEFFICIENTS + COUNT * LANES  # at most
@@ -54,9 +62,7 @@ def _in_the_total(rules: Sequence[Rule]) -> Words:
     return np.bitwise_or.reduce(every << np.arange(TERMS, dtype=np.uint64)[:, None])
 
 
-@functools.lru_cache(maxsize=256)
-def rule_table(rule: Rule) -> Words:
-    """The table for one rule."""
+def _new_table(rule: Rule) -> Words:
     kind, count = (LIFE_LIKE, TERMS) if rule.is_life_like else (GENERAL, COUNT)
     terms = np.unpackbits(coefficients([rule]).view(np.uint8), count=count, bitorder="little")
     table = aligned(COEFFICIENTS + count * LANES)
@@ -64,3 +70,38 @@ def rule_table(rule: Rule) -> Words:
     table[OUTCOMES:COEFFICIENTS] = np.frombuffer(rule.table.to_bytes(COUNT // 8, "little"), "<u8")
     table[COEFFICIENTS:] = np.packbits(np.repeat(terms, BITS)).view(np.uint64)
     return table
+
+
+@functools.lru_cache(maxsize=tuning.KEPT_RULES)
+def _kept(rule: Rule) -> tuple[Words, list[float]]:
+    """A rule's table, and the work that each loop has left to do before it is compiled."""
+    patience = tuning.LIFE_LIKE_PATIENCE if rule.is_life_like else tuning.GENERAL_PATIENCE
+    return _new_table(rule), [math.inf if rule.is_life else patience] * OUTCOMES
+
+
+def rule_table(rule: Rule, loop: int = KIND, updates: int = 0) -> Words:
+    """The table for a rule, with so many cell updates in one loop counted towards compiling it.
+
+    The rule's own code lives as long as its table.
+    """
+    table, left = _kept(rule)
+    left[loop] -= updates
+    if left[loop] < 0:
+        left[loop] = math.inf
+        with preparing(), optional("circuits for single rules"):
+            from .native import Native
+
+            code = Native(rule, template(loop))
+            weakref.finalize(table, lambda _: None, code).atexit = False  # to hold on to it
+            table[loop] = code.address
+    return table
+
+
+def is_slow(table: Words, loop: int) -> bool:
+    """Whether a loop would use the general circuit."""
+    return bool(table[KIND] == GENERAL and not table[loop])
+
+
+def weight(rules: Sequence[Rule]) -> int:
+    """How many times as long as Life's to take a generation to be, in pacing a long call."""
+    return 1 if max(rules).is_life_like else tuning.GENERAL_WEIGHT

@@ -7,6 +7,7 @@ on from call to call, finding room whenever it runs out.
 import numpy as np
 
 from fastlife._kernels import tuning
+from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine.vector import aligned
 from fastlife._model.aliases import Box
@@ -69,8 +70,8 @@ class HashLife:
     def _carry_on(self, effort: int) -> bool:
         """Work on the jump, and say whether it is done."""
         arena, status, frames = self.arena, self._status, self.arena.pinned
-        status[jumps.COST] = 0
-        rule = rule_table(self.rule)
+        blocks, status[jumps.COST] = int(status[jumps.COST]) // tuning.BLOCK_COST, 0  # last time
+        rule = rule_table(self.rule, loops.BLOCKS, 16 * 64 * 64 * blocks)
         done = jumps.run(arena.store, frames, self._progress, status, effort, self._block, rule)
         self.cost += int(status[jumps.COST])
         frames[: jumps.FRAME * status[jumps.LEVEL]] = 0  # these are finished with

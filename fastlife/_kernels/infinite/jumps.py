@@ -14,6 +14,7 @@ or for more room, and carry on later. The frames are the roots for collection.
 """
 
 from fastlife._kernels import tuning
+from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import Circuit
 from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.jit import helper, inline, kernel
@@ -52,7 +53,7 @@ TURN, IS_FULL, JUMP_BIT, PROGRESS = range(4)
 UNOPENED = -1
 
 
-@per_circuit
+@per_circuit(loops.BLOCKS)
 def _step_alone(circuit: Circuit, block: Words, generations: int) -> None:
     here = (0, 0, 0)
     for _ in range(generations):

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastlife._kernels import sleep
+from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import Circuit
 from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.hashing import draw
@@ -114,7 +115,7 @@ def _rank(s: Pool, link: int, parity: int) -> Rank:
     return 128 * west + at, 128 * middle + at, 128 * east + at
 
 
-@per_circuit
+@per_circuit(loops.TILES)
 def _step_tiles(circuit: Circuit, s: Pool, start: int, stop: int) -> None:
     parity = s.roster.counters[CLOCK] & 1
     for n in range(start, stop):

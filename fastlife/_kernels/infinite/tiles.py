@@ -7,6 +7,7 @@ which is a Python int.
 import numpy as np
 
 from fastlife._kernels import tuning
+from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.threads import thread_count
@@ -78,7 +79,7 @@ class Tiles:
         )
         most = min(generations, _FOREVER + (generations & 1))
         steps = int(effort / tuning.TILE_COST) + 1
-        done = step_pool(threads, self._pool, most, steps, rule_table(self.rule))
+        done = step_pool(threads, self._pool, most, steps, self._table(most, steps))
         self.cost += (int(counters[WORK]) - work) * tuning.TILE_COST
         return generations if done == most else done
 
@@ -94,7 +95,7 @@ class Tiles:
             tally.ledger, tally.seen[:] = new_ledger(len(pool.positions), self.block_count + 1), 0
         work, steps = int(counters[WORK]), int(tuning.EFFORT / tuning.TILE_COST)
         threads = thread_count(limit, self.awake // tuning.TILES_PER_THREAD)
-        done = watch_pool(threads, pool, tally.ledger, watch, steps, rule_table(self.rule))
+        done = watch_pool(threads, pool, tally.ledger, watch, steps, self._table(batch, steps))
         tally.close(done)
         self.cost += (int(counters[WORK]) - work) * tuning.TILE_COST
         if pool.counters[FULL]:  # back to the last sample
@@ -103,6 +104,9 @@ class Tiles:
             ]
             pool.words.reshape(-1, 2, 64)[:, counters[CLOCK] & 1] = last
         return done
+
+    def _table(self, generations: int, steps: int) -> Words:
+        return rule_table(self.rule, loops.TILES, 64 * 64 * min(generations * self.awake, steps))
 
     def _rebuild(self, positions: Ints, rows: Words, least: int = 0) -> None:
         """Start again from these cells alone, with room to grow."""

@@ -5,16 +5,17 @@ import os
 from .fallback import optional
 
 
-def _target() -> tuple[str | None, frozenset[str]]:
+def _target() -> tuple[str | None, str]:
     with optional("wide vectors or its kernel cache"):
         from numba.core.registry import cpu_target
 
         _, name, features = cpu_target.target_context.codegen().magic_tuple()
-        return name, frozenset(flag[1:] for flag in features.split(",") if flag.startswith("+"))
-    return None, frozenset()
+        return name, features
+    return None, ""
 
 
-NAME, FEATURES = _target()
+NAME, FLAGS = _target()
+FEATURES = frozenset(flag[1:] for flag in FLAGS.split(",") if flag.startswith("+"))
 _NATIVE_BITS = 512 if "avx512f" in FEATURES else 256 if "avx2" in FEATURES else 128
 
 # The tests set this variable to run the layouts and circuits of other processors.

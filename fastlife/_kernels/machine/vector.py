@@ -24,6 +24,7 @@ Vector = Any
 
 LANES = BITS // 64
 THREE_INPUT_GATES = BITS == 512
+HAS_TERNARY = THREE_INPUT_GATES and "avx512f" in FEATURES  # and they are not just emulated
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _LLVM = ir.VectorType(_I64, LANES)
@@ -250,17 +251,18 @@ def multiply(builder: Any, a: Any, b: Any) -> Any:
     return builder.mul(a, b)
 
 
+def ternary(builder: Any, outcomes: int, *inputs: Any) -> Any:
+    """Emit AVX-512's gate, which has a bit of `outcomes` for each setting of its three inputs."""
+    return call(builder, "llvm.x86.avx512.pternlog.q.512", _LLVM, *inputs, _I32(outcomes))
+
+
 def gate(formula: Callable[[Vector, Vector, Vector], Vector]) -> Callable[..., Vector]:
     """A bitwise formula of three vectors, as a single instruction where there is one."""
-    if not (THREE_INPUT_GATES and "avx512f" in FEATURES):
+    if not HAS_TERNARY:
         return inline(formula)
-    table = _I32(formula(0xF0, 0xCC, 0xAA) & 0xFF)
-
-    @primitive(VECTOR, VECTOR, VECTOR, VECTOR)
-    def ternary(builder: Any, a: Any, b: Any, c: Any) -> Any:
-        return call(builder, "llvm.x86.avx512.pternlog.q.512", _LLVM, a, b, c, table)
-
-    return ternary
+    outcomes = formula(0xF0, 0xCC, 0xAA) & 0xFF
+    define = primitive(VECTOR, VECTOR, VECTOR, VECTOR)
+    return define(lambda builder, *inputs: ternary(builder, outcomes, *inputs))
 
 
 @gate
