@@ -13,6 +13,7 @@ import numba
 
 from . import cache
 from .fallback import optional
+from .helpers import PIPELINE
 from .signals import uninterrupted
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -76,15 +77,15 @@ def _accepted(option: str) -> bool:
     return False
 
 
-def _dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+def _dispatcher(function: Callable[..., Any], options: dict[str, Any], **more: Any) -> Any:
     options = {name: value for name, value in (_OPTIONS | options).items() if _accepted(name)}
     with _jit_enabled():
-        return numba.njit(function, **options)
+        return numba.njit(function, **options, **more)
 
 
 def helper(function: F, **options: bool) -> F:
     """A function that only other compiled code calls."""
-    dispatcher = _dispatcher(function, {"no_cpython_wrapper": True, **options})
+    dispatcher = _dispatcher(function, {"no_cpython_wrapper": True, **options}, **PIPELINE)
     with optional("all its compiler options"):
         resolve = dispatcher.get_call_template
         # Numba would compile it again for every constant argument, and LLVM folds those anyway.
