@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ._facade import choose_kernel, evolve, step
     from ._loading import load, loads
     from ._model.errors import PatternError
+    from ._model.options import Boundary
     from ._mpi.distributed import DistributedBoard
     from ._patterns.watching import Series
     from ._random import random
@@ -31,6 +32,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Board",
+    "Boundary",
     "DistributedBoard",
     "Fates",
     "PatternError",
@@ -56,6 +58,7 @@ __all__ = [
 # Each name is imported on first use, so a program pays only for the parts that it needs.
 _HOMES = {
     "Board": "_board",
+    "Boundary": "_model.options",
     "DistributedBoard": "_mpi.distributed",
     "Fates": "_settle",
     "PatternError": "_model.errors",

@@ -9,6 +9,7 @@ from ._convert import arrays, checks, lists, picking, windows
 from ._handle import Bounded, Local, from_path, from_text, handle
 from ._kernels.machine.signals import uninterrupted
 from ._model.aliases import Bytes
+from ._model.options import Boundary
 from ._model.rule import DEFAULT_RULE
 from ._patterns import shaping
 from ._patterns.blueprints import BoardBlueprint, fresh_seed
@@ -27,7 +28,9 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
 
     __module__ = "fastlife"
 
-    def __init__(self, cells: Any, *, rule: str = DEFAULT_RULE, boundary: str = "dead") -> None:
+    def __init__(
+        self, cells: Any, *, rule: str = DEFAULT_RULE, boundary: Boundary = "dead"
+    ) -> None:
         array = lists.as_array(cells, "cells")
         if array.ndim != 2:
             raise ValueError(f"cells must have 2 dimensions, but the shape is {array.shape}")
@@ -36,7 +39,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
 
     @classmethod
     def empty(
-        cls, shape: tuple[int, int], *, rule: str = DEFAULT_RULE, boundary: str = "dead"
+        cls, shape: tuple[int, int], *, rule: str = DEFAULT_RULE, boundary: Boundary = "dead"
     ) -> "Board":
         """A board of dead cells, with a shape of (height, width)."""
         return handle(cls, BoardBlueprint.checked(shape, rule, boundary).build())
@@ -49,7 +52,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         *,
         seed: int | None = None,
         rule: str = DEFAULT_RULE,
-        boundary: str = "dead",
+        boundary: Boundary = "dead",
     ) -> "Board":
         """A board whose cells are each alive with probability `density`.
 

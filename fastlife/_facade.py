@@ -7,7 +7,7 @@ the arguments, and on a board's shape, dtype and layout, is worked out once and 
 import functools
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, TypeVar, get_args, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -22,17 +22,20 @@ from ._kernels.machine import host
 from ._kernels.machine.threads import thread_count
 from ._model.aliases import Array
 from ._model.edges import DEAD_EDGES, Edges
+from ._model.options import Boundary, KernelName
 from ._model.rule import DEFAULT_RULE, LIFE, Rule
 from ._model.task import Stepper, Task
 
-KERNELS = ("auto", "serial", "parallel", "bitpacked")
+KERNELS = get_args(KernelName)
 
 Same = TypeVar("Same", bound=list[Any] | tuple[Any, ...] | set[Any] | frozenset[Any])
 
 _STEPS, _EVOLUTIONS = Memo(), Memo()
 
 
-def choose_kernel(shape: Sequence[int], generations: int = 1, *, dtype: DTypeLike = "uint8") -> str:
+def choose_kernel(
+    shape: Sequence[int], generations: int = 1, *, dtype: DTypeLike = "uint8"
+) -> KernelName:
     """The name of the kernel that `step` picks for a board or stack of this shape and dtype."""
     *stack, height, width = checks.dimensions(shape, stack=True)
     generations, shape = checks.whole(generations, "generations"), (height, width)
@@ -40,7 +43,7 @@ def choose_kernel(shape: Sequence[int], generations: int = 1, *, dtype: DTypeLik
     return "bitpacked" if stack else _choose(task, None)[0]
 
 
-def _choose(task: Task, limit: int | None) -> tuple[str, int]:
+def _choose(task: Task, limit: int | None) -> tuple[KernelName, int]:
     """The kernel that should be quickest and that fits in memory, and how many threads help it."""
     threads = thread_count(limit, min(task.shape[0], task.size // tuning.BYTES_PER_THREAD))
     if bytes_needed(*task.shape) > host.default_budget():  # as for a huge memory map
@@ -54,9 +57,9 @@ def step(
     generations: int = 1,
     *,
     rule: str | Sequence[str] = DEFAULT_RULE,
-    boundary: str = "dead",
+    boundary: Boundary = "dead",
     alive: float = 1,
-    kernel: str = "auto",
+    kernel: KernelName = "auto",
     threads: int | None = None,
 ) -> None:
     """Advance a board in place.
@@ -79,9 +82,9 @@ def evolve(
     generations: int = 1,
     *,
     rule: str | Sequence[str] = DEFAULT_RULE,
-    boundary: str = "dead",
+    boundary: Boundary = "dead",
     alive: float = 1,
-    kernel: str = "auto",
+    kernel: KernelName = "auto",
     threads: int | None = None,
 ) -> Same: ...
 @overload
@@ -90,9 +93,9 @@ def evolve(
     generations: int = 1,
     *,
     rule: str | Sequence[str] = DEFAULT_RULE,
-    boundary: str = "dead",
+    boundary: Boundary = "dead",
     alive: float = 1,
-    kernel: str = "auto",
+    kernel: KernelName = "auto",
     threads: int | None = None,
 ) -> Array: ...
 def evolve(
@@ -100,9 +103,9 @@ def evolve(
     generations: int = 1,
     *,
     rule: str | Sequence[str] = DEFAULT_RULE,
-    boundary: str = "dead",
+    boundary: Boundary = "dead",
     alive: float = 1,
-    kernel: str = "auto",
+    kernel: KernelName = "auto",
     threads: int | None = None,
 ) -> Any:
     """Like `step`, but leave the board alone and return a new one of the same kind and dtype.

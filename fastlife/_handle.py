@@ -8,12 +8,13 @@ needed, and make no circle, since that layer knows patterns and not handles.
 
 import abc
 import os
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar, cast
 
 import numpy as np
 
 from ._convert import checks
 from ._model.aliases import Array, Bytes
+from ._model.options import Boundary
 from ._patterns.blueprints import Blueprint
 from ._patterns.pattern import Pattern
 from ._patterns.watching import Series, series_of
@@ -31,7 +32,7 @@ class Handle(Generic[P]):
 
     @property
     def rule(self) -> str:
-        """The rule, spelled like "B3/S23"."""
+        """The rule, in its standard spelling, such as "B3/S23" or "B2-a/S12"."""
         return str(self._pattern.rule)
 
     @property
@@ -91,9 +92,9 @@ class Bounded(Handle[P]):
         return self._pattern.shape
 
     @property
-    def boundary(self) -> str:
+    def boundary(self) -> Boundary:
         """What lies outside, spelled like "dead", "wrap,dead" or ":C12,10"."""
-        return str(self._pattern.edges)
+        return cast(Boundary, str(self._pattern.edges))
 
 
 class Local(Handle[P]):

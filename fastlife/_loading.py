@@ -5,6 +5,7 @@ import os
 from ._board import Board
 from ._convert import checks
 from ._handle import from_path, from_text, handle
+from ._model.options import EngineName
 from ._patterns.blueprints import Blueprint
 from ._patterns.on_plane import ENGINES
 from ._universe import Universe
@@ -14,7 +15,7 @@ def load(
     path: str | os.PathLike[str],
     *,
     rule: str | None = None,
-    engine: str = "auto",
+    engine: EngineName = "auto",
     max_memory: int | None = None,
 ) -> Board | Universe:
     """Read a pattern file in any supported format, whatever its suffix.
@@ -30,7 +31,7 @@ def loads(
     text: str | bytes,
     *,
     rule: str | None = None,
-    engine: str = "auto",
+    engine: EngineName = "auto",
     max_memory: int | None = None,
 ) -> Board | Universe:
     """Like `load`, given a file's content."""

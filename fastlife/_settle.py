@@ -10,6 +10,7 @@ from ._convert import arrays, checks, foreign, lists
 from ._kernels.batch.fates import MAX_CAP, settle_packed
 from ._model.aliases import Array, Ints
 from ._model.edges import Edges
+from ._model.options import Boundary
 from ._model.rule import DEFAULT_RULE
 
 
@@ -27,7 +28,7 @@ def settle(
     max_generations: int = 100_000,
     *,
     rule: str | Sequence[str] = DEFAULT_RULE,
-    boundary: str = "dead",
+    boundary: Boundary = "dead",
     threads: int | None = None,
     out: Array | None = None,
 ) -> Fates:

@@ -14,6 +14,7 @@ from ._kernels.infinite.blocks import NO_BLOCKS
 from ._kernels.infinite.quadtree.frozen import Tree
 from ._model.aliases import Box, Bytes
 from ._model.figures import brief
+from ._model.options import EngineName
 from ._model.rule import DEFAULT_RULE, Rule
 from ._patterns import shaping
 from ._patterns.on_plane import OnPlane
@@ -40,7 +41,7 @@ class Universe(Local[OnPlane]):
         cells: Iterable[tuple[int, int]] = (),
         *,
         rule: str = DEFAULT_RULE,
-        engine: str = "auto",
+        engine: EngineName = "auto",
         max_memory: int | None = None,
     ) -> None:
         self._pattern = OnPlane(Rule.parse(rule), engine, max_memory, 0)
@@ -55,7 +56,7 @@ class Universe(Local[OnPlane]):
         *,
         origin: tuple[int, int] = (0, 0),
         rule: str = DEFAULT_RULE,
-        engine: str = "auto",
+        engine: EngineName = "auto",
         max_memory: int | None = None,
     ) -> "Universe":
         """A universe with the cells of a 2-D array, whose first cell is at `origin`."""
@@ -73,7 +74,7 @@ class Universe(Local[OnPlane]):
         path: str | os.PathLike[str],
         *,
         rule: str | None = None,
-        engine: str = "auto",
+        engine: EngineName = "auto",
         max_memory: int | None = None,
     ) -> "Universe":
         """A pattern file of any kind, as a universe. `rule` overrides the file's."""
@@ -85,7 +86,7 @@ class Universe(Local[OnPlane]):
         text: str | bytes,
         *,
         rule: str | None = None,
-        engine: str = "auto",
+        engine: EngineName = "auto",
         max_memory: int | None = None,
     ) -> "Universe":
         """Like `load`, given a file's content."""

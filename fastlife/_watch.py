@@ -13,6 +13,7 @@ from ._kernels.machine import host
 from ._model.aliases import Array, Words
 from ._model.edges import Edges
 from ._model.figures import brief
+from ._model.options import Boundary
 from ._model.rule import DEFAULT_RULE, Rule
 from ._patterns.on_board import OnBoard
 from ._patterns.watching import Series, blank_series, sample_count, series_of
@@ -57,7 +58,7 @@ def series(
     *,
     every: int = 1,
     rule: str | Sequence[str] = DEFAULT_RULE,
-    boundary: str = "dead",
+    boundary: Boundary = "dead",
     alive: float = 1,
     threads: int | None = None,
 ) -> Series:
@@ -90,7 +91,7 @@ def history(
     *,
     every: int = 1,
     rule: str | Sequence[str] = DEFAULT_RULE,
-    boundary: str = "dead",
+    boundary: Boundary = "dead",
     alive: float = 1,
     threads: int | None = None,
     out: Array | None = None,

@@ -1,5 +1,6 @@
 """What each kernel should take over a task, which is what the facade chooses by."""
 
+from fastlife._model.options import KernelName
 from fastlife._model.task import Task
 
 from . import tuning
@@ -7,7 +8,7 @@ from .cells.bits import words_for
 from .machine.processor import BITS
 
 
-def estimates(task: Task, threads: int) -> dict[str, float]:
+def estimates(task: Task, threads: int) -> dict[KernelName, float]:
     """Typical nanoseconds for each kernel that has a use with so many threads."""
     if task.generations >= tuning.SURELY_CYCLING:
         return {"bitpacked": 0}
@@ -24,7 +25,7 @@ def estimates(task: Task, threads: int) -> dict[str, float]:
     stepping = generations * (tuning.BITS_GENERATION + words * tuning.BITS_WORD)
     call, launches = (tuning.ONE_PASS_CALL, 1) if generations == 1 else (tuning.PACKING_CALL, 2)
 
-    times = {
+    times: dict[KernelName, float] = {
         "serial": copying + generations * passes,
         "bitpacked": call
         + (packing + stepping) / threads

@@ -2,11 +2,11 @@
 
 import re
 import reprlib
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from .aliases import Shape
+from .options import Side
 
-Side = Literal["dead", "alive", "wrap", "reflect", "mirror"]
 SIDES: tuple[Side, ...] = get_args(Side)
 
 Place = tuple[int, int]

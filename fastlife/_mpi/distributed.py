@@ -9,6 +9,7 @@ from fastlife._convert import windows
 from fastlife._files import atomic
 from fastlife._handle import Bounded, from_path
 from fastlife._model.aliases import Bytes
+from fastlife._model.options import Boundary
 from fastlife._model.rule import DEFAULT_RULE
 from fastlife._patterns.blueprints import Blueprint, BoardBlueprint, fresh_seed
 from fastlife._patterns.watching import Series
@@ -41,7 +42,7 @@ class DistributedBoard(Bounded[OnRanks]):
         *,
         seed: int | None = None,
         rule: str = DEFAULT_RULE,
-        boundary: str = "dead",
+        boundary: Boundary = "dead",
     ) -> "DistributedBoard":
         """The same board as `Board.random` gives."""
         world = _world_of(comm)

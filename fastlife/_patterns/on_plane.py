@@ -1,6 +1,7 @@
 """Patterns on the infinite plane."""
 
 from collections.abc import Iterator
+from typing import get_args
 
 import numpy as np
 
@@ -15,11 +16,12 @@ from fastlife._kernels.machine.signals import uninterrupted
 from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Box, Bytes, Words
 from fastlife._model.figures import brief
+from fastlife._model.options import EngineName
 from fastlife._model.rule import Rule
 
 from .pattern import Pattern
 
-ENGINES = ("auto", "tiles", "hashlife")
+ENGINES = get_args(EngineName)
 
 _LEAST_MEMORY = 1 << 15
 _BYTES_PER_LISTED_BLOCK = 8192

@@ -17,6 +17,7 @@ from fastlife._kernels.cells.bits import count_each, words_for
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import thread_count
+from fastlife._model.options import Boundary
 from fastlife._model.rule import DEFAULT_RULE, LIFE
 from fastlife._mpi.world import World
 from fastlife._warmup import warm_sweeps
@@ -34,7 +35,7 @@ def sweep(
     runs: int,
     seed: int,
     rules: str | Iterable[str] = DEFAULT_RULE,
-    boundary: str = "dead",
+    boundary: Boundary = "dead",
     max_generations: int = 100_000,
     shard: tuple[int, int] = (0, 1),
     threads: int | None = None,
