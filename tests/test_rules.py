@@ -15,7 +15,9 @@ from numpy.testing import assert_array_equal
 import fastlife
 from fastlife import Board, Universe, evolve, load
 from fastlife._kernels import tuning
+from fastlife._kernels.batch import races
 from fastlife._kernels.circuits import loops, native, search, tables
+from fastlife._kernels.machine.processor import BITS
 from fastlife._model.rule import Rule
 
 from .reference import LETTERS, board_after, fate, table, world_after
@@ -221,3 +223,14 @@ def test_sweeps_put_other_rules_after_the_life_like_ones(here):
     for run in runs:
         cells = Board.random((5, 5), 0.5, seed=int(run["seed"]))
         assert (run["lifetime"], run["period"]) == fate(cells, 30, run["rule"])[1:3]
+
+
+def test_rules_with_many_boards_race_apart(monkeypatch, spy):
+    monkeypatch.setattr(tuning, "GENERAL_APART", 100 / BITS)
+    raced, stack = spy(races, "settle_stack"), soup((480, 4, 5))
+    rules = ["B2-a/S12", "B3/S23", "B2-a/S12", LOPSIDED, "B36/S23", "B2/S34H"] * 80
+    fates = fastlife.settle(stack, 20, rule=rules)
+    assert_array_equal(
+        np.transpose(fates), [fate(b, 20, r) for b, r in zip(stack, rules, strict=True)]
+    )
+    assert [len(set(call[2])) for call in raced] == [1, 2, 2]

@@ -18,12 +18,16 @@ def estimates(task: Task, threads: int) -> dict[KernelName, float]:
     word = tuning.TWO_PASS_WORD if size == 1 else tuning.TWO_PASS_WIDE_BYTE * size
     if not cached or (BITS < 512 and task.size > tuning.NARROW_TWO_PASS_BYTES):
         word = tuning.TWO_PASS_MEMORY_BYTE * size
+    if not (task.rule.is_life_like and task.edges.is_straight):
+        word = max(word, tuning.TWO_PASS_TABLE_WORD)
     passes = tuning.TWO_PASS_GENERATION + height * tuning.TWO_PASS_ROW + words * word
     copying = 0 if task.in_place else words * tuning.COPY_BYTE * size
     byte = tuning.PACKING_BYTE if cached else tuning.PACKING_MEMORY_BYTE
     packing = words * (tuning.PACKING_WORD + size * byte)
-    stepping = generations * (tuning.BITS_GENERATION + words * tuning.BITS_WORD)
-    call, launches = (tuning.ONE_PASS_CALL, 1) if generations == 1 else (tuning.PACKING_CALL, 2)
+    gates = tuning.BITS_WORD if task.rule.is_life_like else tuning.BITS_GENERAL_WORD
+    stepping = generations * (tuning.BITS_GENERATION + words * gates)
+    one_pass = generations == 1 and task.edges.is_straight
+    call, launches = (tuning.ONE_PASS_CALL, 1) if one_pass else (tuning.PACKING_CALL, 2)
 
     times: dict[KernelName, float] = {
         "serial": copying + generations * passes,

@@ -9,10 +9,11 @@ CACHED_BYTES = 12 << 20  # a larger array comes from memory
 NARROW_TWO_PASS_BYTES = 2 << 20  # without AVX-512, two passes over more than this are as slow
 TWO_PASS_GENERATION, TWO_PASS_ROW, TWO_PASS_WORD = 45, 3, 1.8
 TWO_PASS_WIDE_BYTE, TWO_PASS_MEMORY_BYTE = 2.8, 7
+TWO_PASS_TABLE_WORD = 9  # for other rules than Life-like ones, and for twisted edges
 COPY_BYTE = 1.3  # for `evolve`
 ONE_PASS_CALL, PACKING_CALL = 2500, 12_000
 PACKING_WORD, PACKING_BYTE, PACKING_MEMORY_BYTE = 0.4, 1.6, 4.5
-BITS_GENERATION, BITS_WORD = 60, 0.5
+BITS_GENERATION, BITS_WORD, BITS_GENERAL_WORD = 60, 0.5, 3
 LAUNCH = 1700  # starting threads and waiting for them
 
 SURELY_CYCLING = 10_000  # generations that even a tiny board spends in bits, which skip laps
@@ -114,6 +115,8 @@ BOARD_CALL_COST = 4_000_000  # setting up one board on its own, from Python
 BOARD_STEP_COST = 2_000_000  # stepping it once and comparing it, from Python
 LONE_CELL_COST, LONE_SETTLING_COST = 1.5, 6  # a cell of a board on its own: stepped; and compared
 SLICING_COST = 8  # into a grid, or back, in generations
+# Rules race apart, in their own circuits, once each has so many vectors' worth of boards.
+LIFE_LIKE_APART, GENERAL_APART = 16, 1 / 4
 SNAPSHOT_EVERY = 48  # generations, in a race
 REFILL_EVERY, REFILL_SHARE = 32, 1 / 8  # a race takes new boards when this many bits are idle
 
