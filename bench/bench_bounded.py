@@ -13,12 +13,6 @@ from .contenders import available
 from .harness import Trial, board_trial, soup
 
 
-@pytest.fixture
-def square(scale):
-    """The yardstick: 4096² of fresh soup for 1,000 generations on one thread."""
-    return board_trial(scale((4096, 4096), (256, 256)), scale(1000, 20))
-
-
 @pytest.mark.parametrize(("name", "target"), [("lifealg", 3), ("plain bit-packed Numba", 3.3)])
 def bench_board_against(race, scale, square, name, target):
     side = scale(4096, 256)
@@ -90,11 +84,10 @@ def bench_avx2_only(race, scale):
         ("65536×256", (65536, 256), {}, 0.7),
         ("Wrapped edges", (4096, 4096), {"boundary": "wrap"}, 0.7),
         ("Two threads", (4096, 4096), {"threads": 2}, 1.7),
-        ("Another rule, B36/S23", (4096, 4096), {"rule": "B36/S23"}, 0.3),
     ],
 )
 def bench_variation(race, scale, square, title, shape, options, target):
-    generations = 100 if shape[0] == 32768 else 300 if "rule" in options else 1000
+    generations = 100 if shape[0] == 32768 else 1000
     small = tuple(side // 32 for side in shape)
     ours = board_trial(scale(shape, small), scale(generations, 13), **options)
     race(

@@ -15,6 +15,7 @@ from . import programs
 from .contenders import available
 from .harness import Trial, oracle, soup, timing
 
+GOLLY_PATTERNS = Path(os.environ.get("GOLLY_PATTERNS", "/usr/share/golly/Patterns"))
 PATTERNS = [
     ("lidka.rle", 32_768, 1_623),
     ("puffer2.rle", 32_768, 103_952),
@@ -40,6 +41,20 @@ def _golly(path: Path, generations: int, population: int, algorithm: str) -> Tri
     )
 
 
+def _gollies(path: Path, generations: int, population: int) -> list[Trial]:
+    """HashLife, and QuickLife if it has a chance."""
+    rivals = [_golly(path, generations, population, "HashLife")]
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        programs.bgolly(path, min(generations, 2**30), "QuickLife", 2 * rivals[0].seconds())
+        rivals.append(_golly(path, generations, population, "QuickLife"))
+    return rivals
+
+
+def _lifelib(path: Path, generations: int, population: int, rule: str = "B3/S23") -> Trial:
+    run = functools.partial(programs.lifelib, path, generations, rule)
+    return Trial("lifelib", run, population)
+
+
 @pytest.mark.parametrize("peer", ["bgolly", "lifelib"])
 @pytest.mark.parametrize(
     ("name", "generations", "population"), PATTERNS, ids=[p[0] for p in PATTERNS]
@@ -52,15 +67,47 @@ def bench_pattern(race, scale, peer, name, generations, population):
     if scale(False, name not in ("lidka.rle", "breeder1.rle")):
         pytest.skip("not at this size")
     case = path, generations, population
-    rivals = [Trial(peer, functools.partial(programs.lifelib, path, generations), population)]
+    rivals = [_lifelib(*case)]
     if peer == "bgolly":
-        rivals = [_golly(*case, "HashLife")]
-        with contextlib.suppress(subprocess.TimeoutExpired):  # QuickLife joins if it has a chance
-            programs.bgolly(path, min(generations, 2**30), "QuickLife", 2 * rivals[0].seconds())
-            rivals.append(_golly(*case, "QuickLife"))
+        rivals = _gollies(*case)
     title, targets = f"Six patterns, against {peer}", (2, 0.8) if peer == "bgolly" else (None, None)
     notes = {"mean": (title, targets[0]), "worst": (title, targets[1]), "generations": generations}
     race(_ours(*case), *rivals, table="patterns", case=name, **notes)
+
+
+# A soup of some side, or one of the patterns that come with Golly.
+ISOTROPIC = [
+    (1024, "B2-a/S12", 1024),
+    (512, "B3/S2-i34q", 4096),
+    ("JustFriends/p8256c4dirtyrake.rle", "B2-a/S12", 2**16),
+    ("JustFriends/oscillators.rle", "B2-a/S12", 2**14),
+    ("pondpuffer-spaceship.rle", "B37/S2-i34q", 2**14),
+    ("p42-knightship.rle", "B37/S2-i34q", 2**20),
+]
+
+
+@pytest.mark.parametrize(("start", "rule", "generations"), ISOTROPIC)
+def bench_isotropic(race, scale, start, rule, generations):
+    available("bgolly QuickLife")
+    available("python-lifelib")
+    if scale(False, True):
+        pytest.skip("not at this size")
+    if isinstance(start, int):
+        name, pattern = (
+            f"{start}² of {rule}",
+            fastlife.Universe.from_array(soup(start, start), rule=rule),
+        )
+    elif (path := GOLLY_PATTERNS / "Non-Totalistic" / start).exists():
+        name, pattern = path.name, fastlife.load(path)
+    else:
+        pytest.skip("these patterns need $GOLLY_PATTERNS")
+    path = programs.as_rle(pattern)
+    case = path, generations, programs.bgolly(path, generations, "HashLife")[1]
+    title = "Isotropic patterns on the plane, against the better of bgolly and lifelib"
+    notes = {"mean": (title, 2), "worst": (title, None), "generations": generations}
+    race(
+        _ours(*case), *_gollies(*case), _lifelib(*case, rule), table="patterns", case=name, **notes
+    )
 
 
 def _soup_file(side: int) -> Path:

@@ -1,31 +1,22 @@
 """Targets for watching a run, and for paying only for what is alive."""
 
 import functools
-from unittest import mock
 
 import numpy as np
 import pytest
 
 import fastlife
 from fastlife import Board
-from fastlife._kernels import tuning
 from tests.reference import R_PENTOMINO, board_after, fate
 
-from .harness import Trial, all_stepped, board_trial, oracle, soup, timing
-
-
-def _every_cell(board: Board, generations: int, threads: int | None) -> None:
-    """Step a board that never looks for sleep or cycles."""
-    with mock.patch.object(tuning, "PATIENCE", 1 << 60):
-        board.step(generations, threads=threads)
-    all_stepped(board)
+from .harness import Trial, board_trial, every_cell, oracle, soup, timing
 
 
 def _against_every_cell(make, generations: int, threads: int | None) -> tuple[Trial, Trial]:
-    _every_cell(expected := make(), generations, None)
+    every_cell(expected := make(), generations, None)
     acts = {
         "Board": lambda board: board.step(generations, threads=threads),
-        "every cell": lambda board: _every_cell(board, generations, threads),
+        "every cell": lambda board: every_cell(board, generations, threads),
     }
     ours, rival = (
         Trial(name, timing(make, act, expected.__eq__), True, threads=str(threads or "all"))

@@ -64,3 +64,9 @@ def measure(benchmark: Any) -> Callable[..., None]:
         )
 
     return record
+
+
+@pytest.fixture
+def square(scale: Callable[..., Any]) -> harness.Trial:
+    """The yardstick: 4096² of fresh soup for 1,000 generations on one thread."""
+    return harness.board_trial(scale((4096, 4096), (256, 256)), scale(1000, 20))

@@ -6,10 +6,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
-from fastlife import Board
+from fastlife import Board, Boundary
+from fastlife._kernels import tuning
 from tests.reference import board_after
 
 from . import peers
@@ -117,12 +119,19 @@ def all_stepped(board: Board) -> Board:
     return board
 
 
+def every_cell(board: Board, generations: int, threads: int | None) -> None:
+    """Step a board that never looks for sleep or cycles."""
+    with mock.patch.object(tuning, "PATIENCE", 1 << 60):
+        board.step(generations, threads=threads)
+    all_stepped(board)
+
+
 def board_trial(
     shape: tuple[int, int],
     generations: int,
     threads: int | None = 1,
     rule: str = "B3/S23",
-    boundary: str = "dead",
+    boundary: Boundary = "dead",
     repeats: int = 1,
 ) -> Trial:
     """`Board.step` on fresh soup, checked at a corner by running that corner's light cone."""

@@ -46,16 +46,16 @@ def bgolly(
 
 
 @functools.cache
-def _lifelib_session() -> Any:
+def _lifelib_session(rule: str) -> Any:
     import lifelib
 
-    return lifelib.load_rules("b3s23")
+    return lifelib.load_rules(rule)
 
 
-def lifelib(path: Path, generations: int) -> tuple[float, int]:
+def lifelib(path: Path, generations: int, rule: str = "B3/S23") -> tuple[float, int]:
     """python-lifelib, from a fresh store. It is given the bare body: it skips some headers."""
     body = "".join(line for line in path.read_text().splitlines() if line[:1] not in "#x")
-    pattern = _lifelib_session().lifetree(memory=4000, n_layers=1).pattern(body)
+    pattern = _lifelib_session(rule).lifetree(memory=4000, n_layers=1).pattern(body)
     start = time.perf_counter()
     population = pattern[generations].population
     return time.perf_counter() - start, population

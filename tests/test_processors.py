@@ -21,7 +21,8 @@ from tests.reference import board_after
 from tests.support import beside_locked_pages, layout, live_cells, soup
 
 cells = soup((401, 333))
-for rule, boundary in [("B3/S23", "dead"), ("B3/S23", "wrap"), ("B3678/S01478", "dead")]:
+rules = "B3/S23", "B3/S23", "B3678/S01478", "B2-a/S12"
+for rule, boundary in zip(rules, ("dead", "wrap", "mirror", "klein")):
     for n in (2, 14):
         result = fastlife.evolve(cells, n, rule=rule, boundary=boundary, threads=1)
         assert (result == board_after(cells, n, rule, boundary)).all()
@@ -53,6 +54,9 @@ for engine in ("tiles", "hashlife"):
     universe = fastlife.Universe.from_array(cells, engine=engine)
     universe.step(19)
     assert universe.cells() == live_cells(board_after(cells, 19))
+tuning.GENERAL_PATIENCE = tuning.LIFE_LIKE_PATIENCE = 0
+for rule in ("B36/S125", "B3/S2-i34q"):
+    assert (fastlife.evolve(cells, 14, rule=rule, threads=1) == board_after(cells, 14, rule)).all()
 """
 
 

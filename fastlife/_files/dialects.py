@@ -22,7 +22,7 @@ def read_mcell(text: str, source: Source, skipped: int) -> Content:
             raise Malformed(f"MCell's lines start with '#', unlike {quoted(line)}", number)
     number, game = fields.get("GAME", (0, "Life"))
     if game.lower() != "life":
-        raise Malformed(f"unsupported rule: MCell's game {quoted(game)} is not Life-like", number)
+        raise Malformed(f"unsupported rule: MCell's game {quoted(game)} is not Life", number)
     number, rule = fields.get("RULE", (0, "23/3"))
     with on_line(number):
         setting = parse_setting(rule, source)
