@@ -208,3 +208,14 @@ def test_a_twisted_grid_has_just_one_size(cli):
 def test_mpi_names_the_edges_that_bands_cannot_hold(here):
     result = execute([*mpiexec(2), *FASTLIFE, *"run --random 0.5 --size 9 --boundary :S9".split()])
     assert result.returncode == 1 and "boundary ':S9'" in result.stderr
+
+
+@pytest.mark.parametrize(("name", "separator"), [("t.csv", ","), ("t.tsv", "\t")])
+def test_a_pair_of_edges_is_one_field_of_a_table(here, name, separator):
+    fastlife.sweep("d", sizes=4, densities=0.5, runs=2, seed=1, boundary=("wrap", "dead"))
+    fastlife.collect("d", name)
+    rows = csv.DictReader((here / name).read_text().splitlines(), delimiter=separator)
+    assert [(row["boundary"], row["run"]) for row in rows] == [
+        ("wrap,dead", "0"),
+        ("wrap,dead", "1"),
+    ]

@@ -50,8 +50,14 @@ def check_table(path: atomic.StrPath) -> None:
 
 @contextlib.contextmanager
 def table(path: atomic.StrPath) -> Iterator[Callable[[bytes], object]]:
-    """A function that takes lines of CSV with no quoting, for a file that replaces `path`."""
+    """A function that takes whole lines of CSV, for a file that replaces `path`."""
     check_table(path)
     separator = b"\t" if suffix_of(path)[0] == ".tsv" else b","
+
+    def write(text: bytes) -> None:
+        parts = text.split(b'"')
+        parts[::2] = (unquoted.replace(b",", separator) for unquoted in parts[::2])
+        file.write(b'"'.join(parts))
+
     with replacing(path) as file:
-        yield lambda text: file.write(text.replace(b",", separator))
+        yield write
