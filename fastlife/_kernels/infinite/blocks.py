@@ -14,14 +14,24 @@ import numpy as np
 
 from fastlife._kernels.circuits.gates import NORTH, SOUTH, Circuit, Line, line_of, next_state
 from fastlife._kernels.machine.jit import inline
-from fastlife._kernels.machine.vector import LANES, Vector, lanes_down, lanes_up, load, splat, store
+from fastlife._kernels.machine.vector import (
+    LANES,
+    Vector,
+    halves_down,
+    halves_up,
+    lanes_down,
+    lanes_up,
+    load,
+    splat,
+    store,
+)
 from fastlife._model.aliases import Box, Words
 
 Key = tuple[int, int]
 Rank = tuple[int, int, int]  # the indices of a block's western neighbour, itself, and its eastern
+Around = tuple[Rank, Rank, Rank]
 
 _BAND = 64 // LANES
-_LAST = 64 - LANES
 
 
 class Blocks(NamedTuple):
@@ -60,10 +70,12 @@ def _across(words: Words, rank: Rank, offset: int, alone: bool) -> Line:
 
 
 @inline
-def _shifted(line: Line, beyond: Line, up: bool) -> Line:
-    """A line moved by a lane, with a lane of another coming in."""
+def _shifted(line: Line, beyond: Line, up: bool, size: int) -> Line:
+    """A line moved by a row, with a row of another coming in."""
 
     def move(own: Vector, other: Vector) -> Vector:
+        if size < 64:
+            return halves_up(own) if up else halves_down(own)
         return lanes_up(own, other) if up else lanes_down(own, other)
 
     ((a, b), (c, d, e)), ((f, g), (h, i, j)) = line, beyond
@@ -86,24 +98,31 @@ def _two_vectors(
 
 @inline
 def step_block(
-    words: Words, around: tuple[Rank, Rank, Rank], target: int, circuit: Circuit, alone: bool
+    words: Words, around: Around, target: int, circuit: Circuit, alone: bool, size: int
 ) -> Vector:
     """Write a block's next generation at `target`. Returns the columns in which that changed it.
 
     `around` is the 3 × 3 blocks with this one in the middle. A block that is `alone` ignores its
     neighbours, so its outermost cells go wrong, and may be its own target.
     """
-    north, rank, south = around
-    first, last = _across(words, rank, 0, alone), _across(words, rank, _LAST, alone)
-    over = last if alone else _across(words, north, _LAST, alone)
+    (north, rank, south), end = around, size - LANES
+    first, last = _across(words, rank, 0, alone), _across(words, rank, end, alone)
+    over = last if alone else _across(words, north, end, alone)
     under = first if alone else _across(words, south, 0, alone)
-    above, upper, beneath = _shifted(last, over, True), first, _shifted(first, under, False)
-    changed = splat(0)
-    for at in range(0, _LAST - LANES, 2 * LANES):
+    above, beneath = _shifted(last, over, True, size), _shifted(first, under, False, size)
+    upper, changed = first, splat(0)
+    for at in range(0, end - LANES, 2 * LANES):
         lower = _across(words, rank, at + LANES, alone)
         below = _across(words, rank, at + 2 * LANES, alone)
         lines = above, upper, lower, below
         changed |= _two_vectors(words, rank[1] + at, target + at, lines, circuit)
         above, upper = lower, below
-    at, lines = _LAST - LANES, (above, upper, last, beneath)
+    at, lines = end - LANES, (above, upper, last, beneath)
     return changed | _two_vectors(words, rank[1] + at, target + at, lines, circuit)
+
+
+@inline
+def step_alone(circuit: Circuit, words: Words, size: int) -> None:
+    """Step a block of 64 words in place, or one of 16 that has a row in each half of a lane."""
+    here = (0, 0, 0)
+    step_block(words, (here, here, here), 0, circuit, True, size)

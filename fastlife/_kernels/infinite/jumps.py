@@ -21,7 +21,7 @@ from fastlife._kernels.machine.jit import helper, inline, kernel
 from fastlife._kernels.machine.vector import peek, poke, shift_down
 from fastlife._model.aliases import Ints, Words
 
-from .blocks import PLACES, step_block
+from .blocks import PLACES, step_alone
 from .quadtree.nodes import (
     BLOCK_LEVEL,
     FIELDS,
@@ -55,9 +55,8 @@ UNOPENED = -1
 
 @per_circuit(loops.BLOCKS)
 def _step_alone(circuit: Circuit, block: Words, generations: int) -> None:
-    here = (0, 0, 0)
     for _ in range(generations):
-        step_block(block, (here, here, here), 0, circuit, True)
+        step_alone(circuit, block, 64)
 
 
 @helper

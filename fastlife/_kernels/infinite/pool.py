@@ -123,7 +123,7 @@ def _step_tiles(circuit: Circuit, s: Pool, start: int, stop: int) -> None:
         link, target = tile * SIDES, 128 * tile + 64 * (1 - parity)
         around = _rank(s, link, parity), _rank(s, link + 3, parity), _rank(s, link + 6, parity)
         top, bottom = peek(s.words, target), peek(s.words, target + 63)
-        columns = or_lanes(step_block(s.words, around, target, circuit, False))
+        columns = or_lanes(step_block(s.words, around, target, circuit, False, 64))
         sides = sides_of(columns, top ^ peek(s.words, target), bottom ^ peek(s.words, target + 63))
         poke(s.roster.changes, n, sides)
 

@@ -36,6 +36,13 @@ def release(builder: Any, address: Any, words: Any) -> None:
         call(builder, "free", ir.VoidType(), builder.inttoptr(address, _BYTE.as_pointer()))
 
 
+@primitive(types.CPointer(types.uint64))
+def sixteen_words(builder: Any) -> Any:
+    """Room on the stack, which the compiler is free to keep in registers."""
+    word = ir.IntType(64)
+    return builder.bitcast(cgutils.alloca_once(builder, ir.ArrayType(word, 16)), word.as_pointer())
+
+
 @inline
 def start_of(address: int) -> int:
     """The first cache line in allocated room."""

@@ -217,6 +217,25 @@ def lanes_down(builder: Any, vector: Any, after: Any) -> Any:
     return _shuffle(builder, vector, after, range(1, LANES + 1))
 
 
+def _rotated_halves(builder: Any, vector: Any, step: int) -> Any:
+    halves = ir.VectorType(_I32, 2 * LANES)
+    order = halves([(n - step) % (2 * LANES) for n in range(2 * LANES)])
+    vector = builder.bitcast(vector, halves)
+    return builder.bitcast(builder.shuffle_vector(vector, vector, order), _LLVM)
+
+
+@primitive(VECTOR, VECTOR)
+def halves_up(builder: Any, vector: Any) -> Any:
+    """Each half of a lane moved up by one, and the last round to the first."""
+    return _rotated_halves(builder, vector, 1)
+
+
+@primitive(VECTOR, VECTOR)
+def halves_down(builder: Any, vector: Any) -> Any:
+    """The reverse of `halves_up`."""
+    return _rotated_halves(builder, vector, -1)
+
+
 @primitive(VECTOR, types.int64)
 def bits_below(builder: Any, count: Any) -> Any:
     """A vector whose first `count` bits are set. Any count is allowed."""
