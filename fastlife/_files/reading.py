@@ -6,7 +6,19 @@ is judged whole. A line that could be cells is never skipped without a word.
 
 import re
 
-from . import dense, dialects, drawings, grids, images, macrocell, pairs, pbm, rle, sketches
+from . import (
+    apgcode,
+    dense,
+    dialects,
+    drawings,
+    grids,
+    images,
+    macrocell,
+    pairs,
+    pbm,
+    rle,
+    sketches,
+)
 from .content import Content
 from .source import Malformed, Source, is_comment, lines, quoted
 
@@ -75,6 +87,8 @@ def _read_text(text: str, source: Source, skipped: int = 0) -> Content:
             continue
         if rle.HEADER.match(line):
             return rle.read(text, source, _offset(text, number))
+        if apgcode.is_one(line) and not _next_line(text, number)[0]:  # or else it is a title
+            return apgcode.read(source, number, line)
         if re.match(r"P1(\s|#|$)", line) and not titles:
             return pbm.read_plain(text)
         if not _is_title(line) or _is_bare_rle(line) or grids.looks_like_grid(line):
