@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,10 +14,13 @@ from ._kernels.infinite.blocks import NO_BLOCKS
 from ._kernels.infinite.quadtree.frozen import Tree
 from ._model.aliases import Box, Bytes
 from ._model.figures import brief
-from ._model.options import EngineName
+from ._model.options import EngineName, Symmetry
 from ._model.rule import DEFAULT_RULE, Rule
 from ._patterns import shaping
 from ._patterns.on_plane import OnPlane
+
+if TYPE_CHECKING:
+    from ._objects.analysis import Analysis
 
 _PICKLE_VERSION = 1
 
@@ -91,6 +94,15 @@ class Universe(Local[OnPlane]):
     ) -> "Universe":
         """Like `load`, given a file's content."""
         return handle(cls, from_text(text, rule, False).build(engine, max_memory))
+
+    @classmethod
+    def from_seed(
+        cls, seed: str, *, symmetry: Symmetry = "C1", rule: str = DEFAULT_RULE
+    ) -> "Universe":
+        """The soup that Catagolue makes of a seed."""
+        from ._objects.soups import checked_seed, checked_symmetry, soup_of
+
+        return cls(soup_of(checked_seed(seed), checked_symmetry(symmetry)), rule=rule)
 
     def _reshaped(self, how: Callable[..., Tree], *arguments: Any) -> "Universe":
         return handle(Universe, shaping.reshaped(self._pattern, how, *arguments))
@@ -198,6 +210,22 @@ class Universe(Local[OnPlane]):
                 if moves[:2] == moves[2:] and _same_but_for_place(now, later):
                     return period, (moves[0], moves[1])
         return None
+
+    def analyse(self, max_generations: int = 1_000_000) -> "Analysis":
+        """What the pattern becomes: its lifespan and objects once it has settled, or its growth.
+
+        Settled is proved, within `max_generations` from now. The universe itself does not change.
+        """
+        from ._objects.analysis import analyse
+
+        return analyse(self.copy()._pattern, checks.whole(max_generations, "max_generations"))
+
+    @property
+    def apgcode(self) -> str | None:
+        """Catagolue's name for the pattern, if it returns as a whole within 16,384 generations."""
+        from ._objects.analysis import apgcode
+
+        return apgcode(self.copy()._pattern)
 
     def _frozen(self) -> tuple[Tree, int]:
         with self._pattern.turns.take():

@@ -142,6 +142,12 @@ CLEAR_WIN = 8  # HashLife is this much cheaper, so the tiles are not even tried
 STAKE = 0.05  # the part of the expected cost of tiles that `auto` bets on HashLife
 GRACE, YOUNG_BLOCKS = 20e6, 256  # more for small patterns, which often have yet to grow
 
+# The soup search. Work is counted in visits to plots.
+SEARCH_VISITS, SOUP_VISITS = 1 << 18, 400  # between two returns to Python; and a soup's own cost
+CATALOGUE_ENTRIES = 1 << 16
+SHORTEST_FLIGHT = 8  # generations for which a ship must be safe to be lifted
+FAR_PLOTS = 8  # from the middle
+
 # MPI: converting a band between layouts to swap halos, in generations.
 EXCHANGE_COST = 12
 CALLS_A_VOTE = 4  # calls' worth of work between two votes on signals and checkpoints

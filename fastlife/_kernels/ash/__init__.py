@@ -1,0 +1,1 @@
+"""What patterns become: proving that they have settled, and searching soups."""

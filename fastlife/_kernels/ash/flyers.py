@@ -1,0 +1,151 @@
+"""Spaceships that are lifted out of a field while they are clear of everything.
+
+A flyer costs nothing to step. Nothing spreads faster than a cell a generation, so its distance from
+the field's cells says how long it is safe, and it is then checked again. If anything has come near,
+it lands, exactly where it would have been. Two ships that might ever meet do not both fly.
+"""
+
+from fastlife._kernels import tuning
+from fastlife._kernels.infinite import field
+from fastlife._kernels.infinite.field import ODD, RIM, ROUND, SIDE, WIDTH, Field
+from fastlife._kernels.machine.heap import sixteen_words
+from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.vector import lowest_bit, poke
+from fastlife._model.aliases import Ints, Words
+
+from .catalogue import APART, SMALL, Catalogue, Track, look_up, may_meet, span, study, track
+from .cells import PERIOD, ROW, SHIFT, place, step
+
+# A flyer is a row: its entry, where its first cell was lifted and when, and when it is next due.
+ENTRY, FIRST, LIFTED, DUE, FLYER = range(5)
+LONGEST = 64  # period
+_SIGHT = 40  # cells
+
+
+@inline
+def _track(c: Catalogue, flyer: Ints, now: int) -> Track:
+    return track(c, flyer[ENTRY], flyer[FIRST], now - flyer[LIFTED])
+
+
+@inline
+def _gap(path: Track, top: int, left: int, bottom: int, right: int) -> float:
+    """From a track to a box of plots."""
+    before = max(top * SIDE - path[2], left * SIDE - path[3])
+    return max(before, max(path[0] - bottom * SIDE, path[1] - right * SIDE) - (SIDE - 1))
+
+
+@inline
+def _safe_for(f: Field, path: Track) -> int:
+    """For how many generations, in whole rounds, no cell of the field can come near a track."""
+    top, left, bottom, right = f.counters[field.TOP : field.RIGHT + 1]
+    gap = _gap(path, top, left, bottom, right)
+    if gap < _SIGHT:
+        gap = float(_SIGHT)
+        top, left = max(top, int(path[0] - gap) // SIDE), max(left, int(path[1] - gap) // SIDE)
+        for y in range(top, min(bottom, int(path[2] + gap) // SIDE) + 1):
+            for x in range(left, min(right, int(path[3] + _SIGHT) // SIDE) + 1):
+                if field.has_cells(f, y * f.counters[WIDTH] + x):
+                    gap = min(gap, _gap(path, y, x, y, x))
+    return int((gap - APART) / (1 + max(abs(path[4]), abs(path[5])))) // ROUND * ROUND
+
+
+@helper
+def draw(c: Catalogue, flyer: Ints, now: int, rule: Words) -> slice:
+    """Put a flyer's cells in the catalogue's scratch, and say where."""
+    fate, age, half = c.entries[flyer[ENTRY]], now - flyer[LIFTED], len(c.scratch) // 2
+    shape = c.cells[span(c, flyer[ENTRY])]
+    for n in range(len(shape)):
+        c.scratch[n] = shape[n] + flyer[FIRST] + age // fate[PERIOD] * fate[SHIFT]
+    start, count = 0, len(shape)
+    for _ in range(age % fate[PERIOD]):
+        cells, start = c.scratch[start : start + count], half - start
+        count = step(cells, rule, c.scratch[start : start + half])
+    return slice(start, start + count)
+
+
+@helper
+def _paint(f: Field, cells: Ints, alive: bool) -> bool:
+    """Set some cells, if they are all within the field's rim."""
+    for cell in cells:
+        row, column = place(cell)
+        if (
+            not RIM * SIDE
+            <= min(row, column)
+            <= max(row, column)
+            < (f.counters[WIDTH] - RIM) * SIDE
+        ):
+            f.counters[field.SPILT] = True
+            return False
+        field.paint(f, row, column, alive)
+    return True
+
+
+@inline
+def check(f: Field, c: Catalogue, flyers: Ints, count: int, now: int, rule: Words) -> int:
+    """Land those that are due and no longer safe. Returns how many still fly."""
+    n = 0
+    while n < count:
+        if flyers[n, DUE] <= now:
+            flyers[n, DUE] = now + _safe_for(f, _track(c, flyers[n], now))
+        if flyers[n, DUE] > now:
+            n += 1
+            continue
+        _paint(f, c.scratch[draw(c, flyers[n], now, rule)], True)
+        count -= 1
+        for part in range(FLYER):
+            flyers[n, part] = flyers[count, part]
+        flyers[:count, DUE], n = now, 0  # the others reckoned without it
+    return count
+
+
+@inline
+def _list(window: Words, top: int, left: int, cells: Ints) -> None:
+    count = 0
+    for row in range(top, top + 32):
+        bits = field.row_of(window, 0, row)
+        while bits:
+            poke(cells, count, row * ROW + left + lowest_bit(bits))
+            count, bits = count + 1, bits & bits - 1
+
+
+@inline
+def lift(
+    f: Field, c: Catalogue, flyers: Ints, count: int, now: int, rule: Words, room: Ints
+) -> int:
+    """Lift the known ships that are alone and clear. Returns how many then fly."""
+    window, width = sixteen_words(), f.counters[WIDTH]
+    for n in range(field.awake(f)):
+        plot = field.nth_awake(f, n)
+        field.gather(f, plot, ODD, width, window)
+        cells, (y, x) = room[: field.population(window, 0)], divmod(plot, width)
+        if not 0 < len(cells) < SMALL or count == len(flyers):
+            continue
+        # Far out, what is alone is so likely to be a ship that it is worth following.
+        far, columns = (
+            max(abs(y - width // 2), abs(x - width // 2)) > tuning.FAR_PLOTS,
+            field.columns_in(window),
+        )
+        if not (far or c.ships[len(cells)] >> columns & 1):
+            continue
+        _list(window, y * SIDE, x * SIDE, cells)
+        entry = look_up(c, cells, far)
+        if entry and far:
+            study(c, entry, rule, LONGEST, LONGEST * SMALL)
+        if not c.entries[entry, SHIFT] or c.entries[entry, PERIOD] > LONGEST:
+            continue
+        path, clear = track(c, entry, cells[0], 0), True
+        for other in range(count):
+            clear &= not may_meet(path, _track(c, flyers[other], now))
+        if clear and _paint(f, cells, False):
+            safe = _safe_for(f, path)
+            if safe < tuning.SHORTEST_FLIGHT:
+                _paint(f, cells, True)
+            else:
+                flyer, count = flyers[count], count + 1
+                flyer[ENTRY], flyer[FIRST], flyer[LIFTED], flyer[DUE] = (
+                    entry,
+                    cells[0],
+                    now,
+                    now + safe,
+                )
+    return count

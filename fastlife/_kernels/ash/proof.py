@@ -1,0 +1,87 @@
+"""The proof that a pattern has settled.
+
+Cut it into pieces, and run each alone. If each comes back, and no two can ever come close enough to
+share a neighbour, then the whole is just those pieces for ever. Pieces that might meet are put
+together and tried again, and those that have not come back are given longer, until the proof holds
+or its budget is spent. A failure proves nothing: a later generation may pass.
+"""
+
+from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.vector import peek
+from fastlife._model.aliases import Ints, Words
+
+from .catalogue import APART, Catalogue, Track, look_up, may_meet, study, track
+from .cells import DIES, PERIOD, ROW, SHIFT, place
+from .pieces import Pieces, link, part, scatter, sort, unite
+
+_FIRST_TRY = 4  # generations
+_PAIRS_A_CELL = 8  # comparing so many tracks takes about as long as stepping one cell
+
+
+@inline
+def _track(p: Pieces, piece: int) -> Track:
+    row = p.tracks[piece]
+    return row[0], row[1], row[2], row[3], row[4], row[5]
+
+
+@inline
+def _unite_meeting(cells: Ints, c: Catalogue, p: Pieces, count: int) -> tuple[bool, int]:
+    """Unite pieces that may meet. Returns whether there were any, and the pairs compared.
+
+    Still lifes cannot, since they were cut apart where they share no neighbour.
+    """
+    met, pairs, rise, fall = False, 0, 0.0, 0.0
+    for piece in range(count):
+        row = place(cells[p.leaders[piece]])[0]
+        rise, fall = max(rise, row - p.tracks[piece, 0]), max(fall, p.tracks[piece, 2] - row)
+    for a in range(count):
+        own, fate = _track(p, a), c.entries[peek(p.entries, a)]
+        if fate[PERIOD] == 1 and not fate[SHIFT]:
+            continue
+        start, stop = 0, count
+        if not fate[SHIFT]:
+            start = stop = a
+            while start and place(cells[p.leaders[start - 1]])[0] + fall >= own[0] - APART:
+                start -= 1
+            while stop < count and place(cells[p.leaders[stop]])[0] - rise <= own[2] + APART:
+                stop += 1
+        pairs += stop - start
+        for b in range(start, stop):
+            if may_meet(own, _track(p, b)) and b != a:
+                met = True
+                unite(p.groups, p.leaders[a], p.leaders[b])
+    return met, pairs
+
+
+@helper
+def prove(cells: Ints, rule: Words, longest: int, work: int, c: Catalogue, p: Pieces) -> int:
+    """How many of `p.entries` a pattern is made of for ever, or -1 if that is not proved.
+
+    No piece is followed for much over `longest` generations, nor all for over `work` cells.
+    """
+    scatter(p, len(cells))
+    for rows in range(3):
+        link(p.groups, cells, rows * ROW, 2)
+    generations = _FIRST_TRY
+    while work > 0:
+        count, all_return = sort(p, cells), True
+        for piece in range(count):
+            entry = p.entries[piece] = look_up(c, p.sorted[part(p, piece)], True)
+            if not entry:
+                return -1
+            work -= study(c, entry, rule, generations, work)
+            all_return &= c.entries[entry, PERIOD] > 0
+            # A spark that dies by itself may trail far behind the spaceship that keeps making it.
+            slack = generations // 4 * (c.entries[entry, PERIOD] == DIES)
+            box = track(c, entry, cells[p.leaders[piece]], 0)
+            for n, margin in enumerate((-slack, -slack, slack, slack, 0, 0)):
+                p.tracks[piece, n] = box[n] + margin
+        met, pairs = _unite_meeting(cells, c, p, count)
+        work -= (pairs + len(cells)) // _PAIRS_A_CELL
+        if not met:
+            if all_return:
+                return count
+            if generations >= longest:
+                break
+            generations *= 2
+    return -1

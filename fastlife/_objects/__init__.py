@@ -1,0 +1,1 @@
+"""What patterns become: objects and their apgcodes, growth, and soups."""
