@@ -7,13 +7,14 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from fastlife._files.source import Malformed, Source, lines, on_line
+from fastlife._jobs.folder import Stock
 from fastlife._model.rule import Rule
 from fastlife._mpi.world import World
 from fastlife._sweeps import collecting
 from fastlife._sweeps.design import Design
 from fastlife._sweeps.folder import Folder
 from fastlife._sweeps.jobs import Job
-from fastlife._sweeps.runs import Stored, Summary
+from fastlife._sweeps.runs import Summary
 
 from . import terminal
 
@@ -95,7 +96,7 @@ def collect(arguments: Namespace, _: World) -> None:
 
 def describe(folder: str) -> None:
     """Print a sweep's parameters, and how far it has got."""
-    stored = Stored(Folder(folder))
+    stored = Stock(Folder(folder))
     design = stored.folder.design
     terminal.show(
         {

@@ -64,6 +64,11 @@ class Chunk(NamedTuple):
         return f"{self.shape[1]}x{self.shape[0]}-{self.runs.start:012d}{self.block.tag}.npz"
 
     @property
+    def digest(self) -> str:
+        """That of the whole sweep when it was cut."""
+        return self.block.digest
+
+    @property
     def numbers(self) -> Ints:
         """Its runs, as an array."""
         return np.arange(self.runs.start, self.runs.stop, dtype=np.int64)

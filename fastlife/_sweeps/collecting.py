@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from fastlife._files import atomic, output
+from fastlife._jobs.folder import Stock
 from fastlife._model.aliases import Ints
 
 from .folder import Folder
-from .runs import MEASURES, Combination, Stored, Summary
+from .runs import MEASURES, Combination, Summary, combinations
 
 
 class _Mean:
@@ -34,11 +35,11 @@ class _Mean:
 
 
 def _summaries(
-    stored: Stored,
+    stored: Stock[Folder],
     table: Callable[[bytes], object] | None,
     on_lifetimes: Callable[[Summary, Ints], None],
 ) -> Iterator[Summary]:
-    for combination, pieces in stored.combinations():
+    for combination, pieces in combinations(stored):
         summary, cells = combination._asdict(), combination.width * combination.height
         fields = (f'"{field}"' if "," in field else field for field in map(str, combination))
         line = ",".join([*fields, *["%d"] * len(MEASURES)]) + "\n"
@@ -74,8 +75,7 @@ def collect(
     `partial` is set, which leaves their runs out.
     """
     sweep, chart = Folder(folder), None
-    for path in filter(None, (out, plot)):
-        sweep.protect(path)
+    sweep.protect(out, plot)
     if out is not None:
         output.check_table(out)
         atomic.check_writable(out)
@@ -83,7 +83,7 @@ def collect(
         from .plotting import Chart
 
         chart = Chart(plot)
-    stored = Stored(sweep).check(partial)
+    stored = Stock(sweep).check(partial)
     with contextlib.nullcontext() if out is None else output.table(out) as table:
         if table:
             table(",".join(Combination._fields + MEASURES).encode() + b"\n")

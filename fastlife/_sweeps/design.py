@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import json
 import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastlife._convert import checks
+from fastlife._jobs import design
 from fastlife._kernels.batch.fates import MAX_CAP
 from fastlife._kernels.machine import hashing
 from fastlife._model.aliases import Ints, Shape
@@ -34,8 +34,10 @@ def _shape(size: Any) -> tuple[int, int]:
 
 
 @dataclass(frozen=True)
-class Design:
+class Design(design.Design):
     """A sweep's parameters, sorted and without repeats."""
+
+    NOUN, UNITS, VERSION = "sweep", "runs", 2
 
     shapes: tuple[tuple[int, int], ...]
     densities: tuple[float, ...]
@@ -62,7 +64,7 @@ class Design:
         spellings = _listed(rules, "rules", str)
         parsed = Rule.every() if spellings == ["all"] else map(Rule.parse, spellings)
         (edges,) = {Edges.parse(boundary, shape) for shape in shapes}
-        design = cls(
+        sweep = cls(
             tuple(sorted(shapes, key=lambda shape: shape[::-1])),
             tuple(
                 sorted(set(map(checks.probability, _listed(densities, "densities", numbers.Real))))
@@ -73,13 +75,12 @@ class Design:
             edges,
             min(checks.whole(max_generations, "max_generations"), MAX_CAP),
         )
-        if design.total > MAX_RUNS:
+        if sweep.total > MAX_RUNS:
             raise ValueError("a sweep is limited to 2^40 runs in all")
-        return design
+        return sweep
 
     @functools.cached_property
     def described(self) -> dict[str, Any]:
-        """The parameters as JSON holds them."""
         every_rule = len(self.rules) == RULE_COUNT and self.rules[-1].is_life_like
         return {
             "sizes": [list(shape) for shape in self.shapes],
@@ -91,11 +92,6 @@ class Design:
             "max_generations": self.max_generations,
         }
 
-    @functools.cached_property
-    def digest(self) -> str:
-        """A short name for these parameters."""
-        return hashlib.sha256(json.dumps(self.described, sort_keys=True).encode()).hexdigest()[:16]
-
     @property
     def runs_a_size(self) -> int:
         """How many runs each size has."""
@@ -103,7 +99,6 @@ class Design:
 
     @property
     def total(self) -> int:
-        """How many runs there are."""
         return len(self.shapes) * self.runs_a_size
 
     def _axes(self) -> dict[str, Any]:
@@ -115,14 +110,9 @@ class Design:
         }
 
     def joined(self, other: "Design") -> "Design":
-        """The sweep with the runs of both and no others. Raises if there is none."""
         here, there = self.described, other.described
         mine, theirs = self._axes(), other._axes()
-        fixed = [name for name in here if name not in mine and here[name] != there[name]]
-        if fixed:
-            raise ValueError(
-                "; ".join(f"{name} is {here[name]!r} there, not {there[name]!r}" for name in fixed)
-            )
+        self.require_same(other, *mine)
         more = [name for name in mine if not theirs[name] <= mine[name]]
         fewer = [name for name in mine if not mine[name] <= theirs[name]]
         if not (more and fewer):
@@ -133,10 +123,6 @@ class Design:
                 f"{' and '.join(fewer)}; a sweep has every combination, so list them all"
             )
         return Design.checked(**here | {more[0]: here[more[0]] + there[more[0]]})
-
-    def holds(self, other: "Design") -> bool:
-        """Whether this has every run of another sweep."""
-        return self.joined(other) is self
 
     def seeds(self, shape: Shape, density: Ints, repeat: Ints) -> Ints:
         """The seeds of runs. Rules do not enter, so all rules meet the same boards."""

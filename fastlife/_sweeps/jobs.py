@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fastlife._convert import checks
 from fastlife._files.atomic import StrPath
+from fastlife._jobs.share import Share
 from fastlife._kernels import tuning
 from fastlife._kernels.batch.fates import races_pay, settle_packed
 from fastlife._kernels.bounded.bitboard import bytes_needed
@@ -68,18 +68,14 @@ class Job:
     def __init__(
         self, out: StrPath, design: Design, shard: Any, threads: int | None, world: World
     ) -> None:
-        self._design, self._world = design, world
-        world.together(lambda: self._check(shard, threads))
+        self._design = design
+        self._share = world.together(lambda: Share(shard, threads, world))
+        self._limit = self._share.limit
+        world.together(self._check)
         self.folder = world.from_root(lambda: Folder.prepare(out, design))
         world.compile_once(warm_sweeps)
 
-    def _check(self, shard: Any, threads: int | None) -> None:
-        self._limit = self._world.thread_limit(checks.thread_limit(threads))
-        if not isinstance(shard, tuple | list) or len(shard) != 2:
-            raise TypeError(f"shard must be a pair (index, count), not {shard!r}")
-        self._shard, self._shards = (checks.whole(n, "each part of shard") for n in shard)
-        if self._shard >= self._shards:
-            raise ValueError(f"there is no shard {shard[0]} of {shard[1]}; they count from 0")
+    def _check(self) -> None:
         for height, width in self._design.shapes:
             host.require_memory(
                 3 * bytes_needed(height, width), f"settling a {height} × {width} board"
@@ -103,11 +99,7 @@ class Job:
 
     def _mine(self) -> Iterator[Chunk]:
         wanted = {block.tag: self._wanted(block) for block in self.folder.blocks}
-        for number, chunk in enumerate(self.folder.chunks()):
-            turn, shard = divmod(number, self._shards)
-            mine = shard == self._shard and turn % self._world.size == self._world.rank
-            if mine and wanted[chunk.block.tag](chunk):
-                yield chunk
+        return (c for c in self._share.of(self.folder.chunks()) if wanted[c.block.tag](c))
 
     @property
     def size(self) -> int:

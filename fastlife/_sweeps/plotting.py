@@ -3,17 +3,16 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fastlife._files import atomic
+from fastlife._jobs.figures import Figure
 from fastlife._model.aliases import Ints
 
 from .runs import Summary
 
-_FORMATS = (".png", ".svg", ".pdf")
 _MOST_SERIES = 10  # beyond this, rules and sizes are pooled
 _EDGES = np.unique(np.rint(2 ** np.arange(0, 61, 0.25, dtype=float)))
 _OTHERS = "others"
@@ -33,20 +32,11 @@ def _label(summary: Summary) -> str:
     return "{rule}, {width}×{height}".format(**summary)
 
 
-class Chart:
+class Chart(Figure):
     """Gathers histograms, in memory that does not grow with the runs."""
 
     def __init__(self, path: atomic.StrPath) -> None:
-        try:
-            from matplotlib.figure import Figure
-        except ImportError:
-            raise ImportError(
-                "plotting needs matplotlib, which comes with the 'plot' extra"
-            ) from None
-        if Path(path).suffix.lower() not in _FORMATS:
-            raise ValueError(f"the plot's name must end in {', '.join(_FORMATS)}, not {path}")
-        atomic.check_writable(path)
-        self._path, self._figure = Path(path), Figure(layout="constrained")
+        super().__init__(path)
         self._counts: dict[str, Any] = defaultdict(lambda: np.zeros(len(_EDGES) - 1))
 
     def add(self, summary: Summary, lifetimes: Ints) -> None:
@@ -60,11 +50,10 @@ class Chart:
         drawings = [self._draw_lifetimes, self._draw_densities]
         if len({(summary["width"], summary["height"]) for summary in summaries}) > 1:
             drawings.append(_draw_sizes)
-        self._figure.set_size_inches(5.5 * len(drawings), 4.2)
-        for draw, axes in zip(drawings, self._figure.subplots(1, len(drawings)), strict=True):
+        self.figure.set_size_inches(5.5 * len(drawings), 4.2)
+        for draw, axes in zip(drawings, self.figure.subplots(1, len(drawings)), strict=True):
             draw(axes, summaries)
-        with atomic.replacing(self._path) as file:
-            self._figure.savefig(file, format=self._path.suffix[1:].lower(), dpi=120)
+        self.write()
 
     def _draw_lifetimes(self, axes: Any, summaries: list[Summary]) -> None:
         used = np.flatnonzero(sum(self._counts.values()))

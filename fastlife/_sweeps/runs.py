@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastlife._files.atomic import StrPath
+from fastlife._jobs.folder import Stock
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Ints, Shape
 
 from .chunks import Block, chunks_of
 from .folder import Folder
 
-_MOST_NAMED = 20
 MEASURES = ("run", "seed", "initial_population", "settled", "lifetime", "period", "population")
 
 Summary = dict[str, Any]  # of the runs of one combination
@@ -57,54 +57,23 @@ class _Reader:
             self._left, done = self._left - count, done + count
 
 
-class Stored:
-    """The runs that a folder has just now, while others may be adding more."""
-
-    def __init__(self, folder: Folder) -> None:
-        self.folder = folder
-        self.runs = self.lacking = 0  # and chunks that are missing or damaged
-        self.problems: list[str] = []  # of the first few of those
-        self._sound: set[str] = set()
-        for chunk in folder.chunks():
-            if problem := folder.problem(chunk):
-                self.lacking += 1
-                self.problems += [problem] * (self.lacking <= _MOST_NAMED)
-            else:
-                self._sound.add(chunk.name)
-                self.runs += len(chunk.runs)
-
-    def check(self, partial: bool) -> "Stored":
-        """Refuse an unfinished sweep, unless part of one will do."""
-        if self.lacking and not partial:
-            heading = (
-                f"{self.folder.path} lacks {self.lacking:,} chunks; run the sweep again to make "
-                "them, or take what there is with --partial (partial=True)"
-            )
-            more = self.lacking - len(self.problems)
-            raise ValueError(
-                "\n  ".join([heading, *self.problems, *[f"and {more:,} more"] * bool(more)])
-            )
-        return self
-
-    def combinations(self) -> Iterator[tuple[Combination, Iterator[Ints]]]:
-        """Each combination with its runs, which must be read before the next is asked for."""
-        whole, parts = self.folder.design, []
-        for block in self.folder.blocks:
-            design = block.design
-            readers = {s: _Reader(self.folder, block, s, self._sound) for s in design.shapes}
-            parts.append(
-                (set(design.rules), readers, {d: n for n, d in enumerate(design.densities)})
-            )
-        for rule, shape, density in itertools.product(whole.rules, whole.shapes, whole.densities):
-            pieces = [
-                readers[shape].take(densities[density])
-                for rules, readers, densities in parts
-                if rule in rules and shape in readers and density in densities
-            ]
-            yield (
-                Combination(str(rule), shape[1], shape[0], str(whole.edges), density),
-                itertools.chain(*pieces),
-            )
+def combinations(stock: Stock[Folder]) -> Iterator[tuple[Combination, Iterator[Ints]]]:
+    """Each combination with its runs, which must be read before the next is asked for."""
+    whole, parts = stock.folder.design, []
+    for block in stock.folder.blocks:
+        design = block.design
+        readers = {s: _Reader(stock.folder, block, s, stock.sound) for s in design.shapes}
+        parts.append((set(design.rules), readers, {d: n for n, d in enumerate(design.densities)}))
+    for rule, shape, density in itertools.product(whole.rules, whole.shapes, whole.densities):
+        pieces = [
+            readers[shape].take(densities[density])
+            for rules, readers, densities in parts
+            if rule in rules and shape in readers and density in densities
+        ]
+        yield (
+            Combination(str(rule), shape[1], shape[0], str(whole.edges), density),
+            itertools.chain(*pieces),
+        )
 
 
 def results(folder: StrPath, *, partial: bool = False) -> NDArray[np.void]:
@@ -113,7 +82,7 @@ def results(folder: StrPath, *, partial: bool = False) -> NDArray[np.void]:
     `pandas.DataFrame` takes it as it is. Missing or damaged chunks raise `ValueError`, unless
     `partial` is set, which leaves their runs out.
     """
-    stored = Stored(Folder(folder)).check(partial)
+    stored = Stock(Folder(folder)).check(partial)
     design = stored.folder.design
     kinds: dict[str, Any] = dict.fromkeys(Combination._fields + MEASURES, np.int64)
     kinds |= {"rule": f"U{max(len(str(rule)) for rule in design.rules)}", "density": float}
@@ -121,7 +90,7 @@ def results(folder: StrPath, *, partial: bool = False) -> NDArray[np.void]:
     dtype = np.dtype(list(kinds.items()))
     host.require_memory(stored.runs * dtype.itemsize, f"a table of {stored.runs:,} runs")
     table = left = np.empty(stored.runs, dtype)
-    for combination, pieces in stored.combinations():
+    for combination, pieces in combinations(stored):
         for piece in pieces:
             rows, left = left[: piece.shape[1]], left[piece.shape[1] :]
             for name, values in zip(kinds, (*combination, *piece), strict=True):
