@@ -12,16 +12,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._animate import animate
     from ._board import Board
-    from ._classics import pattern
+    from ._census.jobs import Census, census
+    from ._classics import object_name, pattern
+    from ._collect import collect
     from ._facade import choose_kernel, evolve, step
     from ._loading import load, loads
     from ._model.errors import PatternError
-    from ._model.options import Boundary
+    from ._model.options import Boundary, Symmetry
     from ._mpi.distributed import DistributedBoard
+    from ._objects.analysis import Analysis
     from ._patterns.watching import Series
     from ._random import random
     from ._settle import Fates, settle
-    from ._sweeps.collecting import collect
     from ._sweeps.jobs import sweep
     from ._sweeps.runs import results
     from ._universe import Universe
@@ -31,20 +33,25 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Analysis",
     "Board",
     "Boundary",
+    "Census",
     "DistributedBoard",
     "Fates",
     "PatternError",
     "Series",
+    "Symmetry",
     "Universe",
     "animate",
+    "census",
     "choose_kernel",
     "collect",
     "evolve",
     "history",
     "load",
     "loads",
+    "object_name",
     "pattern",
     "random",
     "results",
@@ -57,20 +64,25 @@ __all__ = [
 
 # Each name is imported on first use, so a program pays only for the parts that it needs.
 _HOMES = {
+    "Analysis": "_objects.analysis",
     "Board": "_board",
     "Boundary": "_model.options",
+    "Census": "_census.jobs",
     "DistributedBoard": "_mpi.distributed",
     "Fates": "_settle",
     "PatternError": "_model.errors",
     "Series": "_patterns.watching",
+    "Symmetry": "_model.options",
     "Universe": "_universe",
     "animate": "_animate",
+    "census": "_census.jobs",
     "choose_kernel": "_facade",
-    "collect": "_sweeps.collecting",
+    "collect": "_collect",
     "evolve": "_facade",
     "history": "_watch",
     "load": "_loading",
     "loads": "_loading",
+    "object_name": "_classics",
     "pattern": "_classics",
     "random": "_random",
     "results": "_sweeps.runs",

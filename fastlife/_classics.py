@@ -1,8 +1,9 @@
-"""`pattern`: the classics of Life, by name. The tests check each by how it behaves."""
+"""`pattern` and `object_name`: the classics of Life. The tests check each by how it behaves."""
 
 import difflib
 import re
 
+from ._convert import apgcodes
 from ._universe import Universe
 
 # Each has its other names after a slash.
@@ -61,30 +62,88 @@ _RLE = {
     "bunnies": "o5bo$2bo3bo$2bo2bobo$bobo",
 }
 
+_CODES = {
+    "xs4_33": "block",
+    "xs6_696": "beehive",
+    "xs7_2596": "loaf",
+    "xs5_253": "boat",
+    "xs6_356": "ship",
+    "xs4_252": "tub",
+    "xs8_6996": "pond",
+    "xs7_25ac": "long boat",
+    "xs6_25a4": "barge",
+    "xs8_69ic": "mango",
+    "xs6_bd": "snake",
+    "xs6_39c": "aircraft carrier",
+    "xs7_178c": "eater 1",
+    "xs12_g8o653z11": "ship-tie",
+    "xs14_g88m952z121": "bi-loaf 1",
+    "xs8_25ak8": "long barge",
+    "xs14_69bqic": "paperclip",
+    "xs8_35ac": "long ship",
+    "xs9_31ego": "integral sign",
+    "xs8_3pm": "shillelagh",
+    "xs10_g8o652z01": "boat-tie",
+    "xs14_g88b96z123": "big S",
+    "xs16_g88m996z1221": "bi-pond",
+    "xp2_7": "blinker",
+    "xp2_7e": "toad",
+    "xp2_318c": "beacon",
+    "xp2_2a54": "clock",
+    "xp3_co9nas0san9oczgoldlo0oldlogz1047210127401": "pulsar",
+    "xp4_37bkic": "mold",
+    "xp5_idiidiz01w1": "octagon 2",
+    "xp6_ccb7w66z066": "unix",
+    "xp8_gk2gb3z11": "figure eight",
+    "xp8_4b23021eaz57840c4d2": "Kok's galaxy",
+    "xp14_j9d0d9j": "tumbler",
+    "xp15_4r4z4r4": "pentadecathlon",
+    "xp30_w33z8kqrqk8zzzw33": "queen bee shuttle",
+    "xq4_153": "glider",
+    "xq4_6frc": "lightweight spaceship",
+    "xq4_27dee6": "middleweight spaceship",
+    "xq4_27deee6": "heavyweight spaceship",
+    "xq7_3nw17862z6952": "loafer",
+    "xq10_o5995ozes88sezw33": "copperhead",
+    "yl144_1_16_afb5f3db909e60548f086e22ee3353ac": "block-laying switch engine",
+    "yl384_1_59_7aeb1999980c43b4945fb7fcdb023326": "glider-producing switch engine",
+}
+
 
 def _plain(name: str) -> str:
     return re.sub(r"[-\s_'\u2019]", "", name.lower())
 
 
-_NAMES = {_plain(name): (name, rle) for names, rle in _RLE.items() for name in names.split("/")}
+_TEXTS = {name: code for code, name in _CODES.items() if apgcodes.CODE.fullmatch(code)}
+_TEXTS |= {names: f"x = 0, y = 0\n{rle}!" for names, rle in _RLE.items()}
+_NAMES = {_plain(name): (name, text) for names, text in _TEXTS.items() for name in names.split("/")}
 
 
-def rle_of(name: str) -> str:
-    """The RLE of a classic."""
+def object_name(apgcode: str) -> str | None:
+    """The common name of an object, such as "block" for "xs4_33", or None if it has none here."""
+    if not isinstance(apgcode, str):
+        raise TypeError(f"apgcode must be a string such as 'xs4_33', not {type(apgcode).__name__}")
+    return _CODES.get(apgcode)
+
+
+def text_of(name: str) -> str:
+    """The content of a file with a classic, or with the pattern of an apgcode."""
     if not isinstance(name, str):
         raise TypeError(f"name must be a string such as 'glider', not {type(name).__name__}")
+    if apgcodes.is_one(code := name.strip().lower()):
+        return code
     if (plain := _plain(name)) in _NAMES:
-        return f"x = 0, y = 0\n{_NAMES[plain][1]}!"
+        return _NAMES[plain][1]
     near = [*difflib.get_close_matches(plain[:99], _NAMES), *(n for n in _NAMES if plain in n)]
     if near and plain:
         hint = (
             "did you mean " + " or ".join(repr(_NAMES[n][0]) for n in dict.fromkeys(near[:4])) + "?"
         )
     else:
-        hint = "there are " + ", ".join(names.split("/")[0] for names in _RLE)
+        hint = "there are " + ", ".join(dict.fromkeys(names.split("/")[0] for names in _TEXTS))
     raise ValueError(f"no pattern is named {name[:40]!r}; {hint}")
 
 
 def pattern(name: str) -> Universe:
-    """A classic such as "glider", with its corner at (0, 0). Case, spaces and hyphens are free."""
-    return Universe.loads(rle_of(name))
+    """A classic or an apgcode, with its corner at (0, 0). Case, spaces and hyphens are free."""
+    return Universe.loads(text_of(name))

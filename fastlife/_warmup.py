@@ -14,10 +14,12 @@ from ._kernels.machine import hashing, threads
 from ._loading import loads
 from ._model.edges import DEAD_EDGES
 from ._model.rule import LIFE
+from ._objects.searcher import Searcher
 from ._patterns.blueprints import BoardBlueprint
 from ._patterns.on_plane import OnPlane
 from ._patterns.watching import series_of
 from ._settle import settle
+from ._universe import Universe
 
 
 def warm_boards() -> None:
@@ -39,16 +41,23 @@ def warm_sweeps() -> None:
     threads.warm_launcher()
 
 
+def warm_census() -> None:
+    """Compile what a census needs for nearly every soup."""
+    Searcher("", "C1", LIFE).haul(range(1))
+
+
 def warmup() -> None:
     """Compile every kernel, and keep it in the disk cache for later processes too."""
     warm_boards()
     warm_sweeps()
+    warm_census()
     for size in (1, 2, 4, 8):
         for kernel in ("serial", "parallel", "bitpacked"):
             for generations in (1, 2):
                 step(np.zeros((8, 8), f"i{size}"), generations, kernel=kernel)
     step([[0]])
     step({(0, 0)})
+    Universe().analyse()
     memo.entries()
     step(np.zeros((256, 8, 8), np.uint8))
 

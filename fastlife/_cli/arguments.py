@@ -4,9 +4,11 @@ import argparse
 import math
 import re
 from decimal import Decimal, InvalidOperation
+from typing import get_args
 
 from fastlife import __version__
 from fastlife._model.edges import SIDES, Edges
+from fastlife._model.options import Symmetry
 
 RANDOM_SIDE = 1024
 _MOST_DIGITS = 1200
@@ -128,6 +130,13 @@ def _add_no_mpi(command: argparse.ArgumentParser) -> None:
     command.add_argument("--no-mpi", action="store_true", help="work alone, under any launcher")
 
 
+def _add_sharing(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--shard", type=shard, default=(0, 1), metavar="I/N", help="do part I of N, from 0")
+    _add_threads(command)
+    _add_no_mpi(command)
+
+
 def parser() -> argparse.ArgumentParser:
     """The whole command line."""
     top = argparse.ArgumentParser("fastlife", description="Conway's Game of Life, exact and fast.")
@@ -166,8 +175,10 @@ def parser() -> argparse.ArgumentParser:
     add("--checkpoint-every", type=seconds, default=300, metavar="SECONDS", help="(default: 300)")
     _add_no_mpi(run)
 
-    info = command("info", "Describe a pattern file, a sweep's folder, or this machine.")
+    info = command("info", "Describe a pattern file, a job's folder, or this machine.")
     info.add_argument("file", nargs="?", metavar="FILE|DIR")
+    info.add_argument("--analyse", action="store_true", help="find what the pattern becomes")
+    info.add_argument("--json", action="store_true", help="print one JSON object")
 
     watch = command("watch", "Animate a pattern in the terminal, until Ctrl-C.")
     _add_pattern(watch)
@@ -191,17 +202,27 @@ def parser() -> argparse.ArgumentParser:
     add("--out", required=True, metavar="DIR", help="the folder for the results")
     add("--boundary", type=boundary, default="dead", metavar="B", help=f"{_EDGES} (default: dead)")
     add("--max-generations", type=count, default=100_000, metavar="N", help="(default: 100000)")
-    add("--shard", type=shard, default=(0, 1), metavar="I/N", help="do part I of N, from 0")
-    _add_threads(sweep)
-    _add_no_mpi(sweep)
+    _add_sharing(sweep)
 
-    collect = command("collect", "Summarise a sweep, and write its runs as one table.")
+    census = command("census", "Run Catagolue's soups, and count the objects that they leave.")
+    add = census.add_argument
+    add("--soups", type=positive, required=True, metavar="N", help="how many")
+    add("--seed", required=True, metavar="ROOT", help="each soup's seed is this and its number")
+    add("--first", type=count, default=0, metavar="N", help="the first soup's number (default: 0)")
+    add("--symmetry", choices=get_args(Symmetry), default="C1", metavar="S", help="C1, D8_1, ...")
+    add("--rule", default="B3/S23", metavar="R", help="a rule or its name (default: B3/S23)")
+    add("--out", metavar="DIR", help="a folder for the results, to resume from and collect")
+    add("-o", metavar="FILE.csv", help="write every object to a table")
+    add("--plot", metavar="FILE.png", help="draw the objects")
+    _add_sharing(census)
+
+    collect = command("collect", "Summarise a sweep or a census, and write it as one table.")
     collect.add_argument("folder", metavar="DIR")
     collect.add_argument("-o", metavar="FILE.csv", help="the table (default: DIR/results.csv)")
-    collect.add_argument("--plot", metavar="FILE.png", help="draw lifetimes and final densities")
     collect.add_argument(
-        "--partial", action="store_true", help="take the runs that are done so far"
+        "--plot", metavar="FILE.png", help="draw lifetimes and densities, or objects"
     )
+    collect.add_argument("--partial", action="store_true", help="take what is done so far")
 
     command("warmup", "Compile every kernel now, for later runs.")
     return top

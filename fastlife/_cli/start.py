@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from fastlife._classics import rle_of
+from fastlife._classics import text_of
 from fastlife._facade import KERNELS
 from fastlife._files import amending
 from fastlife._files.source import Source
@@ -25,7 +25,9 @@ def source_of(file: str) -> Source:
 def open_source(arguments: Namespace, world: World) -> Source:
     """The input on every rank. For --random it is empty, and the flags get their defaults."""
     if arguments.pattern is not None:
-        return Source(arguments.pattern, world.together(lambda: rle_of(arguments.pattern)).encode())
+        return Source(
+            arguments.pattern, world.together(lambda: text_of(arguments.pattern)).encode()
+        )
     if arguments.file is not None:
         return world.from_root(lambda: source_of(arguments.file))
     arguments.size = arguments.size or (RANDOM_SIDE, RANDOM_SIDE)

@@ -1,4 +1,4 @@
-"""`fastlife sweep` and `fastlife collect`, and `fastlife info` for their folders."""
+"""`fastlife sweep`, and what `collect` and `info` say of its folder."""
 
 import os
 import re
@@ -7,10 +7,9 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from fastlife._files.source import Malformed, Source, lines, on_line
-from fastlife._jobs.folder import Stock
 from fastlife._model.rule import Rule
 from fastlife._mpi.world import World
-from fastlife._sweeps import collecting
+from fastlife._sweeps.collecting import collect_sweep
 from fastlife._sweeps.design import Design
 from fastlife._sweeps.folder import Folder
 from fastlife._sweeps.jobs import Job
@@ -74,44 +73,34 @@ def sweep(arguments: Namespace, world: World) -> None:
         )
 
 
-def collect(arguments: Namespace, _: World) -> None:
+def collect(folder: Folder, out: str, plot: str | None, partial: bool) -> None:
     """Write the table, and print a line for each combination."""
-    out = arguments.o or os.path.join(arguments.folder, "results.csv")
     table = [("rule", "size", "density", "runs", "unsettled", "lifetime", "final density")]
-    rows = collecting.collect(arguments.folder, out, plot=arguments.plot, partial=arguments.partial)
+    rows = collect_sweep(folder, out, plot, partial)
     for row in rows:
         size = f"{row['width']}x{row['height']}"
         counts = (str(row[name]) for name in ("density", "runs", "unsettled"))
         means = _mean(row, "lifetime", 1), _mean(row, "final_density", 5)
         table.append((row["rule"], size, *counts, *means))  # type: ignore[arg-type]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for cells in table:
-        print("  ".join(map(str.ljust, cells, widths)).rstrip())
+    terminal.show_table(table)
     if any(row["unsettled"] == row["runs"] for row in rows):
         print("Where no run settled, the density is that at the last generation.")
-    runs, total = sum(row["runs"] for row in rows), Folder(arguments.folder).design.total
+    runs, total = sum(row["runs"] for row in rows), folder.design.total
     where = "Every run is" if runs == total else f"{runs:,} of {total:,} runs are done, and"
     print(f"Means of settled runs, with standard errors. {where} in {out}")
 
 
-def describe(folder: str) -> None:
-    """Print a sweep's parameters, and how far it has got."""
-    stored = Stock(Folder(folder))
-    design = stored.folder.design
-    terminal.show(
-        {
-            "format": f"sweep, version {stored.folder.manifest.version}",
-            "sizes": _some([f"{width}x{height}" for height, width in design.shapes]),
-            "densities": _some(design.densities),
-            "rules": _some(design.rules),
-            "runs": f"{design.runs} of each",
-            "seed": design.seed,
-            "boundary": design.edges,
-            "max generations": design.max_generations,
-            "done": f"{stored.runs} of {design.total} runs ({100 * stored.runs // design.total}%)",
-            "chunks lacking": stored.lacking,
-        }
-    )
+def parameters(design: Design) -> dict[str, object]:
+    """A sweep's, for people."""
+    return {
+        "sizes": _some([f"{width}x{height}" for height, width in design.shapes]),
+        "densities": _some(design.densities),
+        "rules": _some(design.rules),
+        "runs": f"{design.runs} of each",
+        "seed": design.seed,
+        "boundary": design.edges,
+        "max generations": design.max_generations,
+    }
 
 
 def _some(values: Sequence[object]) -> str:

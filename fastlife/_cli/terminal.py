@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from fastlife._files import pictures
 from fastlife._model.figures import brief
 from fastlife._patterns.pattern import Pattern
 
+_WIDEST_COLUMN = 40
 _HALVES = " ▀▄█"
 _PLAIN_HALVES = " '.:"
 
@@ -18,7 +19,17 @@ def show(facts: Mapping[str, object]) -> None:
     """Print names and values in two columns."""
     width = max(map(len, facts)) + 2
     for name, value in facts.items():
-        print(f"{name:<{width}}{value}")
+        print(f"{name:<{width}}{value}".replace("\n", "\n" + " " * width))
+
+
+def show_table(rows: Sequence[Sequence[str]]) -> None:
+    """Print some rows in columns. A cell that is far too long pushes the rest of its row along."""
+    widths = [
+        max(len(cell) for cell in column if len(cell) <= _WIDEST_COLUMN)
+        for column in zip(*rows, strict=True)
+    ]
+    for cells in rows:
+        print("  ".join(map(str.ljust, cells, widths)).rstrip())
 
 
 def describe_size(pattern: Pattern) -> str:

@@ -7,10 +7,15 @@ import numpy as np
 from fastlife._model.aliases import Ints
 
 CODE = re.compile(r"x[spq][0-9]+_[0-9a-z]+")
-WITHOUT_CELLS = re.compile(r"ov_[spq][0-9]+|yl[0-9]+_[0-9]+_[0-9]+_[0-9a-f]{32}")
+_WITHOUT_CELLS = re.compile(r"ov_[spq][0-9]+|yl[0-9]+_[0-9]+_[0-9]+_[0-9a-f]{32}")
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _AS_DIGITS = bytes.maketrans(bytes(range(36)), _DIGITS.encode())
+
+
+def is_one(text: str) -> bool:
+    """Whether some text is an apgcode, even one without cells."""
+    return bool(CODE.fullmatch(text) or _WITHOUT_CELLS.fullmatch(text))
 
 
 def _zeros(run: re.Match[str]) -> str:

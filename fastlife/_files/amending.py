@@ -36,8 +36,8 @@ def blueprint(
     elif bounded and found.edges is None:
         pattern = _cells_of(found)
         found = _on_board(found, pattern, content.frame or pattern.box)
-    elif bounded is False and found.edges is not None:
-        found = _on_plane(found)
+    elif bounded is False:
+        found = on_plane(found)
     found = found if override is None else found._replace(rule=override)
     if found.edges is not None:  # a twisted grid suits only its own size
         found = found._replace(edges=Edges.parse(boundary or str(found.edges), found.shape))
@@ -76,10 +76,12 @@ def _on_board(found: Blueprint, pattern: Pattern, box: Box) -> BoardBlueprint:
     return board if found.edges else as_stored(board, 0, "")
 
 
-def _on_plane(found: Blueprint) -> PlaneBlueprint:
+def on_plane(found: Blueprint) -> Blueprint:
+    """The same cells on the infinite plane."""
+
     def fill(plane: OnPlane) -> None:
         board = _cells_of(found)
         assert isinstance(board, OnBoard)
         plane.edit(None, Sparse.of_rows(board.read()).blocks())
 
-    return PlaneBlueprint(found.rule, found.generation, fill)
+    return found if found.edges is None else PlaneBlueprint(found.rule, found.generation, fill)

@@ -10,11 +10,6 @@ from .source import Malformed, Source, on_line, quoted
 _LONGEST = 1 << 16  # characters; Catagolue's have at most 1,280
 
 
-def is_one(line: str) -> bool:
-    """Whether a line is an apgcode, even one without cells."""
-    return bool(apgcodes.CODE.fullmatch(line) or apgcodes.WITHOUT_CELLS.fullmatch(line))
-
-
 def read(source: Source, number: int, code: str) -> Content:
     """Read the code on some line."""
     if not apgcodes.CODE.fullmatch(code):

@@ -6,6 +6,8 @@ is judged whole. A line that could be cells is never skipped without a word.
 
 import re
 
+from fastlife._convert import apgcodes
+
 from . import (
     apgcode,
     dense,
@@ -87,7 +89,7 @@ def _read_text(text: str, source: Source, skipped: int = 0) -> Content:
             continue
         if rle.HEADER.match(line):
             return rle.read(text, source, _offset(text, number))
-        if apgcode.is_one(line) and not _next_line(text, number)[0]:  # or else it is a title
+        if apgcodes.is_one(line) and not _next_line(text, number)[0]:  # or else it is a title
             return apgcode.read(source, number, line)
         if re.match(r"P1(\s|#|$)", line) and not titles:
             return pbm.read_plain(text)

@@ -33,9 +33,11 @@ class Haul:
     unsettled: dict[int, str | None] = field(default_factory=dict)
 
     def count(self, code: str, count: int, samples: list[int]) -> None:
-        """Add some of one object, and soups that make it."""
+        """Add some of one object, and soups that make it, among which -1 stands for none."""
         self.counts[code] += count
-        self.samples[code] = sorted({*self.samples.get(code, ()), *samples})[: search.SAMPLES]
+        self.samples[code] = sorted({*self.samples.get(code, ()), *samples} - {-1})[
+            : search.SAMPLES
+        ]
 
     def __iadd__(self, other: "Haul") -> "Haul":
         self.soups += other.soups
@@ -88,5 +90,5 @@ class Searcher:
         found = zip(entries, w.counts[entries].tolist(), w.samples[entries].tolist(), strict=True)
         for entry, count, samples in found:
             for code, each in objects_in(shape_of(w.catalogue, entry), self._rule).items():
-                haul.count(code, count * each, [number for number in samples if number >= 0])
+                haul.count(code, count * each, samples)
         w.counts[entries], w.samples[entries] = 0, -1

@@ -29,17 +29,22 @@ _BYTES_PER_LISTED_CELL = 170  # a tuple, two ints and a place in a set
 _NOWHERE = (0, 0, 0, 0)
 
 
+def check_rule(rule: Rule) -> None:
+    """Refuse a rule that the plane cannot follow."""
+    if rule.has_b0:
+        raise ValueError(
+            f"rule {rule} has B0, which would bring infinitely many cells to life; "
+            "use a bounded board"
+        )
+
+
 class OnPlane(Pattern):
     """A plane, in users' coordinates, which starts empty."""
 
     origin = coordinates.to_user(_NOWHERE)[0]
 
     def __init__(self, rule: Rule, engine: str, max_memory: int | None, generation: int) -> None:
-        if rule.has_b0:
-            raise ValueError(
-                f"rule {rule} has B0, which would bring infinitely many cells to life; "
-                "use a bounded board"
-            )
+        check_rule(rule)
         super().__init__(rule, None)
         self.mode, self.max_memory = checks.choice(engine, "engine", ENGINES), max_memory
         budget = host.default_budget()

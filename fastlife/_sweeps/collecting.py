@@ -1,4 +1,4 @@
-"""`collect`: a sweep's chunks as one table, with a summary and a plot."""
+"""A sweep's chunks as one table, with a summary and a plot."""
 
 import contextlib
 import math
@@ -59,22 +59,11 @@ def _summaries(
             yield summary | at_cap.named("unsettled_density")
 
 
-def collect(
-    folder: atomic.StrPath,
-    out: atomic.StrPath | None = None,
-    *,
-    plot: atomic.StrPath | None = None,
-    partial: bool = False,
+def collect_sweep(
+    sweep: Folder, out: atomic.StrPath | None, plot: atomic.StrPath | None, partial: bool
 ) -> list[Summary]:
-    """Summarise a sweep, writing each run to the CSV file `out` and a picture to `plot`.
-
-    Returns a dict for each combination: rule, width, height, boundary, density, runs, unsettled,
-    the mean lifetime and final_density of the settled runs, and the mean unsettled_density of the
-    others at the last generation, which is also the final_density if none settled. Each mean has
-    its standard error, such as lifetime_error. Missing or damaged chunks raise `ValueError`, unless
-    `partial` is set, which leaves their runs out.
-    """
-    sweep, chart = Folder(folder), None
+    """Write a sweep's table and plot, and return a summary of each combination."""
+    chart = None
     sweep.protect(out, plot)
     if out is not None:
         output.check_table(out)
