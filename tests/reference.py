@@ -144,6 +144,43 @@ def moved(world, down, across):
     return {(r + down, c + across) for r, c in world}
 
 
+def cornered(world):
+    """The same world, with its top row and its left column at 0."""
+    return moved(world, *(-min(axis) for axis in zip(*world, strict=True)))
+
+
+def cycle(world, rule=LIFE):
+    """The generations of one period of a world that comes back, perhaps elsewhere."""
+    worlds = [world]
+    while cornered(world := next_world(world, rule)) != cornered(worlds[0]):
+        worlds.append(world)
+    return worlds
+
+
+def apgcode(world, rule=LIFE):
+    """Catagolue's name for a small world that comes back, under an isotropic rule."""
+    worlds, bodies, digits = cycle(world, rule), [], "0123456789abcdefghijklmnopqrstuvwxyz"
+    for phase, swap, down, across in itertools.product(worlds, (1, -1), (1, -1), (1, -1)):
+        cells = cornered({(down * r, across * c)[::swap] for r, c in phase})
+        strips = [
+            "".join(
+                digits[sum(((top + n, column) in cells) << n for n in range(5))]
+                for column in range(max(c for _, c in cells) + 1)
+            ).rstrip("0")
+            for top in range(0, max(cells)[0] + 1, 5)
+        ]
+        body = "z".join(strips)
+        for run in range(39, 1, -1):
+            body = re.sub(
+                f"(?<!y)0{{{run}}}", {2: "w", 3: "x"}.get(run, "y" + digits[run - 4]), body
+            )
+        bodies.append(body)
+    kind = "s" if len(worlds) == 1 else "p"
+    kind = kind if next_world(worlds[-1], rule) == world else "q"
+    body = min(bodies, key=lambda body: (len(body), body))
+    return f"x{kind}{len(world) if kind == 's' else len(worlds)}_{body}"
+
+
 GLIDER = picture(".O. ..O OOO")
 R_PENTOMINO = picture(".OO OO. .O.")
 ACORN = picture(".O..... ...O... OO..OOO")

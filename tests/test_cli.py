@@ -132,6 +132,8 @@ with numba.core.event.install_recorder("numba:run_pass") as passes:
     fastlife.loads("b2o$2o$bo!").step(10**9)
     fastlife.Board.random((9, 9)).save("b.pbm")
     fastlife.load("b.pbm").save("b.png")
+    fastlife.census(9, seed="fastlife_", first=21530, threads=1)
+    fastlife.pattern("acorn").analyse()
 print(len(passes.buffer))
 """
     assert execute([sys.executable, "-c", script]).stdout.strip() == "0"

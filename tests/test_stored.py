@@ -84,6 +84,17 @@ def test_a_version_2_sweep_collects_and_resumes(cli, here, stored):
     assert (here / "first.csv").read_bytes() == (here / "second.csv").read_bytes() == expected
 
 
+def test_a_version_1_census_collects_resumes_and_grows(cli, here, stored):
+    flags = "--seed fastlife_ --first 21532 --out census-v1"
+    cli("collect census-v1 -o first.csv")
+    for chunk in sorted(here.glob("census-v1/chunks/*"))[::2]:
+        chunk.unlink()
+    assert "already there  0" not in cli(f"census --soups 6 {flags} -o second.csv")
+    for name in ("first.csv", "second.csv"):
+        assert (here / name).read_bytes() == (DATA / "census-v1.csv").read_bytes()
+    assert "already there  6" in cli(f"census --soups 9 {flags}")
+
+
 def test_a_later_version_is_refused_by_number(here):
     (here / "c.pbm").write_bytes(
         (DATA / "checkpoint-v1.pbm").read_bytes().replace(b"life 1", b"life 9")

@@ -8,7 +8,7 @@ from fastlife._convert import apgcodes
 from fastlife._jobs.figures import Figure
 
 _ACROSS, _COMMONEST, _RAREST = 10, 60, 40
-_LONGEST_LABEL, _LEAST_SIDE = 18, 9
+_LONGEST_LABEL, _LEAST_SIDE = 22, 9
 
 
 class Sheet(Figure):
@@ -31,7 +31,7 @@ class Sheet(Figure):
             axes.pcolormesh(square[::-1], cmap="binary", edgecolors="0.9", linewidth=4 / side)
             label = row["name"] or row["apgcode"]
             label = label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
-            axes.set_title(f"{label}\n{row['count']:,}", fontsize=7)
+            axes.set_title(f"{label}\n{row['count']:,}", fontsize=6.5)
             axes.set_aspect("equal")
             axes.set_axis_off()
         self.write()

@@ -50,11 +50,11 @@ def show(found: Census) -> None:
 
 
 def _section(title: str, rows: list[dict[str, Any]]) -> None:
-    table = [("count", "frequency", "apgcode", "name", "seeds")]
+    table = [("count", "frequency", "name", "seeds", "apgcode")]
     for row in rows:
         share = "" if row["frequency"] is None else f"{100 * row['frequency']:.4g}%"
         seeds = " ".join(row["samples"][:_SEEDS])
-        table.append((f"{row['count']:,}", share, row["apgcode"], row["name"] or "", seeds))
+        table.append((f"{row['count']:,}", share, row["name"] or "", seeds, row["apgcode"]))
     if rows:
         print(f"\n{title}:")
         terminal.show_table(table)

@@ -47,7 +47,7 @@ def _file(arguments: Namespace) -> dict[str, Any]:
     pattern = content.blueprint._replace(rule=LIFE).build()
     facts = {
         "format": content.format + " checkpoint" * bool(content.run),
-        "rule": content.blueprint.rule,
+        "rule": str(content.blueprint.rule),
         "size": describe_size(pattern),
         "initial_population" if arguments.analyse else "population": pattern.count(),
         "generation": pattern.generation,

@@ -98,7 +98,7 @@ def parameters(design: Design) -> dict[str, object]:
         "rules": _some(design.rules),
         "runs": f"{design.runs} of each",
         "seed": design.seed,
-        "boundary": design.edges,
+        "boundary": str(design.edges),
         "max generations": design.max_generations,
     }
 

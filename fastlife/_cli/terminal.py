@@ -10,7 +10,6 @@ from fastlife._files import pictures
 from fastlife._model.figures import brief
 from fastlife._patterns.pattern import Pattern
 
-_WIDEST_COLUMN = 40
 _HALVES = " ▀▄█"
 _PLAIN_HALVES = " '.:"
 
@@ -23,11 +22,8 @@ def show(facts: Mapping[str, object]) -> None:
 
 
 def show_table(rows: Sequence[Sequence[str]]) -> None:
-    """Print some rows in columns. A cell that is far too long pushes the rest of its row along."""
-    widths = [
-        max(len(cell) for cell in column if len(cell) <= _WIDEST_COLUMN)
-        for column in zip(*rows, strict=True)
-    ]
+    """Print some rows in columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for cells in rows:
         print("  ".join(map(str.ljust, cells, widths)).rstrip())
 
