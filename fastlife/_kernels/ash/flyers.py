@@ -76,7 +76,7 @@ def _paint(f: Field, cells: Ints, alive: bool) -> bool:
         ):
             f.counters[field.SPILT] = True
             return False
-        field.paint(f, row, column, alive)
+        field.paint(f, row, column, 1, alive)
     return True
 
 

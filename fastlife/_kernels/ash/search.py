@@ -11,7 +11,15 @@ import numpy as np
 
 from fastlife._kernels import tuning
 from fastlife._kernels.infinite import field
-from fastlife._kernels.infinite.field import ROUND, SIDE, SPILT, USED, VISITS, Field, run_field
+from fastlife._kernels.infinite.field import (
+    CLOCK,
+    SIDE,
+    SPILT,
+    USED,
+    VISITS,
+    Field,
+    run_field,
+)
 from fastlife._kernels.machine.jit import helper, inline, monotyped
 from fastlife._kernels.machine.vector import lowest_bit, peek, poke
 from fastlife._model.aliases import Bytes, Ints, Words
@@ -86,7 +94,7 @@ def _sow(w: Workshop, message: Bytes, images: Ints, number: int) -> None:
             for cell in images[32 * n + 31 - lowest_bit(bits)]:
                 if cell != NO_CELL:
                     row, column = place(_MIDDLE + cell)
-                    field.paint(w.field, row, column, True)
+                    field.paint(w.field, row, column, 1, True)
             bits &= bits - 1
 
 
@@ -153,11 +161,13 @@ def _settle(w: Workshop, rule: Words) -> int:
             until = _PATROL * (patrol + 1)
             for n in range(flying):
                 until = min(until, w.flyers[n, DUE])
-            run_field(rule, f, (until - now) // ROUND)
+            run_field(rule, f, until, _MOST_VISITS)
+            if f.counters[CLOCK] < until or field.awake(f) > _MOST_AWAKE:
+                return -1
             now, flying = until, flyers.check(f, c, w.flyers, flying, until, rule)
             if not field.awake(f) and not failures:
                 break
-        if f.counters[SPILT] or f.counters[VISITS] > _MOST_VISITS or field.awake(f) > _MOST_AWAKE:
+        if f.counters[SPILT]:
             break
         w.populations[patrol] = 0
         for n in range(field.awake(f)):

@@ -102,6 +102,11 @@ def is_slow(table: Words, loop: int) -> bool:
     return bool(table[KIND] == GENERAL and not table[loop])
 
 
+def slowness(rule: Rule, loop: int) -> int:
+    """As `weight`, for one rule in one loop, which may have its own gates by now."""
+    return tuning.GENERAL_WEIGHT if is_slow(rule_table(rule), loop) else 1
+
+
 def weight(rules: Sequence[Rule]) -> int:
     """How many times as long as Life's to take a generation to be, in pacing a long call."""
     return 1 if max(rules).is_life_like else tuning.GENERAL_WEIGHT

@@ -51,7 +51,7 @@ _USE, _KIND, _NOTES = 2, 3, 4
 _USED, _RIM = 1, 2
 # The counters, after the length of each queue. `SPILT` says that the rim has been entered, and the
 # plots that have been used lie within a box, ends included.
-USED, SPILT, VISITS, TOP, LEFT, BOTTOM, RIGHT, WIDTH = range(2, 10)
+CLOCK, USED, SPILT, VISITS, TOP, LEFT, BOTTOM, RIGHT, WIDTH = range(2, 11)
 _FAR = 1 << 32
 
 
@@ -72,7 +72,7 @@ def new_field(height: int, width: int) -> Field:
     notes[..., _USE], notes[RIM:-RIM, RIM:-RIM, _USE] = _RIM, 0
     notes[..., _KIND] = np.arange(height, dtype=np.int64)[:, None] % 8
     lists = np.empty((3, plots + 1), np.int32)
-    counters = np.array([0, 0, 0, 0, 0, _FAR, _FAR, 0, 0, width], np.int64)
+    counters = np.array([0, 0, 0, 0, 0, 0, _FAR, _FAR, 0, 0, width], np.int64)
     return Field(aligned(32 * plots), notes.ravel(), lists[:2].ravel(), lists[2], counters, _MASKS)
 
 
@@ -174,13 +174,17 @@ def _sweep(circuit: Circuit, f: Field, copy: int) -> None:
 
 
 @per_circuit(loops.FIELD)
-def run_field(circuit: Circuit, f: Field, rounds: int) -> None:
-    """Do so many rounds, or stop short once all sleep or the rim has been entered."""
-    for _ in range(rounds):
-        if not f.counters[ODD] or f.counters[SPILT]:
+def run_field(circuit: Circuit, f: Field, until: int, visits: int) -> None:
+    """Do the rounds up to a generation, or until so many visits have been made."""
+    while (
+        f.counters[CLOCK] + ROUND <= until and f.counters[VISITS] < visits and not f.counters[SPILT]
+    ):
+        if not awake(f):
+            f.counters[CLOCK] = until // ROUND * ROUND
             break
         _sweep(circuit, f, ODD)
         _sweep(circuit, f, EVEN)
+        f.counters[CLOCK] += ROUND
 
 
 @inline
@@ -230,7 +234,7 @@ def has_cells(f: Field, plot: int) -> bool:
 
 
 @helper
-def note_edit(f: Field, plot: int) -> None:
+def _note_edit(f: Field, plot: int) -> None:
     """Wake all that can see a plot, and the plot itself, which no longer follows from those."""
     _use(f, plot)
     f.counters[EVEN] = _queue(f, plot, EVEN, f.counters[EVEN], 1)
@@ -239,14 +243,13 @@ def note_edit(f: Field, plot: int) -> None:
 
 
 @inline
-def paint(f: Field, row: int, column: int, alive: bool) -> None:
-    """Set one cell."""
-    width, half = f.counters[WIDTH], peek(_HALVES, row & 31)
-    plot = row // SIDE * width + column // SIDE
-    at, bit = 32 * plot + (half >> 1), 1 << (32 * (half & 1) + 2 + column % SIDE)
-    poke(f.words, at, peek(f.words, at) & ~bit | bit * alive)
-    if not peek(f.notes, _NOTES * plot + EVEN):
-        note_edit(f, plot)
+def paint(f: Field, row: int, column: int, cells: int, alive: bool) -> None:
+    """Set some cells of a row: the bits of a word, from a column on, as far as that plot goes."""
+    half, plot = peek(_HALVES, row & 31), row // SIDE * f.counters[WIDTH] + column // SIDE
+    at, bits = 32 * plot + (half >> 1), (cells << column % SIDE & _CELLS) << 32 * (half & 1) + 2
+    poke(f.words, at, peek(f.words, at) & ~bits | bits * alive)
+    if bits and not peek(f.notes, _NOTES * plot + EVEN):
+        _note_edit(f, plot)
 
 
 @helper

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastlife._kernels import tuning
 from fastlife._kernels.circuits import loops
-from fastlife._kernels.circuits.tables import rule_table
+from fastlife._kernels.circuits.tables import rule_table, slowness
 from fastlife._kernels.machine.vector import aligned
 from fastlife._model.aliases import Box
 from fastlife._model.rule import Rule
@@ -70,10 +70,12 @@ class HashLife:
     def _carry_on(self, effort: int) -> bool:
         """Work on the jump, and say whether it is done."""
         arena, status, frames = self.arena, self._status, self.arena.pinned
-        blocks, status[jumps.COST] = int(status[jumps.COST]) // tuning.BLOCK_COST, 0  # last time
-        rule = rule_table(self.rule, loops.BLOCKS, 16 * 64 * 64 * blocks)
+        status[jumps.COST], rule = 0, rule_table(self.rule)
+        effort //= slowness(self.rule, loops.BLOCKS)
         done = jumps.run(arena.store, frames, self._progress, status, effort, self._block, rule)
-        self.cost += int(status[jumps.COST])
+        cost = int(status[jumps.COST])
+        self.cost += cost
+        rule_table(self.rule, loops.BLOCKS, 16 * 64 * 64 * cost // tuning.BLOCK_COST)
         frames[: jumps.FRAME * status[jumps.LEVEL]] = 0  # these are finished with
         if done:
             top = int(status[jumps.TOP])

@@ -96,7 +96,8 @@ class Pilot:
         """A copy of the plane in tiles, and the generations, at least one, that it has run."""
         tiles, done = self._as_tiles(self.engine), 0
         while not done:
-            done = tiles.advance(min(generations, tuning.TILE_TRIAL), limit)
+            effort = max(tuning.TILE_TRIAL * tiles.price, tuning.STAKE * self.engine.cost)
+            done = tiles.advance(generations, limit, min(effort, tuning.EFFORT))
         return tiles, done
 
     def _use_hashlife(self, hashlife: HashLife, stake: float = 0) -> None:
@@ -163,12 +164,13 @@ class Pilot:
         """Try the tiles for a moment, and keep them if they are cheaper."""
         spent, moving_cost = self.engine.cost, self._moving_cost()
         self._next_try = 2 * spent
-        if spent < moving_cost or self._jump_price < self._tile_price / tuning.CLEAR_WIN:
+        patience = tuning.CLEAR_WIN if self._jump_price < self._tile_price else 1
+        if spent < patience * moving_cost or self._jump_price < self._tile_price / tuning.CLEAR_WIN:
             self._tile_price /= 2  # it may have fallen since it was measured
             return 0
         with contextlib.suppress(MemoryError):
             tiles, done = self._trial_of_tiles(generations, limit)
-            self._tile_price = tiles.awake * tuning.TILE_COST
+            self._tile_price = tiles.price
             if self._tile_price < self._jump_price and spent > self._stake(generations):
                 self.engine, self._next_try = tiles, spent / tuning.STAKE / 2
                 return done

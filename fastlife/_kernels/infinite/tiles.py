@@ -1,14 +1,16 @@
 """The tile engine: an infinite plane as a `pool` of blocks, good for chaotic patterns.
 
 Empty sleepers are freed whenever the pool fills up. Positions are 64-bit offsets from an origin,
-which is a Python int.
+which is a Python int. A long run on one thread is a `sprint`, for as long as that is cheaper.
 """
+
+import math
 
 import numpy as np
 
 from fastlife._kernels import tuning
 from fastlife._kernels.circuits import loops
-from fastlife._kernels.circuits.tables import rule_table
+from fastlife._kernels.circuits.tables import rule_table, slowness
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.threads import thread_count
 from fastlife._kernels.sleep import AWAKE, CLOCK, WORK
@@ -22,9 +24,11 @@ from fastlife._model.figures import brief, format_bytes
 from fastlife._model.rule import Rule
 
 from .blocks import NO_BLOCKS, PLACES, Blocks, Key, clip, erase
+from .field import PLOT_BYTES
 from .pool import (
     FULL,
     TILES,
+    Pool,
     arrays_of,
     find_tiles,
     new_pool,
@@ -35,6 +39,7 @@ from .pool import (
 )
 from .quadtree import editing
 from .quadtree.frozen import Tree
+from .sprint import Sprint, plots_for
 
 REACH = 1 << 62  # the farthest a tile may be placed from the origin, in tiles
 _FOREVER = 1 << 60  # generations that only a plane which is all asleep can reach
@@ -54,39 +59,82 @@ class Tiles:
         self.rule, self.budget = rule, budget
         self.cost = 0.0
         self._origin: Key = (0, 0)
-        self._pool = new_pool(1)
-        self._pool.counters[FULL] = True
+        self._resting = new_pool(1)
+        self._resting.counters[FULL] = True
+        self._sprint: Sprint | None = None
+        self._next_sprint = 0.0  # the cost before which none is tried
 
     @property
-    def awake(self) -> int:
-        """How many tiles the next generation will step."""
-        return int(self._pool.roster.counters[AWAKE])
+    def _pool(self) -> Pool:
+        """The tiles, brought up to date."""
+        if self._sprint:
+            self._rebuild(*self._sprint.tiles())
+        return self._resting
+
+    @property
+    def _awake(self) -> int:
+        return int(self._resting.roster.counters[AWAKE])
+
+    @property
+    def price(self) -> float:
+        """What the next generation will cost."""
+        return self._sprint.price if self._sprint else self._awake * tuning.TILE_COST
 
     @property
     def block_count(self) -> int:
-        """An upper bound on the blocks that have cells."""
-        return int(self._pool.counters[TILES]) - 1
+        """About how many blocks have cells; no fewer, except during a sprint."""
+        return int(self._resting.counters[TILES]) - 1
+
+    def _threads(self, limit: int | None) -> int:
+        return thread_count(limit, self._awake // tuning.TILES_PER_THREAD)
 
     def advance(self, generations: int, limit: int | None, effort: float = tuning.EFFORT) -> int:
+        if done := self._advance_sprinting(generations, limit, effort):
+            return done
         if self._pool.counters[FULL]:
             stuck = self._pool.roster.counters[CLOCK] < 2  # freeing tiles did not help last time
             least = 2 * len(self._pool.positions) * stuck
             self._rebuild(*self._read(self._tiles_in(None)), least)
-        counters = self._pool.roster.counters
-        work, threads = (
-            int(counters[WORK]),
-            thread_count(limit, self.awake // tuning.TILES_PER_THREAD),
-        )
+        counters, effort = self._pool.roster.counters, effort / slowness(self.rule, loops.TILES)
+        work, steps = int(counters[WORK]), int(effort / tuning.TILE_COST) + 1
         most = min(generations, _FOREVER + (generations & 1))
-        steps = int(effort / tuning.TILE_COST) + 1
-        done = step_pool(threads, self._pool, most, steps, self._table(most, steps))
+        done = step_pool(self._threads(limit), self._pool, most, steps, self._table(most, steps))
         self.cost += (int(counters[WORK]) - work) * tuning.TILE_COST
         return generations if done == most else done
+
+    def _advance_sprinting(self, generations: int, limit: int | None, effort: float) -> int:
+        if not self._sprint and generations >= tuning.SHORTEST_SPRINT:
+            self._consider_sprint(generations, effort)
+        if not self._sprint:
+            return 0
+        done, cost = self._sprint.advance(generations, effort)
+        self.cost += cost
+        self._sprint.credit += min(
+            done, _FOREVER
+        ) * self._awake * tuning.TILE_COST - cost * self._threads(limit)
+        if self._sprint.is_over or self._sprint.credit < 0:
+            self._rebuild(*self._sprint.tiles())
+        return done
+
+    def _consider_sprint(self, generations: int, effort: float) -> None:
+        """Start one if it fits, and if the run is long enough to repay moving there and back."""
+        affordable = min(
+            self.price * min(generations, _FOREVER) / tuning.SPRINT_PATIENCE, effort + self.cost
+        )
+        moving = tuning.SWITCH_COST + self.block_count * tuning.MOVE_COST
+        if self.cost < self._next_sprint or moving > affordable:
+            return
+        positions, rows = self._read(self._tiles_in(None))
+        plots = math.prod(plots_for(positions, generations)) if len(rows) else 0
+        self._next_sprint = self.cost + tuning.SPRINT_PATIENCE * moving
+        fits = plots * (PLOT_BYTES + TILE_BYTES) <= self.budget  # whatever it then becomes
+        if 0 < plots <= tuning.MOST_PLOTS and fits and plots * tuning.PLOT_COST < affordable:
+            self._sprint = Sprint(self.rule, positions, rows, generations, 2 * moving)
 
     def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
         """As `advance`, by whole intervals. Returns 0 if those are long, or there is no room."""
         pool, counters = self._pool, self._pool.roster.counters
-        cost = (self.awake + 1) * tuning.TILE_COST / tuning.EFFORT * tuning.UPDATES_PER_CALL
+        cost = (self._awake + 1) * tuning.TILE_COST / tuning.EFFORT * tuning.UPDATES_PER_CALL
         if pool.counters[FULL] or not tuning.is_short(tally.every, cost):
             return 0
         batch = tally.whole(tuning.pace(int(cost), generations))
@@ -94,7 +142,7 @@ class Tiles:
         if watch.fresh:
             tally.ledger, tally.seen[:] = new_ledger(len(pool.positions), self.block_count + 1), 0
         work, steps = int(counters[WORK]), int(tuning.EFFORT / tuning.TILE_COST)
-        threads = thread_count(limit, self.awake // tuning.TILES_PER_THREAD)
+        threads = self._threads(limit)
         done = watch_pool(threads, pool, tally.ledger, watch, steps, self._table(batch, steps))
         tally.close(done)
         self.cost += (int(counters[WORK]) - work) * tuning.TILE_COST
@@ -106,7 +154,7 @@ class Tiles:
         return done
 
     def _table(self, generations: int, steps: int) -> Words:
-        return rule_table(self.rule, loops.TILES, 64 * 64 * min(generations * self.awake, steps))
+        return rule_table(self.rule, loops.TILES, 64 * 64 * min(generations * self._awake, steps))
 
     def _rebuild(self, positions: Ints, rows: Words, least: int = 0) -> None:
         """Start again from these cells alone, with room to grow."""
@@ -117,7 +165,7 @@ class Tiles:
             pool = new_pool(capacity)
             overwrite(pool, positions, rows)
             if not pool.counters[FULL] and pool.counters[TILES] < 0.9 * capacity:
-                self._pool = pool
+                self._resting, self._sprint = pool, None
                 return
             if capacity == most:
                 break
@@ -130,7 +178,7 @@ class Tiles:
         return MemoryError(f"{count} tiles and their surroundings exceed max_memory, {budget}")
 
     def _tiles_in(self, box: Box | None) -> Ints:
-        tiles = np.arange(1, self.block_count + 1, dtype=np.int64)
+        tiles = np.arange(1, self._pool.counters[TILES], dtype=np.int64)
         if box is None:
             return tiles
         y, x = self._origin
@@ -191,13 +239,13 @@ class Tiles:
 
     def copy(self) -> "Tiles":
         twin = Tiles(self.rule, self.budget)
-        twin._origin, twin._pool = self._origin, new_pool(len(self._pool.positions))
+        twin._origin, twin._resting = self._origin, new_pool(len(self._pool.positions))
         for new, old in zip(arrays_of(twin._pool), arrays_of(self._pool), strict=True):
             np.copyto(new, old)
         return twin
 
     def _survey(self) -> Ints:
-        found = np.empty((self.block_count + 1, 3), np.int64)
+        found = np.empty((self._pool.counters[TILES], 3), np.int64)
         survey(self._pool, found)
         return found
 
