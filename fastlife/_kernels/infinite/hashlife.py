@@ -30,7 +30,7 @@ class HashLife:
     def __init__(self, rule: Rule, arena: Arena) -> None:
         self.rule, self.arena = rule, arena
         self.cost = 0.0
-        self._block = aligned(64)
+        self._block = aligned(128)
         self._status = np.zeros(jumps.STATUS, np.int64)
         self._progress = np.zeros((0, jumps.PROGRESS), np.int64)
         self._jump = self._tagged_jump = 0  # the one under way, and the one that tags refer to

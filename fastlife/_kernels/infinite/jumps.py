@@ -13,6 +13,8 @@ The recursion keeps its own stack, a frame for each level, so it can stop at any
 or for more room, and carry on later. The frames are the roots for collection.
 """
 
+import numpy as np
+from fastlife._kernels.machine.vector import LANES, load, store, splat, has_any
 from fastlife._kernels import tuning
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import Circuit
@@ -53,10 +55,23 @@ TURN, IS_FULL, JUMP_BIT, PROGRESS = range(4)
 UNOPENED = -1
 
 
+_INNER = np.zeros(64, np.uint64)  # the cells that are still right after two generations
+_INNER[PLACES[2:-2]] = 2**62 - 4
+
+
 @per_circuit(loops.BLOCKS)
 def _step_alone(circuit: Circuit, block: Words, generations: int) -> None:
-    for _ in range(generations):
+    """Step the first 64 words, keeping a copy in the next. Ash is done after two generations."""
+    for at in range(0, 64, LANES):
+        store(block, 64 + at, load(block, at))
+    for done in range(1, generations + 1):
         step_alone(circuit, block, 64)
+        if done == 2 and generations & 1 == 0:
+            changed = splat(0)
+            for at in range(0, 64, LANES):
+                changed |= (load(block, at) ^ load(block, 64 + at)) & load(_INNER, at)
+            if not has_any(changed):
+                break
 
 
 @helper
