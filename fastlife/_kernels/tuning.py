@@ -143,7 +143,8 @@ LEAST_EFFORT = 1e6  # for HashLife, however little of its stake is left
 TILE_TRIAL = 16  # generations
 CLEAR_WIN = 8  # HashLife is this much cheaper, so the tiles are not even tried
 STAKE = 0.05  # the part of the expected cost of tiles that `auto` bets on HashLife
-GRACE, YOUNG_BLOCKS = 20e6, 256  # more for small patterns, which often have yet to grow
+# More for patterns that began small and are not yet large, which often have yet to grow.
+GRACE, SEED_BLOCKS, YOUNG_BLOCKS = 20e6, 48, 256
 
 # The soup search. Work is counted in visits to plots.
 SEARCH_VISITS, SOUP_VISITS = 1 << 18, 400  # between two returns to Python; and a soup's own cost

@@ -14,13 +14,22 @@ or for more room, and carry on later. The frames are the roots for collection.
 """
 
 import numpy as np
-from fastlife._kernels.machine.vector import LANES, load, store, splat, has_any
+
 from fastlife._kernels import tuning
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import Circuit
 from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.jit import helper, inline, kernel
-from fastlife._kernels.machine.vector import peek, poke, shift_down
+from fastlife._kernels.machine.vector import (
+    LANES,
+    has_any,
+    load,
+    peek,
+    poke,
+    shift_down,
+    splat,
+    store,
+)
 from fastlife._model.aliases import Ints, Words
 
 from .blocks import PLACES, step_alone

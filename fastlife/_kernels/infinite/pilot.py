@@ -38,6 +38,7 @@ class Pilot:
         self._tile_price = self._jump_price = 0.0
         self._patience = 0.0  # what HashLife spends before tiles that ran out of room try again
         self._jump, self._jump_began = tuning.FIRST_JUMP, 0.0
+        self._began_small: bool | None = None  # when the tiles first ran
         if mode == "hashlife":
             self.engine = HashLife(rule, Arena(budget))
 
@@ -110,11 +111,13 @@ class Pilot:
     def _stake(self, generations: int, past: float = 0) -> float:
         """What HashLife may spend on trial, with so many generations to go."""
         expected = past + self._tile_price * min(generations, _ASTRONOMIC)
-        young = self.engine.block_count < tuning.YOUNG_BLOCKS
-        return tuning.STAKE * expected + young * min(expected / 2, tuning.GRACE)
+        young = self._began_small and self.engine.block_count < tuning.YOUNG_BLOCKS
+        return tuning.STAKE * expected + bool(young) * min(expected / 2, tuning.GRACE)
 
     def _run_tiles(self, generations: int, limit: int | None) -> int:
         tiles, before, done = self.engine, self.engine.cost, 0
+        if self._began_small is None:
+            self._began_small = tiles.block_count < tuning.SEED_BLOCKS
         try:
             done = tiles.advance(
                 generations, limit, min(tuning.EFFORT, before + tuning.SWITCH_COST)
