@@ -258,6 +258,12 @@ def lowest_bit(builder: Any, word: Any) -> Any:
     return builder.cttz(word, cgutils.false_bit)
 
 
+@primitive(types.int64, types.int64)
+def leading_zeros(builder: Any, word: Any) -> Any:
+    """How many zeros lie above a word's highest set bit."""
+    return builder.ctlz(word, cgutils.false_bit)
+
+
 @primitive(types.int64, types.int64, types.int64)
 def shift_down(builder: Any, word: Any, count: Any) -> Any:
     """A word shifted right with zeros coming in."""

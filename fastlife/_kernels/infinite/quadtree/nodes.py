@@ -16,14 +16,22 @@ from numpy.typing import NDArray
 
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import helper, inline, kernel
-from fastlife._kernels.machine.vector import aligned, multiply, peek, poke, prefetch, shift_down
+from fastlife._kernels.machine.vector import (
+    aligned,
+    leading_zeros,
+    multiply,
+    peek,
+    poke,
+    prefetch,
+    shift_down,
+)
 from fastlife._model.aliases import Ints, Words
 
 Ids = NDArray[np.int32]
 Quarters = tuple[int, int, int, int]  # north-west, north-east, south-west, south-east
 
 LEAF_LEVEL, BLOCK_LEVEL, MAX_LEVEL = 5, 6, 4096
-RECORD_BYTES = 32 + 8 + 4  # itself, a table slot, and a forwarding address during collection
+RECORD_BYTES = 32 + 4 + 4  # itself, a table slot, and a forwarding address during collection
 MAX_RECORDS = 2**31 - 64
 
 # A node's fields after its quarters: its two remembered futures (see `jumps`), and a tag that
@@ -35,11 +43,11 @@ USED, ENTRIES = 0, 1  # the counters
 
 
 class Store(NamedTuple):
-    """The arrays. A table entry is 32 bits of hash above 32 bits of name, or 0."""
+    """The arrays. A table entry is a name above as many bits of its hash as fit, or 0."""
 
     fields: Ids
     words: Words  # the same memory, two rows of a leaf to a word
-    table: Ints
+    table: Ids
     counters: Ints
 
 
@@ -48,7 +56,7 @@ def new_store(records: int) -> Store:
     words = aligned(4 * records, zeroed=False)
     words[:16] = 0
     counters = np.array([4, 0], np.int64)
-    return Store(words.view(np.int32), words, np.zeros(records, np.int64), counters)
+    return Store(words.view(np.int32), words, np.zeros(records, np.int32), counters)
 
 
 def grown(old: Store, records: int) -> Store:
@@ -56,7 +64,7 @@ def grown(old: Store, records: int) -> Store:
     new = new_store(records)
     used = 4 * old.counters[USED]
     new.words[:used], new.counters[:] = old.words[:used], old.counters
-    _rehash(old.table, new.table)
+    _rehash(old.table, new, np.zeros(old.counters[USED], np.int32))
     return new
 
 
@@ -85,30 +93,35 @@ def inner(s: Store, q: Quarters) -> Quarters:
 
 
 @inline
-def _home(table: Ints, hashed: int) -> int:
+def _home(table: Ids, hashed: int) -> int:
     return shift_down(shift_down(hashed, 32) * table.size, 32)
 
 
 @inline
-def _after(table: Ints, slot: int) -> int:
+def _after(table: Ids, slot: int) -> int:
     return slot + 1 if slot + 1 < table.size else 0
 
 
 @inline
-def _entry(hashed: int, name: int) -> int:
-    return hashed >> 32 << 32 | name & 0xFFFFFFFF
+def _spare_bits(table: Ids) -> int:
+    return leading_zeros(table.size) - 33
 
 
 @inline
-def _candidate(table: Ints, slot: int, hashed: int) -> int:
+def _entry(table: Ids, hashed: int, name: int) -> int:
+    return name << _spare_bits(table) | hashed & (1 << _spare_bits(table)) - 1
+
+
+@inline
+def _candidate(table: Ids, slot: int, hashed: int) -> int:
     """The name in a slot, if its hash matches, and otherwise 0."""
-    entry = peek(table, slot)
-    return 0 if (entry ^ hashed) >> 32 else entry << 32 >> 32
+    name = peek(table, slot) >> _spare_bits(table)
+    return name if _entry(table, hashed, name) == peek(table, slot) else 0
 
 
 @inline
 def _halves(q: Quarters) -> tuple[int, int]:
-    return _entry(q[1] << 32, q[0]), _entry(q[3] << 32, q[2])
+    return q[1] << 32 | q[0] & 0xFFFFFFFF, q[3] << 32 | q[2] & 0xFFFFFFFF
 
 
 @inline
@@ -133,7 +146,7 @@ def expect(s: Store, q: Quarters) -> None:
 
 
 @helper
-def _join(fields: Ids, words: Words, table: Ints, counters: Ints, q: Quarters) -> int:
+def _join(fields: Ids, words: Words, table: Ids, counters: Ints, q: Quarters) -> int:
     hashed, (north, south) = _hash_node(q), _halves(q)
     slot = _home(table, hashed)
     while peek(table, slot):
@@ -144,7 +157,7 @@ def _join(fields: Ids, words: Words, table: Ints, counters: Ints, q: Quarters) -
     node = counters[USED]
     counters[USED] += 1
     counters[ENTRIES] += 1
-    poke(table, slot, _entry(hashed, node))
+    poke(table, slot, _entry(table, hashed, node))
     poke(words, 4 * node, north)
     poke(words, 4 * node + 1, south)
     poke(fields, FIELDS * node + FULL, UNKNOWN)
@@ -188,7 +201,7 @@ def adopt(s: Store) -> int:
     leaf = -next_leaf(s)
     s.counters[USED] += 4
     s.counters[ENTRIES] += 1
-    poke(s.table, slot, _entry(hashed, leaf))
+    poke(s.table, slot, _entry(s.table, hashed, leaf))
     return leaf
 
 
@@ -252,19 +265,27 @@ def tabulate(s: Store, parents: Ids, seen: Ids, table: Ids, found: Ids) -> int:
     return count
 
 
-@inline
-def _insert(table: Ints, entry: int) -> None:
-    slot = _home(table, entry)
-    while peek(table, slot):
-        slot = _after(table, slot)
-    poke(table, slot, entry)
+@helper
+def _enter(s: Store, names: Ids) -> None:
+    """Fill an empty table with those of some names that are not 0."""
+    s.counters[ENTRIES] = 0
+    for n in range(len(names)):
+        name = peek(names, n)
+        if name:
+            hashed = _hash_node(quarters(s, name)) if name > 0 else _hash_leaf(s.words, -4 * name)
+            slot = _home(s.table, hashed)
+            while peek(s.table, slot):
+                slot = _after(s.table, slot)
+            poke(s.table, slot, _entry(s.table, hashed, name))
+            s.counters[ENTRIES] += 1
 
 
 @kernel
-def _rehash(old: Ints, new: Ints) -> None:
-    for entry in old:
-        if entry:
-            _insert(new, entry)
+def _rehash(old: Ids, new: Store, names: Ids) -> None:
+    for slot in range(len(old)):
+        name = peek(old, slot) >> _spare_bits(old)
+        poke(names, abs(name), name)  # so that the records are read in order
+    _enter(new, names)
 
 
 @inline
@@ -298,8 +319,7 @@ def collect(s: Store, roots: Ids, futures: bool, tag: int, moved: Ids, pending: 
         if moved[old]:
             moved[old], used = (used, used + 1) if moved[old] > 0 else (-used, used + 4)
 
-    s.table[:] = 0
-    s.counters[USED], s.counters[ENTRIES] = used, 0
+    s.table[:], s.counters[USED] = 0, used
     for old in range(4, end):
         name = peek(moved, old)
         if name:
@@ -315,8 +335,6 @@ def collect(s: Store, roots: Ids, futures: bool, tag: int, moved: Ids, pending: 
                             poke(s.fields, FIELDS * name + link, moved[abs(target)])
                     elif link == PARTIAL:
                         poke(s.fields, FIELDS * name + TAG, UNTAGGED)
-            hashed = _hash_node(quarters(s, name)) if name > 0 else _hash_leaf(s.words, -4 * name)
-            _insert(s.table, _entry(hashed, name))
-            s.counters[ENTRIES] += 1
+    _enter(s, moved[:end])
     for n in range(len(roots)):
         roots[n] = moved[abs(roots[n])]
