@@ -70,7 +70,7 @@ def bench_pattern(race, scale, peer, name, generations, population):
     rivals = [_lifelib(*case)]
     if peer == "bgolly":
         rivals = _gollies(*case)
-    title, targets = f"Six patterns, against {peer}", (2, 0.8) if peer == "bgolly" else (None, None)
+    title, targets = f"Six patterns, against {peer}", (2, 0.8 if peer == "bgolly" else 1)
     notes = {"mean": (title, targets[0]), "worst": (title, targets[1]), "generations": generations}
     race(_ours(*case), *rivals, table="patterns", case=name, **notes)
 

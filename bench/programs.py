@@ -73,3 +73,9 @@ def lifealg(path: Path, side: int, generations: int) -> tuple[float, int]:
         population, seconds = re.findall(r"Final pop is (\d+) time (\S+)", output)[0]
         results.append((float(seconds), int(population)))
     return min(results)
+
+
+def apgluxe(program: Path, root: str, soups: int) -> tuple[float, dict[str, int]]:
+    """apgluxe's searcher by its own clock, with its count of each object."""
+    seconds, *words = timed_command([program, root, 0, soups])[1].split()
+    return float(seconds), dict(zip(words[::2], map(int, words[1::2]), strict=True))

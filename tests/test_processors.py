@@ -54,6 +54,11 @@ for engine in ("tiles", "hashlife"):
     universe = fastlife.Universe.from_array(cells, engine=engine)
     universe.step(19)
     assert universe.cells() == live_cells(board_after(cells, 19))
+universe = fastlife.Universe.from_array(cells, engine="tiles")
+tuning.SHORTEST_SPRINT, tuning.SPRINT_PATIENCE = 4, 1e-9
+universe.step(16)
+assert universe._pattern.pilot.engine._sprint
+assert universe.cells() == live_cells(board_after(cells, 16))
 tuning.GENERAL_PATIENCE = tuning.LIFE_LIKE_PATIENCE = 0
 for rule in ("B36/S125", "B3/S2-i34q"):
     assert (fastlife.evolve(cells, 14, rule=rule, threads=1) == board_after(cells, 14, rule)).all()

@@ -2,6 +2,7 @@
 
 import pickle
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,9 +13,10 @@ from numpy.testing import assert_array_equal
 import fastlife
 from fastlife import Board, Universe, load
 from fastlife._kernels import tuning
+from fastlife._kernels.infinite import sprint
 from fastlife._kernels.infinite.pilot import Pilot
 
-from .reference import ACORN, GLIDER, R_PENTOMINO, moved, picture, world_after
+from .reference import ACORN, GLIDER, R_PENTOMINO, board_after, moved, picture, world_after
 from .support import live_cells, rules_without_b0, seeds, soup
 
 every_engine = pytest.mark.parametrize("engine", ["tiles", "hashlife", "auto"])
@@ -277,3 +279,33 @@ def test_a_plane_that_only_tiles_can_afford_is_stepped_copied_and_stored(count):
     assert universe._pattern.pilot.engine.name == "tiles"
     for twin in (universe, universe.copy(), pickle.loads(pickle.dumps(universe))):
         check(twin, world_after(world, 1))
+
+
+@settings(max_examples=30)
+@given(seeds, rules_without_b0, st.integers(4, 130), st.integers(-70, 70))
+def test_a_sprint_and_a_look_in_the_middle_of_it(seed, rule, generations, offset):
+    cells = soup((9, 70), seed)
+    universe = Universe.from_array(cells, origin=(offset, -offset), rule=rule, engine="tiles")
+    with mock.patch.multiple(tuning, SHORTEST_SPRINT=4, SPRINT_PATIENCE=1e-9, SWITCH_COST=1e7):
+        tiles = universe._pattern.pilot.engine
+        done = tiles.advance(generations, 1, 2e7)
+        assert tiles._sprint or done > 50  # unless it has come to the edge
+        early = universe.copy()
+        universe.step(generations - done)
+    expected = board_after(np.pad(cells, 130), done, rule)
+    assert early.cells() == live_cells(expected, offset - 130, -offset - 130)
+    expected = board_after(expected, generations - done, rule)
+    assert universe.cells() == live_cells(expected, offset - 130, -offset - 130)
+
+
+def test_long_runs_of_tiles_sprint_and_sleep_with_period_4(spy):
+    sprints = spy(sprint.Sprint, "tiles")
+    universe, expected = (
+        Universe.from_array(soup((300, 300)), engine=e) for e in ("tiles", "hashlife")
+    )
+    for each in (universe, expected):
+        each.step(5001, threads=1)
+    assert universe == expected and sprints
+    molds = Universe(fastlife.pattern("mold").cells(), engine="tiles")
+    molds.step(10**30 + 1)
+    assert molds.cells() == world_after(fastlife.pattern("mold").cells(), 1)
