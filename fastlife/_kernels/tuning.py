@@ -149,8 +149,7 @@ GRACE, SEED_BLOCKS, YOUNG_BLOCKS = 20e6, 48, 256
 # The soup search. Work is counted in visits to plots.
 SEARCH_VISITS, SOUP_VISITS = 1 << 18, 400  # between two returns to Python; and a soup's own cost
 SOUPS_AT_ONCE, HAULS_AHEAD = 2000, 8  # a thread's task, and how many wait for each
-CATALOGUE_ENTRIES = 1 << 16
-SHORTEST_FLIGHT = 8  # generations for which a ship must be safe to be lifted
+CATALOGUE_ENTRIES = 1 << 14
 FAR_PLOTS = 8  # from the middle
 
 # MPI: converting a band between layouts to swap halos, in generations.

@@ -62,6 +62,11 @@ def new_catalogue(entries: int, cells: int, largest: int) -> Catalogue:
     )
 
 
+def forget(c: Catalogue) -> None:
+    """Make a catalogue as new."""
+    c.entries[:], c.table[:], c.counters[:] = 0, 0, (1, 0)
+
+
 def shape_of(c: Catalogue, entry: int) -> Ints:
     """An entry's cells, for Python."""
     return c.cells[c.entries[entry, START] : c.entries[entry, STOP]]

@@ -19,7 +19,8 @@ from .cells import PERIOD, ROW, SHIFT, place, step
 # A flyer is a row: its entry, where its first cell was lifted and when, and when it is next due.
 ENTRY, FIRST, LIFTED, DUE, FLYER = range(5)
 LONGEST = 64  # period
-_SIGHT = 40  # cells
+_SIGHT = 56  # cells
+_SLOWEST = 1 / 8  # that a gap is taken to close
 
 
 @inline
@@ -28,25 +29,30 @@ def _track(c: Catalogue, flyer: Ints, now: int) -> Track:
 
 
 @inline
-def _gap(path: Track, top: int, left: int, bottom: int, right: int) -> float:
-    """From a track to a box of plots."""
-    before = max(top * SIDE - path[2], left * SIDE - path[3])
-    return max(before, max(path[0] - bottom * SIDE, path[1] - right * SIDE) - (SIDE - 1))
+def _soonest(path: Track, top: int, left: int, bottom: int, right: int) -> float:
+    """When anything that spreads from a box of plots could first come near a track."""
+    soonest = 0.0
+    for axis, low, high in ((0, top, bottom), (1, left, right)):
+        before, beyond = low * SIDE - path[axis + 2], path[axis] - (high * SIDE + SIDE - 1)
+        closing = 1 + path[axis + 4] if before > beyond else 1 - path[axis + 4]
+        soonest = max(soonest, (max(before, beyond) - APART) / max(closing, _SLOWEST))
+    return soonest
 
 
 @inline
 def _safe_for(f: Field, path: Track) -> int:
     """For how many generations, in whole rounds, no cell of the field can come near a track."""
     top, left, bottom, right = f.counters[field.TOP : field.RIGHT + 1]
-    gap = _gap(path, top, left, bottom, right)
-    if gap < _SIGHT:
-        gap = float(_SIGHT)
-        top, left = max(top, int(path[0] - gap) // SIDE), max(left, int(path[1] - gap) // SIDE)
-        for y in range(top, min(bottom, int(path[2] + gap) // SIDE) + 1):
+    safe = _soonest(path, top, left, bottom, right)
+    unseen = (_SIGHT - APART) / (1 + max(abs(path[4]), abs(path[5])))
+    if safe < unseen:
+        safe, top = unseen, max(top, int(path[0] - _SIGHT) // SIDE)
+        left = max(left, int(path[1] - _SIGHT) // SIDE)
+        for y in range(top, min(bottom, int(path[2] + _SIGHT) // SIDE) + 1):
             for x in range(left, min(right, int(path[3] + _SIGHT) // SIDE) + 1):
                 if field.has_cells(f, y * f.counters[WIDTH] + x):
-                    gap = min(gap, _gap(path, y, x, y, x))
-    return int((gap - APART) / (1 + max(abs(path[4]), abs(path[5])))) // ROUND * ROUND
+                    safe = min(safe, _soonest(path, y, x, y, x))
+    return int(safe) // ROUND * ROUND
 
 
 @helper
@@ -138,7 +144,7 @@ def lift(
             clear &= not may_meet(path, _track(c, flyers[other], now))
         if clear and _paint(f, cells, False):
             safe = _safe_for(f, path)
-            if safe < tuning.SHORTEST_FLIGHT:
+            if safe <= 0:
                 _paint(f, cells, True)
             else:
                 flyer, count = flyers[count], count + 1

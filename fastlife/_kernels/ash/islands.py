@@ -9,7 +9,7 @@ from fastlife._kernels.machine.vector import peek, poke
 from fastlife._model.aliases import Ints, Words
 
 from .cells import BOTTOM, PERIOD, ROW, SHIFT, TOP, place, step
-from .pieces import Pieces, link, part, scatter, sort
+from .pieces import Pieces, link, link_rows, part, sort
 
 
 @inline
@@ -29,8 +29,7 @@ def find_islands(cells: Ints, fate: Ints, rule: Words, film: Ints, p: Pieces) ->
         for n in range(start, stop):
             poke(film, n, peek(film, n) + frame)
     film = film[:stop]
-    scatter(p, stop)
-    link(p.groups, film, 0, 1)
+    link_rows(p, film, 1)
     link(p.groups, film, ROW, 1)
     for rows in range(-1, 2 if fate[PERIOD] > 1 or fate[SHIFT] else -1):
         link(p.groups, film, frame + rows * ROW, 1)

@@ -29,10 +29,12 @@ def new_pieces(cells: int, *, tracks: bool = True) -> Pieces:
 
 
 @inline
-def scatter(p: Pieces, count: int) -> None:
-    """Start with each cell by itself."""
-    for n in range(count):
-        poke(p.groups, n, n)
+def link_rows(p: Pieces, cells: Ints, reach: int) -> None:
+    """Start with the runs of cells that are within reach of each other along a row."""
+    first = 0
+    for n in range(len(cells)):
+        first = first if peek(cells, n) - peek(cells, max(n - 1, 0)) <= reach else n
+        poke(p.groups, n, first)
 
 
 @inline

@@ -12,7 +12,7 @@ from fastlife._model.aliases import Ints, Words
 
 from .catalogue import APART, Catalogue, Track, look_up, may_meet, study, track
 from .cells import DIES, PERIOD, ROW, SHIFT, place
-from .pieces import Pieces, link, part, scatter, sort, unite
+from .pieces import Pieces, link, link_rows, part, sort, unite
 
 _FIRST_TRY = 4  # generations
 _PAIRS_A_CELL = 8  # comparing so many tracks takes about as long as stepping one cell
@@ -59,8 +59,8 @@ def prove(cells: Ints, rule: Words, longest: int, work: int, c: Catalogue, p: Pi
 
     No piece is followed for much over `longest` generations, nor all for over `work` cells.
     """
-    scatter(p, len(cells))
-    for rows in range(3):
+    link_rows(p, cells, 2)
+    for rows in (1, 2):
         link(p.groups, cells, rows * ROW, 2)
     generations = _FIRST_TRY
     while work > 0:

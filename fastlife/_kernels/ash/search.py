@@ -62,7 +62,7 @@ def new_workshop() -> Workshop:
     entries = tuning.CATALOGUE_ENTRIES
     return Workshop(
         field.new_field(_PLOTS, _PLOTS),
-        new_catalogue(entries, 32 * entries, MOST_CELLS),
+        new_catalogue(entries, 64 * entries, MOST_CELLS),
         new_pieces(MOST_CELLS),
         np.empty((_MOST_FLYERS, flyers.FLYER), np.int64),
         np.empty(MOST_CELLS + _PLOTS**2, np.int64),
