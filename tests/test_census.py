@@ -86,7 +86,7 @@ def test_nothing_depends_on_threads_or_on_what_is_remembered(monkeypatch):
 
 
 def test_a_rule_that_explodes(here):
-    with pytest.warns(RuntimeWarning, match="10 of the first 10"):
+    with pytest.warns(RuntimeWarning, match="nearly all soups"):
         found = census(10, seed="a", rule="B1/S1")
     assert found == (10, {}, {}, {f"a{n}": None for n in range(10)})
     with pytest.raises(ValueError, match="nearly all soups of B1/S1 explode"):

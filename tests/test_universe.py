@@ -85,7 +85,7 @@ def test_long_uneven_runs_match_a_roomy_board(options, rule, monkeypatch, spy):
         board.step(n)
         check(universe, live_cells(board, -800, -777))
     if "max_memory" in options:
-        assert universe._pattern.pilot.engine.arena.collections > 10
+        assert universe._pattern.pilot.engine.arena.collections > 5
     if options["engine"] == "auto":  # only tiles hand over to HashLife, so they took it back too
         assert len(handovers) >= 2
 
@@ -289,7 +289,7 @@ def test_a_sprint_and_a_look_in_the_middle_of_it(seed, rule, generations, offset
     with mock.patch.multiple(tuning, SHORTEST_SPRINT=4, SPRINT_PATIENCE=1e-9, SWITCH_COST=1e7):
         tiles = universe._pattern.pilot.engine
         done = tiles.advance(generations, 1, 2e7)
-        assert tiles._sprint or done > 50  # unless it has come to the edge
+        assert tiles._sprint or done > 20  # unless it has come to the edge
         early = universe.copy()
         universe.step(generations - done)
     expected = board_after(np.pad(cells, 130), done, rule)

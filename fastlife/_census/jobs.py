@@ -21,8 +21,8 @@ from .crew import Crew
 from .design import Chunk, Design, chunks_of
 from .folder import Folder
 
-# A rule is hopeless if, of so many soups, under so many settle. So small a census is done anyway.
-_TRIAL, _FEWEST_SETTLED, _ALWAYS_DONE = 32, 3, 100
+# A rule is hopeless if under two of its first soups settle. A small census is done even so.
+_TRIAL, _ALWAYS_DONE = 24, 100
 
 
 class Census(NamedTuple):
@@ -81,19 +81,18 @@ class Job:
         self.searched = 0  # by this process
 
     def _try_rule(self) -> None:
-        trial, settled = self._design.numbers[:_TRIAL], 0
-        for number in trial:
-            settled += not self._crew.haul(range(number, number + 1)).unsettled
-            if settled == _FEWEST_SETTLED:
-                return
-        news = (
-            f"nearly all soups of {self._design.rule} explode or never settle: "
-            f"{len(trial) - settled} of the first {len(trial)} did"
-        )
-        if self._design.total > _ALWAYS_DONE:
-            raise ValueError(f"{news}, so its census is limited to {_ALWAYS_DONE} soups at a time")
-        if len(trial) > 3 * _FEWEST_SETTLED:
-            warnings.warn(news, RuntimeWarning, stacklevel=6)
+        if self._design.total <= _ALWAYS_DONE:
+            return
+        hauls = (self._crew.haul(range(n, n + 1)) for n in self._design.numbers[:_TRIAL])
+        settled = (haul for haul in hauls if not haul.unsettled)
+        if len(list(itertools.islice(settled, 2))) < 2:
+            raise ValueError(
+                f"{self._hopeless}, so its census is limited to {_ALWAYS_DONE} soups at a time"
+            )
+
+    @property
+    def _hopeless(self) -> str:
+        return f"nearly all soups of {self._design.rule} explode or never settle"
 
     def _mine(self) -> Iterator[tuple[Chunk, range]]:
         """This process's chunks, each with those of its soups that were asked for."""
@@ -114,6 +113,8 @@ class Job:
         total = Haul()
         for haul in self._world.gather(self._world.together(lambda: self._haul(progress))):
             total += haul
+        if len(total.unsettled) > max(0.9 * total.soups, 4):
+            warnings.warn(self._hopeless, RuntimeWarning, stacklevel=3)
         return census_of(total, self._design.seed)
 
     def _haul(self, progress: Callable[[int], object]) -> Haul:

@@ -5,6 +5,7 @@ except for a stretch of counting while the population rises. Growth found there 
 as long as it predicts the population at each later try.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from fastlife._model.rule import Rule
 from fastlife._patterns.on_plane import OnPlane
 from fastlife._patterns.watching import Watcher
 
-from .growth import LONGEST_RUN, linear_growth
+from .growth import LONGEST_RUN, Growth, linear_growth
 from .naming import code_of, objects_in, periodic
 
 MOST_CELLS, _MOST_GAIN = 1 << 17, 8  # a pattern has exploded when it is past both
@@ -85,26 +86,42 @@ def _populations(plane: OnPlane, generations: int) -> Iterator[Ints]:
         yield watcher.advance(generations - twin.generation, 1)[:, 0]
 
 
-def outcome_of(plane: OnPlane, generations: int) -> Outcome:
-    """Step a plane, on one thread, until its end is known or so many generations have passed."""
-    now, count = 0, plane.count()
-    most, before, growth = max(MOST_CELLS, _MOST_GAIN * count), count, None
+def _look(plane: OnPlane, generations: int, most: int) -> Growth | None:
+    """The growth in the next generations, counting no further than some population."""
+    counted = []
+    for populations in _populations(plane, min(generations, LONGEST_RUN)):
+        counted.append(populations)
+        if populations.max(initial=0) > most:
+            return None
+    return linear_growth(plane.generation, np.concatenate(counted))
+
+
+def outcome_of(plane: OnPlane, generations: int, most_work: float = math.inf) -> Outcome:
+    """Step a plane, on one thread, until its end is known or so many generations have passed.
+
+    Unless it grows linearly, it is given up once it explodes, or once its age times its population
+    passes `most_work`.
+    """
+    start, before = plane.generation, plane.count()
+    most, growth, due = max(MOST_CELLS, _MOST_GAIN * before), None, 0
     while True:
-        if not (growth and growth.population(now) == count):
+        now, count = plane.generation - start, plane.count()
+        if growth and growth.population(plane.generation) != count:
             growth = None
-            if count > most or not _fits(plane):
-                return Outcome(None, None)
-            work = (1 << 14) + 32 * count + 8 * now + now**2 // 4096
-            if (pieces := settled_pieces(_listed(plane), plane.rule, work)) is not None:
-                return Outcome(pieces, None)
-        if now == generations:
-            return Outcome(None, growth and growth.code)
-        stretch = min(max(now, _FIRST_STRETCH), generations - now)
-        if not growth and count > before:
-            counted = list(_populations(plane, min(stretch // 2, LONGEST_RUN)))
-            growth = linear_growth(now, np.concatenate(counted))
-        plane.step(stretch, 1)
-        now, before, count = now + stretch, count, plane.count()
+        if not growth and (count > most or count * now > most_work):
+            return Outcome(None, None)
+        if now == due:
+            if not growth and _fits(plane):
+                work = (1 << 14) + 32 * count + 8 * now + now**2 // 4096
+                if (pieces := settled_pieces(_listed(plane), plane.rule, work)) is not None:
+                    return Outcome(pieces, None)
+            if now == generations:
+                return Outcome(None, growth and growth.code)
+            due = min(now + max(now, _FIRST_STRETCH), generations)
+            if not growth and count > before:
+                growth = _look(plane, (due - now) // 2, most)
+            before = count
+        plane.step(due - now if growth else min(due - now, max(due // 8, _FIRST_STRETCH)), 1)
 
 
 def _lifespan(start: OnPlane, end: int, pieces: list[tuple[Ints, int]]) -> tuple[int, int]:

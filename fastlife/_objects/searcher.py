@@ -8,7 +8,7 @@ import numpy as np
 
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.ash import search
-from fastlife._kernels.ash.catalogue import ENTRIES, shape_of
+from fastlife._kernels.ash.catalogue import ENTRIES, forget, shape_of
 from fastlife._kernels.ash.cells import ROW, places
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
@@ -16,11 +16,12 @@ from fastlife._kernels.infinite.field import VISIT_UPDATES
 from fastlife._model.rule import Rule
 from fastlife._patterns.on_plane import OnPlane
 
-from .analysis import outcome_of
+from .analysis import Outcome, outcome_of
 from .naming import objects_in
 from .soups import images_of, soup_of
 
-GENERATIONS = 1 << 17  # a soup's budget, which is well beyond what `search` settles by itself
+# A soup's budget, which is well beyond what `search` settles by itself.
+GENERATIONS, WORK, MEMORY = 1 << 17, 1 << 30, 1 << 25
 
 
 @dataclass
@@ -70,15 +71,18 @@ class Searcher:
                 self._take_over(number - 1, haul)
             if search.is_crowded(self._workshop.catalogue):
                 self._harvest(haul)
-                self._workshop = search.new_workshop()
+                forget(self._workshop.catalogue)
         rule_table(self._rule, loops.FIELD, visits * VISIT_UPDATES)
         self._harvest(haul)
         return haul
 
     def _take_over(self, number: int, haul: Haul) -> None:
-        plane = OnPlane(self._rule, "auto", None, 0)
+        plane = OnPlane(self._rule, "auto", MEMORY, 0)
         plane.edit(None, Sparse.of_cells(soup_of(f"{self._root}{number}", self._symmetry)).blocks())
-        outcome = outcome_of(plane, GENERATIONS)
+        try:
+            outcome = outcome_of(plane, GENERATIONS, WORK)
+        except MemoryError:
+            outcome = Outcome(None, None)
         if outcome.pieces is None:
             haul.unsettled[number] = outcome.growth
         for code, count in outcome.objects(self._rule).items():
