@@ -103,15 +103,15 @@ class Tiles:
         return generations if done == most else done
 
     def _advance_sprinting(self, generations: int, limit: int | None, effort: float) -> int:
-        if not self._sprint and generations >= tuning.SHORTEST_SPRINT:
+        if not self._sprint and generations >= tuning.SHORTEST_SPRINT and self._threads(limit) == 1:
             self._consider_sprint(generations, effort)
         if not self._sprint:
             return 0
         done, cost = self._sprint.advance(generations, effort)
         self.cost += cost
-        self._sprint.credit += min(
-            done, _FOREVER
-        ) * self._awake * tuning.TILE_COST - cost * self._threads(limit)
+        self._sprint.credit += min(done, _FOREVER) * self._awake * tuning.TILE_COST - cost
+        if self._sprint.credit < 0:
+            self._next_sprint = max(self._next_sprint, 4 * self.cost)
         if self._sprint.is_over or self._sprint.credit < 0:
             self._rebuild(*self._sprint.tiles())
         return done
@@ -122,14 +122,15 @@ class Tiles:
             self.price * min(generations, _FOREVER) / tuning.SPRINT_PATIENCE, effort + self.cost
         )
         moving = tuning.SWITCH_COST + self.block_count * tuning.MOVE_COST
+        moving //= 1 if self.rule.is_life_like else 2  # whose generations cost more than is counted
         if self.cost < self._next_sprint or moving > affordable:
             return
         positions, rows = self._read(self._tiles_in(None))
         plots = math.prod(plots_for(positions, generations)) if len(rows) else 0
-        self._next_sprint = self.cost + tuning.SPRINT_PATIENCE * moving
+        self._next_sprint = self.cost + 4 * moving
         fits = plots * (PLOT_BYTES + TILE_BYTES) <= self.budget  # whatever it then becomes
         if 0 < plots <= tuning.MOST_PLOTS and fits and plots * tuning.PLOT_COST < affordable:
-            self._sprint = Sprint(self.rule, positions, rows, generations, 2 * moving)
+            self._sprint = Sprint(self.rule, positions, rows, generations, moving)
 
     def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
         """As `advance`, by whole intervals. Returns 0 if those are long, or there is no room."""
