@@ -187,3 +187,9 @@ def test_the_command_line(cli, here):
     fastlife.Board.empty((3, 3), boundary="wrap").save("torus.rle")
     assert "wrap edges" in cli("info torus.rle --analyse", 1)
     assert "needs a pattern" in cli("info --analyse", 1)
+
+
+def test_oscillators_in_the_ash_do_not_change_a_puffers_code():
+    soup = Universe.from_seed("fastlife_21535")
+    others = pattern("beacon").shifted(-900, 0) | pattern("pentadecathlon").shifted(0, 900)
+    assert (soup | others).analyse().growth == soup.analyse().growth

@@ -16,8 +16,10 @@ from fastlife._convert.sparse import Sparse
 from fastlife._convert.windows import unpack_bits
 from fastlife._kernels.ash.cells import ROW, WIDEST
 from fastlife._kernels.ash.films import settled_pieces
+from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._model.aliases import Ints
 from fastlife._model.rule import Rule
+from fastlife._patterns import shaping
 from fastlife._patterns.on_plane import OnPlane
 from fastlife._patterns.watching import Watcher
 
@@ -96,6 +98,16 @@ def _look(plane: OnPlane, generations: int, most: int) -> Growth | None:
     return linear_growth(plane.generation, np.concatenate(counted))
 
 
+def _of_source(plane: OnPlane, growth: Growth, most: int) -> Growth:
+    """The same growth without the oscillators behind a puffer, which would alter its code."""
+    before, laps = plane.tree(), 4 * growth.period
+    plane.step(laps, 1)
+    source = shaping.reshaped(plane, Tree.combined, before, lambda now, then: now & ~then)
+    source.step(laps, 1)
+    own = _look(source, laps + _FIRST_STRETCH, most)
+    return own if own and own.rate == growth.rate else growth
+
+
 def outcome_of(plane: OnPlane, generations: int, most_work: float = math.inf) -> Outcome:
     """Step a plane, on one thread, until its end is known or so many generations have passed.
 
@@ -116,7 +128,7 @@ def outcome_of(plane: OnPlane, generations: int, most_work: float = math.inf) ->
                 if (pieces := settled_pieces(_listed(plane), plane.rule, work)) is not None:
                     return Outcome(pieces, None)
             if now == generations:
-                return Outcome(None, growth and growth.code)
+                return Outcome(None, growth and _of_source(plane, growth, most).code)
             due = min(now + max(now, _FIRST_STRETCH), generations)
             if not growth and count > before:
                 growth = _look(plane, (due - now) // 2, most)

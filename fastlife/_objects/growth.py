@@ -1,6 +1,7 @@
 """Linear growth, as seen in a run of populations, and Catagolue's `yl` code for it."""
 
 import hashlib
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,21 @@ class Growth(NamedTuple):
     start: int  # a generation
     populations: Ints  # for two periods from then
 
+    @property
+    def period(self) -> int:
+        """In generations."""
+        return len(self.populations) // 2
+
+    @property
+    def rate(self) -> Fraction:
+        """Cells a generation, on average."""
+        first, second = np.split(self.populations, 2)
+        return Fraction(int((second - first).sum()), self.period**2)
+
     def population(self, generation: int) -> int:
         """What it will be, if this goes on."""
-        laps, phase = divmod(generation - self.start, period := len(self.populations) // 2)
-        first, second = self.populations[phase::period].tolist()
+        laps, phase = divmod(generation - self.start, self.period)
+        first, second = self.populations[phase :: self.period].tolist()
         return first + laps * (second - first)
 
     @property
