@@ -19,8 +19,8 @@ MANY_ROUNDS = 15
 
 
 def _frames(name: str, side: int, load, two_calls, read, threads: str = "all") -> Trial:
-    """Some milliseconds of direct calls on one board, as from a program that draws frames."""
-    cells, pairs = soup(side, side), max(5, min(2000, 2**25 // side**2))
+    """Direct calls on one board, for long enough that waking the threads hardly counts."""
+    cells, pairs = soup(side, side), max(5, min(2000, 2**28 // side**2))
 
     def act(board):
         two_calls(board, pairs)

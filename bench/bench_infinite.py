@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 import fastlife
+from fastlife._kernels import tuning
+from fastlife._kernels.circuits import tables
 
 from . import programs
 from .contenders import available
@@ -87,7 +89,7 @@ ISOTROPIC = [
 
 
 @pytest.mark.parametrize(("start", "rule", "generations"), ISOTROPIC)
-def bench_isotropic(race, scale, start, rule, generations):
+def bench_isotropic(race, scale, monkeypatch, start, rule, generations):
     available("bgolly QuickLife")
     available("python-lifelib")
     if scale(False, True):
@@ -101,7 +103,10 @@ def bench_isotropic(race, scale, start, rule, generations):
         name, pattern = path.name, fastlife.load(path)
     else:
         pytest.skip("these patterns need $GOLLY_PATTERNS")
+    monkeypatch.setattr(tuning, "GENERAL_PATIENCE", 0)  # compile in the round that warms up
+    tables._kept.cache_clear()
     path = programs.as_rle(pattern)
+    pattern.step(generations, threads=1)
     case = path, generations, programs.bgolly(path, generations, "HashLife")[1]
     title = "Isotropic patterns on the plane, against the better of bgolly and lifelib"
     notes = {"mean": (title, 2), "worst": (title, None), "generations": generations}
