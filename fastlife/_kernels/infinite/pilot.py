@@ -97,8 +97,7 @@ class Pilot:
         """A copy of the plane in tiles, and the generations, at least one, that it has run."""
         tiles, done = self._as_tiles(self.engine), 0
         while not done:
-            effort = max(tuning.TILE_TRIAL * tiles.price, tuning.STAKE * self.engine.cost)
-            done = tiles.advance(generations, limit, min(effort, tuning.EFFORT))
+            done = tiles.advance(min(generations, tuning.TILE_TRIAL), limit)
         return tiles, done
 
     def _use_hashlife(self, hashlife: HashLife, stake: float = 0) -> None:
@@ -118,10 +117,10 @@ class Pilot:
         tiles, before, done = self.engine, self.engine.cost, 0
         if self._began_small is None:
             self._began_small = tiles.block_count < tuning.SEED_BLOCKS
+        # A long run is as sure to try HashLife after one generation as after many.
+        first = 0 if generations >= tuning.SURELY_JUMPING else tuning.SWITCH_COST
         try:
-            done = tiles.advance(
-                generations, limit, min(tuning.EFFORT, before + tuning.SWITCH_COST)
-            )
+            done = tiles.advance(generations, limit, min(tuning.EFFORT, before + first))
         except MemoryError:
             self._patience = 2 * self._patience + self._moving_cost() / tuning.STAKE
             self._use_hashlife(self._as_hashlife(), self._patience)
@@ -174,7 +173,13 @@ class Pilot:
         with contextlib.suppress(MemoryError):
             tiles, done = self._trial_of_tiles(generations, limit)
             self._tile_price = tiles.price
-            if self._tile_price < self._jump_price and spent > self._stake(generations):
+            self._next_try = max(self._next_try, stake := self._stake(generations))
+            if spent <= stake:
+                return 0
+            if self._jump_price < tiles.price < tuning.SPRINT_GAIN * self._jump_price:
+                effort = min(tuning.STAKE * spent, tuning.EFFORT)  # enough to start a sprint
+                done += tiles.advance(generations - done, limit, effort)
+            if tiles.price < self._jump_price:
                 self.engine, self._next_try = tiles, spent / tuning.STAKE / 2
                 return done
         return 0

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastlife._kernels.cells.bits import count_each
 from fastlife._model.aliases import Box, Numbers
 
 from .nodes import LEAF_LEVEL, Ids
@@ -85,10 +86,7 @@ class Tree:
 
     def populations(self) -> Iterator[Numbers]:
         """The live cells of every square, a level at a time from the leaves up."""
-        ones = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).sum(
-            axis=1, dtype="u1"
-        )
-        counts = ones[self.leaves.view(np.uint8)].sum(axis=1, dtype=np.int64)
+        counts = count_each(self.leaves.view(np.uint64)[:, None])
         yield counts
         for level, table in enumerate(self.tables, LEAF_LEVEL + 1):
             counts = _exact(counts, 2 * level)[table].sum(axis=1)
