@@ -94,7 +94,7 @@ def inner(s: Store, q: Quarters) -> Quarters:
 
 @inline
 def _home(table: Ids, hashed: int) -> int:
-    return shift_down(shift_down(hashed, 32) * table.size, 32)
+    return shift_down(hashed * table.size, 32)
 
 
 @inline
@@ -127,16 +127,16 @@ def _halves(q: Quarters) -> tuple[int, int]:
 @inline
 def _hash_node(q: Quarters) -> int:
     north, south = _halves(q)
-    return draw(north, south ^ shift_down(south, 29))
+    return shift_down(multiply(north, 0x2545F4914F6CDD1D) ^ multiply(south, 0x5851F42D4C957F2D), 32)
 
 
 @inline
 def _hash_leaf(words: Words, at: int) -> int:
-    even = odd = 0
-    for n in range(at, at + 16, 2):
-        even = multiply(even ^ shift_down(even, 29) ^ peek(words, n), 0x2545F4914F6CDD1D)
-        odd = multiply(odd ^ shift_down(odd, 29) ^ peek(words, n + 1), 0x5851F42D4C957F2D)
-    return draw(even ^ shift_down(even, 32), odd ^ shift_down(odd, 32))
+    hashed = 0
+    for n in range(16):
+        word = peek(words, at + n)
+        hashed ^= multiply(word ^ shift_down(word, 29), draw(0, n) | 1)
+    return shift_down(hashed, 32)
 
 
 @inline
