@@ -1,7 +1,6 @@
 """Targets for the soup census, beside apgluxe."""
 
 import functools
-import json
 import os
 import sys
 from pathlib import Path
@@ -55,16 +54,15 @@ def bench_census_on_two_threads(race, scale):
     race(two, one, title="`census` on two threads, against one", at_least=1.7)
 
 
-MEMORY = """
-import fastlife, bench.memory
-fastlife.census({0} // 4, seed="{1}")
-before = bench.memory.peak()
-fastlife.census({0}, seed="{1}")
-print(bench.memory.peak() / before)
-"""
+def _peak(soups: int) -> int:
+    """In a process of its own, since the allocator keeps the pages of an earlier census."""
+    script = f"import fastlife, bench.memory; fastlife.census({soups}, seed={ROOT!r})"
+    command = [sys.executable, "-c", f"{script}; print(bench.memory.peak())"]
+    return int(programs.timed_command(command)[1])
 
 
 def bench_census_memory(measure, scale):
-    script = MEMORY.format(scale(10**6, 100), ROOT)
-    ratio = json.loads(programs.timed_command([sys.executable, "-c", script])[1])
+    soups = scale(10**6, 100)
+    fastlife.census(soups // 4, seed=ROOT)  # so that neither process compiles
+    ratio = _peak(soups) / _peak(soups // 4)
     measure(ratio, title="Peak memory for a million soups, against a quarter of them", at_most=1.1)
