@@ -129,9 +129,13 @@ def test_a_folder_grows_and_gives_just_what_is_asked_for(cli, here):
 
 def test_a_folder_is_not_mixed_up_or_trusted(cli, here):
     expected = census(100, seed="a", folder="d")
-    for change, reason in [({"seed": "b"}, "seed is 'a' there"), ({"first": 101}, "a gap")]:
+    for change, reason in [
+        ({"seed": "b"}, "seed is 'a' there"),
+        ({"first": 101}, "a gap"),
+        ({"first": 100, "soups": 2**40}, "limited to"),
+    ]:
         with pytest.raises(ValueError, match=reason):
-            census(5, **{"seed": "a", "folder": "d"} | change)
+            census(**{"soups": 5, "seed": "a", "folder": "d"} | change)
     assert "not 'fastlife-sweep'" in cli(
         "sweep --size 4 --density 0.5 --runs 1 --seed 1 --out d", 1
     )

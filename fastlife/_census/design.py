@@ -1,7 +1,7 @@
 """A census's parameters, and how its soups are cut into chunks, which a folder version fixes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from fastlife._convert import checks
@@ -54,7 +54,8 @@ class Design(design.Design):
             raise ValueError(
                 f"it has {len(here):,} soups from number {here.start:,}, and these leave a gap"
             )
-        return self if both == here else replace(self, numbers=both)
+        grown = self.described | {"first": both.start, "soups": len(both)}
+        return self if both == here else self.checked(**grown)
 
 
 class Chunk(NamedTuple):
