@@ -5,6 +5,7 @@ is a row. A set of neighbourhoods is a `Table`: an integer with a bit for each i
 """
 
 import functools
+import itertools
 from collections.abc import Callable
 
 Table = int
@@ -63,6 +64,18 @@ def transposed(table: Table) -> Table:
 def mirrored(table: Table) -> Table:
     """Some neighbourhoods, with left and right swapped."""
     return _moved(table, _mirrored)
+
+
+@functools.lru_cache(maxsize=16)
+def symmetries(table: Table) -> list[tuple[bool, int, int]]:
+    """The turns and flips that change nothing: whether to transpose, and each axis's sign."""
+    found = []
+    for swap, down, across in itertools.product((False, True), (1, -1), (1, -1)):
+        moved = table if swap else transposed(table)
+        moved = transposed(mirrored(moved) if down < 0 else moved)
+        if (mirrored(moved) if across < 0 else moved) == table:
+            found.append((swap, down, across))
+    return found
 
 
 def _moved(table: Table, move: Callable[[int], int]) -> Table:

@@ -1,7 +1,6 @@
 """`Rule`: which cells are born and which survive. Nothing else knows how that is stored."""
 
 import functools
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -70,17 +69,6 @@ class Rule(NamedTuple):
     def is_symmetric(self) -> bool:
         """Whether it cannot tell left from right."""
         return self.is_life_like or neighbourhoods.mirrored(self.table) == self.table
-
-    @property
-    def symmetries(self) -> list[tuple[bool, int, int]]:
-        """The turns and flips that it cannot tell: whether to transpose, and each axis's sign."""
-        found = []
-        for swap, down, across in itertools.product((False, True), (1, -1), (1, -1)):
-            table = self.table if swap else neighbourhoods.transposed(self.table)
-            table = neighbourhoods.transposed(neighbourhoods.mirrored(table) if down < 0 else table)
-            if (neighbourhoods.mirrored(table) if across < 0 else table) == self.table:
-                found.append((swap, down, across))
-        return found
 
     @property
     def has_b0(self) -> bool:

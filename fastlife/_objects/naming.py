@@ -9,6 +9,7 @@ from fastlife._convert import apgcodes
 from fastlife._kernels.ash.cells import ROW, places
 from fastlife._kernels.ash.films import Film, film_of
 from fastlife._model.aliases import Ints
+from fastlife._model.neighbourhoods import symmetries
 from fastlife._model.rule import Rule
 
 from .separation import split
@@ -16,14 +17,12 @@ from .separation import split
 _LARGEST_BOX, _LONGEST_BODY = 40_000, 1280  # of a phase that has a body
 _KEPT_SHAPES, _KEPT_CELLS = 1 << 14, 256
 
-_symmetries = functools.lru_cache(maxsize=16)(Rule.symmetries.fget)  # type: ignore[attr-defined]
-
 
 def _bodies(cells: Ints, rule: Rule) -> dict[str, Ints]:
     """A generation's body and cells in each orientation that the rule allows."""
     axes, bodies = places(cells), {}
     if (np.ptp(axes[0]) + 3) * (np.ptp(axes[1]) + 3) <= _LARGEST_BOX:
-        for swap, down, across in _symmetries(rule):
+        for swap, down, across in symmetries(rule.table):
             rows, columns = down * axes[swap], across * axes[not swap]
             bodies[apgcodes.encode(rows, columns)] = np.sort(rows * ROW + columns)
     return {body: cells for body, cells in bodies.items() if len(body) <= _LONGEST_BODY}
