@@ -98,4 +98,5 @@ class Sprint:
         numbers = np.zeros([side * SIDE // 64 + 1 for side in self._shape], np.int64)
         rows = np.zeros((min(numbers.size, 4 * self._field.counters[USED]), 64), np.uint64)
         _reap(self._field, numbers, rows)
-        return np.argwhere(numbers) + self._corner, rows[numbers[numbers > 0] - 1]
+        positions = np.add(np.argwhere(numbers), self._corner, order="C")
+        return positions, rows[numbers[numbers > 0] - 1]
