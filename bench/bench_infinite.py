@@ -95,10 +95,8 @@ def bench_isotropic(race, scale, monkeypatch, start, rule, generations):
     if scale(False, True):
         pytest.skip("not at this size")
     if isinstance(start, int):
-        name, pattern = (
-            f"{start}² of {rule}",
-            fastlife.Universe.from_array(soup(start, start), rule=rule),
-        )
+        name = f"{start}² of {rule}"
+        pattern = fastlife.Universe.from_array(soup(start, start), rule=rule)
     elif (path := GOLLY_PATTERNS / "Non-Totalistic" / start).exists():
         name, pattern = path.name, fastlife.load(path)
     else:

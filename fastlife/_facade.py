@@ -195,10 +195,8 @@ def _for_arrays(array: Array, options: _Options, in_place: bool) -> Stepper:
     arrays.check_numeric(dtype)
     if len(shape) < 2 and shape != (0,):
         raise ValueError(f"a board needs at least 2 dimensions, but the shape is {shape}")
-    rules, form = (
-        checks.stack_rules(options.rule, shape[:-2]),
-        arrays.signed_form(dtype, options.alive),
-    )
+    rules = checks.stack_rules(options.rule, shape[:-2])
+    form = arrays.signed_form(dtype, options.alive)
     edges = Edges.parse(options.boundary, shape[-2:] if len(shape) > 1 else (0, 0))
     if not array.size:
         return lambda *_: False

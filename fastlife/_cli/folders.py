@@ -14,10 +14,8 @@ from . import census, studies
 
 def collect(arguments: Namespace, _: World) -> None:
     """Write the table, and print a summary."""
-    folder, out = (
-        opened(arguments.folder),
-        arguments.o or os.path.join(arguments.folder, "results.csv"),
-    )
+    folder = opened(arguments.folder)
+    out = arguments.o or os.path.join(arguments.folder, "results.csv")
     if isinstance(folder, Sweep):
         studies.collect(folder, out, arguments.plot, arguments.partial)
         return

@@ -119,10 +119,8 @@ def _read_body(
     first: tuple[int, str] | None,
 ) -> Content:
     """Read what has no header. `first` is the first line that is neither a title nor a comment."""
-    skipped, head = (
-        titles[-1][0] if titles else start,
-        text[: _offset(text, first[0])] if first else text,
-    )
+    skipped = titles[-1][0] if titles else start
+    head = text[: _offset(text, first[0])] if first else text
     blocks, described = (
         bool(re.search(rf"^[ \t]*{mark}", head, re.MULTILINE)) for mark in ("#P", "!")
     )

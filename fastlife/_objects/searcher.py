@@ -36,9 +36,8 @@ class Haul:
     def count(self, code: str, count: int, samples: list[int]) -> None:
         """Add some of one object, and soups that make it, among which -1 stands for none."""
         self.counts[code] += count
-        self.samples[code] = sorted({*self.samples.get(code, ()), *samples} - {-1})[
-            : search.SAMPLES
-        ]
+        soups = {*self.samples.get(code, ()), *samples} - {-1}
+        self.samples[code] = sorted(soups)[: search.SAMPLES]
 
     def __iadd__(self, other: "Haul") -> "Haul":
         self.soups += other.soups

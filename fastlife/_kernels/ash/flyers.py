@@ -127,11 +127,8 @@ def lift(
         if not 0 < len(cells) < SMALL or count == len(flyers):
             continue
         # Far out, what is alone is so likely to be a ship that it is worth following.
-        far, columns = (
-            max(abs(y - width // 2), abs(x - width // 2)) > tuning.FAR_PLOTS,
-            field.columns_in(window),
-        )
-        if not (far or c.ships[len(cells)] >> columns & 1):
+        far = max(abs(y - width // 2), abs(x - width // 2)) > tuning.FAR_PLOTS
+        if not (far or c.ships[len(cells)] >> field.columns_in(window) & 1):
             continue
         _list(window, y * SIDE, x * SIDE, cells)
         entry = look_up(c, cells, far)

@@ -124,10 +124,9 @@ def _list_cells(w: Workshop, flying: int, now: int, rule: Words) -> int:
         for row in range(band * SIDE, (band + 1) * SIDE):
             for plot in plots[start:stop]:
                 bits = field.row_of(f.words, 32 * plot, row) >> 2
+                first = row * ROW + (plot - band * _PLOTS) * SIDE
                 while bits:
-                    poke(
-                        w.cells, count, row * ROW + (plot - band * _PLOTS) * SIDE + lowest_bit(bits)
-                    )
+                    poke(w.cells, count, first + lowest_bit(bits))
                     count, bits = count + 1, bits & bits - 1
     for n in range(flying):
         for cell in w.catalogue.scratch[flyers.draw(w.catalogue, w.flyers[n], now, rule)]:
@@ -174,10 +173,8 @@ def _settle(w: Workshop, rule: Words) -> int:
             w.populations[patrol] += field.population(f.words, 32 * field.nth_awake(f, n))
         lag = _period(w.populations[since : patrol + 1])
         if lag or not field.awake(f):
-            longest, count = (
-                max(flyers.LONGEST, _PATROL * lag << min(failures, 8)),
-                _list_cells(w, flying, now, rule),
-            )
+            longest = max(flyers.LONGEST, _PATROL * lag << min(failures, 8))
+            count = _list_cells(w, flying, now, rule)
             if count < 0:
                 break
             pieces = prove(w.cells[:count], rule, longest, _MOST_WORK, c, w.pieces)
@@ -197,10 +194,8 @@ def _take_apart(w: Workshop, entry: int, rule: Words) -> int:
     islands = find_islands(c.cells[span(c, entry)], fate, rule, w.cells, p)
     if not stand_alone(p, islands, rule, c.scratch):
         return 0
-    start = c.counters[STORED]
-    if start + islands + 1 + fate[WORK] > len(c.cells) or c.counters[ENTRIES] + islands > len(
-        c.entries
-    ):
+    start, entries = c.counters[STORED], c.counters[ENTRIES]
+    if start + islands + 1 + fate[WORK] > len(c.cells) or entries + islands > len(c.entries):
         return 0
     c.counters[STORED], c.cells[start + islands] = start + islands + 1, 0
     for island in range(islands):
@@ -233,7 +228,7 @@ def _count_parts(w: Workshop, entry: int, number: int, rule: Words) -> None:
 
 
 def _is_crowded(c: Catalogue) -> bool:
-    """Whether a catalogue should be replaced."""
+    """Whether a catalogue should forget what it holds."""
     return bool(
         4 * c.counters[ENTRIES] > 3 * len(c.entries) or 2 * c.counters[STORED] > len(c.cells)
     )

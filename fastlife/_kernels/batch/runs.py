@@ -195,10 +195,8 @@ class Stack:
 
     def frames(self, generations: int, every: int) -> Iterator[tuple[Words, int]]:
         """Advance. Yields later samples, some at a time, as packed rows and their width."""
-        cells, whole = (
-            self._shape.height * self._shape.width,
-            self._short_intervals(generations, every),
-        )
+        cells = self._shape.height * self._shape.width
+        whole = self._short_intervals(generations, every)
         size = len(self._packed) * words_for(cells)
         batch = tuning.pace(self._cost * every, max(1, min(whole, tuning.FILM_WORDS // size)))
         found = np.empty((batch + 1 if whole else 0, size), np.int64)

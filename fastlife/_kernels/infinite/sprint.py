@@ -17,11 +17,8 @@ from .field import CLOCK, ODD, RIM, ROUND, SIDE, SPILT, USED, VISITS, WIDTH, Fie
 @monotyped
 def _sow(f: Field, blocks: Ints, rows: Words) -> None:
     for n in range(rows.size):
-        cells, row, column = (
-            peek(rows, n),
-            64 * blocks[n >> 6, 0] + (n & 63),
-            64 * blocks[n >> 6, 1],
-        )
+        cells = peek(rows, n)
+        row, column = 64 * blocks[n >> 6, 0] + (n & 63), 64 * blocks[n >> 6, 1]
         while cells:
             field.paint(f, row, column, cells, True)
             cells, column = shift_down(cells, SIDE - column % SIDE), column + SIDE - column % SIDE

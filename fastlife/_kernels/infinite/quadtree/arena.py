@@ -154,10 +154,8 @@ class Arena:
             seen, tables = np.zeros(self.store.counters[USED], np.int32), []
             names = np.array([0, self.root] if self.root else [0], np.int32)
             for _ in range(BLOCK_LEVEL, self.level + 1):
-                table, found = (
-                    np.empty((len(names), 4), np.int32),
-                    np.zeros(4 * len(names), np.int32),
-                )
+                table = np.empty((len(names), 4), np.int32)
+                found = np.zeros(4 * len(names), np.int32)
                 names = found[: 1 + nodes.tabulate(self.store, names, seen, table, found)]
                 tables.append(table)
             self._tree = Tree(self._leaf_rows(names), tuple(reversed(tables)))
