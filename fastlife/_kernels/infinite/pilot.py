@@ -166,7 +166,7 @@ class Pilot:
         """Try the tiles for a moment, and keep them if they are cheaper."""
         spent, moving_cost = self.engine.cost, self._moving_cost()
         self._next_try = 2 * spent
-        patience = tuning.CLEAR_WIN if self._jump_price < self._tile_price else 1
+        patience = 1 / tuning.STAKE if self._jump_price < self._tile_price else 1
         if spent < patience * moving_cost or self._jump_price < self._tile_price / tuning.CLEAR_WIN:
             self._tile_price /= 2  # it may have fallen since it was measured
             return 0
