@@ -140,13 +140,14 @@ class Arena:
 
     def _leaf_rows(self, leaves: NDArray[Any]) -> NDArray[np.uint32]:
         records = self.store.fields.view(np.uint32).reshape(-1, FIELDS)
-        return records[np.arange(4, dtype=np.int64) - leaves[..., None]].reshape(*leaves.shape, 32)
+        places = np.arange(4, dtype=np.int64) - leaves[..., None]
+        return records.take(places, axis=0).reshape(*leaves.shape, 32)
 
     def block_rows(self, names: Sequence[int]) -> Words:
         """The reverse of `block_names`."""
         leaves = self.store.fields.reshape(-1, FIELDS)[list(names), :4].reshape(-1, 2, 2)
-        rows = np.ascontiguousarray(self._leaf_rows(leaves).swapaxes(2, 3))
-        return rows.view(np.uint64).reshape(-1, 64)
+        west, east = self._leaf_rows(leaves.transpose(2, 0, 1))
+        return np.stack([west, east], axis=-1).view(np.uint64).reshape(-1, 64)
 
     def tree(self) -> Tree:
         """The plane, frozen."""
@@ -169,13 +170,13 @@ class Arena:
         top, left, bottom, right = box or (-half, -half, half, half)
         squares = [(self.root, -half, -half)]
         for level in range(self.level - 1, BLOCK_LEVEL - 1, -1):
-            squares = [
-                (quarter, y, x)
-                for node, row, column in squares
-                for quarter, (south, east) in zip(self.quarters(node), CORNERS, strict=True)
-                if quarter
-                and top - (1 << level) < (y := row + (south << level)) < bottom
-                and left - (1 << level) < (x := column + (east << level)) < right
-            ]
+            side, parents, squares = 1 << level, squares, []
+            above, beside = top - side, left - side
+            for node, y, x in parents:
+                a, b, c, d = self.quarters(node)
+                south, east = y + side, x + side
+                for square in (a, y, x), (b, y, east), (c, south, x), (d, south, east):
+                    if square[0] and above < square[1] < bottom and beside < square[2] < right:
+                        squares.append(square)
         rows = self.block_rows([node for node, _, _ in squares])
         return Blocks([(y >> 6, x >> 6) for _, y, x in squares], rows)
