@@ -83,7 +83,7 @@ def _step_alone(circuit: Circuit, block: Words, generations: int) -> None:
                 break
 
 
-@helper
+@inline
 def _block_future(s: Store, leaves: Quarters, generations: int, block: Words, rule: Words) -> int:
     """The leaf at the centre of four leaves, up to 16 generations on."""
     for half in range(2):
@@ -98,7 +98,7 @@ def _block_future(s: Store, leaves: Quarters, generations: int, block: Words, ru
     return adopt(s)
 
 
-@helper
+@inline
 def _open(
     s: Store, frames: Ids, at: int, level: int, advance: bool, block: Words, rule: Words
 ) -> None:
