@@ -19,7 +19,7 @@ from fastlife._kernels import tuning
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import Circuit
 from fastlife._kernels.circuits.loops import per_circuit
-from fastlife._kernels.machine.jit import helper, inline, kernel
+from fastlife._kernels.machine.jit import inline, kernel
 from fastlife._kernels.machine.vector import (
     LANES,
     has_any,
@@ -168,7 +168,7 @@ def run(
             n, cost = 0 if advance else _SECOND, cost + tuning.NODE_COST
 
         future = 0
-        while n < NODE and has_room(s):
+        while n < NODE:
             if n == _SECOND:
                 for corner in (0, 1, 3, 4):
                     expect(s, _two_by_two(frames, at + corner, 3))
@@ -193,7 +193,7 @@ def run(
             poke(frames, FRAME * level + NODE, square)
             poke(progress, PROGRESS * level + TURN, UNOPENED)
             poke(progress, PROGRESS * level + IS_FULL, full_below)
-        elif n == NODE:
+        else:
             future = join(s, _two_by_two(frames, at + _SECOND, 2))
             _remember(s, peek(frames, at + NODE), full, tag, future)
             level += 1

@@ -73,7 +73,7 @@ class Arena:
             moved, pending = np.zeros(store.table.size, np.int32), np.empty(6 * MAX_LEVEL, np.int32)
             nodes.collect(store, roots, futures, self.tag, moved, pending)
             self.pinned[:], self.root = roots[:-1], int(roots[-1])
-            used = max(store.counters[USED] + 64, store.counters[ENTRIES] * 4 / 3)
+            used = max(store.counters[USED] + nodes.SPARE, store.counters[ENTRIES] * 4 / 3)
             if used < fullest * store.table.size:
                 return
         raise self._out_of_memory()

@@ -33,6 +33,7 @@ Quarters = tuple[int, int, int, int]  # north-west, north-east, south-west, sout
 LEAF_LEVEL, BLOCK_LEVEL, MAX_LEVEL = 5, 6, 4096
 RECORD_BYTES = 32 + 4 + 4  # itself, a table slot, and a forwarding address during collection
 MAX_RECORDS = 2**31 - 64
+SPARE = 64  # records, enough for one frame of a jump: thirteen leaves and ten nodes
 
 # A node's fields after its quarters: its two remembered futures (see `jumps`), and a tag that
 # says which jump the partial one belongs to.
@@ -70,8 +71,9 @@ def grown(old: Store, records: int) -> Store:
 
 @inline
 def has_room(s: Store) -> bool:
-    """Whether a dozen more squares fit, with the table no more than three quarters full."""
-    return bool(s.counters[USED] + 64 < s.table.size and 4 * s.counters[ENTRIES] < 3 * s.table.size)
+    """Whether there are `SPARE` records, with the table no more than three quarters full."""
+    size = s.table.size
+    return bool(s.counters[USED] + SPARE < size and 4 * s.counters[ENTRIES] < 3 * size)
 
 
 @inline
@@ -145,8 +147,12 @@ def expect(s: Store, q: Quarters) -> None:
     prefetch(s.table, _home(s.table, _hash_node(q)))
 
 
-@helper
-def _join(fields: Ids, words: Words, table: Ids, counters: Ints, q: Quarters) -> int:
+@inline
+def join(s: Store, q: Quarters) -> int:
+    """The node with these quarters."""
+    if not q[0] | q[1] | q[2] | q[3]:
+        return 0
+    fields, words, table, counters = s
     hashed, (north, south) = _hash_node(q), _halves(q)
     slot = _home(table, hashed)
     while peek(table, slot):
@@ -166,20 +172,12 @@ def _join(fields: Ids, words: Words, table: Ids, counters: Ints, q: Quarters) ->
 
 
 @inline
-def join(s: Store, q: Quarters) -> int:
-    """The node with these quarters."""
-    if not q[0] | q[1] | q[2] | q[3]:
-        return 0
-    return _join(s.fields, s.words, s.table, s.counters, q)
-
-
-@inline
 def next_leaf(s: Store) -> int:
     """The record in which to write a leaf's rows before calling `adopt`."""
     return s.counters[USED]
 
 
-@helper
+@inline
 def adopt(s: Store) -> int:
     """The leaf with the rows just written at `next_leaf`."""
     at, cells = 4 * next_leaf(s), 0
