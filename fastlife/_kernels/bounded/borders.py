@@ -5,6 +5,8 @@ Twisted sides show cells of other rows, which no shift can bring. So the board i
 they were dead, and its two outer columns are then worked out again, a cell at a time.
 """
 
+from typing import NamedTuple
+
 from fastlife._kernels.cells.frame import FRAME_WORDS, ends_at, ends_of, frame_of, seen_at
 from fastlife._kernels.circuits.tables import OUTCOMES
 from fastlife._kernels.machine.heap import address_of, words_at
@@ -33,27 +35,54 @@ def _shape(g: Geometry) -> Shape:
 
 
 @inline
-def _seen(cells: Words, g: Geometry, state: Ints, y: int, x: int, shape: Shape) -> int:
+def _place(g: Geometry, state: Ints, y: int, x: int, shape: Shape) -> int:
+    """The number of the bit that is seen at a place on the board or next to it."""
     y, x = seen_at(words_at(address_of(state, _FRAME)), y, x, *shape)
-    return peek(cells, g.origin + y * g.stride + (x >> 6)) >> (x & 63) & 1
+    return 64 * (g.origin + y * g.stride) + x
+
+
+class _Run(NamedTuple):
+    """Bits that are evenly spaced."""
+
+    first: int
+    step: int
+    length: int
 
 
 @helper
-def _gather_halos(cells: Words, g: Geometry, state: Ints) -> None:
-    height, width = shape = _shape(g)
-    for y in (-1, height):
-        for start in range(0, width, 64):
-            word = 0
-            for x in range(start, min(start + 64, width)):
-                word |= _seen(cells, g, state, y, x, shape) << x - start
-            poke(cells, g.origin + y * g.stride + (start >> 6), word)
+def _run_from(g: Geometry, state: Ints, y: int, x: int, down: int, most: int) -> _Run:
+    """The bits seen down or along a side. A shifted one wraps round, which cuts the run short."""
+    shape, along = _shape(g), 1 - down
+    first, last = _place(g, state, y, x, shape), most - 1
+    step = _place(g, state, y + down, x + along, shape) - first if last else 0
+    while _place(g, state, y + last * down, x + last * along, shape) != first + last * step:
+        last //= 2
+    return _Run(first, step, last + 1)
+
+
+@inline
+def _nth(cells: Words, run: _Run, n: int) -> int:
+    at = run.first + n * run.step
+    return peek(cells, at >> 6) >> (at & 63) & 1
+
+
+@helper
+def _gather_halo(cells: Words, g: Geometry, state: Ints, y: int) -> None:
+    x, word, width = 0, 0, _shape(g)[1]
+    while x < width:
+        run = _run_from(g, state, y, x, 0, width - x)
+        for n in range(run.length):
+            word = (word if x & 63 else 0) | _nth(cells, run, n) << (x & 63)
+            poke(cells, g.origin + y * g.stride + (x >> 6), word)
+            x += 1
 
 
 @inline
 def fill_halos(cells: Words, g: Geometry, state: Ints) -> None:
     """Put the boundary above and below the cells."""
     if state[_TWISTED_DOWN]:
-        _gather_halos(cells, g, state)
+        _gather_halo(cells, g, state, -1)
+        _gather_halo(cells, g, state, _shape(g)[0])
         return
     before, after, keep, fill = ends_at(state, DOWN)
     for n in range(g.stride):
@@ -64,14 +93,20 @@ def fill_halos(cells: Words, g: Geometry, state: Ints) -> None:
 
 @helper
 def _redo_column(b: Buffers, g: Geometry, x: int, rule: Words) -> None:
-    shape, index = _shape(g), 0
-    for y in range(-1, shape[0] + 1):
-        for across in range(x - 1, x + 2):
-            index = (index << 1 | _seen(b.cells, g, b.state, y, across, shape)) & 511
-        if y > 0:
-            at = g.origin + (y - 1) * g.stride + (x >> 6)
-            alive = peek(rule, OUTCOMES + (index >> 6)) >> (index & 63) & 1
-            poke(b.result, at, peek(b.result, at) & ~(1 << (x & 63)) | alive << (x & 63))
+    y, index, height = -1, 0, _shape(g)[0]
+    while y <= height:
+        most = height - y if 0 <= y < height else 1
+        west = _run_from(g, b.state, y, x - 1, 1, most)
+        own = _run_from(g, b.state, y, x, 1, most)
+        east = _run_from(g, b.state, y, x + 1, 1, most)
+        for n in range(min(west.length, east.length)):
+            row = _nth(b.cells, west, n) << 2 | _nth(b.cells, own, n) << 1 | _nth(b.cells, east, n)
+            index = (index << 3 | row) & 511
+            if y > 0:
+                at = g.origin + (y - 1) * g.stride + (x >> 6)
+                alive = peek(rule, OUTCOMES + (index >> 6)) >> (index & 63) & 1
+                poke(b.result, at, peek(b.result, at) & ~(1 << (x & 63)) | alive << (x & 63))
+            y += 1
 
 
 @inline
