@@ -133,9 +133,9 @@ def may_meet(a: Track, b: Track) -> bool:
     for axis in range(2):
         low, high = b[axis] - a[axis + 2] - APART, b[axis + 2] - a[axis] + APART
         speed = a[axis + 4] - b[axis + 4]
+        if (low > 0) & (speed <= 0) | (high < 0) & (speed >= 0):
+            return False
         if speed:
             first, second = low / speed, high / speed
             start, end = max(start, min(first, second)), min(end, max(first, second))
-        elif low > 0 or high < 0:
-            return False
     return start <= end
