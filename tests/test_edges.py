@@ -88,6 +88,15 @@ def test_a_long_run_with_twisted_edges(eager_patches, kind):
     assert_array_equal(board, expected)
 
 
+@pytest.mark.parametrize("kind", [":T67+{},66", ":T67,66+{}"])
+def test_a_shifted_side_may_wrap_round_anywhere(kind):
+    cells = soup((66, 67))
+    for boundary in map(kind.format, range(1, 67)):
+        board = Board(cells, rule=LOPSIDED, boundary=boundary)
+        board.step()
+        assert_array_equal(board, board_after(cells, 1, LOPSIDED, boundary))
+
+
 @pytest.mark.parametrize("shape", [(1, 9), (9, 1), (2, 2), (12, 17)])
 def test_the_reference_agrees_with_scipy_and_opencv_at_their_defaults(shape):
     ndimage, cv2 = pytest.importorskip("scipy.ndimage"), pytest.importorskip("cv2")
