@@ -195,3 +195,21 @@ def test_escape_codes_in_a_checkpoint_never_reach_the_terminal(cli, here, field)
     (here / "c.pbm").rename("\x1b.pbm")
     message = cli(command.replace("c.pbm", "\x1b.pbm") + " --boundary wrap", 1)
     assert not re.search("[\x00-\x09\x0b-\x1f]", message) and r"\x1b.pbm" in message
+
+
+@pytest.mark.parametrize("name", ["c.pbm", "c.pbm.gz", "c.npy", "c.rle", "c.mc"])
+def test_a_file_that_is_replaced_while_it_is_loaded(here, monkeypatch, name):
+    """As a running job's checkpoint may be. The reader keeps to the one that it began."""
+    (first := Board.random((40, 50), seed=1)).save(name)
+    Board.random((9, 9), seed=2).save(f"next-{name}")
+    stored = source.Source.stored
+
+    def stored_and_then_replaced(self):
+        stream = stored(self)
+        if os.path.exists(f"next-{name}"):
+            os.replace(f"next-{name}", name)
+        return stream
+
+    monkeypatch.setattr(source.Source, "stored", stored_and_then_replaced)
+    assert load(name) == first
+    assert load(name).shape == (9, 9)

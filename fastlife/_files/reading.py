@@ -41,7 +41,8 @@ _MOST_TITLE_LINES = 20
 
 
 def read(source: Source) -> Content:
-    """Parse a file."""
+    """Parse a file, which stays open for as long as the content may still need it."""
+    source = source.pinned()
     with source.opened() as stream:
         start = stream.read(16)
     if start.startswith(b"\x93NUMPY"):

@@ -7,9 +7,10 @@ import io
 import os
 import re
 import reprlib
+import weakref
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO, cast
 
 from fastlife._convert.foreign import warn
@@ -101,6 +102,7 @@ class Source:
     name: str
     data: bytes | None = None
     spare_rule: Rule | None = None  # for a file whose own rule is unknown
+    descriptor: int | None = None  # see `pinned`
 
     @classmethod
     def of_stream(cls, name: str, stream: BinaryIO) -> "Source":
@@ -117,13 +119,29 @@ class Source:
         with open(name, "rb") as stream:
             return cls(name) if os.path.isfile(name) else cls.of_stream(name, stream)
 
+    def pinned(self) -> "Source":
+        """A source that holds the file open, and so goes on reading it if another takes its name.
+
+        Its streams share one position, so only the latest may be read.
+        """
+        if self.data is not None:
+            return self
+        file = io.FileIO(self.name)
+        weakref.finalize(pinned := replace(self, descriptor=file.fileno()), file.close)
+        return pinned
+
     @property
     def stored_size(self) -> int:
         """The size before any decompression."""
-        return os.path.getsize(self.name) if self.data is None else len(self.data)
+        if self.data is not None:
+            return len(self.data)
+        return os.stat(self.name if self.descriptor is None else self.descriptor).st_size
 
     def stored(self) -> BinaryIO:
         """The bytes as they are."""
+        if self.descriptor is not None:
+            os.lseek(self.descriptor, 0, os.SEEK_SET)
+            return open(self.descriptor, "rb", closefd=False)
         return open(self.name, "rb") if self.data is None else io.BytesIO(self.data)
 
     @contextlib.contextmanager
