@@ -58,7 +58,7 @@ class HashLife:
         arena.pinned = frames = np.zeros(jumps.FRAME * (top + 2), np.int32)
         frames[jumps.FRAME * top + jumps.NODE] = root
         self._progress = progress = np.zeros((top + 2, jumps.PROGRESS), np.int64)
-        progress[top : top + 2, jumps.TURN] = jumps.UNOPENED, jumps.NODE
+        progress[top : top + 2, jumps.TO_DO] = jumps.UNOPENED, 1 << jumps.NODE
         progress[3:, jumps.JUMP_BIT] = [steps >> bit & 1 for bit in range(top - 1)]
         arena.tag += generations != self._tagged_jump
         status[jumps.LEVEL] = status[jumps.TOP] = top

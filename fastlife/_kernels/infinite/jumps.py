@@ -24,6 +24,7 @@ from fastlife._kernels.machine.vector import (
     LANES,
     has_any,
     load,
+    lowest_bit,
     peek,
     poke,
     shift_down,
@@ -58,9 +59,9 @@ from .quadtree.nodes import (
 _SECOND, NODE, FRAME = 9, 13, 16
 # The status of a jump. At FULL_LEVEL and below, its partial futures are full ones.
 LEVEL, TOP, FULL_LEVEL, BLOCK_STEPS, JUMP_TAG, COST, STATUS = range(7)
-# A frame's progress: which of its squares is being worked on, whether the frame is a full one, and
-# the jump's bit for its level.
-TURN, IS_FULL, JUMP_BIT, PROGRESS = range(4)
+# A frame's progress: a bit for each square that still needs its future, whether the frame is a full
+# one, and the jump's bit for its level. The bit of `NODE` stands for making the second round.
+TO_DO, IS_FULL, JUMP_BIT, PROGRESS = range(4)
 UNOPENED = -1
 
 
@@ -150,6 +151,18 @@ def _remember(s: Store, node: int, full: bool, tag: int, future: int) -> None:
         poke(s.fields, FIELDS * node + TAG, tag)
 
 
+@inline
+def _recall_all(s: Store, frames: Ids, at: int, count: int, full: bool, tag: int) -> int:
+    """Replace squares by their futures, with no branch to guess. Returns a bit for each unknown."""
+    unknown = 0
+    for n in range(count):
+        square = peek(frames, at + n)
+        future = _recall(s, square, full, tag)
+        poke(frames, at + n, square if future == UNKNOWN else future)
+        unknown |= int(future == UNKNOWN) << n
+    return unknown
+
+
 @kernel
 def run(
     s: Store, frames: Ids, progress: Ints, status: Ints, budget: int, block: Words, rule: Words
@@ -160,22 +173,26 @@ def run(
     """
     level, tag, cost = status[LEVEL], status[JUMP_TAG], status[COST]
     while level <= status[TOP] and cost <= budget and has_room(s):
-        at, n = FRAME * level, peek(progress, PROGRESS * level + TURN)
+        at, to_do = FRAME * level, peek(progress, PROGRESS * level + TO_DO)
         full = peek(progress, PROGRESS * level + IS_FULL) != 0
-        if n == UNOPENED:
+        if to_do == UNOPENED:
             advance = full or peek(progress, PROGRESS * level + JUMP_BIT) != 0
             _open(s, frames, at, level, advance, block, rule)
-            n, cost = 0 if advance else _SECOND, cost + tuning.NODE_COST
+            cost += tuning.NODE_COST
+            to_do = (_recall_all(s, frames, at, 9, True, tag) if advance else 0) | 1 << NODE
 
         future = 0
-        while n < NODE:
-            if n == _SECOND:
+        while to_do:
+            n = lowest_bit(to_do)
+            full_below = full or n < _SECOND or level - 1 <= status[FULL_LEVEL]
+            if n == NODE:
                 for corner in (0, 1, 3, 4):
                     expect(s, _two_by_two(frames, at + corner, 3))
                 for k, corner in enumerate((0, 1, 3, 4)):
                     poke(frames, at + _SECOND + k, join(s, _two_by_two(frames, at + corner, 3)))
+                to_do = _recall_all(s, frames, at + _SECOND, 4, full_below, tag) << _SECOND
+                continue
             square = peek(frames, at + n)
-            full_below = full or n < _SECOND or level - 1 <= status[FULL_LEVEL]
             future = _recall(s, square, full_below, tag)
             if future == UNKNOWN:
                 if level - 1 > BLOCK_LEVEL:
@@ -185,20 +202,20 @@ def run(
                 _remember(s, square, full_below, tag, future)
                 cost += tuning.BLOCK_COST
             poke(frames, at + n, future)
-            n += 1
-        poke(progress, PROGRESS * level + TURN, n)
+            to_do &= to_do - 1
+        poke(progress, PROGRESS * level + TO_DO, to_do)
 
         if future == UNKNOWN:
             level -= 1
             poke(frames, FRAME * level + NODE, square)
-            poke(progress, PROGRESS * level + TURN, UNOPENED)
+            poke(progress, PROGRESS * level + TO_DO, UNOPENED)
             poke(progress, PROGRESS * level + IS_FULL, full_below)
         else:
             future = join(s, _two_by_two(frames, at + _SECOND, 2))
             _remember(s, peek(frames, at + NODE), full, tag, future)
             level += 1
-            waiting = peek(progress, PROGRESS * level + TURN)
-            poke(frames, FRAME * level + waiting, future)
-            poke(progress, PROGRESS * level + TURN, waiting + 1)
+            to_do = peek(progress, PROGRESS * level + TO_DO)
+            poke(frames, FRAME * level + lowest_bit(to_do), future)
+            poke(progress, PROGRESS * level + TO_DO, to_do & to_do - 1)
     status[LEVEL], status[COST] = level, cost
     return bool(level > status[TOP])
