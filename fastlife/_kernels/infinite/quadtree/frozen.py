@@ -24,6 +24,12 @@ def _exact(numbers: Numbers, bits: int) -> Numbers:
     return numbers.astype(object) if bits > 61 and numbers.dtype != object else numbers
 
 
+def _totals(counts: Numbers, table: Ids, level: int) -> Numbers:
+    """For each row, the sum of its quarters' counts, which is at most 4**level."""
+    totals: Numbers = np.add.reduce(_exact(counts, 2 * level).take(table.T))
+    return totals
+
+
 @dataclass(frozen=True, eq=False)
 class Tree:
     """Equal planes give equal arrays, if the trees came from `Arena.tree`."""
@@ -89,7 +95,7 @@ class Tree:
         counts = count_each(self.leaves.view(np.uint64)[:, None])
         yield counts
         for level, table in enumerate(self.tables, LEAF_LEVEL + 1):
-            counts = _exact(counts, 2 * level)[table].sum(axis=1)
+            counts = _totals(counts, table, level)
             yield counts
 
     @functools.cached_property
@@ -103,7 +109,7 @@ class Tree:
         """The number of 64 × 64 blocks that have cells."""
         counts: Numbers = self.tables[0].max(axis=1).clip(0, 1).astype(np.int64)
         for level, table in enumerate(self.tables[1:], 1):
-            counts = _exact(counts, 2 * level)[table].sum(axis=1)
+            counts = _totals(counts, table, level)
         return int(counts[-1])
 
     @functools.cached_property
