@@ -118,7 +118,8 @@ class Arena:
 
     def block_names(self, rows: Words) -> Ids:
         """The names of blocks given by their rows."""
-        leaves = rows.view(np.uint32).reshape(-1, 2, 32, 2).swapaxes(2, 3).reshape(-1, 32)
+        halves = np.ascontiguousarray(rows).view(np.uint32)
+        leaves = halves.reshape(-1, 2, 32, 2).swapaxes(2, 3).reshape(-1, 32)
         return self.intern(self.intern(leaves).reshape(-1, 4))
 
     def load(self, tree: Tree) -> None:
@@ -138,14 +139,18 @@ class Arena:
         """A node's four quarters."""
         return self.store.fields[FIELDS * node : FIELDS * node + 4].tolist()
 
+    def table_of(self, names: Sequence[int] | Ids) -> Ids:
+        """A row of four quarters for each of some nodes."""
+        return self.store.fields.reshape(-1, FIELDS).take(names, axis=0)[:, :4].copy()
+
     def _leaf_rows(self, leaves: NDArray[Any]) -> NDArray[np.uint32]:
         records = self.store.fields.view(np.uint32).reshape(-1, FIELDS)
         places = np.arange(4, dtype=np.int64) - leaves[..., None]
         return records.take(places, axis=0).reshape(*leaves.shape, 32)
 
-    def block_rows(self, names: Sequence[int]) -> Words:
+    def block_rows(self, names: Sequence[int] | Ids) -> Words:
         """The reverse of `block_names`."""
-        leaves = self.store.fields.reshape(-1, FIELDS)[list(names), :4].reshape(-1, 2, 2)
+        leaves = self.table_of(names).reshape(-1, 2, 2)
         west, east = self._leaf_rows(leaves.transpose(2, 0, 1))
         return np.stack([west, east], axis=-1).view(np.uint64).reshape(-1, 64)
 

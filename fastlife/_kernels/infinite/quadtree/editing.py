@@ -1,7 +1,7 @@
 """Building, editing and shifting planes, at the cost of their distinct squares and not their area.
 
-Each operation describes the square that it wants by a recipe, and says how a recipe splits into
-four. Squares are then made a level at a time and without recursion, since a plane may be thousands
+Clearing and shifting describe the square that they want by a recipe, and say how a recipe splits
+into four. Squares are made a level at a time and without recursion, since a plane may be thousands
 of levels deep.
 """
 
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fastlife._kernels.infinite.blocks import NO_BLOCKS, Blocks, clip, erase
+from fastlife._kernels.infinite.blocks import NO_BLOCKS, Blocks, Key, clip, erase
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Box, Words
 
@@ -71,28 +71,31 @@ def _without(arena: Arena, box: Box | None) -> Square:
 
 
 def _with_blocks(arena: Arena, root: int, level: int, added: Blocks) -> Square:
+    """Trace the blocks' places up to the root, read the squares on those paths, and remake them."""
     if not added.keys:
         return root, level
     reach = max(max(y, x, ~y, ~x) for y, x in added.keys).bit_length()
     root, level = arena.resized(root, level, max(level, reach + BLOCK_LEVEL + 1))
     half = 1 << level - BLOCK_LEVEL - 1
-    order = {(y + half, x + half): n for n, (y, x) in enumerate(added.keys)}
-    touched = [set(order)]
-    for _ in range(BLOCK_LEVEL + 1, level):
-        touched.append({(y >> 1, x >> 1) for y, x in touched[-1]})
-
-    def split(recipe: tuple[int, int, int], level: int) -> list[Recipe]:
-        places = [(2 * recipe[1] + south, 2 * recipe[2] + east) for south, east in CORNERS]
-        return [
-            (node, *place) if place in touched[level - BLOCK_LEVEL] else node
-            for node, place in zip(arena.quarters(recipe[0]), places, strict=True)
+    places: Iterable[Key] = ((y + half, x + half) for y, x in added.keys)
+    layers = []  # for each place: where it is among the quarters of the places above
+    for _ in range(BLOCK_LEVEL, level):
+        above: dict[Key, int] = {}
+        slots = [
+            4 * above.setdefault((y >> 1, x >> 1), len(above)) + 2 * (y & 1) + (x & 1)
+            for y, x in places
         ]
-
-    def draw(recipes: list[tuple[int, int, int]]) -> Words:
-        new = added.words[[order[y, x] for _, y, x in recipes]]
-        return arena.block_rows([node for node, _, _ in recipes]) | new
-
-    return _build(arena, (root, 0, 0), level, split, draw)
+        layers.append(np.array(slots, np.int64))
+        places = above
+    names, tables = np.array([root], np.int32), []
+    for layer in reversed(layers):
+        tables.append(arena.table_of(names))
+        names = tables[-1].take(layer)
+    names = arena.block_names(arena.block_rows(names) | added.words if root else added.words)
+    for layer, table in zip(layers, reversed(tables), strict=True):
+        table.put(layer, names)
+        names = arena.intern(table)
+    return int(names[0]), level
 
 
 def shift(arena: Arena, down: int, across: int) -> None:
