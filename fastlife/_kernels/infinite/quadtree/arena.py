@@ -5,6 +5,7 @@ the store up to the budget, and then by collecting garbage, which renames every 
 root is made by a function that can be run again from the start.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ from fastlife._model.figures import format_bytes
 
 from . import nodes
 from .frozen import Tree
-from .nodes import BLOCK_LEVEL, ENTRIES, FIELDS, MAX_LEVEL, USED, Ids
+from .nodes import BLOCK_LEVEL, ENTRIES, FIELDS, LEAF_LEVEL, MAX_LEVEL, USED, Ids
 
 CORNERS = ((0, 0), (0, 1), (1, 0), (1, 1))  # of each quarter: is it south, and is it east?
 Square = tuple[int, int]  # a name and a level
@@ -157,14 +158,17 @@ class Arena:
     def tree(self) -> Tree:
         """The plane, frozen."""
         if self._tree is None:
-            seen, tables = np.zeros(self.store.counters[USED], np.int32), []
-            names = np.array([0, self.root] if self.root else [0], np.int32)
-            for _ in range(BLOCK_LEVEL, self.level + 1):
-                table = np.empty((len(names), 4), np.int32)
-                found = np.zeros(4 * len(names), np.int32)
-                names = found[: 1 + nodes.tabulate(self.store, names, seen, table, found)]
-                tables.append(table)
-            self._tree = Tree(self._leaf_rows(names), tuple(reversed(tables)))
+            most = self.store.counters[USED] + self.level + 4  # with an empty square at each level
+            seen, names = np.zeros(most, np.int32), np.empty(most, np.int32)
+            table, ends = (
+                np.empty((most, 4), np.int32),
+                np.empty(self.level - LEAF_LEVEL + 2, np.int64),
+            )
+            nodes.tabulate(self.store, self.root, seen, names, table, ends)
+            *starts, end = ends.tolist()
+            table = table[: starts[-1]].copy()
+            tables = [table[start:stop] for start, stop in itertools.pairwise(starts)]
+            self._tree = Tree(self._leaf_rows(names[starts[-1] : end]), tuple(reversed(tables)))
         return self._tree
 
     def blocks(self, box: Box | None = None) -> Blocks:

@@ -246,21 +246,24 @@ def resize(s: Store, square: Ints, wanted: int) -> bool:
 
 
 @kernel
-def tabulate(s: Store, parents: Ids, seen: Ids, table: Ids, found: Ids) -> int:
-    """Number the parents' quarters in order of appearance, from 1, and return how many there are.
+def tabulate(s: Store, root: int, seen: Ids, names: Ids, table: Ids, starts: Ints) -> None:
+    """List the `names` of a root's squares, a level at a time, and note where each level `starts`.
 
-    `table` gets each parent's four numbers and `found` each number's name. `seen` starts as a zero
-    for each record, and serves all the levels of one tree.
+    A level is the empty square and then the others, in order of appearance. `table` gets each
+    node's quarters, by their places in the next level. `seen` starts as a zero for each record.
     """
-    count = 0
-    for n in range(4 * len(parents)):
-        name = field(s, peek(parents, n >> 2), n & 3)
-        if name and not peek(seen, abs(name)):
-            count += 1
-            poke(seen, abs(name), count)
-            poke(found, count, name)
-        poke(table, n, peek(seen, abs(name)))
-    return count
+    names[0], names[1], starts[0], starts[1] = 0, root, 0, 1 + (root != 0)
+    for level in range(2, len(starts)):
+        start, count = starts[level - 1], 0
+        poke(names, start, 0)
+        for n in range(4 * starts[level - 2], 4 * start):
+            name = field(s, peek(names, n >> 2), n & 3)
+            if name and not peek(seen, abs(name)):
+                count += 1
+                poke(seen, abs(name), count)
+                poke(names, start + count, name)
+            poke(table, n, peek(seen, abs(name)))
+        starts[level] = start + count + 1
 
 
 @helper
