@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastlife._kernels.machine.hashing import draw
+from fastlife._kernels.machine.heap import sixteen_words
 from fastlife._kernels.machine.jit import helper, inline, kernel
 from fastlife._kernels.machine.vector import (
     aligned,
@@ -269,16 +270,19 @@ def tabulate(s: Store, root: int, seen: Ids, names: Ids, table: Ids, starts: Int
 @helper
 def _enter(s: Store, names: Ids) -> None:
     """Fill an empty table with those of some names that are not 0."""
-    s.counters[ENTRIES] = 0
-    for n in range(len(names)):
-        name = peek(names, n)
-        if name:
-            hashed = _hash_node(quarters(s, name)) if name > 0 else _hash_leaf(s.words, -4 * name)
-            slot = _home(s.table, hashed)
+    hashes, s.counters[ENTRIES] = sixteen_words(), 0
+    for n in range(len(names) + 16):  # each slot is fetched sixteen names before it is needed
+        if n >= 16 and peek(names, n - 16):
+            slot = _home(s.table, peek(hashes, n & 15))
             while peek(s.table, slot):
                 slot = _after(s.table, slot)
-            poke(s.table, slot, _entry(s.table, hashed, name))
+            poke(s.table, slot, _entry(s.table, peek(hashes, n & 15), peek(names, n - 16)))
             s.counters[ENTRIES] += 1
+        if n < len(names) and peek(names, n):
+            name = peek(names, n)
+            hashed = _hash_node(quarters(s, name)) if name > 0 else _hash_leaf(s.words, -4 * name)
+            poke(hashes, n & 15, hashed)
+            prefetch(s.table, _home(s.table, hashed))
 
 
 @kernel
