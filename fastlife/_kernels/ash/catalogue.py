@@ -119,6 +119,9 @@ def track(c: Catalogue, entry: int, first: int, age: int) -> Track:
     """A box that always holds an entry whose first cell was at some place, so long ago."""
     fate, (row, column) = c.entries[entry], place(first)
     (down, across), period = place(fate[SHIFT]), max(fate[PERIOD], 1)
+    if not fate[SHIFT]:
+        y, x = float(row), float(column)
+        return y + fate[TOP], x + fate[LEFT], y + fate[BOTTOM], x + fate[RIGHT], 0.0, 0.0
     # The box moves smoothly and the cells do not, so it reaches back by one shift.
     y, x = row + age * down / period, column + age * across / period
     top, left = y + fate[TOP] - max(down, 0), x + fate[LEFT] - max(across, 0)

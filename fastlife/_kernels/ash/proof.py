@@ -6,6 +6,8 @@ together and tried again, and those that have not come back are given longer, un
 or its budget is spent. A failure proves nothing: a later generation may pass.
 """
 
+import numpy as np
+
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import peek
 from fastlife._model.aliases import Ints, Words
@@ -20,20 +22,35 @@ _PAIRS_A_CELL = 8  # comparing so many tracks takes about as long as stepping on
 
 @inline
 def _track(p: Pieces, piece: int) -> Track:
-    row = p.tracks[piece]
+    row = p.tracks[np.uint64(piece)]
     return row[0], row[1], row[2], row[3], row[4], row[5]
+
+
+@inline
+def _unite_if_meeting(p: Pieces, own: Track, a: int, b: int) -> bool:
+    met = may_meet(own, _track(p, b)) and b != a
+    if met:
+        unite(p.groups, p.leaders[a], p.leaders[b])
+    return met
 
 
 @inline
 def _unite_meeting(cells: Ints, c: Catalogue, p: Pieces, count: int) -> tuple[bool, int]:
     """Unite pieces that may meet. Returns whether there were any, and the pairs compared.
 
-    Still lifes cannot, since they were cut apart where they share no neighbour.
+    Still lifes cannot, since they were cut apart where they share no neighbour. A ship that is
+    clear of the box round all that stays put can only meet another.
     """
-    met, pairs, rise, fall = False, 0, 0.0, 0.0
+    met, pairs, rise, fall, ships = False, 0, 0.0, 0.0, 0
+    top, left, bottom, right = np.inf, np.inf, -np.inf, -np.inf
     for piece in range(count):
-        row = place(cells[p.leaders[piece]])[0]
-        rise, fall = max(rise, row - p.tracks[piece, 0]), max(fall, p.tracks[piece, 2] - row)
+        own, row = _track(p, piece), place(peek(cells, peek(p.leaders, piece)))[0]
+        if own[4] or own[5]:
+            p.numbers[ships], ships = piece, ships + 1
+        else:
+            rise, fall = max(rise, row - own[0]), max(fall, own[2] - row)
+            top, left = min(top, own[0]), min(left, own[1])
+            bottom, right = max(bottom, own[2]), max(right, own[3])
     for a in range(count):
         own, fate = _track(p, a), c.entries[peek(p.entries, a)]
         if fate[PERIOD] == 1 and not fate[SHIFT]:
@@ -45,11 +62,13 @@ def _unite_meeting(cells: Ints, c: Catalogue, p: Pieces, count: int) -> tuple[bo
                 start -= 1
             while stop < count and place(cells[p.leaders[stop]])[0] - rise <= own[2] + APART:
                 stop += 1
+        elif not may_meet(own, (top, left, bottom, right, 0.0, 0.0)):
+            pairs, stop = pairs + ships, 0
+            for b in p.numbers[:ships]:
+                met |= _unite_if_meeting(p, own, a, b)
         pairs += stop - start
         for b in range(start, stop):
-            if may_meet(own, _track(p, b)) and b != a:
-                met = True
-                unite(p.groups, p.leaders[a], p.leaders[b])
+            met |= _unite_if_meeting(p, own, a, b)
     return met, pairs
 
 
