@@ -9,7 +9,6 @@ import numpy as np
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.ash import search
 from fastlife._kernels.ash.catalogue import ENTRIES, forget, shape_of
-from fastlife._kernels.ash.cells import ROW, places
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.infinite.field import VISIT_UPDATES
@@ -52,10 +51,7 @@ class Searcher:
 
     def __init__(self, root: str, symmetry: str, rule: Rule) -> None:
         self._root, self._symmetry, self._rule = root, symmetry, rule
-        images = images_of(root, symmetry)
-        rows, columns = places(images[images != search.NO_CELL])
-        middle = (rows.min() + rows.max() + 1) // 2 * ROW + (columns.min() + columns.max() + 1) // 2
-        self._images = np.where(images == search.NO_CELL, images, images - middle)
+        self._images = search.centred(images_of(root, symmetry))
         self._message, self._workshop = search.message_for(root.encode()), search.new_workshop()
 
     def haul(self, numbers: range, stopped: threading.Event | None = None) -> Haul:

@@ -82,7 +82,7 @@ def _paint(f: Field, cells: Ints, alive: bool) -> bool:
         ):
             f.counters[field.SPILT] = True
             return False
-        field.paint(f, row, column, 1, alive)
+        field.paint(f, field.bit_of(f.counters[WIDTH], row, column), 1, alive)
     return True
 
 

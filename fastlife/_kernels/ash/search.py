@@ -26,7 +26,7 @@ from fastlife._model.aliases import Bytes, Ints, Words
 
 from . import flyers, sha
 from .catalogue import ENTRIES, PARTS, STORED, Catalogue, look_up, new_catalogue, span
-from .cells import BOTTOM, ROW, WORK, place
+from .cells import BOTTOM, ROW, WORK, places
 from .flyers import DUE
 from .islands import find_islands, stand_alone
 from .pieces import Pieces, new_pieces, part
@@ -37,7 +37,7 @@ SAMPLES = 3  # soups noted for each entry
 MOST_GENERATIONS, MOST_CELLS = 60_000, 1 << 14
 _MOST_VISITS, _MOST_WORK, _MOST_FLYERS, _MOST_AWAKE = 1 << 21, 1 << 19, 256, 256
 _PLOTS = 250  # across the field
-_MIDDLE = (_PLOTS // 2 * SIDE + SIDE // 2) * (ROW + 1)
+_MIDDLE = _PLOTS // 2 * SIDE + SIDE // 2
 _PATROL = 60  # generations, which most periods divide
 _LAGS, _REPEATS = 32, 3  # in patrols: the longest period looked for, and the least evidence
 _DIGITS = 20
@@ -78,9 +78,18 @@ def message_for(root: bytes) -> Bytes:
     return np.frombuffer(bytearray(root) + bytes(_DIGITS + sha.PADDING), np.uint8)
 
 
+def centred(images: Ints) -> Ints:
+    """The bits of the field that put a soup's cells in the middle, with 0 for `NO_CELL`."""
+    there = images != NO_CELL
+    axes = (a + _MIDDLE - (a.min() + a.max() + 1) // 2 for a in places(images[there]))
+    bits = np.zeros_like(images)
+    bits[there] = field.bits_of(_PLOTS, *axes)
+    return bits
+
+
 @helper
 def _sow(w: Workshop, message: Bytes, images: Ints, number: int) -> None:
-    """Paint a soup, given the cells that each bit of its digest stands for."""
+    """Paint a soup, given the `centred` cells that each bit of its digest stands for."""
     start = end = len(message) - _DIGITS - sha.PADDING
     rest = number
     while rest or end == start:
@@ -91,10 +100,10 @@ def _sow(w: Workshop, message: Bytes, images: Ints, number: int) -> None:
     for n in range(8):
         bits = w.digest[n]
         while bits:
-            for cell in images[32 * n + 31 - lowest_bit(bits)]:
-                if cell != NO_CELL:
-                    row, column = place(_MIDDLE + cell)
-                    field.paint(w.field, row, column, 1, True)
+            first = (32 * n + 31 - lowest_bit(bits)) * images.shape[1]
+            for at in range(first, first + images.shape[1]):
+                if peek(images, at):
+                    field.paint(w.field, peek(images, at), 1, True)
             bits &= bits - 1
 
 

@@ -12,7 +12,7 @@ places that it leaves empty.
 A round is a sweep to the odd copies and one back. Between rounds, the even copies are the cells.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,7 +78,7 @@ def new_field(height: int, width: int) -> Field:
 
 _VECTORS = 16 // LANES
 _HALVES = np.array([row % _VECTORS * 2 * LANES + row // _VECTORS for row in range(32)], np.int64)
-_CELLS = (1 << SIDE) - 1
+_CELLS, _PLOT_BITS = (1 << SIDE) - 1, 64 * 32
 
 
 def _four_rows(first: int) -> Words:
@@ -242,12 +242,20 @@ def _note_edit(f: Field, plot: int) -> None:
         f.counters[ODD] = _queue(f, other, ODD, _queue(f, other - 1, ODD, f.counters[ODD], 1), 1)
 
 
+def _bit_of(width: int, row: Any, column: Any) -> Any:
+    """The number of a cell's bit in a field so many plots wide, or those of an array of cells."""
+    plot = row // SIDE * width + column // SIDE
+    return _PLOT_BITS * plot + 32 * _HALVES[row & 31] + 2 + column % SIDE
+
+
+bits_of, bit_of = _bit_of, inline(_bit_of)
+
+
 @inline
-def paint(f: Field, row: int, column: int, cells: int, alive: bool) -> None:
-    """Set some cells of a row: the bits of a word, from a column on, as far as that plot goes."""
-    half, plot = peek(_HALVES, row & 31), row // SIDE * f.counters[WIDTH] + column // SIDE
-    at, bits = 32 * plot + (half >> 1), (cells << column % SIDE & _CELLS) << 32 * (half & 1) + 2
-    poke(f.words, at, peek(f.words, at) & ~bits | bits * alive)
+def paint(f: Field, bit: int, cells: int, alive: bool) -> None:
+    """Set some cells of a row: the bits of a word, from one cell on, as far as its plot goes."""
+    plot, bits = bit // _PLOT_BITS, (cells << (bit & 31) & _CELLS << 2) << (bit & 32)
+    poke(f.words, bit >> 6, peek(f.words, bit >> 6) & ~bits | bits * alive)
     if bits and not peek(f.notes, _NOTES * plot + EVEN):
         _note_edit(f, plot)
 

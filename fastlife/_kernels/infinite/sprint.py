@@ -20,7 +20,7 @@ def _sow(f: Field, blocks: Ints, rows: Words) -> None:
         cells = peek(rows, n)
         row, column = 64 * blocks[n >> 6, 0] + (n & 63), 64 * blocks[n >> 6, 1]
         while cells:
-            field.paint(f, row, column, cells, True)
+            field.paint(f, field.bit_of(f.counters[WIDTH], row, column), cells, True)
             cells, column = shift_down(cells, SIDE - column % SIDE), column + SIDE - column % SIDE
 
 
