@@ -22,7 +22,7 @@ from fastlife._kernels.infinite.field import (
 )
 from fastlife._kernels.machine.jit import helper, inline, monotyped
 from fastlife._kernels.machine.vector import lowest_bit, peek, poke
-from fastlife._model.aliases import Bytes, Ints, Words
+from fastlife._model.aliases import Array, Bytes, Ints, Words
 
 from . import flyers, sha
 from .catalogue import ENTRIES, PARTS, STORED, Catalogue, look_up, new_catalogue, span
@@ -108,21 +108,27 @@ def _sow(w: Workshop, message: Bytes, images: Ints, number: int) -> None:
 
 
 @inline
-def _insert(cells: Ints, count: int, cell: int) -> None:
-    while count and peek(cells, count - 1) > cell:
-        poke(cells, count, peek(cells, count - 1))
-        count -= 1
-    poke(cells, count, cell)
+def _insert(cells: Ints, count: int, new: Array) -> int:
+    """Merge a sorted list into the first of some cells. Returns how many there then are."""
+    old, left = count, len(new)
+    while left:
+        if old and peek(cells, old - 1) > peek(new, left - 1):
+            poke(cells, old + left - 1, peek(cells, old - 1))
+            old -= 1
+        else:
+            poke(cells, old + left - 1, peek(new, left - 1))
+            left -= 1
+    return count + len(new)
 
 
 @helper
 def _list_cells(w: Workshop, flying: int, now: int, rule: Words) -> int:
     """Put every cell in `w.cells`, in order. Returns how many, or -1 if there is no room."""
     f, plots, found, count, population = w.field, w.cells[MOST_CELLS:], 0, 0, 0
-    for plot in f.used[: f.counters[USED]]:
+    for n, plot in enumerate(f.used[: f.counters[USED]]):
         if field.has_cells(f, plot):
-            _insert(plots, found, plot)
-            found, population = found + 1, population + field.population(f.words, 32 * plot)
+            found = _insert(plots, found, f.used[n : n + 1])
+            population += field.population(f.words, 32 * plot)
     if population > MOST_CELLS:
         return -1
     start = stop = 0
@@ -138,11 +144,10 @@ def _list_cells(w: Workshop, flying: int, now: int, rule: Words) -> int:
                     poke(w.cells, count, first + lowest_bit(bits))
                     count, bits = count + 1, bits & bits - 1
     for n in range(flying):
-        for cell in w.catalogue.scratch[flyers.draw(w.catalogue, w.flyers[n], now, rule)]:
-            if count == MOST_CELLS:
-                return -1
-            _insert(w.cells, count, cell)
-            count += 1
+        ship = w.catalogue.scratch[flyers.draw(w.catalogue, w.flyers[n], now, rule)]
+        if count + len(ship) > MOST_CELLS:
+            return -1
+        count = _insert(w.cells, count, ship)
     return count
 
 
