@@ -147,6 +147,13 @@ def test_a_folder_is_not_mixed_up_or_trusted(cli, here):
     assert census(100, seed="a", folder="d") == expected and fastlife.collect("d")
 
 
+def test_a_report_may_go_in_a_folder_that_is_yet_to_be_made(cli, here):
+    assert "elsewhere" in cli("census --soups 9 --seed a --out new/d -o elsewhere/t.csv", 1)
+    assert not (here / "new").exists()
+    cli("census --soups 9 --seed a --out new/d -o new/d/t.csv")
+    assert "xs4_33,block" in (here / "new/d/t.csv").read_text()
+
+
 def test_the_report(cli, here):
     shown = cli('census --soups 900 --seed =a,"b --out d -o t.tsv --plot p.png')
     assert "900 soups left" in shown and "block" in shown and "The rarest" in shown

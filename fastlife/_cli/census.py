@@ -2,11 +2,13 @@
 
 import time
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from fastlife._census.design import Design
 from fastlife._census.jobs import Census, Job
 from fastlife._census.report import Report, rows_of
+from fastlife._files import atomic
 from fastlife._mpi.world import World
 
 from . import terminal
@@ -18,7 +20,7 @@ def census(arguments: Namespace, world: World) -> None:
     """Search the soups, and report on them."""
     names = "seed", "symmetry", "rule", "first", "soups"
     design = world.together(lambda: Design.checked(**{n: getattr(arguments, n) for n in names}))
-    report = world.together(lambda: None if world.rank else Report(arguments.o, arguments.plot))
+    report = world.together(lambda: None if world.rank else _report(arguments))
     job = Job(arguments.out, design, arguments.shard, arguments.threads, world)
     if job.folder:
         job.folder.protect(arguments.o, arguments.plot)
@@ -32,6 +34,14 @@ def census(arguments: Namespace, world: World) -> None:
         facts = {"soups done": searched, "already there": found.soups - searched}
         timing = f"{seconds:.1f} s, {searched / seconds:,.0f} soups a second"
         terminal.show(facts | {"time": timing} | ({"folder": arguments.out} if job.folder else {}))
+
+
+def _report(arguments: Namespace) -> Report:
+    """Its files may be in the census's own folder, which then has to be there to check them."""
+    folders = (Path(path).parent for path in (arguments.o, arguments.plot) if path)
+    if arguments.out and any(atomic.same_file(folder, arguments.out) for folder in folders):
+        Path(arguments.out).mkdir(parents=True, exist_ok=True)
+    return Report(arguments.o, arguments.plot)
 
 
 def show(found: Census) -> None:
