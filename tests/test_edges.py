@@ -88,6 +88,19 @@ def test_a_long_run_with_twisted_edges(eager_patches, kind):
     assert_array_equal(board, expected)
 
 
+@pytest.mark.parametrize("kind", [":T{w},{h}+5", ":K{w},{h}*+1", ":C{w},{h}", ":S{h}"])
+def test_twisted_sides_in_many_chunks(eager_threads, monkeypatch, kind):
+    """Threads' shares, and so their chunks, may start inside a row."""
+    monkeypatch.setattr(tuning, "CHUNK_WORDS", 0)
+    for size in [(43, 1), (45, 64), (131, 129), (37, 321), (35, 512), (50, 961), (39, 6209)]:
+        shape, boundary = fitted(kind, *size)
+        expected = board_after(cells := soup(shape), 3, LOPSIDED, boundary)
+        for threads in (1, 2):
+            board = Board(cells, rule=LOPSIDED, boundary=boundary)
+            board.step(3, threads=threads)
+            assert_array_equal(board, expected)
+
+
 @pytest.mark.parametrize("kind", [":T67+{},66", ":T67,66+{}"])
 def test_a_shifted_side_may_wrap_round_anywhere(kind):
     cells = soup((66, 67))

@@ -1,21 +1,20 @@
 """The edges of a board in packed rows (see `rows`).
 
 Any edges above and below go into the halo rows, and `shifts` sees to straight ones at the sides.
-Twisted sides show cells of other rows, which no shift can bring. So the board is stepped as if
-they were dead, and its two outer columns are then worked out again, a cell at a time.
+Twisted sides show cells of other rows, which no shift can bring. So before a piece is stepped, the
+two cells beside each of its rows are gathered into scratch, and `shifts` is told to look there.
 """
 
 from typing import NamedTuple
 
 from fastlife._kernels.cells.frame import FRAME_WORDS, ends_at, ends_of, frame_of, seen_at
-from fastlife._kernels.circuits.tables import OUTCOMES
 from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import peek, poke
 from fastlife._model.aliases import Ints, Shape, Words
 from fastlife._model.edges import Edges
 
-from .shifts import MASKS, Buffers, Geometry
+from .shifts import MASKS, OPEN, Buffers, Geometry, Piece
 
 # Where these lie in a board's state.
 _FRAME = MASKS - FRAME_WORDS
@@ -49,7 +48,7 @@ class _Run(NamedTuple):
     length: int
 
 
-@helper
+@inline
 def _run_from(g: Geometry, state: Ints, y: int, x: int, down: int, most: int) -> _Run:
     """The bits seen down or along a side. A shifted one wraps round, which cuts the run short."""
     shape, along = _shape(g), 1 - down
@@ -92,26 +91,24 @@ def fill_halos(cells: Words, g: Geometry, state: Ints) -> None:
 
 
 @helper
-def _redo_column(b: Buffers, g: Geometry, x: int, rule: Words) -> None:
-    y, index, height = -1, 0, _shape(g)[0]
-    while y <= height:
-        most = height - y if 0 <= y < height else 1
-        west = _run_from(g, b.state, y, x - 1, 1, most)
-        own = _run_from(g, b.state, y, x, 1, most)
-        east = _run_from(g, b.state, y, x + 1, 1, most)
+def _gather_sides(b: Buffers, g: Geometry, y: int, stop: int, at: int) -> None:
+    """Write a word for each of some rows, a row apart: its western cell, then its eastern."""
+    height, width = _shape(g)
+    while y < stop:
+        most = min(stop, height) - y if 0 <= y < height else 1
+        west = _run_from(g, b.state, y, -1, 1, most)
+        east = _run_from(g, b.state, y, width, 1, most)
         for n in range(min(west.length, east.length)):
-            row = _nth(b.cells, west, n) << 2 | _nth(b.cells, own, n) << 1 | _nth(b.cells, east, n)
-            index = (index << 3 | row) & 511
-            if y > 0:
-                at = g.origin + (y - 1) * g.stride + (x >> 6)
-                alive = peek(rule, OUTCOMES + (index >> 6)) >> (index & 63) & 1
-                poke(b.result, at, peek(b.result, at) & ~(1 << (x & 63)) | alive << (x & 63))
-            y += 1
+            poke(b.sums, at, _nth(b.cells, west, n) | _nth(b.cells, east, n) << 1)
+            y, at = y + 1, at + g.stride
 
 
 @inline
-def mend_sides(b: Buffers, g: Geometry, rule: Words) -> None:
-    """After a generation, put the outer columns right if the sides are twisted."""
-    if b.state[_TWISTED_ACROSS]:
-        _redo_column(b, g, 0, rule)
-        _redo_column(b, g, _shape(g)[1] - 1, rule)
+def with_sides(b: Buffers, g: Geometry, piece: Piece) -> Geometry:
+    """The geometry to step a piece with. Twisted sides take the array after its sums."""
+    if not b.state[_TWISTED_ACROSS]:
+        return g
+    top, at = piece.start // g.stride - 1, piece.at + 2 * g.sums
+    _gather_sides(b, g, top, (min(piece.stop, g.size) - 1) // g.stride + 2, at)
+    west = 8 * (address_of(b.sums, at) - address_of(b.cells, g.origin + top * g.stride))
+    return Geometry(*g[:4], OPEN, west, west + 1, 0, *g[8:])

@@ -24,13 +24,13 @@ from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
-from .borders import DOWN, borders_of, fill_halos, mend_sides
+from .borders import DOWN, borders_of, fill_halos, with_sides
 from .shifts import OPEN, WALLED, Buffers, Geometry, Piece, step_chunk
 
 # A board's state is one array, as each argument of a call takes time: its count of generations, its
 # geometry, the addresses of its two buffers, its sums and its rule, its crew, borders and masks.
 CLOCK, _BUFFERS, _SUMS, _RULE, _SHARES, _LAUNCHER = 0, 13, 15, 16, 17, 18
-SUMS_A_THREAD = 3  # two arrays of sums, and one that may take a chunk's results
+SUMS_A_THREAD = 3  # two arrays of sums, and one for a chunk's results or its twisted sides
 
 
 @inline
@@ -60,7 +60,8 @@ def _step_share(part: int, parts: int, b: Buffers, g: Geometry, rule: Words) -> 
     first, last = share((g.size + unit - 1) // unit, part, parts)
     start, stop, at = first * unit, last * unit, SUMS_A_THREAD * g.sums * part
     while start < stop:
-        step_chunk(b, g, Piece(start, min(start + g.chunk, stop), at, g.origin + start), rule)
+        piece = Piece(start, min(start + g.chunk, stop), at, g.origin + start)
+        step_chunk(b, with_sides(b, g, piece), piece, rule)
         start += g.chunk
 
 
@@ -69,7 +70,6 @@ def _generation(crew: Crew, state: Ints, g: Geometry) -> None:
     b = buffers_of(state)
     fill_halos(b.cells, g, state)
     in_parallel(crew, _step_share, (b, g, rule_of(state)))
-    mend_sides(b, g, rule_of(state))
     state[CLOCK] += 1
 
 
@@ -163,7 +163,8 @@ class Rows:
     def _prepare(self) -> None:
         stride, size = self.stride, self.height * self.stride
         chunk = chunk_words(stride)
-        sums = (min(size + 7, chunk) + 2 * stride + 15) & -8
+        beside = 2 if self.edges.across.is_straight else 3  # rows, as a chunk may start inside one
+        sums = (min(size + 7, chunk) + beside * stride + 15) & -8
         span, last_bit = stride + LANES, (self.width - 1) % 64
         west, east, keep, fill = ends_of(self.edges.across, self.width)
         sides = OPEN if keep | fill else WALLED, west, east, fill

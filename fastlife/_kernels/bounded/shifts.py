@@ -39,7 +39,7 @@ class Geometry(NamedTuple):
     stride: int  # words a row
     last_bit: int
     sides: int  # WALLED or OPEN
-    west: int  # the column that is seen beyond each side,
+    west: int  # how many bits from a row's start is the cell seen beyond each side,
     east: int
     fill: int  # unless this is all ones
     chunk: int  # the most words in a piece
