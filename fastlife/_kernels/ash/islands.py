@@ -29,11 +29,11 @@ def find_islands(cells: Ints, fate: Ints, rule: Words, film: Ints, p: Pieces) ->
         for n in range(start, stop):
             poke(film, n, peek(film, n) + frame)
     film = film[:stop]
-    link_rows(p, film, 1)
-    link(p.groups, film, ROW, 1)
+    runs = link_rows(p, film, 1)
+    link(p, runs, ROW, 1)
     for rows in range(-1, 2 if fate[PERIOD] > 1 or fate[SHIFT] else -1):
-        link(p.groups, film, frame + rows * ROW, 1)
-        link(p.groups, film, abs((fate[PERIOD] - 1) * frame + fate[SHIFT] + rows * ROW), 1)
+        link(p, runs, frame + rows * ROW, 1)
+        link(p, runs, abs((fate[PERIOD] - 1) * frame + fate[SHIFT] + rows * ROW), 1)
     return sort(p, film)
 
 

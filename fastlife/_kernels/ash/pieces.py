@@ -29,12 +29,20 @@ def new_pieces(cells: int, *, tracks: bool = True) -> Pieces:
 
 
 @inline
-def link_rows(p: Pieces, cells: Ints, reach: int) -> None:
-    """Start with the runs of cells that are within reach of each other along a row."""
-    first = 0
+def link_rows(p: Pieces, cells: Ints, reach: int) -> int:
+    """Start with the runs of cells that are within reach along a row. Returns how many there are.
+
+    Until the `sort`, `leaders` has each run's place, and `starts` and `numbers` its end cells.
+    """
+    run, first = -1, 0
     for n in range(len(cells)):
-        first = first if peek(cells, n) - peek(cells, max(n - 1, 0)) <= reach else n
+        new = (n == 0) | (peek(cells, n) - peek(cells, max(n - 1, 0)) > reach)
+        run, first = run + new, n if new else first
         poke(p.groups, n, first)
+        poke(p.leaders, run, first)
+        poke(p.starts, run, peek(cells, first))
+        poke(p.numbers, run, peek(cells, n))
+    return run + 1
 
 
 @inline
@@ -52,18 +60,16 @@ def unite(groups: Ints, a: int, b: int) -> None:
     poke(groups, max(a, b), min(a, b))
 
 
-@helper
-def link(groups: Ints, cells: Ints, move: int, reach: int) -> None:
-    """Unite each cell with those that are a move back, give or take some columns."""
-    first = 0
-    for n in range(len(cells)):
-        middle = peek(cells, n) - move
-        while peek(cells, first) < middle - reach:
-            first += 1
-        other = first
-        while other < n and peek(cells, other) <= middle + reach:
-            unite(groups, n, other)
-            other += 1
+@inline
+def link(p: Pieces, runs: int, move: int, reach: int) -> None:
+    """Unite each run with those that are a move back, give or take the reach that made them."""
+    run = other = 0
+    while run < runs:
+        first, last = peek(p.starts, run) - move, peek(p.numbers, run) - move
+        end = peek(p.numbers, other)
+        if max(peek(p.starts, other) - last, first - end) <= reach:
+            unite(p.groups, peek(p.leaders, run), peek(p.leaders, other))
+        run, other = run + (last <= end), other + (last > end)
 
 
 @helper

@@ -78,9 +78,9 @@ def prove(cells: Ints, rule: Words, longest: int, work: int, c: Catalogue, p: Pi
 
     No piece is followed for much over `longest` generations, nor all for over `work` cells.
     """
-    link_rows(p, cells, 2)
+    runs = link_rows(p, cells, 2)
     for rows in (1, 2):
-        link(p.groups, cells, rows * ROW, 2)
+        link(p, runs, rows * ROW, 2)
     generations = _FIRST_TRY
     while work > 0:
         count, all_return = sort(p, cells), True
