@@ -1,9 +1,11 @@
 """Timing two things in turn, and checking their results before either time counts."""
 
+import contextlib
 import functools
+import os
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 from unittest import mock
@@ -12,6 +14,7 @@ import numpy as np
 
 from fastlife import Board, Boundary
 from fastlife._kernels import tuning
+from fastlife._kernels.machine import host
 from tests.reference import board_after
 
 from . import peers
@@ -70,19 +73,35 @@ def timing(
     return run
 
 
+@contextlib.contextmanager
+def _on_one_core(turn: int) -> Iterator[None]:
+    """Left alone, a peer's process starts on the idle core, which may be the quicker or slower."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores, before = sorted(host.affinity()), os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {cores[turn % len(cores)]})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, before)
+
+
 def race(benchmark: Any, ours: Trial, *rivals: Trial, rounds: int, **notes: Any) -> None:
     """Alternate the trials after a round to warm up, and record ours against the best rival."""
     for trial in (ours, *rivals):
         trial.seconds()
     theirs: list[list[float]] = []
     mine: list[float] = []
-    pause = _SPIN_SECONDS * (rounds > 1 and any(t.threads != "1" for t in (ours, *rivals)))
+    threaded = any(trial.threads != "1" for trial in (ours, *rivals))
+    pause = _SPIN_SECONDS * (rounds > 1 and threaded)
 
     def round_of_all() -> None:
         # Each trial leaves the caches in some state, so the order turns about.
         trials = (ours, *rivals)
         order = range(len(trials))[:: 1 if len(mine) % 2 else -1]
-        seconds = dict(sorted((n, trials[n].seconds(pause)) for n in order))
+        with contextlib.nullcontext() if threaded else _on_one_core(len(mine) // 2):
+            seconds = dict(sorted((n, trials[n].seconds(pause)) for n in order))
         mine.append(seconds.pop(0))
         theirs.append([trials[n].work / time for n, time in seconds.items()])
         CLOCK.now += mine[-1]
