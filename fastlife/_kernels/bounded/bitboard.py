@@ -29,7 +29,7 @@ from .fold import best_fold
 from .layout import Layout
 from .patches import PATCH_COST, Patches, patch_count
 from .rows import Rows
-from .strips import Strips, strip_threads, strips_cost, worth_folding
+from .strips import Strips, strips_cost, worth_folding
 
 
 def bytes_needed(height: int, width: int) -> int:
@@ -89,7 +89,7 @@ class Bitboard:
     @property
     def elapsed(self) -> int:
         """Generations run so far. The kernels count them, so this survives Ctrl-C."""
-        return self._idle + self._rows.elapsed + int(self._strips_clock[0])
+        return self._idle + self._rows.elapsed + self._strips_clock.item()
 
     def read(self) -> Words:
         """Look at the cells: packed rows that are not to be changed, good until the next step."""
@@ -198,11 +198,10 @@ class Bitboard:
 
     def _use_strips(self, limit: int | None) -> None:
         rows = self._rows
-        threads = strip_threads(best_fold(rows.height, rows.width, rows.edges), limit)
-        if self._strips is None or self._strips.threads < threads:
+        if self._strips is None or not self._strips.has_room_for(limit):
             self._drop_strips()
             rows.drop_spare()
-            self._strips = Strips(rows, self._strips_clock, threads)
+            self._strips = Strips(rows, self._strips_clock, limit)
         if self.layout is rows:
-            self._strips.take_rows(threads)
+            self._strips.take_rows(limit)
             self.layout = self._strips

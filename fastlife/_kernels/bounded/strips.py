@@ -87,14 +87,15 @@ def _maps(fold: Fold, stride: int) -> tuple[Ints, Words]:
 
 
 class Strips:
-    """A `Layout` that holds a copy of a `Rows`, with scratch for up to `threads` threads."""
+    """A `Layout` that holds a copy of a `Rows`, with scratch for the threads within `limit`."""
 
     name = "strips"
 
-    def __init__(self, rows: Rows, clock: Ints, threads: int) -> None:
-        self._rows, self._clock, self.threads = rows, clock, threads
+    def __init__(self, rows: Rows, clock: Ints, limit: int | None) -> None:
+        self._rows, self._clock = rows, clock
         self._fold = fold = best_fold(rows.height, rows.width, rows.edges)
-        self._depth = _depth(fold)
+        self._depth, self._useful = _depth(fold), _useful_threads(fold)
+        self._threads = threads = thread_count(limit, self._useful)
         self._starts, masks = _maps(fold, rows.stride)
         self._in_ring = threads == 1 and _fits_ring(fold)
         scratch = HALOS if self._in_ring else threads * (4 * self._depth + 4)
@@ -114,9 +115,13 @@ class Strips:
             self._same_as_rows_at = int(self._clock[0])
         return packed
 
-    def take_rows(self, threads: int) -> None:
+    def has_room_for(self, limit: int | None) -> bool:
+        """Whether there is scratch for every thread that could be kept busy."""
+        return limit == 1 or self._threads >= thread_count(limit, self._useful)
+
+    def take_rows(self, limit: int | None) -> None:
         """Start again from the cells of the rows."""
-        self._busy, self._start = threads, int(self._clock[0])
+        self._busy, self._start = thread_count(limit, self._threads), int(self._clock[0])
         self._convert(False, self._fold.height)
 
     def read(self) -> Words:
@@ -136,11 +141,13 @@ class Strips:
         self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
     ) -> int:
         fold = self._fold
-        self._busy = threads = 1 if self._in_ring else min(self.threads, strip_threads(fold, limit))
+        self._busy = threads = thread_count(limit, self._threads)
         cost = fold.height * fold.width * BITS
-        depth = tuning.pace(cost // tuning.MIN_DEPTH, self._depth, threads)
-        depth = min(self._depth, max(depth, tuning.SHALLOWEST_TRIP))
-        batch = min(generations, depth * tuning.pace(depth * cost, generations, threads))
+        depth, batch = self._depth, generations
+        if generations > 1:
+            paced = tuning.pace(cost // tuning.MIN_DEPTH, depth, threads)
+            depth = min(depth, max(paced, tuning.SHALLOWEST_TRIP))
+            batch = min(generations, depth * tuning.pace(depth * cost, generations, threads))
         watch = UNWATCHED
         if tally:
             batch, copy = tally.whole(batch), tally.activity * cost // 64
@@ -177,14 +184,12 @@ def _depth(fold: Fold) -> int:
     return min(depth, fold.last_height if fold.bands == 1 else fold.height)
 
 
-def strip_threads(fold: Fold, limit: int | None) -> int:
+def _useful_threads(fold: Fold) -> int:
     """How many threads a grid can keep busy."""
     updates = fold.height * fold.width * BITS * _depth(fold)
-    return thread_count(
-        limit, min(fold.height // tuning.GRID_ROWS_A_THREAD, updates // tuning.UPDATES_PER_THREAD)
-    )
+    return min(fold.height // tuning.GRID_ROWS_A_THREAD, updates // tuning.UPDATES_PER_THREAD)
 
 
 def strips_cost(fold: Fold, limit: int | None) -> int:
     """As `Layout.cost`."""
-    return fold.height * fold.width * BITS // strip_threads(fold, limit)
+    return fold.height * fold.width * BITS // thread_count(limit, _useful_threads(fold))
