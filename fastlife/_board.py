@@ -118,6 +118,9 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         return key, ranges[0], ranges[1]
 
     def __getitem__(self, key: Any) -> Any:
+        if picking.is_one_cell(self.shape, key):
+            with self._pattern.turns.take():
+                return picking.read_one(self._pattern.read(), *key)
         if picking.is_advanced(key := picking.without_ellipsis(key)):
             where = picking.places(self.shape, key)
             with self._pattern.turns.take():

@@ -97,6 +97,17 @@ def test_indexing_is_numpys(height, width, data):
     assert board.population == cells.sum()
 
 
+def test_cells_read_one_at_a_time():
+    cells = soup((3, 131), 5)
+    board = Board(cells)
+    seen = [[board[row, column] for column in range(131)] for row in range(3)]
+    assert seen == cells.tolist()
+    assert {type(cell) for row in seen for cell in row} == {int}
+    for outside in [(3, 0), (0, 131)]:
+        with pytest.raises(IndexError, match="is outside a board"):
+            board[outside]
+
+
 @pytest.mark.parametrize(
     ("key", "value", "error", "message"),
     [
