@@ -117,7 +117,7 @@ class Strips:
 
     def has_room_for(self, limit: int | None) -> bool:
         """Whether there is scratch for every thread that could be kept busy."""
-        return limit == 1 or self._threads >= thread_count(limit, self._useful)
+        return self._threads >= thread_count(limit, self._useful)
 
     def take_rows(self, limit: int | None) -> None:
         """Start again from the cells of the rows."""
