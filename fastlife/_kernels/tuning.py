@@ -88,7 +88,7 @@ GRID_ROWS_A_THREAD = 16
 MIN_DEPTH, MAX_DEPTH = 8, 16  # generations per trip, for grids that outgrow that cache
 
 # Following activity.
-PRUNE_EVERY = 8  # generations between looks for regions that have gone to sleep
+PRUNE_EVERY = 16  # generations between looks for regions that have gone to sleep
 CROWDED = 32  # with one region in so many awake, those looks also sort the queue
 PATCH_ROWS = 16
 PATCHES_PER_THREAD = 96
