@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+import ctypes.util
 import os
 import re
 import signal
@@ -83,6 +84,20 @@ for count in (1, 3):
     print(numba.get_num_threads())
 """
     assert python(WORK + script, NUMBA_NUM_THREADS=3) == "False set()\nNone True\n1\n3"
+
+
+@pytest.mark.skipif(len(host.affinity()) < 2, reason="one core")
+@pytest.mark.skipif(not ctypes.util.find_library("gomp"), reason="no GNU OpenMP")
+def test_the_hosts_openmp_settings_are_left_alone():
+    script = """
+import ctypes, ctypes.util, numba
+openmp = ctypes.CDLL(ctypes.util.find_library("gomp"))
+openmp.omp_set_num_threads(1)
+openmp.omp_set_max_active_levels(1)
+assert work()
+print(numba.threading_layer(), openmp.omp_get_max_threads(), openmp.omp_get_max_active_levels())
+"""
+    assert on_layer("omp", script) == "omp 1 1"
 
 
 def interrupt(action):

@@ -1,11 +1,8 @@
 """What this process has really been granted: cores and memory."""
 
-import contextlib
-import ctypes
 import functools
 import math
 import os
-import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +10,8 @@ from pathlib import Path
 import numba
 
 from fastlife._model.figures import format_bytes
+
+from . import openmp
 
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
@@ -58,18 +57,6 @@ def setting(name: str) -> int | None:
     return int(text) if text.isdecimal() and int(text) > 0 else None
 
 
-def _openmp_places() -> Iterator[int]:
-    """The cores among which an OpenMP library, if one is loaded, pins threads."""
-    with contextlib.suppress(OSError, AttributeError):
-        maps = Path("/proc/self/maps").read_text(errors="replace")
-        for path in set(re.findall(r" (/.*/lib[gi]?omp[^/\n]*)$", maps, re.MULTILINE)):
-            library = ctypes.CDLL(path)
-            for place in range(library.omp_get_num_places()):
-                numbers = (ctypes.c_int * library.omp_get_place_num_procs(place))()
-                library.omp_get_place_proc_ids(place, numbers)
-                yield from numbers
-
-
 @functools.cache
 def affinity() -> frozenset[int]:
     """The cores on which this process may run.
@@ -78,7 +65,7 @@ def affinity() -> frozenset[int]:
     """
     if not hasattr(os, "sched_getaffinity"):
         return frozenset(range(os.cpu_count() or 1))
-    pinned = _openmp_places() if any(map(os.environ.get, _BINDINGS)) else ()
+    pinned = openmp.places() if any(map(os.environ.get, _BINDINGS)) else ()
     return frozenset(os.sched_getaffinity(0)).union(pinned)
 
 

@@ -22,7 +22,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from . import host, jit
+from . import host, jit, openmp
 from .fallback import optional
 from .jit import inline, kernel
 from .signals import uninterrupted
@@ -66,7 +66,8 @@ def _pool() -> tuple[Callable[[], int], Callable[[int], None]]:
         import multiprocessing
 
         undecided = multiprocessing.get_start_method(allow_none=True) is None
-        numba.get_num_threads()
+        with openmp.settings_kept():
+            numba.get_num_threads()
         host.forget_cores()  # OpenMP has now chosen its places
         if undecided:
             multiprocessing.set_start_method(None, force=True)
