@@ -8,6 +8,7 @@ from ._board import Board
 from ._convert import regions
 from ._facade import step
 from ._files import pbm, pictures, rle
+from ._kernels import twopass
 from ._kernels.cells import memo
 from ._kernels.circuits import loops
 from ._kernels.machine import hashing, threads
@@ -52,7 +53,8 @@ def warmup() -> None:
     warm_sweeps()
     warm_census()
     for size in (1, 2, 4, 8):
-        for kernel in ("serial", "parallel", "bitpacked"):
+        twopass.warm_parallel(np.dtype(f"i{size}"))
+        for kernel in ("serial", "bitpacked"):
             for generations in (1, 2):
                 step(np.zeros((8, 8), f"i{size}"), generations, kernel=kernel)
     step([[0]])

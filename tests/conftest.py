@@ -27,6 +27,15 @@ def fresh_plans():
     _EVOLUTIONS.forget()
 
 
+@pytest.fixture(autouse=True)
+def steady_threads():
+    """Test workers share the cores, and threads that backed off would go untested."""
+    from fastlife._kernels.machine import backoff
+
+    backoff._STATE[backoff._RESUME_TIME] = 0
+    backoff._STATE[backoff._LONGEST_PAUSE] = 0
+
+
 @pytest.fixture
 def eager_threads(monkeypatch):
     """Use threads however small the job."""

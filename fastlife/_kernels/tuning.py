@@ -25,6 +25,15 @@ BYTES_PER_THREAD = 1 << 18  # of a user's array
 SOUP_WORDS_PER_THREAD = 1 << 15
 UPDATES_PER_THREAD = 1 << 21  # bit-packed
 
+# Backing off from threads on a busy machine. Times are in nanoseconds.
+PAUSE_PER_LOSS = 16
+FORGIVEN_LOSS = 40_000_000  # after a long enough spell without any
+LONGEST_PAUSE = 2_000_000_000
+STALL = 500_000  # a longer wait is for a thread that has lost its core, and not just been asleep
+STALL_WEIGHT = 4  # the threads that spin meanwhile slow other processes too
+SHORT_LOOP = 100_000
+SHORT_LOOPS_IN_A_ROW = 3  # after which the next loop is expected to be short
+
 # What other work costs, in bit-sliced cell updates.
 ROW_LAYOUT_COST = 2  # a cell in the row layout
 PATCH_LAYOUT_COST = 3  # and in a patch that is awake

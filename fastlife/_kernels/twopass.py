@@ -41,13 +41,14 @@ from .cells.marks import (
     unmark_rows,
 )
 from .cells.octets import WIDTH
+from .machine import backoff
 from .machine.fallback import optional
 from .machine.heap import allocate, release, start_of, words_at
 from .machine.jit import entry_point, helper, inline, njit, without_threads
-from .machine.threads import Threaded, prange, share, signed
+from .machine.threads import Threaded, prange, share, signed, threads_in_use
 from .machine.vector import poke
 
-DONE, BAD_CELL, NO_MEMORY = range(3)
+DONE, BAD_CELL, NO_MEMORY = 0, -1, -2
 _CACHE_LINE = 64
 
 
@@ -97,7 +98,10 @@ def _mark_rows(board: Cells, top: int, bottom: int, scratch: int, settings: Ints
 
 @njit(parallel=True)
 def parallel(threads: int, settings: Ints, generations: int, board: Cells) -> int:
-    """Advance a board, with a band of its rows for each thread. On failure, change nothing."""
+    """Advance a board, with a band of its rows for each thread. On failure, change nothing.
+
+    If the threads are losing time, it stops early and returns how many generations are left.
+    """
     height, one, size = len(board), settings[ONE], _CACHE_LINE + 8 * scratch_words(board)
     memory = allocate(threads * size // 8)
     if not memory:
@@ -105,10 +109,14 @@ def parallel(threads: int, settings: Ints, generations: int, board: Cells) -> in
     scratch, failures = start_of(memory), 0
     gil = drop_gil(generations * height * (board.shape[1] + WIDTH))
 
-    for _ in range(generations):
+    while generations:
+        clock = backoff.start_loop(threads)
         for band in prange(threads):  # pass one
+            began = backoff.read(clock)
             top, bottom = share(height, signed(band), threads)
             failures += not _mark_rows(board, top, bottom, scratch + size * signed(band), settings)
+            backoff.finish_share(signed(band), clock, began)
+        backoff.finish_loop(threads, clock)
 
         if failures:
             for n in range(threads):
@@ -116,13 +124,21 @@ def parallel(threads: int, settings: Ints, generations: int, board: Cells) -> in
                 unmark_rows(board, first, reached, one)
             break
 
+        clock = backoff.start_loop(threads)
         for band in prange(threads):  # pass two
+            began = backoff.read(clock)
             top, bottom = share(height, signed(band), threads)
             resolve_rows(board, top, bottom, one)
+            backoff.finish_share(signed(band), clock, began)
+        backoff.finish_loop(threads, clock)
+
+        generations -= 1
+        if threads > 1 and not backoff.may_use_threads():
+            break
 
     retake_gil(gil)
     release(memory, threads * size // 8)
-    return BAD_CELL if failures else DONE
+    return BAD_CELL if failures else generations
 
 
 serial = without_threads(parallel)
@@ -139,6 +155,12 @@ def _entry(kernel: Callable[..., int], dtype: np.dtype[Any]) -> Callable[..., in
     return lambda *arguments: entry(*arguments[:-1], arguments[-1].view(kind))
 
 
+def warm_parallel(dtype: np.dtype[Any]) -> None:
+    """Compile the parallel kernel, which a step would not do during a pause (see `backoff`)."""
+    if threads_in_use() > 1:
+        _entry(parallel, dtype)
+
+
 @functools.lru_cache(maxsize=256)
 def _settings(rule: Rule, edges: Edges, shape: Shape, one: int) -> Ints:
     settings = settings_for(rule, edges, shape, one)
@@ -153,6 +175,21 @@ def brief_run(shape: Shape, generations: int, threads: int) -> int:
     return tuning.pace(cost + tuning.BARRIER_COST * (threads > 1), generations)
 
 
+def _on_threads(threads: int, settings: Ints, dtype: np.dtype[Any]) -> Callable[[int, Cells], int]:
+    """The parallel kernel, with the serial one for whatever it cannot do or leaves."""
+    both = Threaded(
+        lambda _, *arguments: _entry(serial, dtype)(1, *arguments),
+        lambda *arguments: _entry(parallel, dtype)(*arguments),
+    )
+
+    def run(generations: int, board: Cells) -> int:
+        while generations > 0:
+            generations = both(threads, settings, generations, board)
+        return generations
+
+    return run
+
+
 def stepper(task: Task, threads: int) -> Stepper:
     """The kernel for this many threads, made ready for a task."""
     settings, dtype = _settings(task.rule, task.edges, task.shape, task.one), task.dtype
@@ -160,11 +197,7 @@ def stepper(task: Task, threads: int) -> Stepper:
     if threads == 1:
         run = functools.partial(_entry(serial, dtype), 1, settings)
     else:
-        both = Threaded(
-            lambda *arguments: _entry(serial, dtype)(*arguments),
-            lambda *arguments: _entry(parallel, dtype)(*arguments),
-        )
-        run = functools.partial(both, threads, settings)
+        run = _on_threads(threads, settings, dtype)
     batch = brief_run(task.shape, task.generations, threads)
     if batch == task.generations and task.in_place:
         return functools.partial(run, batch)

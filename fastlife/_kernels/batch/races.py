@@ -21,6 +21,7 @@ import numpy as np
 
 from fastlife._kernels import tuning
 from fastlife._kernels.circuits.tables import coefficients, weight
+from fastlife._kernels.machine import backoff
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import Crew, in_parallel, thread_count, with_crew
@@ -259,7 +260,8 @@ def _run(
     while count and (ledgers[:, _BOARD].max() >= 0 or ledgers[:, _COUNTERS, _NEXT].min() < count):
         before, done = done, int(ledgers[:, _COUNTERS, _CLOCK].sum())
         _table = lend_circuit(memory, rules, (done - before) * cost)
-        _race(threads, race, steps, entrants, results, ledgers, memory, shape)
+        turns = threads if backoff.is_paused() else 1  # one thread then takes every share
+        _race(threads, race, max(1, steps // turns), entrants, results, ledgers, memory, shape)
     return results
 
 

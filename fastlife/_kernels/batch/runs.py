@@ -14,6 +14,7 @@ from fastlife._kernels.bounded.grid import (
 )
 from fastlife._kernels.cells.bits import count_each, words_for
 from fastlife._kernels.circuits.tables import coefficients, weight
+from fastlife._kernels.machine import backoff
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
@@ -162,11 +163,19 @@ class Stack:
         return (slice(first, first + size) for first in range(0, count, size))
 
     def _run(self, part: slice, generations: int, samples: _Samples = _NO_SAMPLES) -> None:
+        if not backoff.is_paused():
+            self._call(self._threads, part, generations, samples)
+            return
+        size = (part.stop - part.start) // self._threads  # so that each call is as brief as ever
+        for first in range(part.start, min(part.stop, len(self._packed)), size):
+            self._call(1, slice(first, first + size), generations, samples._replace(first=first))
+
+    def _call(self, threads: int, part: slice, generations: int, samples: _Samples) -> None:
         terms = self._terms if len(self._terms) == 1 else self._terms[part]
         boards = self._packed[part]
         updates = generations * -(-len(boards) // BITS) * self._cells
         self._table = lend_circuit(self._memory, self._rules, updates)
-        _step(self._threads, boards, terms, generations, self._shape, self._memory, samples)
+        _step(threads, boards, terms, generations, self._shape, self._memory, samples)
 
     def step(self, generations: int) -> Words:
         """Advance, and return the boards."""

@@ -17,7 +17,7 @@ import numpy as np
 
 from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import words_for
-from fastlife._kernels.machine import host
+from fastlife._kernels.machine import backoff, host
 from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
@@ -130,6 +130,7 @@ class Bitboard:
             self._idle += generations
             return generations
         self.shortcut = None
+        limit = backoff.current_limit(limit)
         batch = self._choose_layout(generations, rule, limit)
         if generations >= tuning.LOOK_FOR_CYCLES and not tally:
             cycles = self._cycles = self._cycles or Cycles()

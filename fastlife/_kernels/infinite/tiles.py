@@ -11,7 +11,7 @@ import numpy as np
 from fastlife._kernels import tuning
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table, slowness
-from fastlife._kernels.machine import host
+from fastlife._kernels.machine import backoff, host
 from fastlife._kernels.machine.threads import thread_count
 from fastlife._kernels.sleep import AWAKE, CLOCK, WORK
 from fastlife._kernels.tally import (
@@ -86,7 +86,7 @@ class Tiles:
         return int(self._resting.counters[TILES]) - 1
 
     def _threads(self, limit: int | None) -> int:
-        return thread_count(limit, self._awake // tuning.TILES_PER_THREAD)
+        return thread_count(backoff.current_limit(limit), self._awake // tuning.TILES_PER_THREAD)
 
     def advance(self, generations: int, limit: int | None, effort: float = tuning.EFFORT) -> int:
         if done := self._advance_sprinting(generations, limit, effort):

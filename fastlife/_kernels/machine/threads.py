@@ -1,8 +1,9 @@
 """Numba's thread pool, used safely in other people's programs.
 
 The pool kills a forked child (OpenMP), aborts when two Python threads enter it at once (workqueue)
-and, when it starts, fixes `multiprocessing`'s start method. So all parallel work has a serial way
-to run as well, which takes small jobs, and all jobs wherever the pool is unsafe.
+and, when it starts, fixes `multiprocessing`'s start method and overwrites OpenMP's settings. So
+those are put back, and all parallel work has a serial way to run as well. That takes small jobs,
+and all jobs while the pool is unsafe or is losing time (see `backoff`).
 
 A kernel with `prange` loops of its own gets a twin (`jit.without_threads`). That doubles an already
 slow compilation, so the large kernels (`with_crew`) instead call `in_parallel`, which hands each
@@ -22,7 +23,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from . import host, jit, openmp
+from . import backoff, host, jit, openmp
 from .fallback import optional
 from .jit import inline, kernel
 from .signals import uninterrupted
@@ -103,11 +104,13 @@ class Threaded(Generic[R]):
         self.serial, self.parallel = serial, parallel
 
     def __call__(self, threads: int, *arguments: Any) -> R:
-        if threads == 1 or _forked or _pool_lock.locked():
+        if threads == 1 or _forked or _pool_lock.locked() or backoff.is_paused():
             return self.serial(threads, *arguments)
         get_count, set_count = _pool()
         with _pool_lock:  # `with`, so that Ctrl-C cannot leave it held
-            if (allowed := get_count()) <= threads:  # the user's own setting is a limit too
+            allowed = get_count()  # the user's own setting is a limit too
+            backoff.set_pool_size(min(allowed, threads))
+            if allowed <= threads:
                 return self.parallel(threads, *arguments)
             try:
                 set_count(threads)
@@ -143,8 +146,16 @@ def _call_share(builder: Any, function: Any, *arguments: Any) -> None:
 
 @functools.partial(kernel, parallel=True, _nrt=True, no_cfunc_wrapper=False)
 def _launch(function: int, parts: int, arguments: int) -> None:
+    if not backoff.may_use_threads():  # a pause has begun during this kernel's call
+        for n in range(parts):
+            _call_share(function, n, parts, arguments)
+        return
+    clock = backoff.start_loop(parts)
     for part in prange(parts):
+        began = backoff.read(clock)
         _call_share(function, part, parts, arguments)
+        backoff.finish_share(signed(part), clock, began)
+    backoff.finish_loop(parts, clock)
 
 
 @functools.cache
