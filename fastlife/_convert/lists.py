@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._kernels.cells import cpython
+from fastlife._kernels.cells import cpython, pylists
 from fastlife._model.aliases import Array
 
 from .arrays import bad_cell, check_numeric, check_writable, unmasked
@@ -57,7 +57,7 @@ def _read_quickly(rows: Any, alive: float) -> tuple[tuple[int, int], Array] | No
         return None
     spelling = _BOOLS if type(first[0]) is bool and alive == 1 else (_ZERO, id(alive))
     cells = np.empty((len(rows), len(first)), _BYTE)
-    return (spelling, cells) if cpython.read_lists(id(rows), *spelling, cells) else None
+    return (spelling, cells) if pylists.read_lists(id(rows), *spelling, cells) else None
 
 
 def evolve_lists(alive: float, advance: Callable[[Array], None], rows: Nested) -> Nested:
@@ -66,7 +66,7 @@ def evolve_lists(alive: float, advance: Callable[[Array], None], rows: Nested) -
     advance(cells := quick[1] if quick else from_lists(rows, alive=alive))
     if quick:
         copies = list(map(list.copy, rows))
-        cpython.write_lists(id(copies), *quick[0], cells)
+        pylists.write_lists(id(copies), *quick[0], cells)
         return copies
     board = [
         new
@@ -83,7 +83,7 @@ def step_lists(alive: float, advance: Callable[[Array], None], rows: list[Any]) 
     """Update a board through an array."""
     if quick := _read_quickly(rows, alive):
         advance(quick[1])
-        cpython.write_lists(id(rows), *quick[0], quick[1])
+        pylists.write_lists(id(rows), *quick[0], quick[1])
         return
     cells = from_lists(rows, in_place=True, alive=alive)
     advance(cells)

@@ -1,8 +1,7 @@
 """Python's own lists, sets and ints, read and written by compiled code that holds the GIL.
 
-An object is known by its address, which is what `id` gives. A list holds an array of those, and
-there is only one object for each of 0, 1, False and True, so a row is read and written as an array
-of 64-bit cells. Anything unexpected makes a reader give up, and the board goes the general way.
+An object is known by its address, which is what `id` gives. Anything unexpected makes a reader
+give up, and the board goes the general way.
 """
 
 import ctypes
@@ -17,25 +16,22 @@ from numba import types
 from fastlife._kernels import tuning
 from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import inline, monotyped
-from fastlife._kernels.machine.vector import call, poke, primitive
-from fastlife._model.aliases import Cells
-
-from .octets import WIDTH, all_but, get, put, spell, tally
+from fastlife._kernels.machine.vector import call, primitive
 
 _OBJECT, _I32, _I64 = ir.IntType(8).as_pointer(), ir.IntType(32), ir.IntType(64)
 _WORD = types.int64
 
 # Where an object keeps its type, and a list its length and items, in words.
-TYPE, _LENGTH = object.__basicsize__ // 8 - 1, object.__basicsize__ // 8
-_ITEMS = _LENGTH + 1
+TYPE, LENGTH = object.__basicsize__ // 8 - 1, object.__basicsize__ // 8
+ITEMS = LENGTH + 1
 
 
 def _layout_is_known() -> bool:
     probe = [None, ...]
     words = ctypes.cast(id(probe), ctypes.POINTER(ctypes.c_int64))
-    if list.__basicsize__ != 8 * (_ITEMS + 2) or (words[TYPE], words[_LENGTH]) != (id(list), 2):
+    if list.__basicsize__ != 8 * (ITEMS + 2) or (words[TYPE], words[LENGTH]) != (id(list), 2):
         return False
-    return ctypes.cast(words[_ITEMS], ctypes.POINTER(ctypes.c_int64))[1] == id(...)
+    return ctypes.cast(words[ITEMS], ctypes.POINTER(ctypes.c_int64))[1] == id(...)
 
 
 USABLE = getattr(sys, "_is_gil_enabled", lambda: True)() and _layout_is_known()
@@ -93,64 +89,9 @@ def _is(item: int, kind: int) -> bool:
 
 
 @inline
-def _row_object(board: int, r: int) -> Any:
-    return words_at(words_at(words_at(board)[_ITEMS])[r])
-
-
-@inline
-def _row(board: int, r: int, width: int) -> int:
-    """The address of a row's items; 0 unless it is there, and is a list like its board."""
-    if r >= words_at(board)[_LENGTH]:
-        return 0
-    row = _row_object(board, r)
-    return row[_ITEMS] if row[TYPE] == words_at(board)[TYPE] and row[_LENGTH] == width else 0
-
-
-@inline
-def _read_row(row: int, zero: int, one: int, cells: Cells, r: int) -> bool:
-    width, known = cells.shape[1], 0
-    for x in range(0, width if row else 0, WIDTH):
-        items, count = words_at(row), min(WIDTH, width - x)
-        put(cells, r * width + x, count, all_but(items, x, count, zero))
-        known += tally(items, x, count, zero) + tally(items, x, count, one)
-    return known == width
-
-
-@with_gil
-def read_lists(board: int, zero: int, one: int, cells: Cells) -> bool:
-    """Fill `cells`, if a plain list is distinct lists of that shape with only these two objects."""
-    height, width = cells.shape
-    done = 0
-    while done < height and _read_row(_row(board, done, width), zero, one, cells, done):
-        poke(_row_object(board, done), _LENGTH, 0)  # for a moment, so that it cannot pass again
-        done += 1
-    for r in range(done):
-        poke(_row_object(board, r), _LENGTH, width)
-    return done == height
-
-
-@with_gil
-def write_lists(board: int, zero: int, one: int, cells: Cells) -> None:
-    """The reverse of `read_lists`. Whatever another thread has changed since is left alone."""
-    height, width = cells.shape
-    gained = 0
-    for r in range(height):
-        row = _row(board, r, width)
-        for x in range(0, width if row else 0, WIDTH):
-            items, count, at = words_at(row), min(WIDTH, width - x), r * width + x
-            before = tally(items, x, count, one)
-            if before + tally(items, x, count, zero) == count:
-                spell(items, x, count, get(cells, at, count), zero, one)
-                gained += tally(cells, at, count, 1) - before
-    for _ in range(abs(gained)):
-        retain(one if gained > 0 else zero)
-        let_go(zero if gained > 0 else one)
-
-
-@inline
 def read_pair(item: int, kinds: tuple[int, int]) -> tuple[bool, int, int]:
     """Whether an object is a tuple of two 64-bit ints, given those two types, and their values."""
-    if not (_is(item, kinds[0]) and words_at(item)[_LENGTH] == 2):
+    if not (_is(item, kinds[0]) and words_at(item)[LENGTH] == 2):
         return False, 0, 0
     first, second = _tuple_item(item, 0), _tuple_item(item, 1)
     if not (_is(first, kinds[1]) and _is(second, kinds[1])):
