@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from fastlife import Board, evolve, settle, step
+from fastlife import Board, _facade, evolve, settle, step
 from fastlife._facade import _STEPS
 from fastlife._kernels.infinite.pilot import Pilot
 
@@ -201,3 +201,37 @@ def test_a_bad_cell_leaves_a_set_alone(stranger):
     with pytest.raises(TypeError, match="pair of integers"):
         step(world)
     assert world == GLIDER | {stranger} and evolve(GLIDER, 4) == moved(GLIDER, 1, 1)
+
+
+@pytest.mark.parametrize("cell", [int, float])
+@pytest.mark.parametrize("resize", [list.pop, lambda rows: rows[4].append(0), list.clear])
+def test_a_list_that_is_resized_during_a_step_is_left_alone(monkeypatch, cell, resize):
+    board = [list(map(cell, row)) for row in CELLS]
+    expected = [row.copy() for row in board]
+    resize(expected)
+    monkeypatch.setattr(_facade, "_for_list_cells", lambda _: lambda cells: resize(board))
+    with pytest.raises(RuntimeError, match="changed size while it was being stepped"):
+        step(board)
+    assert board == expected
+
+
+def test_a_row_that_is_resized_while_it_is_checked_gives_no_obscure_error():
+    class Restless(list):
+        """Is another length at every other look, as if a thread were appending and popping."""
+
+        looks = 0
+
+        def __len__(self):
+            self.looks += 1
+            return 3 + self.looks % 2
+
+    assert evolve([[0, 1, 0], Restless([0, 1, 0]), [0, 1, 0]]) == [[0, 0, 0], [1, 1, 1], [0, 0, 0]]
+
+
+@pytest.mark.parametrize("height", [2, 200, 5000])
+def test_a_row_that_is_there_twice_is_found_at_any_height(height):
+    board = soup((height, 3)).tolist()
+    board[-1] = board[0]
+    assert evolve(board) == board_after(np.array(board)).tolist()
+    with pytest.raises(ValueError, match=f"rows 0 and {height - 1} are the same object"):
+        step(board)

@@ -15,7 +15,7 @@ from fastlife import evolve, step
 from fastlife._kernels import tuning, twopass
 from fastlife._kernels.batch import runs
 from fastlife._kernels.bounded import bitpacked
-from fastlife._kernels.cells import cpython, packing
+from fastlife._kernels.cells import packing, pylists
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.threads import Threaded
 
@@ -136,7 +136,7 @@ def test_writing_lists_counts_references_exactly():
     board = [[dead] * 30 for _ in range(30)]
     before = sys.getrefcount(dead), sys.getrefcount(live)
     for seed in range(5):
-        cpython.write_lists(id(board), id(dead), id(live), cells := soup((30, 30), seed).view("i1"))
+        pylists.write_lists(id(board), id(dead), id(live), cells := soup((30, 30), seed).view("i1"))
     after = sys.getrefcount(dead), sys.getrefcount(live)
     assert np.subtract(after, before).tolist() == [-cells.sum(), cells.sum()]
 

@@ -20,14 +20,22 @@ Nested = Sequence[Any]
 _BYTE, _ZERO, _BOOLS = np.dtype(np.int8), id(0), (id(False), id(True))
 
 
-def from_lists(
-    rows: Nested, *, in_place: bool = False, alive: float | None = None
-) -> NDArray[np.int8]:
+def _snapshot(rows: Nested) -> list[Any]:
+    """The rows as they are now, which no other thread can resize."""
+    return [row[:] if isinstance(row, list) else row for row in list(rows)]
+
+
+def _resized() -> RuntimeError:
+    return RuntimeError("the board changed size while it was being stepped, so it was not updated")
+
+
+def from_lists(rows: Nested, *, alive: float | None = None) -> NDArray[np.int8]:
     """A new array of the cells, after checking everything about the rows."""
+    rows = _snapshot(rows)
     plain = set(map(type, rows)) <= {list}
     if not plain:
         for number, row in enumerate(rows):
-            _check_row(number, row, in_place)
+            _check_row(number, row)
     if len(set(map(len, rows))) > 1:
         ragged = next(r for r, row in enumerate(rows) if len(row) != len(rows[0]))
         raise ValueError(
@@ -35,8 +43,6 @@ def from_lists(
             f"but row 0 has {len(rows[0])}"
         )
     shape = len(rows), len(rows[0]) if rows else 0
-    if in_place and shape[1] and len(set(map(id, rows))) < len(rows):
-        _refuse_shared_rows(rows)
     try:
         data = bytearray().join(map(bytearray, rows if plain else map(list, rows)))
         if alive in (None, 1) and not data.translate(None, b"\0\1"):
@@ -52,29 +58,35 @@ def from_lists(
 
 def _read_quickly(rows: Any, alive: float) -> tuple[tuple[int, int], Array] | None:
     """The addresses of a dead and a live cell, and the cells, if they are all ints or all bools."""
-    first = rows[0] if type(rows) is list and rows and cpython.USABLE else None
-    if type(first) is not list or not first or type(alive) is not int:
+    if type(rows) is not list or type(alive) is not int or not cpython.USABLE:
         return None
-    spelling = _BOOLS if type(first[0]) is bool and alive == 1 else (_ZERO, id(alive))
+    try:
+        if type(first := rows[0]) is not list:
+            return None
+        spelling = _BOOLS if type(first[0]) is bool and alive == 1 else (_ZERO, id(alive))
+    except IndexError:
+        return None
     cells = np.empty((len(rows), len(first)), _BYTE)
     return (spelling, cells) if pylists.read_lists(id(rows), *spelling, cells) else None
 
 
 def evolve_lists(alive: float, advance: Callable[[Array], None], rows: Nested) -> Nested:
     """A later board, in new containers of the same kinds."""
-    quick = _read_quickly(rows, alive)
-    advance(cells := quick[1] if quick else from_lists(rows, alive=alive))
-    if quick:
+    if quick := _read_quickly(rows, alive):
         copies = list(map(list.copy, rows))
-        pylists.write_lists(id(copies), *quick[0], cells)
+        advance(quick[1])
+        if not pylists.write_lists(id(copies), *quick[0], quick[1]):
+            raise _resized()
         return copies
+    copies = _snapshot(rows)
+    advance(cells := from_lists(copies, alive=alive))
     board = [
         new
         if isinstance(row, list)
         else tuple(new)
         if isinstance(row, tuple)
         else np.array(new, row.dtype)
-        for row, new in zip(rows, _values(rows, cells, alive), strict=True)
+        for row, new in zip(copies, _values(copies, cells, alive), strict=True)
     ]
     return tuple(board) if isinstance(rows, tuple) else board
 
@@ -83,30 +95,40 @@ def step_lists(alive: float, advance: Callable[[Array], None], rows: list[Any]) 
     """Update a board through an array."""
     if quick := _read_quickly(rows, alive):
         advance(quick[1])
-        pylists.write_lists(id(rows), *quick[0], quick[1])
+        if not pylists.write_lists(id(rows), *quick[0], quick[1]):
+            raise _resized()
         return
-    cells = from_lists(rows, in_place=True, alive=alive)
+    copies = _snapshot(rows)
+    cells = from_lists(copies, alive=alive)
+    _check_in_place(list(rows))
     advance(cells)
+    values = _values(copies, cells, alive)
+    if list(map(len, rows)) != list(map(len, values)):
+        raise _resized()
     # One call, which Ctrl-C cannot split.
     everything = itertools.repeat(slice(None))
-    collections.deque(map(operator.setitem, rows, everything, _values(rows, cells, alive)), 0)
+    collections.deque(map(operator.setitem, rows, everything, values), 0)
 
 
-def _check_row(number: int, row: object, in_place: bool) -> None:
+def _check_row(number: int, row: object) -> None:
     if isinstance(row, np.ndarray) and row.ndim == 1:
         check_numeric(row.dtype)
-        if in_place:
-            check_writable(row)
     elif not isinstance(row, list | tuple):
         raise TypeError(f"row {number} must be a list of cells, not {type(row).__name__}")
-    elif in_place and isinstance(row, tuple):
-        raise TypeError(f"row {number} is a tuple, which cannot be stepped in place; use evolve")
 
 
-def _refuse_shared_rows(rows: Nested) -> None:
+def _check_in_place(rows: Nested) -> None:
+    """Refuse rows that cannot be written, or not each by itself."""
     first_seen: dict[int, int] = {}
     for number, row in enumerate(rows):
-        if (first := first_seen.setdefault(id(row), number)) != number:
+        if isinstance(row, tuple):
+            raise TypeError(
+                f"row {number} is a tuple, which cannot be stepped in place; use evolve"
+            )
+        if isinstance(row, np.ndarray):
+            check_writable(row)
+        first = first_seen.setdefault(id(row), number)
+        if first != number and len(row):
             raise ValueError(
                 f"rows {first} and {number} are the same object, as [[0] * n] * m makes them; "
                 "build the board with [[0] * n for _ in range(m)]"

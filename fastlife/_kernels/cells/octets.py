@@ -131,11 +131,11 @@ def classified(builder: Any, cells: Any, at: Any, count: Any, one: Any) -> Any:
 
 
 @primitive(_WORD, None, _WORD, _WORD, _WORD)
-def tally(builder: Any, cells: Any, at: Any, count: Any, value: Any) -> Any:
-    """How many cells hold a value other than 0."""
+def matches(builder: Any, cells: Any, at: Any, count: Any, value: Any) -> Any:
+    """A bit for each cell: whether it holds a value, which must not be 0."""
     values = _load(builder, cells, at, count)
     found = builder.icmp_signed("==", values, _all(builder, values.type, value))
-    return builder.zext(builder.ctpop(builder.bitcast(found, ir.IntType(WIDTH))), _I64)
+    return builder.zext(builder.bitcast(found, ir.IntType(WIDTH)), _I64)
 
 
 @primitive(VECTOR, None, _WORD, _WORD, _WORD)

@@ -1,70 +1,97 @@
 """Boards that are lists of lists, read and written by compiled code (see `cpython`).
 
 A list holds an array of addresses, and there is only one object for each of 0, 1, False and True,
-so a row is read and written as an array of 64-bit cells.
+so a row is read as an array of 64-bit cells. The cells that change are written by Python's C API.
 """
 
-from typing import Any
-
-from fastlife._kernels.machine.heap import words_at
+from fastlife._kernels.machine.hashing import draw
+from fastlife._kernels.machine.heap import allocate, release, start_of, words_at
 from fastlife._kernels.machine.jit import inline
-from fastlife._kernels.machine.vector import poke
+from fastlife._kernels.machine.vector import leading_zeros, lowest_bit, popcount
 from fastlife._model.aliases import Cells
 
-from .cpython import ITEMS, LENGTH, TYPE, let_go, retain, with_gil
-from .octets import WIDTH, all_but, get, put, spell, tally
+from .cpython import ITEMS, LENGTH, TYPE, retain, set_list_item, with_gil
+from .octets import WIDTH, all_but, matches, put
 
 
 @inline
-def _row_object(board: int, r: int) -> Any:
-    return words_at(words_at(words_at(board)[ITEMS])[r])
+def _item(sequence: int, index: int) -> int:
+    return int(words_at(words_at(sequence)[ITEMS])[index])
 
 
 @inline
-def _row(board: int, r: int, width: int) -> int:
-    """The address of a row's items; 0 unless it is there, and is a list like its board."""
-    if r >= words_at(board)[LENGTH]:
-        return 0
-    row = _row_object(board, r)
-    return row[ITEMS] if row[TYPE] == words_at(board)[TYPE] and row[LENGTH] == width else 0
+def _has_shape(board: int, height: int, width: int) -> bool:
+    """Whether a plain list holds so many plain lists of this length."""
+    if words_at(board)[LENGTH] != height:
+        return False
+    for r in range(height):
+        row = words_at(_item(board, r))
+        if row[TYPE] != words_at(board)[TYPE] or row[LENGTH] != width:
+            return False
+    return True
 
 
 @inline
-def _read_row(row: int, zero: int, one: int, cells: Cells, r: int) -> bool:
-    width, known = cells.shape[1], 0
-    for x in range(0, width if row else 0, WIDTH):
-        items, count = words_at(row), min(WIDTH, width - x)
-        put(cells, r * width + x, count, all_but(items, x, count, zero))
-        known += tally(items, x, count, zero) + tally(items, x, count, one)
-    return known == width
+def _rows_are_distinct(board: int, height: int) -> bool:
+    """Whether no row is there twice, by a hash table of their addresses."""
+    size = 2 << (64 - leading_zeros(height))
+    memory = allocate(size)
+    if not memory:
+        return False
+    seen = words_at(start_of(memory))
+    for slot in range(size):
+        seen[slot] = 0
+    distinct = True
+    for r in range(height):
+        row = _item(board, r)
+        slot = draw(row, 0) & (size - 1)
+        while seen[slot] and seen[slot] != row:
+            slot = (slot + 1) & (size - 1)
+        distinct &= seen[slot] != row
+        seen[slot] = row
+    release(memory, size)
+    return distinct
 
 
 @with_gil
 def read_lists(board: int, zero: int, one: int, cells: Cells) -> bool:
     """Fill `cells`, if a plain list is distinct lists of that shape with only these two objects."""
     height, width = cells.shape
-    done = 0
-    while done < height and _read_row(_row(board, done, width), zero, one, cells, done):
-        poke(_row_object(board, done), LENGTH, 0)  # for a moment, so that it cannot pass again
-        done += 1
-    for r in range(done):
-        poke(_row_object(board, r), LENGTH, width)
-    return done == height
+    if not (_has_shape(board, height, width) and _rows_are_distinct(board, height)):
+        return False
+    for r in range(height):
+        items = words_at(words_at(_item(board, r))[ITEMS])
+        for x in range(0, width, WIDTH):
+            count = min(WIDTH, width - x)
+            known = matches(items, x, count, zero) | matches(items, x, count, one)
+            if popcount(known) != count:
+                return False
+            put(cells, r * width + x, count, all_but(items, x, count, zero))
+    return True
 
 
 @with_gil
-def write_lists(board: int, zero: int, one: int, cells: Cells) -> None:
-    """The reverse of `read_lists`. Whatever another thread has changed since is left alone."""
+def write_lists(board: int, zero: int, one: int, cells: Cells) -> bool:
+    """The reverse of `read_lists`, unless another thread has changed the board's shape since.
+
+    Only those two objects are replaced. Neither can be freed, so no Python code runs meanwhile.
+    """
     height, width = cells.shape
-    gained = 0
+    if not _has_shape(board, height, width):
+        return False
     for r in range(height):
-        row = _row(board, r, width)
-        for x in range(0, width if row else 0, WIDTH):
-            items, count, at = words_at(row), min(WIDTH, width - x), r * width + x
-            before = tally(items, x, count, one)
-            if before + tally(items, x, count, zero) == count:
-                spell(items, x, count, get(cells, at, count), zero, one)
-                gained += tally(cells, at, count, 1) - before
-    for _ in range(abs(gained)):
-        retain(one if gained > 0 else zero)
-        let_go(zero if gained > 0 else one)
+        row = _item(board, r)
+        items = words_at(words_at(row)[ITEMS])
+        for x in range(0, width, WIDTH):
+            count = min(WIDTH, width - x)
+            alive = matches(cells, r * width + x, count, 1)
+            births = matches(items, x, count, zero) & alive
+            deaths = matches(items, x, count, one) & ~alive
+            flips = births | deaths
+            while flips:
+                place = lowest_bit(flips)
+                cell = one if (alive >> place) & 1 else zero
+                retain(cell)
+                set_list_item(row, x + place, cell)
+                flips &= flips - 1
+    return True
