@@ -235,3 +235,30 @@ def test_a_row_that_is_there_twice_is_found_at_any_height(height):
     assert evolve(board) == board_after(np.array(board)).tolist()
     with pytest.raises(ValueError, match=f"rows 0 and {height - 1} are the same object"):
         step(board)
+
+
+@pytest.mark.parametrize(
+    "views",
+    [
+        lambda memory: [memory[:4], memory[8:12], memory[:4]],
+        lambda memory: [memory[:4], memory[8:12], memory[3:7]],
+        lambda memory: [memory[3::-1], [0, 1, 1, 0], memory[:8:2]],
+        lambda memory: [memory[:4], memory[8:12], memory.view("u1")[28:32]],
+    ],
+    ids=["the same", "sliding", "reversed and strided", "another dtype"],
+)
+def test_rows_that_overlap_in_memory_are_refused(views):
+    memory = np.ones(12, np.int64)
+    rows = views(memory)
+    with pytest.raises(ValueError, match="rows 0 and 2 overlap in memory"):
+        step(rows)
+    assert memory.all()
+    assert_array_equal(evolve(rows), board_after(np.array(rows)))
+
+
+@pytest.mark.parametrize("arrange", [np.copy, np.asfortranarray, lambda a: a.copy()[::-1, ::-1]])
+def test_rows_may_be_views_of_one_array(arrange):
+    array = arrange(CELLS)
+    expected = board_after(array)
+    step(list(array))
+    assert_array_equal(array, expected)

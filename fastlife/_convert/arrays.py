@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fastlife._kernels.cells import packing
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.machine import host
-from fastlife._model.aliases import Array, Cells, Words
+from fastlife._model.aliases import Array, Cells, Ints, Words
 from fastlife._model.figures import brief
 
 
@@ -127,6 +127,30 @@ def _overlaps_itself(array: Array) -> bool:
         np.add.outer, (np.arange(n, dtype=np.int64) * step for step, n in axes)
     )
     return bool(np.diff(np.sort(offsets, axis=None)).min() < array.itemsize)
+
+
+def overlapping_rows(rows: Sequence[Array]) -> tuple[int, int] | None:
+    """Two of some 1-D arrays of one length that share memory, if any do."""
+    width = len(rows[0])
+    addresses = np.array([row.ctypes.data for row in rows], np.int64)
+    strides = np.array([row.strides[0] for row in rows], np.int64)
+    sizes = np.array([row.itemsize for row in rows], np.int64)
+    spans = strides * (width - 1)
+    if not width or not _first_overlap(addresses + np.minimum(spans, 0), abs(spans) + sizes):
+        return None
+    # The rows may only be interleaved, as the columns of an array are.
+    cells = addresses[:, None] + strides[:, None] * np.arange(width, dtype=np.int64)
+    found = _first_overlap(cells.ravel(), np.repeat(sizes, width))
+    return found and (found[0] // width, found[1] // width)
+
+
+def _first_overlap(starts: Ints, sizes: Ints) -> tuple[int, int] | None:
+    order = np.argsort(starts, kind="stable")
+    (clashes,) = np.nonzero(np.diff(starts[order]) < sizes[order[:-1]])
+    if not clashes.size:
+        return None
+    first, second = sorted(order[clashes[0] : clashes[0] + 2].tolist())
+    return first, second
 
 
 def pack_into(

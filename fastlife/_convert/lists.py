@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fastlife._kernels.cells import cpython, pylists
 from fastlife._model.aliases import Array
 
-from .arrays import bad_cell, check_numeric, check_writable, unmasked
+from .arrays import bad_cell, check_numeric, check_writable, overlapping_rows, unmasked
 
 Nested = Sequence[Any]
 
@@ -133,6 +133,12 @@ def _check_in_place(rows: Nested) -> None:
                 f"rows {first} and {number} are the same object, as [[0] * n] * m makes them; "
                 "build the board with [[0] * n for _ in range(m)]"
             )
+    views = [number for number, row in enumerate(rows) if isinstance(row, np.ndarray)]
+    if views and (found := overlapping_rows([rows[number] for number in views])):
+        raise ValueError(
+            f"rows {views[found[0]]} and {views[found[1]]} overlap in memory, so they cannot be "
+            "stepped in place; copy them, or use evolve"
+        )
 
 
 def _values(rows: Nested, cells: Array, alive: float) -> list[list[Any]]:
