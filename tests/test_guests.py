@@ -66,21 +66,44 @@ def test_a_wrong_live_value(board, alive, error, message):
 
 
 class Tensor:
-    """Shares its memory by DLPack alone, as it was before version 1.0."""
+    """Shares its memory by DLPack alone."""
 
     def __init__(self, array):
         self.array = array
 
-    def __dlpack__(self, stream=None):
-        return self.array.__dlpack__()
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
 
     def __dlpack_device__(self):
         return self.array.__dlpack_device__()
 
 
+class Unversioned(Tensor):
+    """Has the DLPack of before 1.0, which cannot say that memory is immutable, as JAX's is."""
+
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__()
+
+
+class OldTorch(Unversioned):
+    def __array__(self, dtype=None, copy=None):
+        return self.array
+
+
+class Copying(Unversioned):
+    def __array__(self, dtype=None, copy=None):
+        return self.array.copy()
+
+
+needs_dlpack_1 = pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "2.2.5", reason="this NumPy never writes by DLPack"
+)
+
+
+@needs_dlpack_1
 def test_shared_memory_is_stepped_in_place():
     c_array = (ctypes.c_float * 70 * 9)()
-    for wrap in (memoryview, Tensor, lambda a: Tensor(a.T), lambda _: c_array):
+    for wrap in (memoryview, Tensor, OldTorch, lambda a: Tensor(a.T), lambda _: c_array):
         array = np.asarray(c_array)
         array[:] = CELLS
         for expected in (NEXT, board_after(NEXT), board_after(NEXT, 2)):
@@ -88,13 +111,23 @@ def test_shared_memory_is_stepped_in_place():
             assert_array_equal(array, expected)
 
 
-def test_memory_that_is_not_ours_to_write_is_refused():
+@needs_dlpack_1
+@pytest.mark.parametrize(
+    ("wrap", "writeable"),
+    [(memoryview, False), (Tensor, False), (Unversioned, True), (Copying, True)],
+)
+def test_memory_that_is_not_ours_to_write_is_refused(wrap, writeable):
+    cells = CELLS.copy()
+    cells.flags.writeable = writeable
+    with pytest.raises(ValueError, match=r"read-only.* use evolve"):
+        step(wrap(cells))
+    assert_array_equal(cells, CELLS)
+
+
+def test_memory_that_is_not_shared_is_refused():
     (frozen := CELLS.copy()).flags.writeable = False
-    with pytest.raises(ValueError, match="read-only"):
-        step(memoryview(frozen))
-    with pytest.raises(TypeError, match="Tensor does not share its memory"):
-        step(Tensor(frozen))
-    assert_array_equal(frozen, CELLS)
+    with pytest.raises(TypeError, match="Unversioned does not share its memory"):
+        step(Unversioned(frozen))
 
 
 @pytest.mark.parametrize("kernel", ["serial", "parallel", "bitpacked"])

@@ -4,7 +4,6 @@ import contextlib
 import math
 import sys
 import warnings
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,10 @@ from . import arrays
 
 
 def shared(board: Any) -> Array | None:
-    """An array on an object's own memory, if it offers that by the buffer protocol or DLPack."""
+    """An array on an object's own memory, if it offers that by the buffer protocol or DLPack.
+
+    It is read-only unless the object says that it may be written.
+    """
     if isinstance(board, np.ndarray):
         return arrays.unmasked(board)
     with contextlib.suppress(TypeError, BufferError, ValueError):
@@ -28,13 +30,12 @@ def shared(board: Any) -> Array | None:
     except (BufferError, RuntimeError, TypeError) as error:
         kind = type(board).__name__
         raise TypeError(f"this {kind} does not share its memory on the CPU: {error}") from None
-    if not array.flags.writeable:
-        # NumPy says so of all that comes by DLPack before 1.0, which read-only memory cannot do.
-        with contextlib.suppress(BufferError, RuntimeError):
-            board.__dlpack__()
-            interface = array.__array_interface__ | {"data": (array.ctypes.data, False)}
-            return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
-    return array
+    if array.flags.writeable or not hasattr(board, "__array__"):
+        return array
+    # DLPack before 1.0 cannot say that memory may be written, but an older torch says so this way.
+    view = np.asarray(board)
+    same_memory = view.ctypes.data == array.ctypes.data and view.shape == array.shape
+    return view if same_memory else array
 
 
 def warn(message: str) -> None:
