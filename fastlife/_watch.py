@@ -39,7 +39,8 @@ def _checked(
         raise TypeError("a set of cells is an infinite board; make a Universe of it, and run that")
     cells = lists.as_stack(board, "board", alive := checks.live_value(alive))
     if isinstance(board, list | tuple) and cells.size:
-        cells = np.asarray(board)  # now that it is checked, in its own type
+        # Now that it is checked, it is taken in its own type.
+        cells = np.asarray([p if isinstance(p, list | tuple) else foreign.read(p) for p in board])
     foreign.warn_of_stack(board, cells.shape, rule, boundary)
     return _Run(
         cells,

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from fastlife import Board, _facade, evolve, settle, step
+from fastlife import Board, Universe, _facade, evolve, history, settle, step
 from fastlife._facade import _STEPS
 from fastlife._kernels.infinite.pilot import Pilot
 
@@ -122,6 +122,20 @@ def test_memory_that_is_not_ours_to_write_is_refused(wrap, writeable):
     with pytest.raises(ValueError, match=r"read-only.* use evolve"):
         step(wrap(cells))
     assert_array_equal(cells, CELLS)
+
+
+@pytest.mark.parametrize("wrap", [memoryview, Tensor, Unversioned])
+def test_whatever_reads_cells_takes_shared_memory(wrap):
+    cells = wrap(CELLS.copy())
+    assert_array_equal(evolve(cells), NEXT)
+    assert_array_equal(Board(cells), CELLS)
+    assert Universe.from_array(cells).cells() == live_cells(CELLS)
+    assert_array_equal(history(cells, 1), [CELLS, NEXT])
+    assert_array_equal(history([cells, cells], 1)[1], [NEXT, NEXT])
+    assert settle([cells], 1).population == [NEXT.sum()]
+    board = Board.empty(CELLS.shape)
+    board[:, :] = cells
+    assert_array_equal(board, CELLS)
 
 
 def test_memory_that_is_not_shared_is_refused():

@@ -38,6 +38,20 @@ def shared(board: Any) -> Array | None:
     return view if same_memory else array
 
 
+def is_array(thing: Any) -> bool:
+    """Whether something is an array of any library's."""
+    if hasattr(thing, "__array__"):
+        return True
+    return not isinstance(thing, bytes | bytearray) and shared(thing) is not None
+
+
+def read(thing: Any) -> Array:
+    """`np.asarray`, which also takes DLPack, for cells that are only read."""
+    if hasattr(thing, "__dlpack__") and not hasattr(thing, "__array__"):
+        thing = shared(thing)
+    return arrays.unmasked(thing)
+
+
 def warn(message: str) -> None:
     """Blame the user's own line."""
     level, frame = 2, sys._getframe(1)

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from fastlife._kernels.cells import cpython, pylists
 from fastlife._model.aliases import Array
 
-from .arrays import bad_cell, check_numeric, check_writable, overlapping_rows, unmasked
+from . import foreign
+from .arrays import bad_cell, check_numeric, check_writable, overlapping_rows
 
 Nested = Sequence[Any]
 
@@ -159,12 +160,12 @@ def _values(rows: Nested, cells: Array, alive: float) -> list[list[Any]]:
 
 
 def as_array(board: Any, name: str = "a board", alive: float | None = None) -> Array:
-    """Lists, tuples or anything with `__array__`, as an array that is only read."""
+    """Lists, tuples, or any library's array, as an array that is only read."""
     if isinstance(board, list | tuple):
         return from_lists(board, alive=alive)
-    if not hasattr(board, "__array__"):
+    if not foreign.is_array(board):
         raise wrong_kind(board, name, "a list of lists or an array")
-    array = unmasked(board)
+    array = foreign.read(board)
     check_numeric(array.dtype)
     return array
 
@@ -193,4 +194,4 @@ def as_stack(boards: Any, name: str, alive: float | None = None) -> Array:
 def _is_board(item: Any) -> bool:
     if isinstance(item, list | tuple):
         return bool(item) and hasattr(item[0], "__len__")
-    return hasattr(item, "__array__")
+    return foreign.is_array(item)

@@ -10,7 +10,7 @@ from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import words_for
 from fastlife._model.aliases import Bytes, Words
 
-from . import arrays, lists
+from . import arrays, foreign, lists
 
 
 def unpack_bits(words: Words) -> Bytes:
@@ -66,7 +66,7 @@ def broadcast(value: Any, shape: tuple[int, ...]) -> NDArray[np.int8]:
     """The right-hand side of an assignment, checked and given a shape."""
     if isinstance(value, list | tuple) and value and hasattr(value[0], "__len__"):
         value = lists.from_lists(value)
-    cells = arrays.clean_copy(arrays.unmasked(value))
+    cells = arrays.clean_copy(foreign.read(value))
     try:
         return np.broadcast_to(cells, shape)
     except ValueError:
