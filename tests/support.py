@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import textwrap
 import time
 from pathlib import Path
@@ -21,6 +22,11 @@ from .reference import LETTERS, table
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 FASTLIFE = [sys.executable, "-m", "fastlife"]
+
+needs_structs = pytest.mark.skipif(
+    bool(os.environ.get("_FASTLIFE_NO_STRUCTS") or sysconfig.get_config_var("Py_GIL_DISABLED")),
+    reason="the kernels that read Python's structs are off",
+)
 
 
 def as_map(outcomes):

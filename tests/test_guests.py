@@ -15,7 +15,7 @@ from fastlife._facade import _STEPS
 from fastlife._kernels.infinite.pilot import Pilot
 
 from .reference import GLIDER, board_after, moved, world_after
-from .support import beside_locked_pages, live_cells, rules_without_b0, seeds, soup
+from .support import beside_locked_pages, live_cells, needs_structs, rules_without_b0, seeds, soup
 
 CELLS, NEXT = soup((9, 70)), board_after(soup((9, 70)))
 pytestmark = pytest.mark.filterwarnings("error")
@@ -173,6 +173,7 @@ def test_a_boards_own_settings_are_not_ignored_in_silence(use, name, value):
     use(Board(CELLS), **{name: value})
 
 
+@needs_structs
 def test_a_remembered_call_is_told_from_every_other():
     board = CELLS.copy()
     for _ in range(3):
@@ -194,6 +195,7 @@ def test_a_remembered_call_is_told_from_every_other():
         step(board)
 
 
+@needs_structs
 def test_the_memo_keeps_no_board_and_lets_go_of_old_arguments():
     board, rule = CELLS.copy(), "".join(["B3/", "S23 "])
     step(board, rule=rule)
@@ -219,6 +221,7 @@ def test_generated_sets(patches, rule, n):
     assert world == frozen == expected and type(frozen) is frozenset
 
 
+@needs_structs
 def test_short_runs_of_plain_sets_build_no_engine(spy):
     engines = spy(Pilot, "__init__")
     scattered = {cell for n in range(900) for cell in moved(GLIDER, 640 * n - 1, 63 * n * n)}
@@ -231,6 +234,7 @@ def test_short_runs_of_plain_sets_build_no_engine(spy):
     assert odd == world_after(live_cells(CELLS), 3) and len(engines) == 1
 
 
+@needs_structs
 def test_stepping_a_set_counts_references_exactly():
     block = moved({(0, 0), (0, 1), (1, 0), (1, 1)}, 999, 999)
     world, kept = block | moved(GLIDER, 2000, 2000), next(iter(block))

@@ -20,7 +20,7 @@ from fastlife._kernels.machine import host
 from fastlife._kernels.machine.threads import Threaded
 
 from .reference import board_after
-from .support import boundaries, rules, seeds, sides, soup
+from .support import boundaries, needs_structs, rules, seeds, sides, soup
 
 KERNELS = ["auto", "serial", "parallel", "bitpacked"]
 every_kernel = pytest.mark.parametrize("kernel", KERNELS)
@@ -130,6 +130,7 @@ def test_lists_keep_their_type_of_cell(kind):
     assert {type(cell) for row in board + result for cell in row} == {kind}
 
 
+@needs_structs
 def test_writing_lists_counts_references_exactly():
     """0, 1, False and True are immortal from Python 3.12, so other objects stand in for them."""
     dead, live = object(), object()

@@ -1,11 +1,13 @@
-"""Python's own lists, sets and ints, read and written by compiled code that holds the GIL.
+"""Python's own objects, as compiled code that holds the GIL sees them.
 
-An object is known by its address, which is what `id` gives. Anything unexpected makes a reader
-give up, and the board goes the general way.
+An object is known by its address, which is what `id` gives. A few fields of its struct are read
+directly, if a check finds them where we expect (`USABLE`). Every change goes through the C API.
+Anything unexpected makes a reader give up, and the board goes the general way.
 """
 
 import ctypes
 import functools
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -26,15 +28,33 @@ TYPE, LENGTH = object.__basicsize__ // 8 - 1, object.__basicsize__ // 8
 ITEMS = LENGTH + 1
 
 
+def word_at(address: int, index: int) -> int:
+    """One word of memory, for checking where an object keeps something."""
+    return ctypes.c_int64.from_address(address + 8 * index).value
+
+
 def _layout_is_known() -> bool:
-    probe = [None, ...]
-    words = ctypes.cast(id(probe), ctypes.POINTER(ctypes.c_int64))
-    if list.__basicsize__ != 8 * (ITEMS + 2) or (words[TYPE], words[LENGTH]) != (id(list), 2):
-        return False
-    return ctypes.cast(words[ITEMS], ctypes.POINTER(ctypes.c_int64))[1] == id(...)
+    """Whether the offsets give what the public API does. No pointer is followed until the last."""
+    items, pair = [None, ..., int], (None, ...)
+    capacity = (items.__sizeof__() - list.__basicsize__) // 8
+    return (
+        list.__basicsize__ == 8 * (ITEMS + 2)
+        and word_at(id(items), TYPE) == id(list)
+        and word_at(id(items), LENGTH) == len(items)
+        and word_at(id(items), ITEMS + 1) == capacity
+        and word_at(id(pair), TYPE) == id(tuple)
+        and word_at(id(pair), LENGTH) == len(pair)
+        and word_at(word_at(id(items), ITEMS), 1) == id(...)
+    )
 
 
-USABLE = getattr(sys, "_is_gil_enabled", lambda: True)() and _layout_is_known()
+# Without the GIL another thread could change an object while it is read. The variable is for tests.
+USABLE = (
+    not os.environ.get("_FASTLIFE_NO_STRUCTS")
+    and sys.implementation.name == "cpython"
+    and getattr(sys, "_is_gil_enabled", lambda: True)()
+    and _layout_is_known()
+)
 
 with_gil: Callable[..., Callable[..., Any]] = functools.partial(monotyped, nogil=False)
 

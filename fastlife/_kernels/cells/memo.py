@@ -1,8 +1,8 @@
 """Remembering what to do with a call, in less time than Python takes to ask an array its shape.
 
 A call is known by the addresses of its arguments and of its board's type, and for a 2-D array by
-its shape, dtype and flags, read from NumPy's own structure. The memo holds a reference to each of
-those objects, so that no other can take its address.
+its shape, dtype and flags, read from NumPy's own struct if `is_usable` finds them there. The memo
+holds a reference to each of those objects, so that no other can take its address.
 """
 
 import functools
@@ -25,6 +25,7 @@ from . import cpython
 
 # Where an array keeps these, in words. C code compiled against NumPy depends on them too.
 _DATA, _AXES, _SIDES, _DTYPE, _FLAGS = (cpython.TYPE + n for n in (1, 2, 3, 6, 7))
+_INT_MASK = 0xFFFFFFFF  # the number of axes and the flags are C ints
 
 # An entry is a key, which starts with its objects, and then the object remembered.
 _OBJECTS, _KEY, _ENTRY = 8, 11, 12
@@ -58,9 +59,9 @@ def _key(
 ) -> tuple[int, ...]:
     fields, dtype, height, width, flags = words_at(_address(board)), 0, -1, -1, 0
     kind = fields[cpython.TYPE]
-    if kind == table[_NDARRAY] and fields[_AXES] & 0xFFFFFFFF == 2:
+    if kind == table[_NDARRAY] and fields[_AXES] & _INT_MASK == 2:
         height, width = words_at(fields[_SIDES])[0], words_at(fields[_SIDES])[1]
-        dtype, flags = fields[_DTYPE], fields[_FLAGS] & 0xFFFFFFFF
+        dtype, flags = fields[_DTYPE], fields[_FLAGS] & _INT_MASK
     given = _address(a), _address(b), _address(c), _address(d), _address(e), _address(f)
     return (*given, kind, dtype, height, width, flags)
 
@@ -105,6 +106,23 @@ def _remember(
         cpython.let_go(item)
 
 
+@functools.cache
+def is_usable() -> bool:
+    """Whether the offsets give what NumPy's public API does. The pointer is followed last."""
+    if not cpython.USABLE or np.ndarray.__basicsize__ <= 8 * _FLAGS:
+        return False
+    probe = np.zeros((3, 5), np.int16)
+    field = functools.partial(cpython.word_at, id(probe))
+    return (
+        field(_DATA) == probe.ctypes.data
+        and field(_AXES) & _INT_MASK == probe.ndim
+        and field(_DTYPE) == id(probe.dtype)
+        and field(_FLAGS) & _INT_MASK == probe.flags.num
+        and field(_SIDES) != 0
+        and (cpython.word_at(field(_SIDES), 0), cpython.word_at(field(_SIDES), 1)) == probe.shape
+    )
+
+
 class Memo:
     """The answers to the last few calls with a board and six more arguments."""
 
@@ -124,7 +142,7 @@ class Memo:
         Other arrays than 2-D ones, and arguments that can change, are passed over.
         """
         self._calls += 1
-        if self._calls < tuning.CALLS_BEFORE_MEMO or not cpython.USABLE:
+        if self._calls < tuning.CALLS_BEFORE_MEMO or not is_usable():
             return
         parts = (
             part for given in arguments for part in (given if type(given) is tuple else [given])
