@@ -184,3 +184,11 @@ except KeyboardInterrupt:
 print(fastlife.evolve([[1, 1, 1], [0, 0, 0]]))
 """
     assert python(script) == "True\n1\n[[0, 1, 0], [0, 1, 0]]"
+
+
+def test_architectures_that_share_a_folder_do_not_share_kernels(monkeypatch):
+    """Under NUMBA_CPU_NAME=generic, nothing else tells an ARM node from an x86 one."""
+    kernels = cache._SealedCache("kernel", None, print)
+    here = kernels._file_name(())
+    monkeypatch.setattr(cache.processor, "ARCHITECTURE", "another")
+    assert kernels._file_name(()) != here

@@ -102,7 +102,7 @@ class _SealedCache:
         return getattr(self._replaced, name)
 
     def _file_name(self, signature: object) -> str:
-        target = processor.NAME, sorted(processor.FEATURES), processor.BITS
+        target = processor.ARCHITECTURE, processor.NAME, sorted(processor.FEATURES), processor.BITS
         flags = numba.config.BOUNDSCHECK, repr(numba.config.OPT)
         versions = numba.__version__, llvmlite.__version__, sys.version
         return f"{self._name}-{_source_digest()}-{_digest(target, flags, versions, signature)}.nbc"

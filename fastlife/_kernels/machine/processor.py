@@ -2,6 +2,8 @@
 
 import os
 
+from llvmlite import binding
+
 from .fallback import optional
 
 
@@ -14,8 +16,11 @@ def _target() -> tuple[str | None, str]:
     return None, ""
 
 
+ARCHITECTURE = binding.get_process_triple().partition("-")[0]
 NAME, FLAGS = _target()
 FEATURES = frozenset(flag[1:] for flag in FLAGS.split(",") if flag.startswith("+"))
+if ARCHITECTURE in ("aarch64", "arm64"):  # which all have it, though LLVM does not always say so
+    FEATURES |= {"neon"}
 _NATIVE_BITS = 512 if "avx512f" in FEATURES else 256 if "avx2" in FEATURES else 128
 
 # The tests set this variable to run the layouts and circuits of other processors.
