@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from fastlife._kernels.machine.processor import BITS, FEATURES
+from fastlife._kernels.machine.processor import BITS, FEATURES, HAS_NEON
 from fastlife._kernels.machine.vector import LANES, VECTOR, address, call, primitive, repeat
 from fastlife._model.aliases import Cells, Ints
 
@@ -23,11 +23,13 @@ WIDTH = BITS // 8
 _I1, _I8, _I32, _I64 = map(ir.IntType, (1, 8, 32, 64))
 _BYTES, _WORDS, _WORD = ir.VectorType(_I8, WIDTH), ir.VectorType(_I64, LANES), types.int64
 _HAS_MASKS = BITS == 512 and "avx512bw" in FEATURES
-_SHUFFLE_FEATURE, _SHUFFLE = {
-    128: ("ssse3", "llvm.x86.ssse3.pshuf.b.128"),
-    256: ("avx2", "llvm.x86.avx2.pshuf.b"),
-    512: ("avx512bw", "llvm.x86.avx512.pshuf.b.512"),
-}[BITS]
+_SHUFFLES = {
+    (128, "neon"): "llvm.aarch64.neon.tbl1.v16i8",
+    (128, "ssse3"): "llvm.x86.ssse3.pshuf.b.128",
+    (256, "avx2"): "llvm.x86.avx2.pshuf.b",
+    (512, "avx512bw"): "llvm.x86.avx512.pshuf.b.512",
+}
+_SHUFFLE = next((_SHUFFLES[BITS, name] for name in FEATURES if (BITS, name) in _SHUFFLES), None)
 
 
 def _kind(builder: Any, cells: Any) -> Any:
@@ -156,6 +158,10 @@ def put(builder: Any, cells: Any, at: Any, count: Any, vector: Any) -> None:
 
 def _by_parity(builder: Any, values: Any, zeros: Any, one: Any) -> Any:
     odd = builder.trunc(values, ir.VectorType(_I1, WIDTH))
+    if HAS_NEON:  # where LLVM would widen those bits one by one, unless they come from a table
+        lowest = builder.and_(builder.trunc(values, _BYTES), _BYTES([1] * WIDTH))
+        masks = call(builder, str(_SHUFFLE), _BYTES, _BYTES([0, -1] * (WIDTH // 2)), lowest)
+        odd = builder.icmp_signed("<", masks, _BYTES(None))
     return builder.select(odd, _all(builder, zeros.type, one), zeros)
 
 
@@ -216,7 +222,7 @@ def table_of(entries: Sequence[int]) -> Ints:
 def look_up(builder: Any, table: Any, indices: Any) -> Any:
     """Each byte replaced by that entry of a table, in one instruction on most processors."""
     table, indices = builder.bitcast(table, _BYTES), builder.bitcast(indices, _BYTES)
-    if _SHUFFLE_FEATURE in FEATURES:
+    if _SHUFFLE:
         return builder.bitcast(call(builder, _SHUFFLE, _BYTES, table, indices), _WORDS)
     found, indices = _BYTES(None), builder.and_(indices, _BYTES([15] * WIDTH))
     for place in map(_I32, range(WIDTH)):

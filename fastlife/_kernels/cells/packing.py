@@ -12,6 +12,7 @@ from numba import types
 
 from fastlife._kernels import tuning
 from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.processor import HAS_NEON
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
 from fastlife._kernels.machine.vector import (
     LANES,
@@ -31,37 +32,69 @@ from fastlife._model.aliases import Cells, Ints, Words
 # Ways to unpack: into the cache; around it; or into it while fetching as many rows again.
 PLAINLY, STREAMED, LOOKING_AHEAD = range(3)
 
+# How many cells are compared at once. With NEON, 64 wide ones would not fit in the registers.
+_GROUP = 16 if HAS_NEON else 64
 
-def _sixty_four(builder: Any, cells: Any, value: Any) -> Any:
-    return repeat(builder, builder.trunc(value, builder.load(cells).type), 64)
+
+def _cells_of(builder: Any, cells: Any, value: Any, count: int) -> Any:
+    """Emit a vector of so many cells, all with one value."""
+    return repeat(builder, builder.trunc(value, builder.load(cells).type), count)
 
 
 @primitive(types.int64, None, types.int64, types.int64)
 def _equal(builder: Any, cells: Any, index: Any, value: Any) -> Any:
-    """A bit for each of 64 cells: whether it holds `value`."""
-    wanted = _sixty_four(builder, cells, value)
+    """A bit for each cell of a group: whether it holds `value`."""
+    wanted = _cells_of(builder, cells, value, _GROUP)
     found = builder.load(address(builder, cells, index, wanted.type), align=1)
-    return builder.bitcast(builder.icmp_signed("==", found, wanted), ir.IntType(64))
+    bits = builder.bitcast(builder.icmp_signed("==", found, wanted), ir.IntType(_GROUP))
+    return builder.zext(bits, ir.IntType(64))
 
 
 @primitive(VECTOR, None, types.int64, types.int64)
 def _others(builder: Any, cells: Any, index: Any, value: Any) -> Any:
-    """A vector that has a bit set if any of 64 cells is neither 0 nor `value`."""
-    wanted = _sixty_four(builder, cells, value)
+    """A vector that has a bit set if any cell of a group is neither 0 nor `value`."""
+    wanted = _cells_of(builder, cells, value, _GROUP)
     found = builder.load(address(builder, cells, index, wanted.type), align=1)
     others = builder.select(builder.icmp_signed("==", found, wanted), wanted.type(None), found)
-    count = wanted.type.element.width
+    count = wanted.type.element.width * _GROUP // 64
     words = builder.bitcast(others, ir.VectorType(ir.IntType(64), count))
     starts = range(0, count, LANES)
     places = (ir.VectorType(ir.IntType(32), LANES)(list(range(n, n + LANES))) for n in starts)
     return functools.reduce(builder.or_, (builder.shuffle_vector(words, words, p) for p in places))
 
 
+@primitive(types.none, None, types.int64, types.int64, types.int64)
+def _put_group(builder: Any, words: Any, index: Any, group: Any, bits: Any) -> None:
+    """Write the bits of one group of the row that starts at a word."""
+    row = address(builder, words, index, ir.IntType(_GROUP))
+    builder.store(builder.trunc(bits, ir.IntType(_GROUP)), builder.gep(row, [group]))
+
+
+@inline
+def _equal_word(cells: Cells, index: int, value: int) -> int:
+    """`_equal`, for 64 cells."""
+    word = 0
+    for first in range(0, 64, _GROUP):
+        word |= _equal(cells, index + first, value) << first
+    return word
+
+
+def _bits_of(builder: Any, word: Any) -> Any:
+    """Emit a word's bits as a mask."""
+    if not HAS_NEON:
+        return builder.bitcast(word, ir.VectorType(ir.IntType(1), 64))
+    # There LLVM would move them one by one. So each byte is repeated, and tested for each bit.
+    octets = builder.bitcast(word, ir.VectorType(ir.IntType(8), 8))
+    places = ir.VectorType(ir.IntType(32), 64)([n // 8 for n in range(64)])
+    repeated = builder.shuffle_vector(octets, octets, places)
+    tested = builder.and_(repeated, repeated.type([1 << (n % 8) for n in range(64)]))
+    return builder.icmp_signed("!=", tested, repeated.type(None))
+
+
 def _emit_spread(builder: Any, cells: Any, index: Any, word: Any, one: Any) -> Any:
     """Write 64 cells from the bits of a word."""
-    ones = _sixty_four(builder, cells, one)
-    bits = builder.bitcast(word, ir.VectorType(ir.IntType(1), 64))
-    values = builder.select(bits, ones, ones.type(None))
+    ones = _cells_of(builder, cells, one, 64)
+    values = builder.select(_bits_of(builder, word), ones, ones.type(None))
     return builder.store(values, address(builder, cells, index, ones.type), align=1)
 
 
@@ -98,19 +131,20 @@ def pack_rows(
     whole, stride, strangers = width >> 6, width + 63 >> 6, 0
     first, others = at - top * stride, splat(0)
     for r in range(top, bottom):
-        for j in range(whole):
+        for group in range(whole * (64 // _GROUP)):
+            x = group * _GROUP
             if manner == LOOKING_AHEAD:
-                _fetch_half(cells, (bottom + r - top) * width + bottom * width + 64 * j)
+                _fetch_half(cells, (bottom + r - top) * width + bottom * width + x)
             else:
-                prefetch(cells, r * width + 64 * j + tuning.PACK_AHEAD)
-            live = _equal(cells, r * width + 64 * j, one)
-            others |= _others(cells, r * width + 64 * j, one)
-            poke(words, first + r * stride + j, live)
+                prefetch(cells, r * width + x + tuning.PACK_AHEAD)
+            live = _equal(cells, r * width + x, one)
+            others |= _others(cells, r * width + x, one)
+            _put_group(words, first + r * stride, group, live)
         if whole < stride:
             at, inside, live = r * width + 64 * whole, (1 << (width & 63)) - 1, 0
             if at + 64 <= cells.size:  # reading on into the next row is harmless
-                live = _equal(cells, at, one) & inside
-                strangers |= ~(live | _equal(cells, at, 0)) & inside
+                live = _equal_word(cells, at, one) & inside
+                strangers |= ~(live | _equal_word(cells, at, 0)) & inside
             else:
                 for c in range(64 * whole, width):
                     live |= np.int64(cells[r, c] == one) << (c & 63)

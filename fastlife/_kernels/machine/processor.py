@@ -25,3 +25,4 @@ _NATIVE_BITS = 512 if "avx512f" in FEATURES else 256 if "avx2" in FEATURES else 
 
 # The tests set this variable to run the layouts and circuits of other processors.
 BITS = int(os.environ.get("_FASTLIFE_VECTOR_BITS", _NATIVE_BITS))
+HAS_NEON = BITS == 128 and "neon" in FEATURES
