@@ -2,6 +2,8 @@
 
 import platform
 import re
+import sys
+import textwrap
 
 import numpy as np
 import pytest
@@ -9,75 +11,40 @@ import pytest
 from fastlife._kernels.machine import processor
 
 from .reference import next_board
-from .support import python
+from .support import ROOT, execute, python
 
 x86 = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="not x86-64")
 
-BOUNDED = """
-import fastlife
-from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels import tuning
-from tests.reference import board_after
-from tests.support import beside_locked_pages, layout, live_cells, soup
 
-cells = soup((401, 333))
-rules = "B3/S23", "B3/S23", "B3678/S01478", "B2-a/S12"
-for rule, boundary in zip(rules, ("dead", "wrap", "mirror", "klein")):
-    for n in (2, 14):
-        result = fastlife.evolve(cells, n, rule=rule, boundary=boundary, threads=1)
-        assert (result == board_after(cells, n, rule, boundary)).all()
-for width in (1, 15, 16, 33, 64, 65, 150):
-    for dtype, alive, boundary in [("u1", 1, "dead"), ("u1", 255, "wrap"), ("f8", 1, "wrap")]:
-        for board in beside_locked_pages((5, width), dtype):
-            board[:] = alive * soup((5, width))
-            fastlife.step(board, 2, alive=alive, boundary=boundary, kernel="serial")
-            assert (board == alive * board_after(soup((5, width)), 2, "B3/S23", boundary)).all()
-    fastlife.step(rows := soup((5, width)).tolist(), kernel="serial")
-    assert rows == board_after(soup((5, width))).tolist()
-print(BITS)
-"""
-WATCHING = """
-for shape, density, n in [((401, 333), 0.4, 60), ((300, 1100), 0.002, 20)]:
-    tuning.PATIENCE = 0
-    board = fastlife.Board(start := soup(shape, 1, density), boundary="wrap")
-    before = board_after(start, n - 1, boundary="wrap")
-    found, after = board.series(n, threads=1), board_after(before, boundary="wrap")
-    assert layout(board) == ("strips" if density > 0.1 else "patches")
-    assert (found.population[-1], found.activity[-1]) == (after.sum(), (before != after).sum())
-    assert (board.to_array() == after).all()
-"""
-THE_REST = """
-stack = soup((600, 5, 7))
-assert (fastlife.evolve(stack, 3, threads=1) == [board_after(b, 3) for b in stack]).all()
-cells[:20], cells[-20:], cells[:, :20], cells[:, -20:] = 0, 0, 0, 0
-for engine in ("tiles", "hashlife"):
-    universe = fastlife.Universe.from_array(cells, engine=engine)
-    universe.step(19)
-    assert universe.cells() == live_cells(board_after(cells, 19))
-universe = fastlife.Universe.from_array(cells, engine="tiles")
-tuning.SHORTEST_SPRINT, tuning.SPRINT_PATIENCE = 4, 1e-9
-universe.step(16)
-assert universe._pattern.pilot.engine._sprint
-assert universe.cells() == live_cells(board_after(cells, 16))
-tuning.GENERAL_PATIENCE = tuning.LIFE_LIKE_PATIENCE = 0
-for rule in ("B36/S125", "B3/S2-i34q"):
-    assert (fastlife.evolve(cells, 14, rule=rule, threads=1) == board_after(cells, 14, rule)).all()
-"""
+def bits_after_tour(tests, **variables):
+    """Run some of the engines' tour in a new process, and return the width of its vectors."""
+    script = f"""
+    import pytest
+    options = ["-q", "-p", "no:cacheprovider", "-k", {tests!r}]
+    assert pytest.main([{str(ROOT / "tests" / "test_engines.py")!r}, *options]) == 0
+    from fastlife._kernels.machine.processor import BITS
+    print(BITS)
+    """
+    result = execute([sys.executable, "-c", textwrap.dedent(script)], **variables)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return int(result.stdout.split()[-1])
 
 
 @x86
 @pytest.mark.parametrize(
-    ("name", "features", "bits"), [("generic", "", 128), ("haswell", "+avx2", 256)]
+    ("name", "features", "tests", "bits"),
+    [("generic", "", "basic", 128), ("haswell", "+avx2", "basic or counting", 256)],
+    ids=["SSE2", "AVX2"],
 )
-def test_another_target(name, features, bits):
+def test_another_target(name, features, tests, bits):
     if features and "avx2" not in processor.FEATURES:
         pytest.skip("this processor has no AVX2")
-    script = BOUNDED + WATCHING * bool(features)
-    assert python(script, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features) == str(bits)
+    assert bits_after_tour(tests, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features) == bits
 
 
+@pytest.mark.skipif(processor.BITS == 512, reason="every other test has them")
 def test_512_bit_vectors_and_three_input_gates():
-    assert python(BOUNDED + WATCHING + THE_REST, _FASTLIFE_VECTOR_BITS=512) == "512"
+    assert bits_after_tour("not extra", _FASTLIFE_VECTOR_BITS=512) == 512
 
 
 @x86
