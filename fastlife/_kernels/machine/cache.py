@@ -13,7 +13,6 @@ import inspect
 import os
 import pickle
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -62,7 +61,10 @@ def writable_folder() -> Path | None:
     for folder in folders():
         with contextlib.suppress(OSError):
             os.makedirs(folder, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
+            # Not with `tempfile`, which on Windows goes on trying names in a protected folder.
+            trial = folder / f"trial-{os.urandom(6).hex()}"
+            trial.write_bytes(b"")
+            trial.unlink()
             return folder
     return None
 
