@@ -141,6 +141,4 @@ def remove_drafts_in(folder: Path, stem: str | None = None) -> None:
                 if outcome is not locks.Outcome.TAKEN and (
                     idle or (here and outcome is locks.Outcome.MINE)
                 ):
-                    if not locks.SUPPORTED:
-                        file.close()
-                    draft.unlink()
+                    locks.delete(file)

@@ -39,6 +39,13 @@ def lock(file: BinaryIO) -> Outcome:
     return Outcome.MINE if named else Outcome.TAKEN
 
 
+def delete(file: BinaryIO) -> None:
+    """Delete an open file, and hold any lock on it until then."""
+    if not SUPPORTED:
+        file.close()
+    os.unlink(file.name)
+
+
 def _opened(marker: Path) -> BinaryIO:
     try:
         return open(marker, "ab")
@@ -46,19 +53,32 @@ def _opened(marker: Path) -> BinaryIO:
         return open(marker, "rb")
 
 
+def _claimed(marker: Path) -> BinaryIO | None:
+    """The marker, open and ours, unless another process has it."""
+    if not SUPPORTED:  # there being open is as good as a lock, since it cannot be deleted
+        try:
+            marker.unlink(missing_ok=True)
+            return open(marker, "xb")
+        except (PermissionError, FileExistsError):
+            return None
+    file = _opened(marker)
+    if lock(file) is Outcome.TAKEN:
+        file.close()
+        return None
+    return file
+
+
 @contextlib.contextmanager
 def exclusive(marker: Path, refusal: str) -> Iterator[None]:
     """Keep other processes out of a block, with a marker file that means nothing unless locked."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while True:
-        with _opened(marker) as file:
-            if lock(file) is not Outcome.TAKEN:
-                try:
-                    yield
-                finally:
-                    with contextlib.suppress(OSError):
-                        marker.unlink()
-                return
+    while not (file := _claimed(marker)):
         if time.monotonic() > deadline:
             raise ValueError(refusal)
         time.sleep(0.02)
+    with file:
+        try:
+            yield
+        finally:
+            with contextlib.suppress(OSError):
+                delete(file)
