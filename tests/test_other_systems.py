@@ -12,6 +12,8 @@ from fastlife import Board, load
 from fastlife._files import atomic, locks
 from fastlife._kernels.machine import cache
 
+from .support import execute, mpiexec
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="open files are found in /proc")
 
 
@@ -98,3 +100,35 @@ def test_windows_keeps_a_second_run_out_but_not_for_a_killed_one(here, windows, 
         with pytest.raises(ValueError, match="in use by a run"), second:
             pass
     assert not list(here.iterdir())
+
+
+def test_ranks_write_where_locks_are_mandatory(here):
+    script = """
+import builtins, errno, fcntl, os, fastlife
+from mpi4py import MPI
+
+def strict_open(path, mode="r", *rest, plain_open=open, **options):
+    if isinstance(path, str | os.PathLike) and os.path.isfile(path):
+        with plain_open(path, "rb") as other:
+            try:
+                fcntl.flock(other, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise PermissionError(errno.EACCES, "Permission denied") from None
+    return plain_open(path, mode, *rest, **options)
+
+board = fastlife.DistributedBoard.random(MPI.COMM_WORLD, (9, 9), seed=1)
+builtins.open = strict_open
+board.save("b.pbm")
+"""
+    result = execute([*mpiexec(2), sys.executable, "-c", script])
+    assert os.listdir() == ["b.pbm"], result.stderr
+    assert load("b.pbm") == Board.random((9, 9), seed=1)
+
+
+def test_a_draft_for_several_writers_goes_only_when_they_are_dead(here):
+    with atomic.replacing_by_name("b.pbm") as living:
+        dead = living[: -len("0123abcd.tmp.data")] + "0123abcd.tmp"
+        Path(dead).touch()
+        Path(dead + ".data").touch()
+        atomic.remove_drafts("b.pbm")
+    assert os.listdir() == ["b.pbm"]

@@ -22,6 +22,7 @@ from . import locks
 StrPath = str | os.PathLike[str]
 
 _DRAFT = re.compile(r"(?P<stem>\..*)\.(?:(?P<machine>[0-9a-f]{8})-)?[0-9a-f]{8}\.tmp", re.DOTALL)
+_UNLOCKED = ".data"  # see `replacing_by_name`
 _ABANDONED_SECONDS = 3600
 
 
@@ -43,7 +44,7 @@ def _draft(path: StrPath) -> Iterator[BinaryIO]:
     while True:
         draft = _beside(path, f".{_this_machine()}-{os.urandom(4).hex()}.tmp")
         try:
-            with open(draft, "xb") as file:
+            with open(str(draft), "xb") as file:
                 if locks.lock(file) is not locks.Outcome.TAKEN:  # by a job that was tidying up
                     yield file
                     return
@@ -52,14 +53,12 @@ def _draft(path: StrPath) -> Iterator[BinaryIO]:
                 draft.unlink()
 
 
-def _publish(file: BinaryIO, path: StrPath) -> None:
+def _publish(draft: str, path: StrPath) -> None:
     """Give a synced draft its real name."""
     target = os.path.realpath(path)
     with contextlib.suppress(OSError):
-        shutil.copymode(target, file.name)
-    if not locks.SUPPORTED:
-        file.close()
-    os.replace(file.name, target)
+        shutil.copymode(target, draft)
+    os.replace(draft, target)
     with contextlib.suppress(OSError):  # not every system can sync a folder
         folder = os.open(os.path.dirname(target), os.O_RDONLY)
         try:
@@ -101,7 +100,26 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
     with errors_naming(path), _draft(path) as file:
         yield file
         sync(file)
-        _publish(file, path)
+        if not locks.SUPPORTED:
+            file.close()
+        _publish(file.name, path)
+
+
+@contextlib.contextmanager
+def replacing_by_name(path: StrPath) -> Iterator[str]:
+    """As `replacing`, for writers that each open the draft, and sync it, for themselves.
+
+    On SMB shares a lock shuts them out. So it is held on an empty file beside the draft.
+    """
+    with errors_naming(path), _draft(path) as locked:
+        draft = Path(locked.name + _UNLOCKED)
+        try:
+            draft.touch(exist_ok=False)
+            yield str(draft)
+            _publish(str(draft), path)
+        finally:
+            with contextlib.suppress(OSError):
+                draft.unlink()
 
 
 def same_file(a: StrPath, b: StrPath) -> bool:
@@ -137,8 +155,11 @@ def remove_drafts_in(folder: Path, stem: str | None = None) -> None:
         if (name := _DRAFT.fullmatch(draft.name)) and stem in (None, name["stem"]):
             with contextlib.suppress(OSError), open(draft, "r+b") as file:
                 outcome, here = locks.lock(file), name["machine"] in (None, _this_machine())
-                idle = time.time() - os.fstat(file.fileno()).st_mtime > _ABANDONED_SECONDS
+                unlocked = Path(f"{draft}{_UNLOCKED}")
+                written = unlocked if unlocked.exists() else draft
+                idle = time.time() - written.stat().st_mtime > _ABANDONED_SECONDS
                 if outcome is not locks.Outcome.TAKEN and (
                     idle or (here and outcome is locks.Outcome.MINE)
                 ):
+                    unlocked.unlink(missing_ok=True)
                     locks.delete(file)

@@ -67,9 +67,9 @@ def _write_pbm(
     with contextlib.ExitStack() as stack:
 
         def begin() -> str:
-            file = stack.enter_context(atomic.replacing(path))
-            file.truncate(size)
-            return os.fspath(file.name)
+            name = stack.enter_context(atomic.replacing_by_name(path))
+            os.truncate(name, size)
+            return name
 
         def write() -> None:
             with atomic.errors_naming(path), open(draft, "r+b") as file:
