@@ -7,6 +7,7 @@ import time
 from argparse import Namespace
 from decimal import Decimal
 
+from fastlife._convert.foreign import warn
 from fastlife._files import atomic
 from fastlife._files.animation import Animation, interval
 from fastlife._kernels.machine.jit import PREPARATION
@@ -134,9 +135,21 @@ class _Run:
                 if stopped_by := max(votes)[0]:
                     return stopped_by
                 if self._checkpoint and votes[0][1] and gained:
-                    self.save_progress()
+                    self._save_if_possible()
                     saved_at = time.monotonic()
         return 0
+
+    def _save_if_possible(self) -> None:
+        """A file that another program has open is no reason to give up a run."""
+        try:
+            self.save_progress()
+        except OSError as error:
+            if not atomic.is_held_open(error):
+                raise
+            warn(
+                f"cannot replace {error.filename}, which may be open in another program "
+                f"({error.strerror}), so the checkpoint will be saved later"
+            )
 
     def save_progress(self) -> None:
         """Publish the series first: a resumed run can drop rows, but cannot make them up."""

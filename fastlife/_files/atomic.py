@@ -85,6 +85,11 @@ def errors_naming(path: StrPath) -> Iterator[None]:
         raise
 
 
+def is_held_open(error: OSError) -> bool:
+    """Whether an error is what Windows or SMB gives for a file that another program has open."""
+    return isinstance(error, PermissionError) or error.errno == errno.EBUSY
+
+
 def is_stream(path: StrPath) -> bool:
     """Whether a path is a pipe or a device, which cannot be replaced."""
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
