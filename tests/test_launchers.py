@@ -83,3 +83,11 @@ def test_a_start_that_hangs_or_aborts_is_explained(here, start, message):
     process.send_signal(signal.SIGTERM)
     process.communicate(timeout=20)
     assert message in said and "--no-mpi" in said
+
+
+def test_ranks_that_are_reached_by_a_port_are_one_job(here):
+    launcher, *ranks = mpiexec(2)
+    if "HYDRA" not in execute([launcher, "--version"]).stdout:
+        pytest.skip("not MPICH's launcher")
+    result = execute([launcher, "-pmi-port", *ranks, *FASTLIFE, *RUN.split()])
+    assert json.loads(result.stdout)["ranks"] == 2, result.stderr

@@ -12,9 +12,10 @@ from fastlife._kernels.machine import host
 from fastlife._kernels.machine.signals import handled
 
 _MPIEXEC = ("OMPI_COMM_WORLD_SIZE", "MPI_LOCALNRANKS", "MV2_COMM_WORLD_SIZE")
-_MPI_SUPPORT = (*_MPIEXEC, "PMI_SIZE", "PMIX_RANK", "I_MPI_PMI_LIBRARY")
+_SIZE_UNTOLD = ("PMIX_RANK", "PMI_PORT")  # these launchers tell it only to MPI itself
+_MPI_SUPPORT = (*_MPIEXEC, *_SIZE_UNTOLD, "PMI_SIZE", "I_MPI_PMI_LIBRARY")
 _SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
-_RANKS = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK", "SLURM_PROCID")
+_RANKS = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "MV2_COMM_WORLD_RANK", "PMIX_RANK")
 
 _WAY_OUT = "To run each process on its own, add --no-mpi or set FASTLIFE_MPI=0"
 _PATIENCE_SECONDS = 10
@@ -47,7 +48,7 @@ def has_mpi_support() -> bool:
 
 def speaks_for_all() -> bool:
     """Whether this process should report what every copy will find."""
-    return not (has_mpi_support() and any(map(host.setting, _RANKS[:-1])))
+    return not (has_mpi_support() and any(map(host.setting, _RANKS)))
 
 
 def _typed_at_a_shell() -> bool:
@@ -64,7 +65,7 @@ def _launched_size() -> int | None:
     """How many copies a launcher started; None if it does not say."""
     if os.environ.get("FASTLIFE_MPI") == "0" or _typed_at_a_shell():
         return 1
-    return next(filter(None, map(host.setting, _SIZES)), None if "PMIX_RANK" in os.environ else 1)
+    return next(filter(None, map(host.setting, _SIZES)), None if _any_set(_SIZE_UNTOLD) else 1)
 
 
 @contextlib.contextmanager
