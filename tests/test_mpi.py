@@ -202,3 +202,43 @@ host._guessed_sharing, before = lambda: 1, len(host.affinity())
 print(World(MPI.COMM_WORLD).thread_limit(None) == max(1, before // 2), host.cores() == before)
 """
     assert execute([*mpiexec(2), sys.executable, "-c", script]).stdout.count("True") == 4
+
+
+REPLACED = """
+import os, sys, fastlife
+from fastlife._cli.main import main
+from fastlife._files.source import Source
+from mpi4py import MPI
+
+comm, pinned, pending = MPI.COMM_WORLD, Source.pinned, ["new.npy"]
+
+def pinned_in_turn(source):
+    "Another job replaces the file after rank 0 has opened it, and before rank 1 does."
+    if not pending:
+        return pinned(source)
+    if comm.rank == 0:
+        source = pinned(source)
+        os.replace(pending[0], "in.npy")
+    pending.clear()
+    comm.barrier()
+    return source if comm.rank == 0 else pinned(source)
+
+Source.pinned = pinned_in_turn
+exec(sys.argv[1])
+"""
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "fastlife.DistributedBoard.load(comm, 'in.npy').save('out.pbm')",
+        "main('run in.npy -n 0 -o out.pbm'.split())",
+    ],
+    ids=["load", "run"],
+)
+def test_ranks_read_one_file_while_it_is_replaced(here, use):
+    old, new = (Board.random((9, 9), seed=seed) for seed in (1, 2))
+    old.save("in.npy")
+    new.save("new.npy")
+    result = execute([*mpiexec(2), sys.executable, "-c", REPLACED, use])
+    assert load("out.pbm") == new, result.stderr

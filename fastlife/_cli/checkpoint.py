@@ -11,6 +11,7 @@ from fastlife._files.source import Source
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 from fastlife._mpi.extents import save_together
+from fastlife._mpi.opening import open_together
 from fastlife._mpi.world import World
 from fastlife._patterns.pattern import Pattern
 
@@ -52,7 +53,8 @@ class Checkpoint:
         world.together(self._check_suffix)
 
     def _resume(self, source: Source) -> Pattern:
-        arguments, world, saved = self._arguments, self._world, Source(self._path)
+        arguments, world = self._arguments, self._world
+        saved = open_together(world, Source(self._path))
         content = world.together(lambda: reading.read(saved))
         self._run = content.run or {}
         world.together(self._check_fields)

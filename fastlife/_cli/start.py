@@ -9,6 +9,7 @@ from fastlife._files import amending
 from fastlife._files.source import Source
 from fastlife._model.rule import DEFAULT_RULE
 from fastlife._mpi.on_ranks import OnRanks, bounded
+from fastlife._mpi.opening import open_together
 from fastlife._mpi.world import World
 from fastlife._patterns.blueprints import Blueprint, BoardBlueprint, fresh_seed
 from fastlife._patterns.on_plane import ENGINES
@@ -29,7 +30,7 @@ def open_source(arguments: Namespace, world: World) -> Source:
             arguments.pattern, world.together(lambda: text_of(arguments.pattern)).encode()
         )
     if arguments.file is not None:
-        return world.from_root(lambda: source_of(arguments.file))
+        return open_together(world, world.from_root(lambda: source_of(arguments.file)))
     arguments.size = arguments.size or (RANDOM_SIDE, RANDOM_SIDE)
     arguments.rule = DEFAULT_RULE if arguments.rule is None else arguments.rule
     arguments.boundary = arguments.boundary or "dead"

@@ -7,7 +7,6 @@ import io
 import os
 import re
 import reprlib
-import weakref
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -95,6 +94,13 @@ def _read_past(stream: BinaryIO, limit: int) -> bytes:
     return b"".join(pieces)
 
 
+class _HeldFile(io.FileIO):
+    """A file that stays open until the last `Source` that holds it is gone."""
+
+    def __del__(self) -> None:
+        self.close()
+
+
 @dataclass(frozen=True)
 class Source:
     """A file on disk, or bytes under a name. It can be opened many times."""
@@ -102,7 +108,7 @@ class Source:
     name: str
     data: bytes | None = None
     spare_rule: Rule | None = None  # for a file whose own rule is unknown
-    descriptor: int | None = None  # see `pinned`
+    held: _HeldFile | None = None  # see `pinned`
 
     @classmethod
     def of_stream(cls, name: str, stream: BinaryIO) -> "Source":
@@ -124,24 +130,29 @@ class Source:
 
         Its streams share one position, so only the latest may be read.
         """
-        if self.data is not None:
+        if self.data is not None or self.held:
             return self
-        file = io.FileIO(self.name)
-        weakref.finalize(pinned := replace(self, descriptor=file.fileno()), file.close)
-        return pinned
+        return replace(self, held=_HeldFile(self.name))
+
+    def was_replaced(self) -> bool:
+        """Whether another file has taken the name since this source was `pinned`."""
+        if not self.held:
+            return False
+        with open(self.name, "rb") as named:  # unlike `os.stat`, this makes NFS ask its server
+            return not os.path.sameopenfile(named.fileno(), self.held.fileno())
 
     @property
     def stored_size(self) -> int:
         """The size before any decompression."""
         if self.data is not None:
             return len(self.data)
-        return os.stat(self.name if self.descriptor is None else self.descriptor).st_size
+        return os.stat(self.held.fileno() if self.held else self.name).st_size
 
     def stored(self) -> BinaryIO:
         """The bytes as they are."""
-        if self.descriptor is not None:
-            os.lseek(self.descriptor, 0, os.SEEK_SET)
-            return open(self.descriptor, "rb", closefd=False)
+        if self.held:
+            self.held.seek(0)
+            return open(self.held.fileno(), "rb", closefd=False)
         return open(self.name, "rb") if self.data is None else io.BytesIO(self.data)
 
     @contextlib.contextmanager

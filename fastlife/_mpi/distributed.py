@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from fastlife._convert import windows
-from fastlife._files import atomic
-from fastlife._handle import Bounded, from_path
+from fastlife._files import amending, atomic
+from fastlife._files.source import Source
+from fastlife._handle import Bounded
 from fastlife._model.aliases import Bytes
 from fastlife._model.options import Boundary
 from fastlife._model.rule import DEFAULT_RULE
@@ -16,6 +17,7 @@ from fastlife._patterns.watching import Series
 
 from .extents import save_together
 from .on_ranks import OnRanks
+from .opening import open_together
 from .world import World
 
 
@@ -58,7 +60,8 @@ class DistributedBoard(Bounded[OnRanks]):
     def load(cls, comm: Any, path: atomic.StrPath) -> "DistributedBoard":
         """A bounded pattern from a file. Of PBM and .npy, each rank reads only its own rows."""
         world = _world_of(comm)
-        return cls(world, world.together(lambda: from_path(path, None, None)))
+        source = open_together(world, world.together(lambda: Source.of_path(path)))
+        return cls(world, world.together(lambda: amending.blueprint(source, None)))
 
     @contextlib.contextmanager
     def _collective(self) -> Iterator[None]:
