@@ -35,6 +35,6 @@ def collect(
     """
     if isinstance(job := opened(folder), sweeps.Folder):
         return collect_sweep(job, out, plot, partial)
-    job.protect(out, plot)
+    job.protect(job.path, out, plot)
     Report(out, plot).write(census := stored_census(job, partial))
     return rows_of(census)

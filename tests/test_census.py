@@ -181,3 +181,17 @@ def test_bad_arguments(here, options, error, message):
     with pytest.raises(error, match=message):
         census(5, **{"seed": "a", "folder": "d"} | options)
     assert not (here / "d").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("-o a/d/table.xlsx", "use .csv"),
+        ("-o a/d/table.csv --plot a/d/sheet.bmp", "must end in"),
+        ("-o a/d/manifest.json", "part of the census"),
+        ("-o a/d", "part of the census"),
+    ],
+)
+def test_a_refused_census_leaves_no_folder(cli, here, flags, message):
+    assert message in cli(f"census --soups 1 --seed k --out a/d {flags}", 1)
+    assert not (here / "a").exists()

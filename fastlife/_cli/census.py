@@ -1,11 +1,13 @@
 """`fastlife census`, and a census's table on the terminal."""
 
+import contextlib
 import time
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from fastlife._census.design import Design
+from fastlife._census.folder import Folder
 from fastlife._census.jobs import Census, Job
 from fastlife._census.report import Report, rows_of
 from fastlife._files import atomic
@@ -20,10 +22,9 @@ def census(arguments: Namespace, world: World) -> None:
     """Search the soups, and report on them."""
     names = "seed", "symmetry", "rule", "first", "soups"
     design = world.together(lambda: Design.checked(**{n: getattr(arguments, n) for n in names}))
-    report = world.together(lambda: None if world.rank else _report(arguments))
-    job = Job(arguments.out, design, arguments.shard, arguments.threads, world)
-    if job.folder:
-        job.folder.protect(arguments.o, arguments.plot)
+    with contextlib.ExitStack() as afterwards:
+        report = world.together(lambda: None if world.rank else _report(arguments, afterwards))
+        job = Job(arguments.out, design, arguments.shard, arguments.threads, world)
     start = time.monotonic()
     with terminal.progress_bar(job.size, "soup", world.rank == 0) as bar:
         found = job.run(bar)
@@ -36,12 +37,26 @@ def census(arguments: Namespace, world: World) -> None:
         terminal.show(facts | {"time": timing} | ({"folder": arguments.out} if job.folder else {}))
 
 
-def _report(arguments: Namespace) -> Report:
-    """Its files may be in the census's own folder, which then has to be there to check them."""
-    folders = (Path(path).parent for path in (arguments.o, arguments.plot) if path)
-    if arguments.out and any(atomic.same_file(folder, arguments.out) for folder in folders):
-        Path(arguments.out).mkdir(parents=True, exist_ok=True)
+def _report(arguments: Namespace, afterwards: contextlib.ExitStack) -> Report:
+    """Its files may be in the census's own folder, which then has to be there to check them.
+
+    Folders that are made for that are removed `afterwards`, if they are still empty.
+    """
+    if arguments.out:
+        Folder.protect(arguments.out, arguments.o, arguments.plot)
+        root = Path(arguments.out)
+        folders = (Path(path).parent for path in (arguments.o, arguments.plot) if path)
+        if any(atomic.same_file(folder, root) for folder in folders):
+            for folder in reversed([root, *root.parents]):
+                if not folder.exists():
+                    afterwards.callback(_remove_if_empty, folder)
+            root.mkdir(parents=True, exist_ok=True)
     return Report(arguments.o, arguments.plot)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        folder.rmdir()
 
 
 def show(found: Census) -> None:

@@ -19,7 +19,7 @@ def collect(arguments: Namespace, _: World) -> None:
     if isinstance(folder, Sweep):
         studies.collect(folder, out, arguments.plot, arguments.partial)
         return
-    folder.protect(out, arguments.plot)
+    folder.protect(folder.path, out, arguments.plot)
     Report(out, arguments.plot).write(found := stored_census(folder, arguments.partial))
     census.show(found)
     total = folder.design.total

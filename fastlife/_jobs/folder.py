@@ -77,15 +77,15 @@ class Folder(abc.ABC, Generic[D, C]):
     def read(self, chunk: C) -> Any:
         """A chunk's results, or else `Damaged`."""
 
-    def protect(self, *outputs: atomic.StrPath | None) -> None:
-        """Refuse outputs that would take the place of part of the job."""
+    @classmethod
+    def protect(cls, root: atomic.StrPath, *outputs: atomic.StrPath | None) -> None:
+        """Refuse outputs that would take the place of part of a job, which need not exist yet."""
+        parts = Path(root), Path(root, manifest.NAME), Path(root, "chunks")
         for path in filter(None, outputs):
-            folders = os.path.dirname(os.path.realpath(path)), path
-            if atomic.same_file(path, self.path / manifest.NAME) or any(
-                atomic.same_file(folder, self._chunks) for folder in folders
-            ):
+            in_chunks = atomic.same_file(os.path.dirname(os.path.realpath(path)), parts[-1])
+            if in_chunks or any(atomic.same_file(path, part) for part in parts):
                 raise ValueError(
-                    f"{os.fsdecode(path)} is part of the {self.KIND.NOUN}; write somewhere else"
+                    f"{os.fsdecode(path)} is part of the {cls.KIND.NOUN}; write somewhere else"
                 )
 
     def save(self, chunk: C, **arrays: Any) -> None:

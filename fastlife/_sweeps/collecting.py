@@ -64,7 +64,7 @@ def collect_sweep(
 ) -> list[Summary]:
     """Write a sweep's table and plot, and return a summary of each combination."""
     chart = None
-    sweep.protect(out, plot)
+    sweep.protect(sweep.path, out, plot)
     if out is not None:
         output.check_table(out)
         atomic.check_writable(out)
