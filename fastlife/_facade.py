@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ._convert import arrays, checks, foreign, lists
+from ._convert.sparse import Sparse
 from ._kernels import costs, tuning, twopass
 from ._kernels.batch.runs import Stack
 from ._kernels.bounded import bitpacked
@@ -20,6 +21,7 @@ from ._kernels.bounded.bitboard import bytes_needed
 from ._kernels.cells.memo import Memo
 from ._kernels.machine import host
 from ._kernels.machine.threads import thread_count
+from ._kernels.machine.waiting import checking_first
 from ._model.aliases import Array
 from ._model.edges import DEAD_EDGES, Edges
 from ._model.options import Boundary, KernelName
@@ -73,7 +75,9 @@ def step(
     """
     stepper = _STEPS.recall(board, generations, rule, boundary, alive, kernel, threads)
     if stepper is None or stepper(board):
-        _step(board, generations, rule, boundary, alive, kernel, threads)
+        arguments = generations, rule, boundary, alive, kernel, threads
+        check = functools.partial(_check_without_kernels, board, arguments, True)
+        checking_first(check, _step, board, *arguments)
 
 
 @overload
@@ -114,7 +118,9 @@ def evolve(
     """
     evolver = _EVOLUTIONS.recall(board, generations, rule, boundary, alive, kernel, threads)
     if evolver is None or (result := evolver(board)) is None:
-        return _evolve(board, generations, rule, boundary, alive, kernel, threads)
+        arguments = generations, rule, boundary, alive, kernel, threads
+        check = functools.partial(_check_without_kernels, board, arguments, False)
+        return checking_first(check, _evolve, board, *arguments)
     return result
 
 
@@ -143,6 +149,21 @@ def _checked(
     )
 
 
+def _check_without_kernels(board: Any, arguments: tuple[Any, ...], in_place: bool) -> None:
+    """Raise what would otherwise be found only after a kernel had been compiled."""
+    options = _checked(*arguments)
+    if isinstance(board, set | frozenset):
+        Sparse.of_cells(board)
+    elif isinstance(board, list | tuple):
+        cells = lists.from_lists(board, alive=options.alive)
+        checks.stack_rules(options.rule, ())
+        Edges.parse(options.boundary, (cells.shape[0], cells.shape[1]))
+        if in_place:
+            lists.check_in_place(board)
+    else:
+        arrays.check_cells(foreign.read(board), options.alive)
+
+
 def _step(board: Any, *arguments: Any) -> None:
     options, cells = _checked(*arguments), board
     stepper: Stepper
@@ -156,10 +177,10 @@ def _step(board: Any, *arguments: Any) -> None:
         expected = "a list of lists, an array or a set to be stepped in place"
         hint = "; call its own step method" if hasattr(board, "step") else ""
         raise TypeError(f"{lists.wrong_kind(board, 'board', expected)}{hint}")
-    if cells is board:
-        _STEPS.remember(stepper, board, *arguments)
     if stepper(cells):
         _advance_a_copy(cells, cells, options)
+    if cells is board:
+        _STEPS.remember(stepper, board, *arguments)
 
 
 def _evolve(board: Any, *arguments: Any) -> Any:
@@ -170,8 +191,9 @@ def _evolve(board: Any, *arguments: Any) -> Any:
     elif isinstance(board, list | tuple):
         evolver = functools.partial(lists.evolve_lists, options.alive, _for_list_cells(options))
     if evolver:
+        later = evolver(board)
         _EVOLUTIONS.remember(evolver, board, *arguments)
-        return evolver(board)
+        return later
 
     foreign.warn_of_own_settings(board, options.rule, options.boundary)
     cells = lists.as_array(board, "board")
@@ -180,12 +202,12 @@ def _evolve(board: Any, *arguments: Any) -> Any:
     empty = functools.partial(
         np.empty, cells.shape, cells.dtype, "F" if cells.ndim == 2 and cells.flags.fnc else "C"
     )
+    if stepper(result := empty(), cells):
+        _advance_a_copy(result, cells, options)
     if cells is board:
         _EVOLUTIONS.remember(
             lambda b: None if stepper(new := empty(), b) else new, board, *arguments
         )
-    if stepper(result := empty(), cells):
-        _advance_a_copy(result, cells, options)
     return result
 
 

@@ -24,6 +24,7 @@ def load(
     gives a `Universe`, with this `engine` and `max_memory`. `rule` overrides the file's. Bad
     content raises `PatternError`. `Board.load` and `Universe.load` always give their own class.
     """
+    checks.choice(engine, "engine", ENGINES)
     return _built(from_path(path, rule, None), engine, max_memory)
 
 
@@ -35,9 +36,10 @@ def loads(
     max_memory: int | None = None,
 ) -> Board | Universe:
     """Like `load`, given a file's content."""
+    checks.choice(engine, "engine", ENGINES)
     return _built(from_text(text, rule, None), engine, max_memory)
 
 
 def _built(blueprint: Blueprint, engine: str, max_memory: int | None) -> Board | Universe:
-    pattern = blueprint.build(checks.choice(engine, "engine", ENGINES), max_memory)
+    pattern = blueprint.build(engine, max_memory)
     return handle(Board, pattern) if pattern.edges else handle(Universe, pattern)

@@ -12,6 +12,7 @@ from ._kernels import twopass
 from ._kernels.cells import memo
 from ._kernels.circuits import loops
 from ._kernels.machine import hashing, threads
+from ._kernels.machine.waiting import PREPARATION
 from ._loading import loads
 from ._model.edges import DEAD_EDGES
 from ._model.rule import LIFE
@@ -49,6 +50,7 @@ def warm_census() -> None:
 
 def warmup() -> None:
     """Compile every kernel, and keep it in the disk cache for later processes too."""
+    PREPARATION.notice = "compiling every kernel for this processor, which takes a few minutes"
     warm_boards()
     warm_sweeps()
     warm_census()

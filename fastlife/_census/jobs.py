@@ -75,6 +75,8 @@ class Job:
         self._design, self._world = design, world
         self._share = world.together(lambda: Share(shard, threads, world))
         self._crew = Crew(design, thread_count(self._share.limit, design.total))
+        if out is not None:
+            world.from_root(lambda: Folder.check(out, design))
         world.compile_once(warm_census)
         world.from_root(self._try_rule)
         self.folder = None if out is None else world.from_root(lambda: Folder.prepare(out, design))

@@ -13,9 +13,10 @@ from fastlife._model.rule import Rule
 from fastlife._mpi.extents import save_together
 from fastlife._mpi.opening import open_together
 from fastlife._mpi.world import World
+from fastlife._patterns.blueprints import Blueprint
 from fastlife._patterns.pattern import Pattern
 
-from .start import first_pattern, realise
+from .start import first_blueprint, realise
 
 _OWN = "own"  # a setting that was left to the input file
 
@@ -44,15 +45,17 @@ class Checkpoint:
         self._path, self._arguments, self._world = arguments.checkpoint, arguments, world
         self.resumed = world.from_root(lambda: os.path.exists(self._path))
         if self.resumed:
-            self.pattern = self._resume(source)
+            blueprint = self._resume(source)
         else:
-            self.pattern = first_pattern(arguments, source, world)
+            blueprint = first_blueprint(arguments, source, world)
             self._run = world.from_root(lambda: _identity(arguments, source))
-            self._run["start"] = str(self.pattern.generation)
+            self._run["start"] = str(blueprint.generation)
         self.start = int(self._run["start"])
+        self._suffix = saving.checkpoint_format(blueprint)
         world.together(self._check_suffix)
+        self.pattern = realise(blueprint, arguments, world)
 
-    def _resume(self, source: Source) -> Pattern:
+    def _resume(self, source: Source) -> Blueprint:
         arguments, world = self._arguments, self._world
         saved = open_together(world, Source(self._path))
         content = world.together(lambda: reading.read(saved))
@@ -61,7 +64,7 @@ class Checkpoint:
         if arguments.random is not None and arguments.seed is None and "seed" in self._run:
             arguments.seed = int(self._run["seed"])
         world.from_root(lambda: self._check_run(content, _identity(arguments, source)))
-        return realise(content.blueprint, arguments, world)
+        return content.blueprint
 
     def _check_fields(self) -> None:
         if not (self._run.get("start", "").isdecimal() and self._run.get("seed", "0").isdecimal()):
@@ -86,12 +89,12 @@ class Checkpoint:
             )
 
     def _check_suffix(self) -> None:
-        suffix = saving.checkpoint_format(self.pattern)
+        suffix = self._suffix
         if saving.format_of(self._path, suffix)[0] != suffix:
             raise ValueError(f"this pattern's checkpoint must be a {suffix} file, not {self._path}")
 
     def _sample_path(self, number: int | str) -> str:
-        return f"{self._path}.sample-{number}{saving.checkpoint_format(self.pattern)}"
+        return f"{self._path}.sample-{number}{self._suffix}"
 
     def sample(self, number: int, generation: int) -> Pattern:
         """The sample that `save` kept."""

@@ -61,14 +61,13 @@ def _world(arguments: argparse.Namespace) -> "World":
 
 
 def _launch(arguments: argparse.Namespace) -> int:
-    from fastlife._kernels.machine.jit import PREPARATION
+    from fastlife._kernels.machine.waiting import PREPARATION
     from fastlife._mpi.world import is_shared
 
     world = _world(arguments)
     quiet = world.rank > 0
     warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}", quiet)
-    notice = "compiling for this processor, which later runs will not need to do"
-    PREPARATION.announce = lambda: _say(notice, quiet or not sys.stderr.isatty())
+    PREPARATION.quiet = quiet
     try:
         module = importlib.import_module(
             f"..{_MODULES.get(arguments.command, arguments.command)}", __name__

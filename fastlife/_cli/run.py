@@ -10,14 +10,14 @@ from decimal import Decimal
 from fastlife._convert.foreign import warn
 from fastlife._files import atomic
 from fastlife._files.animation import Animation, interval
-from fastlife._kernels.machine.jit import PREPARATION
 from fastlife._kernels.machine.signals import caught, named
+from fastlife._kernels.machine.waiting import PREPARATION
 from fastlife._mpi.world import World
 
 from . import outputs, terminal
 from .checkpoint import Checkpoint
 from .series import Series
-from .start import first_pattern, open_source
+from .start import first_blueprint, open_source, realise
 
 
 def run(arguments: Namespace, world: World) -> int:
@@ -62,7 +62,7 @@ class _Run:
             self._checkpoint = Checkpoint(arguments, source, world)
             self.pattern, self._first = self._checkpoint.pattern, self._checkpoint.start
         else:
-            self.pattern = first_pattern(arguments, source, world)
+            self.pattern = realise(first_blueprint(arguments, source, world), arguments, world)
             self._first = self.pattern.generation
         self._last = self._first + arguments.n
         self.gained, self.seconds = 0, 0.0

@@ -37,11 +37,11 @@ def open_source(arguments: Namespace, world: World) -> Source:
     return Source("--random", b"")
 
 
-def first_pattern(arguments: Namespace, source: Source, world: World) -> Pattern:
+def first_blueprint(arguments: Namespace, source: Source, world: World) -> Blueprint:
     """Generation 0, or whichever the file holds."""
     if arguments.random is not None and arguments.seed is None:
         arguments.seed = world.from_root(fresh_seed)
-    return realise(world.together(lambda: _describe(arguments, source, world)), arguments, world)
+    return world.together(lambda: _describe(arguments, source, world))
 
 
 def _describe(arguments: Namespace, source: Source, world: World) -> Blueprint:

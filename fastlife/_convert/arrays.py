@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastlife._kernels import tuning
 from fastlife._kernels.cells import packing
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.machine import host
+from fastlife._kernels.machine.waiting import checking_first
 from fastlife._model.aliases import Array, Cells, Ints, Words
 from fastlife._model.figures import brief
 
@@ -81,6 +83,14 @@ def _live(array: Array, corner: tuple[int, ...] | int, alive: float | None) -> N
     return live.view(np.int8)
 
 
+def check_cells(array: Array, alive: float | None = None) -> None:
+    """Raise for the first bad cell, with no kernel and little memory."""
+    rows = max(1, tuning.BAND_CELLS * len(array) // max(1, array.size))
+    for top in range(0, len(array), rows):
+        corner = (top, *[0] * (array.ndim - 1))
+        _live(array[top : top + rows], corner, alive)
+
+
 def clean_copy(
     array: Array, corner: tuple[int, ...] | int = 0, alive: float | None = None
 ) -> NDArray[np.int8]:
@@ -90,8 +100,7 @@ def clean_copy(
         host.require_memory(3 * array.size, f"a copy of an array of shape {array.shape}")
     except MemoryError:
         if array.ndim == 2 and array.flags.c_contiguous:  # only a bad cell brings it here
-            for r in range(len(array)):
-                _live(array[r : r + 1], (r, 0), alive)
+            check_cells(array, alive)
         raise
     return _live(array, corner, alive)
 
@@ -157,8 +166,11 @@ def pack_into(
     words: Words, array: Array, limit: int | None = None, alive: float | None = None
 ) -> None:
     """Pack a board or a stack, checking every cell."""
-    if not array.size:
-        return
+    if array.size:
+        checking_first(lambda: check_cells(array, alive), _pack_into, words, array, limit, alive)
+
+
+def _pack_into(words: Words, array: Array, limit: int | None, alive: float | None) -> None:
     width, rows = array.shape[-1], words.reshape(-1, words.shape[-1])
     direct = signed_view(array, alive or 1)
     # The copy forgives -0.0 and bools stored as 255, and says what is wrong with anything else.

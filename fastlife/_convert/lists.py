@@ -101,7 +101,7 @@ def step_lists(alive: float, advance: Callable[[Array], None], rows: list[Any]) 
         return
     copies = _snapshot(rows)
     cells = from_lists(copies, alive=alive)
-    _check_in_place(list(rows))
+    check_in_place(list(rows))
     advance(cells)
     values = _values(copies, cells, alive)
     if list(map(len, rows)) != list(map(len, values)):
@@ -118,7 +118,7 @@ def _check_row(number: int, row: object) -> None:
         raise TypeError(f"row {number} must be a list of cells, not {type(row).__name__}")
 
 
-def _check_in_place(rows: Nested) -> None:
+def check_in_place(rows: Nested) -> None:
     """Refuse rows that cannot be written, or not each by itself."""
     first_seen: dict[int, int] = {}
     for number, row in enumerate(rows):

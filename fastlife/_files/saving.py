@@ -10,6 +10,7 @@ import numpy as np
 
 from fastlife._convert import checks
 from fastlife._model.errors import PatternError
+from fastlife._patterns.blueprints import Blueprint
 from fastlife._patterns.pattern import Pattern
 
 from . import atomic, dense, drawings, macrocell, output, pbm, pictures, reading, rle
@@ -47,7 +48,7 @@ def format_of(path: atomic.StrPath, default: str | None = None) -> tuple[str, bo
     return known, gzipped
 
 
-def checkpoint_format(pattern: Pattern) -> str:
+def checkpoint_format(pattern: Pattern | Blueprint) -> str:
     """The one format in which a pattern's checkpoints are written."""
     return ".pbm" if pattern.edges else ".mc"
 

@@ -43,6 +43,12 @@ class Folder(abc.ABC, Generic[D, C]):
         self.design = self.manifest.stages[-1]
 
     @classmethod
+    def check(cls, path: atomic.StrPath, design: D) -> None:
+        """Raise now, and change nothing, if something else is where `prepare` would put a job."""
+        if os.path.isfile(path) or Path(path, manifest.NAME).exists():
+            cls(path)._grown(design)
+
+    @classmethod
     def prepare(cls: type[F], path: atomic.StrPath, design: D) -> F:
         """Start a job, or see to it that the one already there has this work."""
         root, holder = Path(path), f"another {design.NOUN}"

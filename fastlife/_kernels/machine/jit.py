@@ -6,7 +6,6 @@ import threading
 import time
 import types
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,6 +14,7 @@ from . import cache
 from .fallback import optional
 from .helpers import PIPELINE
 from .signals import uninterrupted
+from .waiting import PREPARATION, before_compiling
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -40,23 +40,6 @@ def _jit_enabled() -> Iterator[None]:
             raise RuntimeError("this kernel cannot be compiled under NUMBA_DISABLE_JIT") from error
         finally:
             numba.config.DISABLE_JIT = before
-
-
-@dataclass
-class _Preparation:
-    """What making kernels ready has cost this process, for those who time their runs."""
-
-    seconds: float = 0.0
-    compiled: bool = False  # and not just loaded
-    announce: Callable[[], None] = lambda: None  # called before the first compilation
-
-    def note_miss(self) -> None:
-        if not self.compiled:
-            self.compiled = True
-            self.announce()
-
-
-PREPARATION = _Preparation()
 
 
 @contextlib.contextmanager
@@ -106,7 +89,7 @@ def _general(kinds: Any) -> tuple[Any, ...]:
 def kernel(function: F, **options: bool) -> F:
     """A function that Python calls, cached on disk."""
     dispatcher = _dispatcher(function, options)
-    cache.attach(dispatcher, function, PREPARATION.note_miss)
+    cache.attach(dispatcher, function, before_compiling)
     compile_or_load = dispatcher.compile
 
     def guarded(signature: Any) -> Any:
