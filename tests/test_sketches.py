@@ -234,3 +234,70 @@ def test_peoples_files(patterns):
             if not cells.strip("#./"):
                 found = Universe.load(folder / name).to_array()
                 assert "/".join(drawn(".", "#")(found).split()) == cells, name
+
+
+def warnings_of(text, **options):
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always")
+        pattern = loads(text, **options)
+    return pattern, [str(one.message) for one in heard]
+
+
+GRID, DRAWING, RLE = "0,1,0\n0,0,1\n1,1,1\n", ".O.\n..O\nOOO\n", "x = 3, y = 3\nbo$2bo$3o!\n"
+
+
+@pytest.mark.parametrize("body", [GRID, DRAWING, "-X-\n--X\nXXX\n"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "boundary,wrap",
+        "boundary,wrap,",
+        "rule,B36/S23",
+        "Rule;HighLife",
+        "generation,100",
+        "My pattern",
+        "#R 23/36",
+        "# boundary: wrap",
+        "# runs in B36/S23",
+        "# torus",
+    ],
+)
+def test_a_line_that_is_ignored_is_named(line, body):
+    pattern, heard = warnings_of(f"{line}\n{body}")
+    assert live_cells(pattern) == GLIDER and pattern.rule == "B3/S23"
+    assert len(heard) == 1 and f"ignored line 1, {line!r}" in heard[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("!Rule: B36/S23\n" + DRAWING, 1),
+        ("!Name: x\n!Rule: HighLife\n" + DRAWING, 2),
+        (DRAWING + "!Rule: 23/36", 4),
+        (Universe(GLIDER, rule="B36/S23").dumps("cells"), 1),
+        ("boundary: wrap\n" + RLE, 1),
+        ("#C rule: B36/S23\n" + RLE, 1),
+        (RLE + "rule = B36/S23", 3),
+        ("boundary,wrap\n0,1\n1,1\n", 1),
+        ("rule,B36/S23\nx,y\n4,5\n", 1),
+    ],
+)
+def test_a_setting_that_is_ignored_is_named_in_any_format(text, number):
+    (heard,) = warnings_of(text)[1]
+    assert f"ignored line {number}," in heard and "--rule or --boundary" in heard
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("!Rule: 23/3\n" + DRAWING, {}),
+        ("!Rule: B36/S23\n" + DRAWING, {"rule": "B36/S23"}),
+        ("# boundary: dead\n" + GRID, {}),
+        ("a,b,c\n" + GRID, {}),
+        ("#R 23/36\n" + RLE, {}),
+        ("#C Also in B36/S23\nx = 1, y = 1, rule = Life\no!", {}),
+        ("#C boundary: wrap\nx = 1, y = 1, rule = B3/S23:T9,9\no!", {}),
+    ],
+)
+def test_what_changes_nothing_is_not_remarked_on(text, options):
+    assert not warnings_of(text, **options)[1]

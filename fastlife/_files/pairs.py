@@ -9,6 +9,8 @@ from .content import Content, placed
 from .golly import Setting
 from .source import Malformed, Source, is_comment, lines, quoted
 
+FORMAT = "coordinate list"
+
 _NUMBER = r'"?([-+]?[0-9]{1,1200}(?:\.[0-9]{0,30})?(?:[eE][-+]?[0-9]{1,3})?)"?'
 _PAIR = re.compile(rf"{_NUMBER}(?:\s*[,;]\s*|\s+){_NUMBER}")
 _BRACKETED = re.compile(rf"[(\[]\s*{_PAIR.pattern}\s*[)\]]")
@@ -22,6 +24,11 @@ _HEADERS = {
 def _order(line: str) -> int:
     """1 if a header names the row first, -1 if the column, and 0 for any other line."""
     return next((order for order, header in _HEADERS.items() if header.fullmatch(line[:99])), 0)
+
+
+def is_header(line: str) -> bool:
+    """Whether a line names the columns of a list."""
+    return bool(_order(line))
 
 
 def _pairs(line: str) -> list[tuple[int, int]] | None:
@@ -68,4 +75,4 @@ def read(text: str, source: Source, skipped: int) -> Content | None:
             "took each line as a cell's row and column; for the reverse, add the header x,y"
         )
     found = Sparse.of_cells(cell[:: order or 1] for cell in cells)
-    return Content("coordinate list", placed(found, Setting(), 0, source))
+    return Content(FORMAT, placed(found, Setting(), 0, source))

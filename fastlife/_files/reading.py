@@ -14,6 +14,7 @@ from . import (
     dialects,
     drawings,
     grids,
+    ignored,
     images,
     macrocell,
     pairs,
@@ -54,7 +55,11 @@ def read(source: Source) -> Content:
     if re.match(images.MAGIC, start, re.DOTALL):
         return images.read_image(source)
     with source.blamed():
-        return _read_text(source.text(), source)
+        text = source.text()
+        titles: list[ignored.Line] = []
+        content = _read_text(text, source, titles)
+    ignored.warn_of_lines(text, source, content, titles)
+    return content
 
 
 def _is_title(line: str) -> bool:
@@ -69,9 +74,8 @@ def _is_title(line: str) -> bool:
     return len(set(line) - set(".*Oob0123456789")) > 1 and any(map(str.isalpha, line))
 
 
-def _read_text(text: str, source: Source, skipped: int = 0) -> Content:
-    """Skip comments and titles up to the first line that shows the format."""
-    titles: list[tuple[int, str]] = []
+def _read_text(text: str, source: Source, titles: list[ignored.Line], skipped: int = 0) -> Content:
+    """Skip comments and titles up to the first line that shows the format. Notes the titles."""
     for number, line in lines(text):
         if number <= skipped:
             continue
@@ -79,7 +83,8 @@ def _read_text(text: str, source: Source, skipped: int = 0) -> Content:
             if line[:1] in "#[" and re.match(opening, line, re.IGNORECASE):
                 return reader(text, source, number)
         if _FENCE.match(line):
-            return _read_fenced(text, source, number)
+            titles.clear()  # the words round a code block are plainly not part of it
+            return _read_fenced(text, source, titles, number)
         if grids.OPENING.match(line):
             return grids.read_nested(text, source, number - 1)
         if _PROGRAM.match(line[:999]):
@@ -105,11 +110,11 @@ def _read_text(text: str, source: Source, skipped: int = 0) -> Content:
     return _read_body(text, source, skipped, titles, None)
 
 
-def _read_fenced(text: str, source: Source, number: int) -> Content:
+def _read_fenced(text: str, source: Source, titles: list[ignored.Line], number: int) -> Content:
     fences = list(_FENCE.finditer(text))
     if len(fences) > 2:
         raise Malformed("this is a document with several code blocks, not a pattern", number)
-    return _read_text(text[: fences[1].start()] if fences[1:] else text, source, number)
+    return _read_text(text[: fences[1].start()] if fences[1:] else text, source, titles, number)
 
 
 def _read_body(
@@ -133,6 +138,7 @@ def _read_body(
         words = max((number for number, line in titles if sketches.is_wordy(line)), default=start)
         for above in dict.fromkeys((words, skipped)):  # rows of two letters look like titles
             if content := sketches.read(text, source, above):
+                titles[:] = [title for title in titles if title[0] <= above]
                 return content
     if first is None and titles:
         raise Malformed(f"not a pattern in any known format: {quoted(titles[0][1])}", titles[0][0])
