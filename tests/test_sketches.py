@@ -301,3 +301,27 @@ def test_a_setting_that_is_ignored_is_named_in_any_format(text, number):
 )
 def test_what_changes_nothing_is_not_remarked_on(text, options):
     assert not warnings_of(text, **options)[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "doubtful"),
+    [
+        ("8 8\n4 2\n4 3\n4 4\n", True),
+        ("9,5\n4,2\n4,3\n4,8\n", True),
+        ("4 4\n4 2\n4 3\n4 4\n", True),
+        ("4 2\n4 3\n4 4\n", False),
+        ("8 8\n-4 2\n", False),
+        ("row,column\n8,8\n4,2\n", False),
+        ("[(8, 8), (4, 2)]", False),
+    ],
+)
+def test_a_first_pair_that_may_be_a_size_is_pointed_out(text, doubtful):
+    heard = warnings_of(text)[1]
+    assert any("took line 1" in one and "bounds all the others" in one for one in heard) == doubtful
+
+
+@pytest.mark.parametrize("line", ["five,1", "five,5", "5 x", "5,", "4,5,6", "1.5;2"])
+@pytest.mark.parametrize("above", ["", "7,7\n"])
+def test_a_bad_value_under_a_header_is_blamed_on_the_list(above, line):
+    with pytest.raises(PatternError, match=f"line {2 + bool(above)}: expected a pair"):
+        loads(f"row,column\n{above}{line}\n4,5\n")

@@ -44,18 +44,39 @@ def _pairs(line: str) -> list[tuple[int, int]] | None:
     return list(zip(map(int, numbers[::2]), map(int, numbers[1::2]), strict=True))
 
 
+def _is_faulty_pair(line: str) -> bool:
+    """Whether a line under a header has numbers, and is not a row of a wider grid of cells."""
+    two_fields = len(re.split(r"\s*[,;]\s*|\s+", line[:99].strip(",;"))) == 2
+    return bool(re.search("[0-9]" if two_fields else "[2-9]", line[:99].replace("255", "1")))
+
+
+def _could_be_size(first: tuple[int, int], others: list[tuple[int, int]]) -> bool:
+    """Whether some cells, counted from 0 or 1, lie on a board with these sides in either order."""
+    if not others:
+        return False
+    rows, columns = zip(*others, strict=True)
+    if min(*rows, *columns) < 0:
+        return False
+    return any(
+        max(rows) <= height and max(columns) <= width for height, width in (first, first[::-1])
+    )
+
+
 def read(text: str, source: Source, skipped: int) -> Content | None:
     """Read a list after so many lines, if what is there is one, and not a grid two cells wide."""
     cells: list[tuple[int, int]] = []
     order, tuples = 0, False
+    first_pair = 0, ""  # its line
     for number, line in lines(text):
-        if number <= skipped or is_comment(line):
+        is_title = number <= skipped and not (order and _is_faulty_pair(line))
+        if is_title or is_comment(line):
             order = order if cells else _order(line) or order
         elif (pairs := _pairs(line)) is None:
-            if order and (cells or re.fullmatch(r"[^,;]*[0-9][^,;]*[,;][^,;]*", line[:99])):
+            if order and (cells or _is_faulty_pair(line)):
                 raise Malformed(f"expected a pair of whole numbers, not {quoted(line)}", number)
             return None
         else:
+            first_pair = first_pair if cells else (number, line)
             cells += pairs
             tuples |= bool(re.search(r"\([^][()]*\)", line))
     if order and not cells:
@@ -74,5 +95,11 @@ def read(text: str, source: Source, skipped: int) -> Content | None:
         source.warn(
             "took each line as a cell's row and column; for the reverse, add the header x,y"
         )
+        number, line = first_pair
+        if _PAIR.fullmatch(line.strip(",;")) and _could_be_size(cells[0], cells[1:]):
+            source.warn(
+                f"took line {number}, {quoted(line)}, as a cell, but it bounds all the others; "
+                "if it is the board's size, remove it, and give --size"
+            )
     found = Sparse.of_cells(cell[:: order or 1] for cell in cells)
     return Content(FORMAT, placed(found, Setting(), 0, source))
