@@ -325,3 +325,48 @@ def test_a_first_pair_that_may_be_a_size_is_pointed_out(text, doubtful):
 def test_a_bad_value_under_a_header_is_blamed_on_the_list(above, line):
     with pytest.raises(PatternError, match=f"line {2 + bool(above)}: expected a pair"):
         loads(f"row,column\n{above}{line}\n4,5\n")
+
+
+@pytest.mark.parametrize("rows", [["0,1,1"], ["0,1,1", "1,0,0"], ["0,1,1", "1,0,0", "1,1,0"]])
+@pytest.mark.parametrize("names", ["a,b,c", "0,1,2"])
+@pytest.mark.parametrize("index", ["", "index", "Unnamed: 0"])
+def test_a_tables_index_may_come_last(rows, names, index):
+    text = f"{names},{index}\n" + "".join(f"{row},{n}\n" for n, row in enumerate(rows))
+    board, heard = warnings_of(text)
+    assert board.dumps("csv").split() == rows and not heard
+
+
+@pytest.mark.parametrize(
+    ("text", "world", "warning"),
+    [
+        ("row,column,value\n4,2,1\n4,3,0\n5,7,1\n", {(4, 2), (5, 7)}, None),
+        ("alive;x;y\nTRUE;2;4\nFALSE;3;4\n", {(4, 2)}, None),
+        ("row,column,value\n0,1,1\n1,1,0\n", {(0, 1)}, None),
+        (",row,column\n0,4,2\n1,5,7\n", {(4, 2), (5, 7)}, None),
+        ("row,column,\n4,2,0\n5,7,1\n", {(4, 2), (5, 7)}, None),
+        ("row,column,\n4,2,\n5,7,\n", {(4, 2), (5, 7)}, None),
+        ("   row  column\n0    4       2\n1    5       7\n", {(4, 2), (5, 7)}, None),
+        ('row,column,note\n4,2,"the head, I think"\n5,7,\n', {(4, 2), (5, 7)}, "column 'note'"),
+    ],
+)
+def test_a_list_may_have_more_columns(text, world, warning):
+    universe, heard = warnings_of(text)
+    assert universe.cells() == world
+    assert [warning in one for one in heard] == [True] * bool(warning)
+
+
+def test_a_grid_whose_columns_are_letters_is_no_list():
+    assert live_cells(loads("x,y,z\n" + GRID)) == GLIDER
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("4,2,1\n4,x,1", "line 3: expected a pair"),
+        ("4,2,7", "line 2: found '7' under 'value'"),
+        ("4,2,1\n4,3", "line 3: this row has 2 values"),
+    ],
+)
+def test_a_list_with_more_columns_is_checked(rows, message):
+    with pytest.raises(PatternError, match=message):
+        loads(f"row,column,value\n{rows}")

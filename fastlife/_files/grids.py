@@ -16,6 +16,7 @@ from .source import Malformed, Source, is_comment, lines, quoted
 
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _BLANK = 2
+INDEX_NAMES = ("", "index", "unnamed: 0", "row", "id")
 # What may come before a printed list, such as `board = np.array(`.
 OPENING = re.compile(r"\s*([\w.]+\s*=\s*)?([\w.]+\(\s*)?(?=[\[{])")
 _TOKEN = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""")
@@ -75,7 +76,7 @@ class _Values(dict[str, int]):
     alive: float | None = None  # 1 or 255, whichever came first
 
     def __missing__(self, token: str) -> int:
-        value = _number(token)
+        value = number_in(token)
         self.alive = self.alive or (value if value in (1, 255) else None)
         if token.strip() and (value is None or value not in (0, self.alive)):
             raise KeyError(token)
@@ -83,25 +84,31 @@ class _Values(dict[str, int]):
         return self[token]
 
 
-def _number(token: str) -> float | None:
+def number_in(token: str) -> float | None:
+    """The value of a field, if it is a number, true or false."""
     token = token.strip().lower()
     if token in ("true", "false"):
         return token == "true"
     return float(token.replace(",", ".")) if len(token) < 99 and _NUMBER.fullmatch(token) else None
 
 
+def is_cell(token: str) -> bool:
+    """Whether a field is some spelling of a dead or a live cell."""
+    return number_in(token) in (0, 1, 255)
+
+
 def looks_like_grid(line: str) -> bool:
     """Whether a line is nothing but numbers and separators."""
     *whole, last = re.split(r'[\s,;|"]+', line[:2000])
     tokens = set(whole) if whole and len(line) >= 2000 else {*whole, last}
-    return all(_number(token) is not None or not token.strip("01") for token in tokens)
+    return all(number_in(token) is not None or not token.strip("01") for token in tokens)
 
 
 def resembles_grid(line: str) -> bool:
     """Whether a line has enough 0s and 1s to be a row of cells, whatever else is in it."""
     separated = re.split(r"[,;\t|]", line[:2000].replace('"', ""))
     cells = separated if len(separated) > 1 else line[:2000].split()
-    count = sum(_number(cell) in (0, 1, 255) for cell in cells)
+    count = sum(map(is_cell, cells))
     return count > 0 if len(separated) > 1 else 2 * count > len(cells)
 
 
@@ -127,16 +134,19 @@ def read_grid(text: str, skipped: int) -> Content:
             cells = line.replace('"', "").split()
         runs_together = len(cells) == 1 and not cells[0].strip().strip("01")
         rows.append((number, list(cells[0].strip()) if runs_together else cells))
-    return Content(
-        "0/1 grid", blueprint_of(_grid(_without_labels(_without_index(rows, raw, skipped))))
+    header = raw[skipped - 1] if skipped else ""
+    table = _without_later_index(rows, header) or _without_labels(
+        _without_index(rows, raw, skipped)
     )
+    return Content("0/1 grid", blueprint_of(_grid(table)))
 
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _is_count(labels: list[str]) -> bool:
+def is_count(labels: list[str]) -> bool:
+    """Whether some fields count up from 0 or 1."""
     return any(labels == list(map(str, range(first, first + len(labels)))) for first in (0, 1))
 
 
@@ -151,19 +161,19 @@ def _without_index(rows: list[Row], raw: list[str], skipped: int) -> list[Row]:
         corner, *names = re.split(r"[,;\t|]", line.replace('"', ""))
         if not names:
             indented = _indent(line) > _indent(raw[body[0][0] - 1])
-            return indented and len(line.split()) == len(body[0][1]) - 1 and _is_count(index(body))
+            return indented and len(line.split()) == len(body[0][1]) - 1 and is_count(index(body))
         labels = index(body)
         return (
-            corner.strip().lower() in ("", "index", "unnamed: 0", "row", "id")
+            corner.strip().lower() in INDEX_NAMES
             and len(names) == len(body[0][1]) - 1
             and all(labels)
             and len(set(labels)) == len(labels)
-            and (_is_count(labels) or not corner.strip())
+            and (is_count(labels) or not corner.strip())
         )
 
     if any(cell.strip() == "0" for _, cells in rows for cell in cells):
         rows = [row for row in rows if "".join(row[1]).strip()]  # which then are not dead cells
-    numbered = len(rows) > 1 and _is_count([cell.strip() for cell in rows[0][1] if cell.strip()])
+    numbered = len(rows) > 1 and is_count([cell.strip() for cell in rows[0][1] if cell.strip()])
     if (
         numbered
         and any(cell.strip() == "0" for _, cells in rows for cell in cells)
@@ -171,11 +181,30 @@ def _without_index(rows: list[Row], raw: list[str], skipped: int) -> list[Row]:
     ):
         return [(number, cells[1:]) for number, cells in rows[1:]]
     if rows and (
-        (skipped and is_header(raw[skipped - 1], rows))
-        or (len(rows) > 2 and _is_count(index(rows)))
+        (skipped and is_header(raw[skipped - 1], rows)) or (len(rows) > 2 and is_count(index(rows)))
     ):
         return [(number, cells[1:]) for number, cells in rows]
     return rows
+
+
+def _without_later_index(rows: list[Row], title: str) -> list[Row] | None:
+    """The cells of a table whose index is not its first column, if this is one.
+
+    Its header is the last title or, if that numbers the columns, the first row.
+    """
+    rows = [row for row in rows if "".join(row[1]).strip()]
+    readings = [(re.split(r"[,;\t|]", title.replace('"', "")), rows)]
+    if rows and is_count([name.strip() for name in rows[0][1] if number_in(name) is not None]):
+        readings.append((rows[0][1], rows[1:]))
+    for names, body in readings:
+        if not body or any(len(cells) != len(names) for _, cells in body):
+            continue
+        indexes = [n for n, name in enumerate(names) if name.strip().lower() in INDEX_NAMES]
+        if len(indexes) != 1 or (at := indexes[0]) == 0:
+            continue
+        if is_count([cells[at].strip() for _, cells in body]):
+            return [(number, cells[:at] + cells[at + 1 :]) for number, cells in body]
+    return None
 
 
 def _without_labels(rows: list[Row]) -> list[Row]:
@@ -183,7 +212,7 @@ def _without_labels(rows: list[Row]) -> list[Row]:
     header = [cell.strip() for cell in rows[0][1]] if len(rows) > 1 else []
     for corner in (0, 1):
         labels = header[corner:]
-        if _is_count(labels) and set(labels) - {"0", "1"} and not any(header[:corner]):
+        if is_count(labels) and set(labels) - {"0", "1"} and not any(header[:corner]):
             return [(number, cells[corner:]) for number, cells in rows[1:]]
     return rows
 

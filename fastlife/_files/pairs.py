@@ -44,6 +44,12 @@ def _pairs(line: str) -> list[tuple[int, int]] | None:
     return list(zip(map(int, numbers[::2]), map(int, numbers[1::2]), strict=True))
 
 
+def pair_of(first: str, second: str) -> tuple[int, int] | None:
+    """Two fields as whole numbers, if they are."""
+    found = _pairs(f"{first},{second}") if _PAIR.fullmatch(f"{first},{second}") else None
+    return found[0] if found else None
+
+
 def _is_faulty_pair(line: str) -> bool:
     """Whether a line under a header has numbers, and is not a row of a wider grid of cells."""
     two_fields = len(re.split(r"\s*[,;]\s*|\s+", line[:99].strip(",;"))) == 2

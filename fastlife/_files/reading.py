@@ -10,6 +10,7 @@ from fastlife._convert import apgcodes
 
 from . import (
     apgcode,
+    columns,
     dense,
     dialects,
     drawings,
@@ -132,6 +133,10 @@ def _read_body(
     )
     if not (blocks or head.startswith("#CXRLE") or text == "#"):  # which are other formats' starts
         if first and (content := _read_under_size(text, source, *first)):
+            return content
+        headers = (number for number, line in titles if columns.is_header(line))
+        if (header := next(headers, 0)) and (content := columns.read(text, source, header)):
+            titles[:] = [title for title in titles if title[0] < header]
             return content
         if not described and (content := pairs.read(text, source, skipped)):
             return content
