@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+import re
 import warnings
 from pathlib import Path
 
@@ -308,7 +309,7 @@ def test_what_changes_nothing_is_not_remarked_on(text, options):
     [
         ("8 8\n4 2\n4 3\n4 4\n", True),
         ("9,5\n4,2\n4,3\n4,8\n", True),
-        ("4 4\n4 2\n4 3\n4 4\n", True),
+        ("4 5\n1 2\n4 3\n3 5\n", True),
         ("4 2\n4 3\n4 4\n", False),
         ("8 8\n-4 2\n", False),
         ("row,column\n8,8\n4,2\n", False),
@@ -370,3 +371,25 @@ def test_a_grid_whose_columns_are_letters_is_no_list():
 def test_a_list_with_more_columns_is_checked(rows, message):
     with pytest.raises(PatternError, match=message):
         loads(f"row,column,value\n{rows}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["5,5,5,6,5,7", "3 4 5\n6 7 8\n", "Prices\n$5.25, $6.99 (each)", "?!%& ()+", "Just words"],
+)
+def test_a_file_that_fits_no_format_is_told_which_there_are(text):
+    with pytest.raises(PatternError, match=r"any known format: .* a pair of coordinates"):
+        loads(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("0,1,0\n0,7,1", "found '7' in column 2"),
+        (".O.\n.?O", "unexpected '?'"),
+        ("bo$2bz$3o!", "'z'"),
+    ],
+)
+def test_a_file_that_nearly_fits_one_is_told_its_fault(text, message):
+    with pytest.raises(PatternError, match=re.escape(message)):
+        loads(text)

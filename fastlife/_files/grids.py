@@ -112,6 +112,13 @@ def resembles_grid(line: str) -> bool:
     return count > 0 if len(separated) > 1 else 2 * count > len(cells)
 
 
+def is_mostly_cells(text: str) -> bool:
+    """Whether at least half of the fields in some text are cells, or runs of them."""
+    fields = re.findall(r'[^\s,;|"]+', text)
+    cells = [field for field in fields if is_cell(field) or re.search("[01]{2}", field)]
+    return 2 * len(cells) >= len(fields)
+
+
 def read_grid(text: str, skipped: int) -> Content:
     """Read rows of 0s and 1s, with any one separator or none."""
     raw = text.split("\n")

@@ -4,7 +4,9 @@ Formats that name themselves come first. Anything else is a body below some titl
 is judged whole. A line that could be cells is never skipped without a word.
 """
 
+import contextlib
 import re
+from collections.abc import Iterator
 
 from fastlife._convert import apgcodes
 
@@ -40,6 +42,7 @@ _PROGRAM = re.compile(
 )
 _SIZE = re.compile(r"([0-9]{1,9})(?:\s*[,;x×\s]\s*([0-9]{1,9}))?[,;]*")
 _MOST_TITLE_LINES = 20
+_SAMPLE = 10_000  # characters from which to judge whether a guess at the format was plausible
 
 
 def read(source: Source) -> Content:
@@ -146,29 +149,60 @@ def _read_body(
                 titles[:] = [title for title in titles if title[0] <= above]
                 return content
     if first is None and titles:
-        raise Malformed(f"not a pattern in any known format: {quoted(titles[0][1])}", titles[0][0])
+        raise _fits_no_format(*titles[0])
     if first is None and not (described or blocks):
         raise Malformed("the file holds no pattern", 1)
 
     number, line = first or (0, ".")
     if not described and not grids.looks_like_grid(line) and _is_bare_rle(line):
         return rle.read(text, source, _offset(text, number))
+    sample = text[len(head) : len(head) + _SAMPLE]
     if not described and (
         grids.looks_like_grid(line) or line[0] in '01"' or grids.resembles_grid(line)
     ):
-        content = grids.read_grid(text, skipped)
+        with _only_a_guess(grids.is_mostly_cells(sample), number, line):
+            content = grids.read_grid(text, skipped)
     elif "$" in line:
-        return rle.read(text, source, _offset(text, number))
+        with _only_a_guess(_share("[0-9bo$.A-X]", sample.partition("!")[0]) >= 0.8, number, line):
+            return rle.read(text, source, _offset(text, number))
     elif blocks:
         return drawings.read_life_105(text, source, skipped)
     elif described and re.search(
         r"^[^!#\n]*([0-9][.O*o]|@!)", text[_offset(text, number) :], re.MULTILINE
     ):
+        titles[:] = [title for title in titles if not title[1].endswith("@!")]  # its commands
         return dialects.read_dblife(text, source, skipped)
     else:
-        content = drawings.read_plaintext(text, source, skipped)
+        with _only_a_guess(described or _share("[.O*o]", sample) >= 0.5, number, line):
+            content = drawings.read_plaintext(text, source, skipped)
     _warn_of_skipped_rows(text, source)
     return content
+
+
+def _fits_no_format(number: int, line: str) -> Malformed:
+    return Malformed(
+        f"not a pattern in any known format: {quoted(line)}. Those are a grid of 0s and 1s, a "
+        "drawing in two symbols, a pair of coordinates on each line, RLE, Life 1.05 and 1.06, "
+        "macrocell, an image and a NumPy array",
+        number,
+    )
+
+
+@contextlib.contextmanager
+def _only_a_guess(plausible: bool, number: int, line: str) -> Iterator[None]:
+    """Keep a reader's complaint only if the file is much like its format."""
+    try:
+        yield
+    except Malformed:
+        if plausible:
+            raise
+        raise _fits_no_format(number, line) from None
+
+
+def _share(symbol: str, sample: str) -> float:
+    """How much of some text, apart from white space, matches a pattern for one character."""
+    visible = "".join(sample.split())
+    return len(re.findall(symbol, visible)) / max(1, len(visible))
 
 
 def _next_line(text: str, number: int) -> tuple[int, str]:
