@@ -295,6 +295,7 @@ def test_a_setting_that_is_ignored_is_named_in_any_format(text, number):
         ("!Rule: B36/S23\n" + DRAWING, {"rule": "B36/S23"}),
         ("# boundary: dead\n" + GRID, {}),
         ("a,b,c\n" + GRID, {}),
+        ("sep=,\n" + GRID, {}),
         ("#R 23/36\n" + RLE, {}),
         ("#C Also in B36/S23\nx = 1, y = 1, rule = Life\no!", {}),
         ("#C boundary: wrap\nx = 1, y = 1, rule = B3/S23:T9,9\no!", {}),

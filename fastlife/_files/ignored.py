@@ -27,6 +27,7 @@ _BOUNDARY = re.compile(
     r"|(?:boundary\s+)?(wrap|torus|toroidal)\W*$)",
     re.IGNORECASE,
 )
+_EXCELS_HINT = re.compile(r'"?sep=.?"?')
 _SEARCHED = 1 << 16  # characters at either end of a file
 _LONGEST_LINE = 300
 _MOST_SHOWN = 3
@@ -76,6 +77,7 @@ def warn_of_lines(text: str, source: Source, content: Content, titles: list[Line
     """Give one warning, if there are any such lines."""
     if titles and _is_heading(titles[-1][1], content):
         titles = titles[:-1]
+    titles = [title for title in titles if not _EXCELS_HINT.fullmatch(title[1])]
     settings = _other_settings(text, source, content)
     ignored = list(dict.fromkeys([*settings, *titles]))
     if not ignored:
