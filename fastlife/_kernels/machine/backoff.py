@@ -97,7 +97,9 @@ def _loss(parts: int, clock: int, elapsed: int) -> int:
     state = _state()
     shortest = elapsed
     longest = total = 0
-    for part in range(parts):
+    # Reading the other threads' cache lines would slow a short loop, in which nothing has stalled.
+    as_expected = clock == _WALL_CLOCK and elapsed < tuning.SHORT_LOOP
+    for part in range(1 if as_expected else parts):
         work = state[_slot(part)]
         shortest = min(shortest, work)
         longest = max(longest, work)
