@@ -26,7 +26,7 @@ SOUP_WORDS_PER_THREAD = 1 << 15
 UPDATES_PER_THREAD = 1 << 21  # bit-packed
 
 # Backing off from threads on a busy machine. Times are in nanoseconds.
-PAUSE_PER_LOSS = 16
+PAUSE_PER_LOSS = 32
 FORGIVEN_LOSS = 40_000_000  # after a long enough spell without any
 LONGEST_PAUSE = 2_000_000_000
 STALL = 500_000  # a longer wait is for a thread that has lost its core, and not just been asleep
