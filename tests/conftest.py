@@ -15,6 +15,7 @@ settings.load_profile("seeded")
 
 # Test workers share the cores, so idle OpenMP threads must not spin on them.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)
