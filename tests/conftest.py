@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -16,6 +17,8 @@ settings.load_profile("seeded")
 # Test workers share the cores, so idle OpenMP threads must not spin on them.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+gc.set_threshold(100_000)  # Numba's compiler makes a great many objects
 
 
 @pytest.fixture(autouse=True)

@@ -43,6 +43,7 @@ def test_no_cache_can_be_written(tmp_path, trouble):
     assert not list(tmp_path.glob("*/*"))
 
 
+@pytest.mark.slow
 def test_a_read_only_cache_is_used(tmp_path):
     read_only = f"""
 import os, sys
@@ -101,6 +102,7 @@ assert (fastlife.Board(cells := soup((2100, 1100))).to_array() == cells).all()  
 """
 
 
+@pytest.mark.slow
 def test_with_jit_disabled_only_the_users_code_is_interpreted(tmp_path):
     script = """
 assert fastlife.evolve(GLIDER, 3) == world_after(GLIDER, 3)
@@ -129,6 +131,7 @@ warnings.showwarning = lambda message, *_: print(str(message).split(" with Numba
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changes", "lost"),
     [

@@ -30,6 +30,7 @@ def bits_after_tour(tests, **variables):
     return int(result.stdout.split()[-1])
 
 
+@pytest.mark.slow
 @x86
 @pytest.mark.parametrize(
     ("name", "features", "tests", "bits"),
@@ -42,6 +43,7 @@ def test_another_target(name, features, tests, bits):
     assert bits_after_tour(tests, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features) == bits
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(processor.BITS == 512, reason="every other test has them")
 def test_512_bit_vectors_and_three_input_gates():
     assert bits_after_tour("not extra", _FASTLIFE_VECTOR_BITS=512) == 512
