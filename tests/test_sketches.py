@@ -357,8 +357,15 @@ def test_a_list_may_have_more_columns(text, world, warning):
     assert [warning in one for one in heard] == [True] * bool(warning)
 
 
-def test_a_grid_whose_columns_are_letters_is_no_list():
-    assert live_cells(loads("x,y,z\n" + GRID)) == GLIDER
+@pytest.mark.parametrize("text", ["1,\n,1\n", "My pattern,\n1,0\n0,1\n"])
+def test_an_empty_last_cell_names_no_index(text):
+    assert warnings_of(text)[0].to_array().tolist() == [[1, 0], [0, 1]]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("body", [GRID, GRID.replace("0", ""), ".,O,.\n.,.,O\nO,O,O\n"])
+def test_a_grid_whose_columns_are_letters_is_no_list(body):
+    assert live_cells(loads("x,y,z\n" + body)) == GLIDER
 
 
 @pytest.mark.parametrize(

@@ -89,9 +89,10 @@ class Checkpoint:
             )
 
     def _check_suffix(self) -> None:
-        suffix = self._suffix
-        if saving.format_of(self._path, suffix)[0] != suffix:
-            raise ValueError(f"this pattern's checkpoint must be a {suffix} file, not {self._path}")
+        if saving.format_of(self._path, self._suffix)[0] != self._suffix:
+            raise ValueError(
+                f"this pattern's checkpoint must be a {self._suffix} file, not {self._path}"
+            )
 
     def _sample_path(self, number: int | str) -> str:
         return f"{self._path}.sample-{number}{self._suffix}"

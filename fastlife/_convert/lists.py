@@ -101,7 +101,7 @@ def step_lists(alive: float, advance: Callable[[Array], None], rows: list[Any]) 
         return
     copies = _snapshot(rows)
     cells = from_lists(copies, alive=alive)
-    check_in_place(list(rows))
+    check_in_place(rows)
     advance(cells)
     values = _values(copies, cells, alive)
     if list(map(len, rows)) != list(map(len, values)):

@@ -45,9 +45,12 @@ def is_header(line: str) -> bool:
 
 
 def _could_be_grid(rows: list[grids.Row]) -> bool:
-    """Whether every column is cells, or an index."""
-    columns = zip(*(fields for _, fields in rows), strict=False)
-    return all(grids.is_count(list(c)) or all(map(grids.is_cell, set(c))) for c in columns)
+    """Whether no column, unless it is an index, has a number that is not a cell."""
+    for column in zip(*(fields for _, fields in rows), strict=False):
+        numbers = (field for field in set(column) if grids.number_in(field) is not None)
+        if not (grids.is_count(list(column)) or all(map(grids.is_cell, numbers))):
+            return False
+    return True
 
 
 def _is_alive(field: str, name: str, number: int) -> bool:

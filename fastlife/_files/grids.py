@@ -141,10 +141,9 @@ def read_grid(text: str, skipped: int) -> Content:
             cells = line.replace('"', "").split()
         runs_together = len(cells) == 1 and not cells[0].strip().strip("01")
         rows.append((number, list(cells[0].strip()) if runs_together else cells))
-    header = raw[skipped - 1] if skipped else ""
-    table = _without_later_index(rows, header) or _without_labels(
-        _without_index(rows, raw, skipped)
-    )
+    table = _without_later_index(rows, raw[skipped - 1] if skipped else "")
+    if table is None:
+        table = _without_labels(_without_index(rows, raw, skipped))
     return Content("0/1 grid", blueprint_of(_grid(table)))
 
 
@@ -208,6 +207,8 @@ def _without_later_index(rows: list[Row], title: str) -> list[Row] | None:
             continue
         indexes = [n for n, name in enumerate(names) if name.strip().lower() in INDEX_NAMES]
         if len(indexes) != 1 or (at := indexes[0]) == 0:
+            continue
+        if len(names) == 2 and not names[at].strip():  # a title or a row, with an empty cell
             continue
         if is_count([cells[at].strip() for _, cells in body]):
             return [(number, cells[:at] + cells[at + 1 :]) for number, cells in body]
