@@ -1,9 +1,14 @@
+import ctypes
+import errno
 import gc
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.support")
 
 settings.register_profile(
     "seeded",
@@ -122,3 +127,52 @@ def eager_patches(monkeypatch):
     monkeypatch.setattr(tuning, "PATIENCE", 0)
     monkeypatch.setattr(bitboard, "PATCH_COST", 0)
     monkeypatch.setattr(bitboard.Patches, "costs_more_than", lambda *_: False)
+
+
+@pytest.fixture
+def prompt_strips(monkeypatch):
+    from fastlife._kernels import tuning
+
+    monkeypatch.setattr(tuning, "CONVERSION_CALLS_COST", 0)
+
+
+@pytest.fixture
+def junk(here):
+    """Have glibc fill new and freed memory with bits that are wrong as cells, names and indices."""
+    perturb, mallopt = -6, getattr(ctypes.pythonapi, "mallopt", lambda *_: None)
+    mallopt(perturb, 0x81)
+    yield
+    mallopt(perturb, 0)
+
+
+def is_open(path):
+    descriptors = Path("/proc/self/fd").iterdir()
+    return os.path.realpath(path) in map(os.path.realpath, descriptors)
+
+
+@pytest.fixture
+def windows(here, monkeypatch):
+    """No open file can be renamed, replaced or deleted. Gives the names that others hold open."""
+    from fastlife._files import locks
+
+    held = set()
+
+    def strict(operation):
+        def attempt(*paths):
+            if any(is_open(path) or os.path.basename(path) in held for path in paths):
+                raise PermissionError(errno.EACCES, "Access is denied", os.fspath(paths[0]))
+            operation(*paths)
+
+        return attempt
+
+    monkeypatch.setattr(locks, "SUPPORTED", False)
+    monkeypatch.setitem(sys.modules, "fcntl", None)
+    for name in ("replace", "unlink", "remove"):
+        monkeypatch.setattr(os, name, strict(getattr(os, name)))
+    monkeypatch.setattr(Path, "unlink", _unlink)  # in Python 3.10 it has its own os.unlink
+    return held
+
+
+def _unlink(path, missing_ok=False):
+    if path.exists() or not missing_ok:
+        os.unlink(path)

@@ -2,6 +2,7 @@
 
 import base64
 import ctypes
+import itertools
 import math
 import mmap
 import os
@@ -16,8 +17,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
 
-from .reference import LETTERS, table
+from tests.reference import LETTERS, board_after, picture, table, world_after
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -157,3 +159,93 @@ def with_file_size_limit(size):
     limit = f"resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))"
     script = f"import resource, sys, fastlife._cli.main as m; {limit}; sys.exit(m.main())"
     return [sys.executable, "-c", script]
+
+
+def board_of(world, shape, **options):
+    from fastlife import Board
+
+    board = Board.empty(shape, **options)
+    for cell in world:
+        board[cell] = 1
+    return board
+
+
+BLOCK, BLINKER = picture("OO OO"), picture("OOO")
+
+
+LOPSIDED = random_rule(5, "MAP")
+
+
+TWISTS = [
+    ":T{w}+3,{h}", ":T{w}-1,{h}", ":T{w},{h}+5", ":T{w},{h}-2", ":K{w}*,{h}", ":K{w},{h}*",
+    ":K{w},{h}", ":K{w}*+1,{h}", ":K{w},{h}*+1", ":C{w},{h}", ":S{h}",
+]  # fmt: skip
+
+
+def fitted(kind, height, width):
+    """A shape, and the boundary of this kind for it."""
+    return (height, height if kind.startswith(":S") else width), kind.format(h=height, w=width)
+
+
+CELLS, NEXT = soup((9, 70)), board_after(soup((9, 70)))
+
+
+NORTH_WEST = as_map(np.arange(512) >> 8)
+
+
+KERNELS = ["auto", "serial", "parallel", "bitpacked"]
+
+
+every_kernel = pytest.mark.parametrize("kernel", KERNELS)
+
+
+every_engine = pytest.mark.parametrize("engine", ["tiles", "hashlife", "auto"])
+
+
+def check(universe, world):
+    assert universe.cells() == world
+    assert universe.population == len(world)
+    rows, columns = [r for r, _ in world], [c for _, c in world]
+    box = (min(rows), min(columns), max(rows) + 1, max(columns) + 1) if world else None
+    assert universe.bounds == box
+
+
+intervals = st.sampled_from([1, 1, 2, 3, 7, 17])
+
+
+def times(generations, every):
+    return [*range(0, generations, every), generations]
+
+
+def frames_of(cells, generations, every=1, rule="B3/S23", boundary="dead"):
+    frames = [board_after(cells, 0)]
+    for start, stop in itertools.pairwise(times(generations, every)):
+        frames.append(board_after(frames[-1], stop - start, rule, boundary))
+    return np.array(frames)
+
+
+def counts_of(frames):
+    changed = frames != np.concatenate([frames[:1], frames[:-1]])
+    return frames.sum(axis=(-2, -1)), changed.sum(axis=(-2, -1))
+
+
+def check_series(board, generations, every, threads=None):
+    first = board.generation
+    frames = frames_of(board.to_array(), generations, every, board.rule, board.boundary)
+    found = board.series(generations, every=every, threads=threads)
+    assert_array_equal(found.generation, np.add(first, times(generations, every)))
+    assert_array_equal(found[1:], counts_of(frames))
+    assert_array_equal(board, frames[-1])
+
+
+def check_universe(world, generations, every, rule="B3/S23", **options):
+    from fastlife import Universe
+
+    worlds = [world]
+    for start, stop in itertools.pairwise(times(generations, every)):
+        worlds.append(world_after(worlds[-1], stop - start, rule))
+    universe = Universe(world, rule=rule, **options)
+    found = universe.series(generations, every=every)
+    assert found.population.tolist() == list(map(len, worlds))
+    assert found.activity.tolist() == [0, *(len(a ^ b) for a, b in itertools.pairwise(worlds))]
+    assert (universe.cells(), universe.generation) == (worlds[-1], generations)

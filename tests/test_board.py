@@ -1,4 +1,4 @@
-"""`Board`, and the rows and strips behind it."""
+"""`Board`: making, comparing and copying one."""
 
 import copy
 import pickle
@@ -6,125 +6,10 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
 
 from fastlife import Board
-from fastlife._kernels import tuning
-from fastlife._kernels.bounded.bitboard import Bitboard
 
-from .reference import board_after
-from .support import boundaries, layout, rules, seeds, sides, soup
-
-# Each of these folds into strips, at every width of vector.
-FOLDED = [
-    (256, 256),
-    (199, 250),
-    (256, 320),
-    (1500, 1500),
-    (700, 333),
-    (2061, 65),
-    (9, 40_000),
-    (37, 16_500),
-    (14_000, 5),
-    (130, 4099),
-]
-
-
-@pytest.fixture(autouse=True)
-def prompt_strips(monkeypatch):
-    monkeypatch.setattr(tuning, "CONVERSION_CALLS_COST", 0)
-
-
-@given(st.sampled_from(FOLDED), seeds, rules, boundaries, st.sampled_from([1, 2]), st.data())
-@settings(max_examples=40)
-def test_long_runs_of_large_boards(eager_threads, shape, seed, rule, boundary, threads, data):
-    cells = soup(shape, seed)
-    board = Board(cells, rule=rule, boundary=boundary)
-    steps = data.draw(st.permutations([1, 2, 13]))
-    for n in steps:
-        board.step(n, threads=data.draw(st.sampled_from([1, threads])))
-        assert layout(board) == "strips" or n < 13
-    expected = board_after(cells, sum(steps), rule, boundary)
-    assert_array_equal(board, expected)
-    assert (board.generation, board.population) == (sum(steps), expected.sum())
-
-
-def test_edits_between_long_runs():
-    cells = soup((300, 300))
-    board = Board(cells)
-    for n in (20, 1, 20):
-        board.step(n)
-        assert layout(board) == ("strips" if n == 20 else "rows")
-        cells = board_after(cells, n)
-        board[100:200, 7] = cells[100:200, 7] = 1
-    assert_array_equal(board, cells)
-
-
-def test_a_small_board_a_frame_at_a_time(spy):
-    board, slow_calls = Board(cells := soup((300, 300)), rule="B36/S23"), spy(Bitboard, "advance")
-    for n in (1, 1, 1, 20, 1, 1, 1):
-        board.step(n)
-        board[7, 7:10] = (cells := board_after(cells, n, "B36/S23"))[7, 7:10] = 1
-        assert_array_equal(board, cells)
-    assert ([n for _, n, *_ in slow_calls], board.generation) == ([1, 20, 1], 26)
-
-
-def test_reading_leaves_the_layout_alone():
-    board = Board(cells := soup((600, 600)))
-    for _ in range(20):
-        board.step()
-    assert (board.population, layout(board)) == (board_after(cells, 20).sum(), "strips")
-    board.step()  # a short run between two looks
-    assert layout(board) == "rows"
-    assert_array_equal(board, board_after(cells, 21))
-
-
-def indices(side):
-    return st.integers(-side, side - 1) | st.slices(side)
-
-
-@given(sides, sides, st.data())
-def test_indexing_is_numpys(height, width, data):
-    cells = soup((height, width))
-    board = Board(cells)
-    key = data.draw(st.tuples(indices(height), indices(width)) | indices(height))
-    assert np.shape(board[key]) == cells[key].shape
-    assert_array_equal(board[key], cells[key])
-    board[key] = cells[key] = data.draw(st.sampled_from([0, 1, soup(cells[key].shape, 1)]))
-    assert_array_equal(board, cells)
-    assert board.population == cells.sum()
-
-
-def test_cells_read_one_at_a_time():
-    cells = soup((3, 131), 5)
-    board = Board(cells)
-    seen = [[board[row, column] for column in range(131)] for row in range(3)]
-    assert seen == cells.tolist()
-    assert {type(cell) for row in seen for cell in row} == {int}
-    for outside in [(3, 0), (0, 131)]:
-        with pytest.raises(IndexError, match="is outside a board"):
-            board[outside]
-
-
-@pytest.mark.parametrize(
-    ("key", "value", "error", "message"),
-    [
-        ((4, 0), 1, IndexError, "row 4 is outside"),
-        ((0, -6), 1, IndexError, "column -6 is outside"),
-        ((0, 0, 0), 1, IndexError, "2 axes"),
-        ((0.5, 0), 1, TypeError, "row index"),
-        ((0, 0), 2, ValueError, "0 or 1"),
-        (np.s_[:2, :2], [[1, 1], [1, 3]], ValueError, r"cell \(1, 1\) is 3"),
-        (np.s_[:2, :2], np.ones((3, 3)), ValueError, "cannot assign"),
-    ],
-)
-def test_bad_assignments_change_nothing(key, value, error, message):
-    board = Board.empty((4, 5))
-    with pytest.raises(error, match=message):
-        board[key] = value
-    assert board.population == 0
+pytestmark = pytest.mark.usefixtures("prompt_strips")
 
 
 def documented_random_cell(seed, density, row, column):

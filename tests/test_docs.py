@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from .support import ROOT
+from tests.support import ROOT
 
 PAGES = [
     page

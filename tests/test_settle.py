@@ -9,9 +9,8 @@ from numpy.testing import assert_array_equal
 from fastlife import settle
 from fastlife._kernels import tuning
 from fastlife._kernels.batch import brent, races
-
-from .reference import GLIDER, fate
-from .support import boundaries, rules, seeds, soup
+from tests.reference import GLIDER, fate
+from tests.support import boundaries, rules, seeds, soup
 
 
 @pytest.fixture(params=["sliced", "one at a time"])

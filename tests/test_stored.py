@@ -8,9 +8,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fastlife import Board, load, results, settle
-
-from .reference import R_PENTOMINO, board_after, world_after
-from .support import DATA
+from tests.reference import R_PENTOMINO, board_after, world_after
+from tests.support import DATA
 
 
 def check(board, universe, generations):

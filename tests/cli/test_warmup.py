@@ -1,0 +1,23 @@
+"""`fastlife warmup`."""
+
+import sys
+
+from tests.support import execute
+
+
+def test_after_warmup_nothing_is_compiled(cli):
+    assert "ready in" in cli("warmup")
+    script = """
+import numba.core.event, numpy, fastlife
+with numba.core.event.install_recorder("numba:run_pass") as passes:
+    fastlife.step(numpy.zeros((3000, 3000)), 20)
+    fastlife.step([[1]])
+    fastlife.settle(numpy.zeros((999, 9, 9), bool), rule="B2/S")
+    fastlife.loads("b2o$2o$bo!").step(10**9)
+    fastlife.Board.random((9, 9)).save("b.pbm")
+    fastlife.load("b.pbm").save("b.png")
+    fastlife.census(9, seed="fastlife_", first=21530, threads=1)
+    fastlife.pattern("acorn").analyse()
+print(len(passes.buffer))
+"""
+    assert execute([sys.executable, "-c", script]).stdout.strip() == "0"

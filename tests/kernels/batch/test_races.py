@@ -1,0 +1,39 @@
+"""Settling many boards at once: their rules and their final boards."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+import fastlife
+from fastlife._kernels import tuning
+from fastlife._kernels.batch import races, stacks
+from fastlife._kernels.machine.processor import BITS
+from tests.reference import board_after, fate
+from tests.support import LOPSIDED, boundaries, rules, seeds, soup
+
+
+def test_rules_with_many_boards_race_apart(monkeypatch, spy):
+    monkeypatch.setattr(tuning, "GENERAL_APART", 100 / BITS)
+    raced, stack = spy(races, "settle_stack"), soup((480, 4, 5))
+    rules = ["B2-a/S12", "B3/S23", "B2-a/S12", LOPSIDED, "B36/S23", "B2/S34H"] * 80
+    fates = fastlife.settle(stack, 20, rule=rules)
+    assert_array_equal(
+        np.transpose(fates), [fate(b, 20, r) for b, r in zip(stack, rules, strict=True)]
+    )
+    assert [len(set(call[2])) for call in raced] == [1, 2, 2]
+
+
+@pytest.mark.parametrize("sliced", [False, True])
+@given(seeds, rules, boundaries, st.integers(0, 40))
+@settings(max_examples=25)
+def test_the_final_boards_of_settle(monkeypatch, sliced, seed, rule, boundary, cap):
+    monkeypatch.setattr(stacks, "worth_slicing", lambda *_: sliced)
+    boards = soup((12, 5, 6), seed)
+    final = boards.copy()
+    fates = fastlife.settle(final, cap, rule=rule, boundary=boundary, out=final)
+    assert isinstance(fates, fastlife.Fates)
+    for board, found in zip(boards, final, strict=True):
+        settled, lifetime, _, _ = fate(board, cap, rule, boundary)
+        assert_array_equal(found, board_after(board, lifetime if settled else cap, rule, boundary))

@@ -1,0 +1,104 @@
+"""Patches that sleep where a board is quiet."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+import fastlife
+from fastlife import Board
+from fastlife._kernels import tuning
+from fastlife._kernels.bounded import scout
+from fastlife._kernels.bounded.patches import Patches
+from tests.reference import GLIDER, R_PENTOMINO, board_after, moved, world_after
+from tests.support import board_of, boundaries, islands, layout, live_cells, rules, seeds, soup
+
+PATCHY = [(1, 1), (1, 600), (70, 3), (33, 513), (48, 1024), (65, 1100), (97, 511), (50, 129)]
+
+
+@given(st.sampled_from(PATCHY), seeds, rules, boundaries, st.data())
+@settings(max_examples=150)
+def test_patches_with_edits(eager_patches, eager_threads, shape, seed, rule, boundary, data):
+    cells = islands(shape, seed)
+    board = Board(cells, rule=rule, boundary=boundary)
+    for n in data.draw(st.lists(st.sampled_from([1, 2, 3, 9, 30]), min_size=2, max_size=4)):
+        board.step(n, threads=data.draw(st.sampled_from([1, 2])))
+        cells = board_after(cells, n, rule, boundary)
+        assert layout(board) == "patches"
+        assert_array_equal(board, cells)
+        rows = data.draw(st.slices(shape[0]))
+        board[rows] = cells[rows] = islands(shape, seed + n, 2)[rows]
+
+
+@pytest.mark.parametrize("flip", [(), (0,), (1,), (0, 1)])
+def test_gliders_cross_every_edge_and_corner(eager_patches, flip):
+    cells = np.zeros((66, 1030), np.uint8)
+    for down, across in [(26, 506), (60, 1024), (10, 1020), (58, 300)]:
+        cells[tuple(zip(*moved(GLIDER, down, across), strict=True))] = 1
+    board = Board(cells := np.flip(cells, flip), boundary="wrap")
+    board.step(60)
+    assert_array_equal(board, board_after(cells, 60, boundary="wrap"))
+
+
+def test_a_methuselah_wakes_only_its_surroundings():
+    board = board_of(world := moved(R_PENTOMINO, 4095, 4095), (8192, 8192))
+    board.step(300)
+    assert layout(board) == "patches"
+    assert board._pattern.cells.layout.awake < 30
+    assert live_cells(board[3900:4300, 3900:4300], 3900, 3900) == world_after(world, 300)
+
+
+def test_a_board_moves_to_patches_and_back_by_itself(monkeypatch):
+    monkeypatch.setattr(tuning, "PATIENCE", 1)
+    cells = islands((600, 600), 1, 1)
+    board = Board(cells, boundary="wrap")
+    board.step(100)
+    assert layout(board) == "patches"
+    cells = board_after(cells, 100, boundary="wrap")
+    board[20:] = cells[20:] = soup((580, 600))
+    board.step(20)
+    assert layout(board) == "strips"
+    assert_array_equal(board, board_after(cells, 20, boundary="wrap"))
+
+
+def test_a_quiet_board_is_noticed_a_frame_at_a_time(spy):
+    board, scouted = board_of(GLIDER, (4096, 4096)), spy(scout, "share_awake")
+    for _ in range(400):
+        board.step()
+        assert board[0, 0] == 0
+    assert (layout(board), len(scouted)) == ("patches", 1)
+    assert live_cells(board[:199, :199]) == moved(GLIDER, 100, 100)
+
+
+def test_a_busy_board_never_sleeps(spy):
+    entered = spy(Patches, "__init__")
+    Board.random((2048, 2048), seed=0, rule="B2/S").step(3000)
+    assert not entered
+
+
+def test_borrowed_scratch_forgets_the_last_board(eager_patches):
+    for seed, rule in enumerate(["B3/S23", "B3/S23", "B0/S8", "B36/S23"]):
+        for cells in (np.zeros((40, 600), np.uint8), islands((40, 600), seed)):
+            for n in (500, 1):
+                after = fastlife.evolve(cells, n, rule=rule, kernel="bitpacked")
+                assert_array_equal(after, fastlife.evolve(cells, n, rule=rule, kernel="serial"))
+
+
+def test_memory_across_layouts():
+    Board.empty((4096, 4096)).step(100)
+    Board.random((1024, 1024), seed=0).step(100)
+    tracemalloc.start()
+    board, used = Board.random((8192, 4096), 0.03, seed=0), set()
+    for _ in range(2):
+        for n in (100, 4000):
+            board.step(n, threads=1)
+            used.add(layout(board))
+        for row in range(0, 8192, 16):
+            board[row : row + 3, ::4] = 1
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert used == {"strips", "patches"}
+    assert 8 * peak <= 2.2 * 8192 * 4096

@@ -1,0 +1,117 @@
+"""The kernel cache, wherever it is and whatever state it is in."""
+
+import errno
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from fastlife._kernels.machine import cache, jit
+from tests.support import ROOT, python
+
+FIRST_STEP = """
+import fastlife, numba.core.event, numpy
+with numba.core.event.install_recorder("numba:run_pass") as passes:
+    board = fastlife.evolve(numpy.array([[1, 1, 1], [0, 0, 0]]))
+    print(board.tolist(), "compiled" if passes.buffer else "cached")
+"""
+COMPILED, CACHED = (f"[[0, 1, 0], [0, 1, 0]] {how}" for how in ("compiled", "cached"))
+
+
+def test_a_damaged_or_stale_cache_is_replaced(tmp_path):
+    assert python(FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == COMPILED
+    (entry,) = tmp_path.glob("*/*")  # only what the call needed
+    data = bytearray(entry.read_bytes())
+    data[len(data) // 3] ^= 0xFF
+    entry.write_bytes(data)
+    entry.with_name("fastlife._kernels.gone.kernel-0123-4567.nbc").write_bytes(b"")
+    assert python(FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == COMPILED
+    assert python(FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == CACHED
+    assert list(tmp_path.glob("*/*")) == [entry]
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))",
+        "import os\ndef refuse(*_, **__): raise PermissionError\nos.makedirs = refuse",
+    ],
+    ids=["full", "unwritable"],
+)
+def test_no_cache_can_be_written(tmp_path, trouble):
+    never_cached = "\nimport fastlife; fastlife.__version__ = '99'"
+    assert python(trouble + never_cached + FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == COMPILED
+    assert not list(tmp_path.glob("*/*"))
+
+
+@pytest.mark.slow
+def test_a_read_only_cache_is_used(tmp_path):
+    read_only = f"""
+import os, sys
+def refuse(event, arguments):
+    writes = event == "os.mkdir" or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))
+    if writes and str(arguments[0]).startswith(("{tmp_path}/image", "{tmp_path}/fastlife")):
+        raise OSError(30, "Read-only file system")
+sys.addaudithook(refuse)
+sys.path.insert(0, "{tmp_path}")
+"""
+    shutil.copytree(ROOT / "fastlife", tmp_path / "fastlife", ignore=lambda *_: ["__pycache__"])
+    writable, home = read_only.replace("sys.addaudithook", ""), tmp_path / "home"
+    for folder in (tmp_path / "image", ""):  # a folder of the user's, then the package's own
+        variables = {"NUMBA_CACHE_DIR": folder, "XDG_CACHE_HOME": home, "HOME": home}
+        assert python(writable + FIRST_STEP, **variables) == COMPILED
+        assert python(read_only + FIRST_STEP, **variables) == CACHED
+    another_release = read_only + "import fastlife; fastlife.__version__ = '99'" + FIRST_STEP
+    assert [python(another_release, **variables) for _ in range(2)] == [COMPILED, CACHED]
+    assert len(list(home.rglob("*.nbc"))) == 1
+
+
+def test_an_edit_to_anything_that_compiled_code_imports_changes_the_key(tmp_path, monkeypatch):
+    script = """
+import importlib, pkgutil, sys, fastlife._kernels as kernels
+for module in pkgutil.walk_packages(kernels.__path__, "fastlife._kernels."):
+    importlib.import_module(module.name)
+print(*(m.__file__ for name, m in sys.modules.items() if name.startswith("fastlife.")), sep="\\n")
+"""
+    shutil.copytree(ROOT / "fastlife", tmp_path / "fastlife", ignore=lambda *_: ["__pycache__"])
+    monkeypatch.setattr(cache, "_PACKAGE", tmp_path / "fastlife")
+    files, keys = python(script).splitlines(), {cache._source_digest.__wrapped__()}
+    for file in files:
+        with open(file.replace(str(ROOT), str(tmp_path)), "a") as source:
+            source.write("#")
+        keys.add(cache._source_digest.__wrapped__())
+    assert len(keys) == len(files) + 1 > 20
+    with pytest.raises(TypeError, match="outside the folders"):
+        jit.kernel(lambda: 0)
+
+
+def test_architectures_that_share_a_folder_do_not_share_kernels(monkeypatch):
+    """Under NUMBA_CPU_NAME=generic, nothing else tells an ARM node from an x86 one."""
+    kernels = cache._SealedCache("kernel", None, print)
+    here = kernels._file_name(())
+    monkeypatch.setattr(cache.processor, "ARCHITECTURE", "another")
+    assert kernels._file_name(()) != here
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="open files are found in /proc")
+def test_a_protected_folder_is_tried_only_once(tmp_path, monkeypatch):
+    """On Windows, `tempfile` takes a refusal for a clash of names, and tries two billion more."""
+    attempts = []
+
+    def refuse(path, *_, **__):
+        attempts.append(path)
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    monkeypatch.setattr(cache, "folders", lambda: [tmp_path])
+    with monkeypatch.context() as protected:
+        protected.setattr(tempfile, "TMP_MAX", 100)
+        protected.setattr(tempfile, "_O_TMPFILE_WORKS", False)
+        protected.setattr(tempfile, "_os", type(os)("os"))
+        vars(tempfile._os).update(vars(os), name="nt", open=refuse)
+        protected.setattr(Path, "write_bytes", refuse)
+        assert cache.writable_folder.__wrapped__() is None
+    assert len(attempts) == 1
+    assert cache.writable_folder.__wrapped__() == tmp_path and not list(tmp_path.iterdir())

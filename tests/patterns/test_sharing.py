@@ -1,0 +1,152 @@
+"""Objects that threads share."""
+
+import copy
+import pickle
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import fastlife
+from fastlife import Board, Universe, load
+from fastlife._kernels import tuning
+from fastlife._kernels.bounded.bitboard import Bitboard
+from tests.reference import GLIDER, board_after, world_after
+from tests.support import live_cells, soup
+
+
+@pytest.fixture
+def short_slices(monkeypatch):
+    """Have threads change places as often as they can."""
+    monkeypatch.setattr(tuning, "UPDATES_PER_CALL", 1)
+    monkeypatch.setattr(tuning, "EFFORT", 1000)
+    advance = Bitboard.advance
+    monkeypatch.setattr(Bitboard, "advance", lambda *given: time.sleep(1e-3) or advance(*given))
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    yield
+    sys.setswitchinterval(before)
+
+
+def read_during(run, read):
+    """What `read` gave, again and again, while another thread was in `run`."""
+    with ThreadPoolExecutor(1) as pool:
+        running, seen = pool.submit(run), []
+        while not running.done():
+            seen.append(read())
+        running.result()
+    return seen
+
+
+def test_a_progress_display_changes_nothing_and_is_not_kept_waiting():
+    board = Board.random((2048, 2048), 0.375, seed=1, boundary="wrap")
+    populations = read_during(lambda: board.step(5000, threads=1), lambda: board.population)
+    assert board.population == 127_132
+    assert len(set(populations)) >= 3
+
+
+def saved_and_loaded(pattern):
+    pattern.save("p.rle")
+    return load("p.rle")
+
+
+def pickled(pattern):
+    return pickle.loads(pickle.dumps(pattern))
+
+
+@pytest.mark.parametrize("snapshot", [Board.copy, copy.copy, pickled, saved_and_loaded])
+def test_a_boards_reader_sees_whole_generations(here, short_slices, snapshot):
+    states = [soup((300, 400))]
+    for _ in range(120):
+        states.append(board_after(states[-1], boundary="wrap"))
+    board = Board(states[0], boundary="wrap")
+    snapshot(board).step(20)
+    seen = read_during(lambda: board.step(120), lambda: (snapshot(board), board.to_array()))
+    assert len({twin.generation for twin, _ in seen}) > 2
+    whole = {state.tobytes() for state in states}
+    for twin, cells in seen:
+        assert_array_equal(twin, states[twin.generation])
+        assert cells.tobytes() in whole
+    assert_array_equal(board, states[-1])
+
+
+@pytest.mark.parametrize("engine", ["tiles", "hashlife"])
+def test_a_universes_reader_sees_whole_generations(here, short_slices, engine):
+    glider = Universe(GLIDER, engine=engine)
+    phases = [Universe(world_after(GLIDER, n)).to_array().tolist() for n in range(4)]
+    enough = threading.Event()
+
+    def run():
+        while not enough.is_set():
+            glider.step(1001)
+
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(run)
+        try:
+            for _ in range(8):
+                assert glider.to_array().tolist() in phases and glider[:, :].tolist() in phases
+                assert glider.find_period(4) == (4, (1, 1))
+                twin = saved_and_loaded(glider)
+                assert twin.to_array().tolist() == phases[twin.generation % 4]
+        finally:
+            enough.set()
+        running.result()
+    assert glider.generation > 0
+
+
+@pytest.mark.parametrize("make", [Board, Universe.from_array])
+def test_steps_from_several_threads_add_up(short_slices, make):
+    cells = np.pad(soup((200, 200)), 90)
+    shared = make(cells)
+    list(ThreadPoolExecutor(4).map(shared.step, [1, 20, 2, 30, 13, 1, 15]))
+    found = shared.cells() if isinstance(shared, Universe) else live_cells(shared)
+    assert (found, shared.generation) == (live_cells(board_after(cells, 82)), 82)
+
+
+def test_opposite_comparisons_do_not_deadlock(short_slices):
+    a, b = Board(soup((99, 99))), Board(soup((99, 99)))
+    pairs = [(a, b), (b, a)] * 500
+    assert all(ThreadPoolExecutor(4).map(lambda pair: pair[0] == pair[1], pairs, timeout=60))
+
+
+def test_the_kept_scratch_serves_one_call_at_a_time(short_slices):
+    cases = [(soup((300, 300), seed), n) for seed in range(4) for n in (1, 14)]
+    expected = [board_after(*case) for case in cases]
+    results = ThreadPoolExecutor(4).map(
+        lambda case: fastlife.evolve(*case, kernel="bitpacked"), cases * 25
+    )
+    assert_array_equal(list(results), expected * 25)
+
+
+def test_ctrl_c_never_keeps_a_turn():
+    board = Board(soup((8, 8)))
+    board.step()
+    turns, before = (
+        board._pattern.turns,
+        signal.signal(signal.SIGVTALRM, signal.default_int_handler),
+    )
+    try:
+        for _ in range(60):
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_VIRTUAL, 1e-3)
+                while True:
+                    with turns.take(), turns.take():
+                        pass
+                    board.step()
+            assert not turns.lock._is_owned() and not turns._queue._door.locked()
+    finally:
+        signal.signal(signal.SIGVTALRM, before)
+
+
+def test_a_small_board_is_read_between_frames(short_slices):
+    board, blinker = Board.empty((5, 5)), [[[2, 1], [2, 2], [2, 3]], [[1, 2], [2, 2], [3, 2]]]
+    board[2, 1:4] = 1
+    board.step()
+    seen = read_during(lambda: [board.step() for _ in range(200_000)], board.copy)
+    assert len({twin.generation for twin in seen}) > 2 and board.generation == 200_001
+    assert all(np.argwhere(twin).tolist() == blinker[twin.generation % 2] for twin in seen)
