@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import fastlife
-from fastlife._kernels import tuning
 from fastlife._kernels.circuits import tables
 
 from . import programs
@@ -101,7 +100,7 @@ def bench_isotropic(race, scale, monkeypatch, start, rule, generations):
         name, pattern = path.name, fastlife.load(path)
     else:
         pytest.skip("these patterns need $GOLLY_PATTERNS")
-    monkeypatch.setattr(tuning, "GENERAL_PATIENCE", 0)  # compile in the round that warms up
+    monkeypatch.setattr(tables, "GENERAL_PATIENCE", 0)  # compile in the round that warms up
     tables._kept.cache_clear()
     path = programs.as_rle(pattern)
     pattern.step(generations, threads=1)

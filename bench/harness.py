@@ -13,7 +13,7 @@ from unittest import mock
 import numpy as np
 
 from fastlife import Board, Boundary
-from fastlife._kernels import tuning
+from fastlife._kernels.bounded import tuning
 from fastlife._kernels.machine import host
 from tests.reference import board_after
 

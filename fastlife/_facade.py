@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 
 from ._convert import arrays, checks, foreign, lists
 from ._convert.sparse import Sparse
-from ._kernels import costs, tuning, twopass
+from ._kernels import costs, pacing, twopass
 from ._kernels.batch.runs import Stack
 from ._kernels.bounded import bitpacked
 from ._kernels.bounded.bitboard import bytes_needed
@@ -47,7 +47,7 @@ def choose_kernel(
 
 def _choose(task: Task, limit: int | None) -> tuple[KernelName, int]:
     """The kernel that should be quickest and that fits in memory, and how many threads help it."""
-    threads = thread_count(limit, min(task.shape[0], task.size // tuning.BYTES_PER_THREAD))
+    threads = thread_count(limit, min(task.shape[0], task.size // pacing.BYTES_PER_THREAD))
     if bytes_needed(*task.shape) > host.default_budget():  # as for a huge memory map
         return "parallel", threads
     times = costs.estimates(task, threads)

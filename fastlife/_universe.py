@@ -9,7 +9,6 @@ import numpy as np
 from ._convert import arrays, checks, lists, regions, windows
 from ._convert.sparse import Sparse
 from ._handle import Local, from_path, from_text, handle
-from ._kernels import tuning
 from ._kernels.infinite.blocks import NO_BLOCKS
 from ._kernels.infinite.quadtree.frozen import Tree
 from ._model.aliases import Box, Bytes
@@ -18,6 +17,8 @@ from ._model.options import EngineName, Symmetry
 from ._model.rule import DEFAULT_RULE, Rule
 from ._patterns import shaping
 from ._patterns.on_plane import OnPlane
+
+SMALL_AREA = 1 << 20  # patterns are compared as arrays up to this, and as trees beyond
 
 if TYPE_CHECKING:
     from ._objects.analysis import Analysis
@@ -267,6 +268,6 @@ class Universe(Local[OnPlane]):
 
 def _same_but_for_place(a: OnPlane, b: OnPlane) -> bool:
     here, there = a.box, b.box
-    if (here[2] - here[0]) * (here[3] - here[1]) <= tuning.SMALL_AREA:
+    if (here[2] - here[0]) * (here[3] - here[1]) <= SMALL_AREA:
         return np.array_equal(a.window(here), b.window(there))
     return shaping.shifted(a.tree(), there[0] - here[0], there[1] - here[1]) == b.tree()

@@ -48,22 +48,24 @@ def steady_threads():
 @pytest.fixture
 def eager_threads(monkeypatch):
     """Use threads however small the job."""
-    from fastlife._kernels import tuning
+    from fastlife._kernels import pacing
+    from fastlife._kernels.bounded import tuning as bounded_tuning
+    from fastlife._kernels.infinite import tuning as infinite_tuning
 
-    for name in vars(tuning):
-        if name.endswith("_PER_THREAD"):
-            monkeypatch.setattr(tuning, name, 1)
+    for module in (pacing, bounded_tuning, infinite_tuning):
+        for name in vars(module):
+            if name.endswith("_PER_THREAD"):
+                monkeypatch.setattr(module, name, 1)
 
 
 @pytest.fixture
 def eager_circuits(monkeypatch):
     """Compile each rule's own gates at once, after a brief search. Lists the loops compiled."""
-    from fastlife._kernels import tuning
-    from fastlife._kernels.circuits import tables
+    from fastlife._kernels.circuits import search, tables
 
     for name in ("LIFE_LIKE_PATIENCE", "GENERAL_PATIENCE"):
-        monkeypatch.setattr(tuning, name, 0)
-    monkeypatch.setattr(tuning, "SEARCH_EFFORT", 2000)
+        monkeypatch.setattr(tables, name, 0)
+    monkeypatch.setattr(search, "SEARCH_EFFORT", 2000)
     compiled, template = [], tables.template
     monkeypatch.setattr(tables, "template", lambda loop: compiled.append(loop) or template(loop))
     tables._kept.cache_clear()
@@ -120,8 +122,7 @@ def cli(here, capsys):
 @pytest.fixture
 def eager_patches(monkeypatch):
     """Move to patches at once, however small or busy the board, and stay there."""
-    from fastlife._kernels import tuning
-    from fastlife._kernels.bounded import bitboard
+    from fastlife._kernels.bounded import bitboard, tuning
 
     monkeypatch.setattr(tuning, "SMALL_WORDS", 0)
     monkeypatch.setattr(tuning, "PATIENCE", 0)
@@ -131,7 +132,7 @@ def eager_patches(monkeypatch):
 
 @pytest.fixture
 def prompt_strips(monkeypatch):
-    from fastlife._kernels import tuning
+    from fastlife._kernels.bounded import tuning
 
     monkeypatch.setattr(tuning, "CONVERSION_CALLS_COST", 0)
 

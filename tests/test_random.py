@@ -6,11 +6,11 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Board
-from fastlife._kernels import tuning
+from fastlife._kernels.cells import bits
 
 
 def test_random(monkeypatch):
-    monkeypatch.setattr(tuning, "BAND_CELLS", 500)
+    monkeypatch.setattr(bits, "BAND_CELLS", 500)
     boards = fastlife.random((2, 3, 10, 70), 0.3, seed=5)
     assert (boards.dtype, boards.shape) == (np.uint8, (2, 3, 10, 70))
     assert_array_equal(boards.reshape(60, 70), Board.random((60, 70), 0.3, seed=5))

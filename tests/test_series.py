@@ -11,7 +11,8 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Board, Universe
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
+from fastlife._kernels.bounded import tuning
 from tests.reference import GLIDER, moved, world_after
 from tests.support import (
     boundaries,
@@ -111,7 +112,7 @@ def test_too_many_samples_are_refused_at_once(generations):
 
 @pytest.mark.parametrize("shape", [(20, 20), (300, 300), (1100, 1100)])
 def test_ctrl_c_leaves_a_true_generation(monkeypatch, shape):
-    monkeypatch.setattr(tuning, "UPDATES_PER_CALL", 1 << 20)
+    monkeypatch.setattr(pacing, "UPDATES_PER_CALL", 1 << 20)
     monkeypatch.setattr(tuning, "PATIENCE", 1)
     board = Board.empty(shape, boundary="wrap")
     for cell in GLIDER:

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from fastlife import settle
-from fastlife._kernels import tuning
-from fastlife._kernels.batch import brent, races
+from fastlife._kernels.batch import brent, races, tuning
 from tests.reference import GLIDER, fate
 from tests.support import boundaries, rules, seeds, soup
 

@@ -5,10 +5,11 @@ import threading
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from fastlife._kernels import tuning
 from fastlife._objects.searcher import Haul, Searcher
 
 from .design import Design
+
+SOUPS_AT_ONCE, HAULS_AHEAD = 2000, 8  # a thread's task, and how many wait for each
 
 
 class Crew:
@@ -30,7 +31,7 @@ class Crew:
 
     def hauls(self, ranges: Iterable[range]) -> Generator[Haul, None, None]:
         """Hauls that add up to each range in turn. Close this to stop the threads."""
-        size = tuning.SOUPS_AT_ONCE
+        size = SOUPS_AT_ONCE
         parts = (whole[n : n + size] for whole in ranges for n in range(0, len(whole), size))
         if self._threads == 1:
             yield from map(self.haul, parts)
@@ -41,7 +42,7 @@ class Crew:
             try:
                 for part in parts:
                     waiting.append(pool.submit(self.haul, part, stopped))
-                    if len(waiting) > tuning.HAULS_AHEAD * self._threads:
+                    if len(waiting) > HAULS_AHEAD * self._threads:
                         yield waiting.popleft().result()
                 while waiting:
                     yield waiting.popleft().result()

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._kernels import tuning
-from fastlife._kernels.cells import packing
+from fastlife._kernels.cells import bits, packing
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.waiting import checking_first
@@ -85,7 +84,7 @@ def _live(array: Array, corner: tuple[int, ...] | int, alive: float | None) -> N
 
 def check_cells(array: Array, alive: float | None = None) -> None:
     """Raise for the first bad cell, with no kernel and little memory."""
-    rows = max(1, tuning.BAND_CELLS * len(array) // max(1, array.size))
+    rows = max(1, bits.BAND_CELLS * len(array) // max(1, array.size))
     for top in range(0, len(array), rows):
         corner = (top, *[0] * (array.ndim - 1))
         _live(array[top : top + rows], corner, alive)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.infinite.blocks import Blocks
 from fastlife._model.aliases import Box, Bytes
@@ -15,6 +14,8 @@ from fastlife._model.aliases import Box, Bytes
 from . import arrays, coordinates
 from .sparse import Sparse, exact_array
 from .windows import bands, pack_bits, unpack_bits
+
+BLOCKS_AT_ONCE = 256  # to bytes
 
 
 def from_window(cells: NDArray[Any], top: int, left: int) -> Blocks:
@@ -27,8 +28,8 @@ def from_window(cells: NDArray[Any], top: int, left: int) -> Blocks:
 
 def _unpacked(blocks: Blocks) -> Iterator[tuple[list[tuple[int, int]], Bytes]]:
     """Batches of blocks: the user's coordinates of their corners, and a byte for each cell."""
-    for start in range(0, len(blocks.keys), tuning.BLOCKS_AT_ONCE):
-        batch = slice(start, start + tuning.BLOCKS_AT_ONCE)
+    for start in range(0, len(blocks.keys), BLOCKS_AT_ONCE):
+        batch = slice(start, start + BLOCKS_AT_ONCE)
         corners = list(map(coordinates.corner, blocks.keys[batch]))
         yield corners, unpack_bits(blocks.words[batch]).reshape(-1, 64, 64)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._kernels import tuning
+from fastlife._kernels.cells import bits
 from fastlife._kernels.cells.bits import words_for
 from fastlife._model.aliases import Bytes, Words
 
@@ -27,7 +27,7 @@ def pack_bits(cells: NDArray[Any]) -> Words:
 
 def bands(height: int, width: int) -> Iterator[slice]:
     """Runs of rows that are small enough to expand to bytes. Rows with no cells are left out."""
-    rows = max(1, tuning.BAND_CELLS // max(1, width))
+    rows = max(1, bits.BAND_CELLS // max(1, width))
     return (slice(top, min(top + rows, height)) for top in range(0, height if width else 0, rows))
 
 

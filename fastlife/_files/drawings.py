@@ -8,7 +8,7 @@ import numpy as np
 
 from fastlife._convert.sparse import Sparse, exact_array
 from fastlife._convert.windows import unpack_bits
-from fastlife._kernels import tuning
+from fastlife._kernels.cells import codecs
 from fastlife._kernels.cells.bits import words_for
 from fastlife._patterns.pattern import Pattern
 
@@ -119,8 +119,8 @@ def write_life_106(pattern: Pattern, file: BinaryIO) -> int:
     words = 0
     for cells in pattern.sparse():
         words += len(cells.words)
-        for start in range(0, len(cells.words), tuning.WORDS_AT_ONCE // 8):
-            part = slice(start, start + tuning.WORDS_AT_ONCE // 8)
+        for start in range(0, len(cells.words), codecs.WORDS_AT_ONCE // 8):
+            part = slice(start, start + codecs.WORDS_AT_ONCE // 8)
             word, bit = np.nonzero(unpack_bits(cells.words[part, None]))
             rows, columns = cells.rows[part][word], 64 * cells.places[part][word] + bit
             pairs = zip(rows.tolist(), columns.tolist(), strict=True)

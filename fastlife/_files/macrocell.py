@@ -14,7 +14,6 @@ import numpy as np
 
 from fastlife._convert import coordinates
 from fastlife._convert.sparse import Sparse
-from fastlife._kernels import tuning
 from fastlife._kernels.infinite.quadtree import editing
 from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._kernels.infinite.quadtree.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
@@ -35,6 +34,8 @@ from .golly import (
     with_own_edges,
 )
 from .source import Malformed, Source, lines, quoted
+
+WINDOW_SIDE = 2048  # of a tree, to blocks
 
 MAX_DEPTH = MAX_LEVEL - 1
 _ANNOUNCED = re.compile(r"\s*\[M2\] \(fastlife, ([0-9]{1,18}) nodes\)")
@@ -148,8 +149,8 @@ def _tree_on_grid(tree: Tree, setting: Setting, generation: int, name: str) -> B
     def fill(words: Words, first: int) -> int:
         north, west, south, east = coordinates.to_user(arena.tree().bounds or (0, 0, 0, 0))
         north, south = max(north, top + first), min(south, top + first + len(words))
-        down = max(tuning.WINDOW_SIDE, tuning.WINDOW_SIDE**2 // max(64, east - west))
-        across = tuning.WINDOW_SIDE**2 // min(max(64, south - north), tuning.WINDOW_SIDE)
+        down = max(WINDOW_SIDE, WINDOW_SIDE**2 // max(64, east - west))
+        across = WINDOW_SIDE**2 // min(max(64, south - north), WINDOW_SIDE)
         for y, x in itertools.product(range(north, south, down), range(west, east, across)):
             blocks = arena.blocks(coordinates.to_engine((y, x, y + down, x + across)))
             Sparse.of_blocks(blocks).moved(-top - first, -left).paint(words, width)

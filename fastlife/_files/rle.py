@@ -6,7 +6,6 @@ from typing import BinaryIO
 import numpy as np
 
 from fastlife._convert.sparse import Sparse
-from fastlife._kernels import tuning
 from fastlife._kernels.cells import codecs
 from fastlife._model.aliases import Bytes
 from fastlife._patterns.pattern import Pattern
@@ -140,13 +139,13 @@ def write(pattern: Pattern, file: BinaryIO) -> int:
     file.write(f"x = {width}, y = {height}, rule = {format_setting(pattern)}\n".encode())
 
     state, words = np.zeros(codecs.STATE_SIZE, np.int64), 0
-    out = np.empty(tuning.WORDS_AT_ONCE * codecs.RUN_BYTES_PER_WORD, np.uint8)
+    out = np.empty(codecs.WORDS_AT_ONCE * codecs.RUN_BYTES_PER_WORD, np.uint8)
     for cells in stored_cells(pattern):
         words += len(cells.words)
         rows = (cells.rows + (cells.top - top)).astype(np.int64)
         columns = (64 * cells.places + (cells.left - left)).astype(np.int64)
-        for start in range(0, len(rows), tuning.WORDS_AT_ONCE):
-            part = slice(start, start + tuning.WORDS_AT_ONCE)
+        for start in range(0, len(rows), codecs.WORDS_AT_ONCE):
+            part = slice(start, start + codecs.WORDS_AT_ONCE)
             size = codecs.encode_runs(
                 rows[part], columns[part], cells.words[part], state, out, False
             )

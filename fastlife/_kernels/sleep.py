@@ -15,9 +15,12 @@ from numpy.typing import NDArray
 
 from fastlife._model.aliases import Ints
 
-from . import tuning
 from .machine.jit import helper, inline
 from .machine.vector import lowest_bit, peek, poke
+
+# Following activity.
+PRUNE_EVERY = 16  # generations between looks for regions that have gone to sleep
+CROWDED = 32  # with one region in so many awake, those looks also sort the queue
 
 # A region links to the 3 × 3 regions around it, row by row, and a set of those sides is 9 bits.
 SIDES, EVERY_SIDE = 9, 511
@@ -101,7 +104,7 @@ def _prune(r: Roster, stepped: int) -> None:
             other = peek(r.links, peek(r.queue, n) * SIDES + side)
             poke(r.flags, other, peek(r.flags, other) | peek(r.changes, n) >> side & _QUEUED)
     # Where many are awake they are listed afresh, in order, so that each thread keeps its own.
-    afresh, kept = r.counters[AWAKE] * tuning.CROWDED >= len(r.links), 0
+    afresh, kept = r.counters[AWAKE] * CROWDED >= len(r.links), 0
     for n in range(len(r.links) - 1 if afresh else r.counters[AWAKE]):
         region = n + 1 if afresh else peek(r.queue, n)
         poke(r.queue, kept, region)
@@ -126,6 +129,6 @@ def finish_generation(r: Roster) -> None:
             poke(r.woken, n, peek(r.woken, n) | sides)
     counters[CLOCK] += 1
     counters[WORK] += stepped
-    if counters[_PRUNES_OWED] or counters[CLOCK] % tuning.PRUNE_EVERY == 0:
+    if counters[_PRUNES_OWED] or counters[CLOCK] % PRUNE_EVERY == 0:
         counters[_PRUNES_OWED] >>= 1
         _prune(r, stepped)

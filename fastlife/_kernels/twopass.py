@@ -23,7 +23,7 @@ from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 from fastlife._model.task import Stepper, Task
 
-from . import tuning
+from . import pacing
 from .cells.cpython import drop_gil, retake_gil
 from .cells.lookups import lookup_settings, mark_triples, read_triples
 from .cells.marks import (
@@ -47,6 +47,9 @@ from .machine.heap import allocate, release, start_of, words_at
 from .machine.jit import entry_point, helper, inline, njit, without_threads
 from .machine.threads import Threaded, prange, share, signed, threads_in_use
 from .machine.vector import poke
+
+BYTE_COST = 64  # a cell in the two-pass kernels
+BARRIER_COST = 3_000_000  # the barriers of one two-pass generation on threads
 
 DONE, BAD_CELL, NO_MEMORY = 0, -1, -2
 _CACHE_LINE = 64
@@ -171,8 +174,8 @@ def _settings(rule: Rule, edges: Edges, shape: Shape, one: int) -> Ints:
 
 def brief_run(shape: Shape, generations: int, threads: int) -> int:
     """How many of some generations to run in one call."""
-    cost = tuning.BYTE_COST * shape[0] * (shape[1] + WIDTH)
-    return tuning.pace(cost + tuning.BARRIER_COST * (threads > 1), generations)
+    cost = BYTE_COST * shape[0] * (shape[1] + WIDTH)
+    return pacing.pace(cost + BARRIER_COST * (threads > 1), generations)
 
 
 def _on_threads(threads: int, settings: Ints, dtype: np.dtype[Any]) -> Callable[[int, Cells], int]:

@@ -18,12 +18,13 @@ import numpy as np
 from fastlife._convert.windows import bands
 from fastlife._files import atomic, pbm, saving
 from fastlife._files.source import Source
-from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import words_for
 from fastlife._patterns.blueprints import BoardBlueprint
 from fastlife._patterns.pattern import Pattern
 
 from .world import World
+
+BANDS_AT_ONCE = 16  # of a file that ranks read back
 
 EXTENT_BYTES = 1 << 21
 
@@ -111,7 +112,7 @@ def _read_back(world: World, path: atomic.StrPath, draft: str, rows: range, stri
     @blamed()
     def read() -> tuple[BoardBlueprint, int]:
         board, _ = pbm.read_board(Source(draft))
-        parts = (rows[band] for band in bands(len(rows), 64 * stride // tuning.BANDS_AT_ONCE))
+        parts = (rows[band] for band in bands(len(rows), 64 * stride // BANDS_AT_ONCE))
         return board, sum(board.fill(np.zeros((len(p), stride), np.uint64), p.start) for p in parts)
 
     board, share = world.together(read)

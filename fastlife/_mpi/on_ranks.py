@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from fastlife._convert import windows
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
+from fastlife._kernels.bounded import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard, bytes_needed
 from fastlife._kernels.cells.bits import distance, population
 from fastlife._kernels.machine import host
@@ -25,6 +26,10 @@ from fastlife._patterns.turns import Turns
 from fastlife._warmup import warm_boards
 
 from .world import World, private_twin
+
+# MPI: converting a band between layouts to swap halos, in generations.
+EXCHANGE_COST = 12
+CALLS_A_VOTE = 4  # calls' worth of work between two votes on signals and checkpoints
 
 _UP, _DOWN, _REQUEST, _REPLY = range(4)  # message tags
 
@@ -55,7 +60,7 @@ class OnRanks(Pattern):
         if world.size > height:
             raise ValueError(f"{world.size} ranks cannot share a board of only {height} rows")
         edges, thinnest = self.edges, height // world.size
-        self._depth = min(thinnest, math.isqrt(tuning.EXCHANGE_COST * thinnest // 2))
+        self._depth = min(thinnest, math.isqrt(EXCHANGE_COST * thinnest // 2))
         if world.size > 1 and not edges.is_straight:
             if not edges.across.is_straight:
                 raise ValueError(
@@ -122,8 +127,8 @@ class OnRanks(Pattern):
     def _batch(self, generations: int, least: int) -> int:
         """How many generations every rank is to run, with halos that will last for `least`."""
         height, width = self.shape
-        cost = height * (width + 64) // self.world.size + tuning.GENERATION_COST
-        count = max(tuning.pace(cost // tuning.CALLS_A_VOTE, generations), tuning.MAX_DEPTH, least)
+        cost = height * (width + 64) // self.world.size + pacing.GENERATION_COST
+        count = max(pacing.pace(cost // CALLS_A_VOTE, generations), tuning.MAX_DEPTH, least)
         if self._cells.elapsed + least > self._halo_expires:
             self._swap_halos()
         return min(count, generations, self._halo_expires - self._cells.elapsed)

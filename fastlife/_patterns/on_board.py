@@ -6,7 +6,7 @@ import numpy as np
 
 from fastlife._convert import arrays, windows
 from fastlife._convert.sparse import Sparse
-from fastlife._kernels import tuning, twopass
+from fastlife._kernels import pacing, twopass
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.cells.bits import distance, population
 from fastlife._kernels.machine.threads import thread_count
@@ -53,7 +53,7 @@ class OnBoard(Pattern):
 
     def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
         height, width = self.shape
-        if not (height * width and tuning.is_short(tally.every, height * width)):
+        if not (height * width and pacing.is_short(tally.every, height * width)):
             return 0
         return self.cells.advance(generations, self.rule, limit, tally)
 

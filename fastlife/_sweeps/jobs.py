@@ -9,7 +9,6 @@ import numpy as np
 
 from fastlife._files.atomic import StrPath
 from fastlife._jobs.share import Share
-from fastlife._kernels import tuning
 from fastlife._kernels.batch.fates import races_pay, settle_packed
 from fastlife._kernels.bounded.bitboard import bytes_needed
 from fastlife._kernels.cells import soup
@@ -25,6 +24,11 @@ from fastlife._warmup import warm_sweeps
 from .chunks import Block, Chunk, batch_limit
 from .design import Design
 from .folder import Folder
+
+# Sweeps settle several chunks at a time, which keeps the vectors full, up to about this long.
+BATCH_SECONDS = 10
+BATCH_GROWTH = 16  # from one batch to the next, at most
+FIRST_BATCH_UPDATES, TYPICAL_LIFETIME = 1 << 38, 3000  # in Life; other rules may never settle
 
 
 def sweep(
@@ -130,8 +134,8 @@ class Job:
                     count += len(waiting.runs)
                 start = time.monotonic()
                 self._settle(batch)
-                growth = tuning.BATCH_SECONDS / (time.monotonic() - start + 1e-6)
-                wanted = int(count * min(max(1, growth), tuning.BATCH_GROWTH))
+                growth = BATCH_SECONDS / (time.monotonic() - start + 1e-6)
+                wanted = int(count * min(max(1, growth), BATCH_GROWTH))
                 done += count
                 progress(count)
         return done
@@ -141,9 +145,9 @@ class Job:
         design, (height, width) = chunk.block.design, chunk.shape
         lifetime = design.max_generations
         if design.rules == (LIFE,):
-            lifetime = min(lifetime, tuning.TYPICAL_LIFETIME)
+            lifetime = min(lifetime, TYPICAL_LIFETIME)
         full = BITS * thread_count(self._limit, design.runs_a_size) * races_pay(BITS, height, width)
-        return max(full, tuning.FIRST_BATCH_UPDATES // (height * width * (lifetime + 1)))
+        return max(full, FIRST_BATCH_UPDATES // (height * width * (lifetime + 1)))
 
     def _settle(self, batch: list[Chunk]) -> None:
         block, (height, width) = batch[0].block, batch[0].shape

@@ -10,7 +10,8 @@ from PIL import Image
 
 import fastlife
 from fastlife import Universe, census
-from fastlife._kernels import tuning
+from fastlife._census import crew
+from fastlife._kernels.ash import search
 from tests.reference import cornered
 
 
@@ -53,8 +54,8 @@ def test_samples_and_soups_that_do_not_settle():
 
 def test_nothing_depends_on_threads_or_on_what_is_remembered(monkeypatch):
     expected = census(3000, seed="b", threads=1)
-    monkeypatch.setattr(tuning, "CATALOGUE_ENTRIES", 128)
-    monkeypatch.setattr(tuning, "SOUPS_AT_ONCE", 37)
+    monkeypatch.setattr(search, "CATALOGUE_ENTRIES", 128)
+    monkeypatch.setattr(crew, "SOUPS_AT_ONCE", 37)
     assert repr(census(3000, seed="b", threads=2)) == repr(expected)
 
 

@@ -12,8 +12,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import fastlife
-from fastlife._kernels import tuning
+from fastlife._kernels.bounded import tuning as bounded_tuning
 from fastlife._kernels.cells import octets, packing
+from fastlife._kernels.infinite import tuning as infinite_tuning
 from fastlife._kernels.machine import processor
 from fastlife._kernels.machine.vector import load, store
 from tests.reference import board_after, fate
@@ -54,7 +55,7 @@ def test_basic_ends_of_rows(width):
     [((401, 333), 0.4, 60, "strips"), ((300, 1100), 0.002, 20, "patches")],
 )
 def test_counting(monkeypatch, shape, density, generations, name):
-    monkeypatch.setattr(tuning, "PATIENCE", 0)
+    monkeypatch.setattr(bounded_tuning, "PATIENCE", 0)
     start = soup(shape, 1, density)
     before = board_after(start, generations - 1, boundary="wrap")
     after = board_after(before, boundary="wrap")
@@ -78,8 +79,8 @@ def test_the_plane(engine):
 
 
 def test_the_plane_in_a_field(monkeypatch):
-    monkeypatch.setattr(tuning, "SHORTEST_SPRINT", 4)
-    monkeypatch.setattr(tuning, "SPRINT_PATIENCE", 1e-9)
+    monkeypatch.setattr(infinite_tuning, "SHORTEST_SPRINT", 4)
+    monkeypatch.setattr(infinite_tuning, "SPRINT_PATIENCE", 1e-9)
     universe = fastlife.Universe.from_array(ISLAND, engine="tiles")
     universe.step(16)
     assert universe._pattern.pilot.engine._sprint

@@ -32,7 +32,7 @@ for density, boundary, shape in [(0.4, "dead", (50, 70)), (0.4, "wrap", (1031, 3
     one = fastlife.Board.random(shape, density, seed=2, boundary=boundary)
     many = fastlife.DistributedBoard.random(comm, shape, density, seed=2, boundary=boundary)
     if density < 0.1:
-        fastlife._kernels.tuning.PATIENCE = 1
+        fastlife._kernels.bounded.tuning.PATIENCE = 1
         many.step(300)
         one.step(300)
         assert many._pattern._cells.layout.name == "patches"

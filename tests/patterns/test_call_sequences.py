@@ -10,7 +10,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 from numpy.testing import assert_array_equal
 
 from fastlife import Board, Universe, load
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
+from fastlife._kernels.infinite import tuning
 from tests.reference import board_after
 from tests.support import boundaries, live_cells, rules, seeds, soup
 
@@ -139,7 +140,7 @@ class Infinite(Pattern):
 
 
 def test_a_board(eager_threads, monkeypatch):
-    monkeypatch.setattr(tuning, "UPDATES_PER_CALL", 1)
+    monkeypatch.setattr(pacing, "UPDATES_PER_CALL", 1)
     run_state_machine_as_test(Bounded, settings=settings(QUICK, max_examples=40))
 
 

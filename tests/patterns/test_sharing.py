@@ -14,8 +14,9 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Board, Universe, load
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
 from fastlife._kernels.bounded.bitboard import Bitboard
+from fastlife._kernels.infinite import tuning
 from tests.reference import GLIDER, board_after, world_after
 from tests.support import live_cells, soup
 
@@ -23,7 +24,7 @@ from tests.support import live_cells, soup
 @pytest.fixture
 def short_slices(monkeypatch):
     """Have threads change places as often as they can."""
-    monkeypatch.setattr(tuning, "UPDATES_PER_CALL", 1)
+    monkeypatch.setattr(pacing, "UPDATES_PER_CALL", 1)
     monkeypatch.setattr(tuning, "EFFORT", 1000)
     advance = Bitboard.advance
     monkeypatch.setattr(Bitboard, "advance", lambda *given: time.sleep(1e-3) or advance(*given))

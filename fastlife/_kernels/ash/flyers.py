@@ -5,7 +5,6 @@ the field's cells says how long it is safe, and it is then checked again. If any
 it lands, exactly where it would have been. Two ships that might ever meet do not both fly.
 """
 
-from fastlife._kernels import tuning
 from fastlife._kernels.infinite import field
 from fastlife._kernels.infinite.field import ODD, RIM, ROUND, SIDE, WIDTH, Field
 from fastlife._kernels.machine.heap import sixteen_words
@@ -15,6 +14,8 @@ from fastlife._model.aliases import Ints, Words
 
 from .catalogue import APART, SMALL, Catalogue, Track, look_up, may_meet, span, study, track
 from .cells import PERIOD, ROW, SHIFT, place, step
+
+FAR_PLOTS = 8  # from the middle
 
 # A flyer is a row: its entry, where its first cell was lifted and when, and when it is next due.
 ENTRY, FIRST, LIFTED, DUE, FLYER = range(5)
@@ -127,7 +128,7 @@ def lift(
         if not 0 < len(cells) < SMALL or count == len(flyers):
             continue
         # Far out, what is alone is so likely to be a ship that it is worth following.
-        far = max(abs(y - width // 2), abs(x - width // 2)) > tuning.FAR_PLOTS
+        far = max(abs(y - width // 2), abs(x - width // 2)) > FAR_PLOTS
         if not (far or c.ships[len(cells)] >> field.columns_in(window) & 1):
             continue
         _list(window, y * SIDE, x * SIDE, cells)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastlife._kernels import tuning
 from fastlife._kernels.infinite import field
 from fastlife._kernels.infinite.field import (
     CLOCK,
@@ -31,6 +30,10 @@ from .flyers import DUE
 from .islands import find_islands, stand_alone
 from .pieces import Pieces, new_pieces, part
 from .proof import prove
+
+# The soup search. Work is counted in visits to plots.
+SEARCH_VISITS, SOUP_VISITS = 1 << 18, 400  # between two returns to Python; and a soup's own cost
+CATALOGUE_ENTRIES = 1 << 14
 
 NO_CELL = 1 << 62
 SAMPLES = 3  # soups noted for each entry
@@ -59,7 +62,7 @@ class Workshop(NamedTuple):
 
 def new_workshop() -> Workshop:
     """One that knows nothing yet."""
-    entries = tuning.CATALOGUE_ENTRIES
+    entries = CATALOGUE_ENTRIES
     return Workshop(
         field.new_field(_PLOTS, _PLOTS),
         new_catalogue(entries, 64 * entries, MOST_CELLS),
@@ -260,10 +263,10 @@ def search(
     for number in range(first, stop):
         _sow(w, message, images, number)
         pieces = _settle(w, rule)
-        visits += w.field.counters[VISITS] + tuning.SOUP_VISITS
+        visits += w.field.counters[VISITS] + SOUP_VISITS
         field.clear(w.field)
         for entry in w.pieces.entries[: max(pieces, 0)]:
             _count_parts(w, entry, number, rule)
-        if pieces < 0 or visits > tuning.SEARCH_VISITS or _crowded(w.catalogue):
+        if pieces < 0 or visits > SEARCH_VISITS or _crowded(w.catalogue):
             break
     return number + 1, pieces < 0, visits

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import count_each
 from fastlife._kernels.machine.processor import BITS
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
-from . import brent, races, stacks
+from . import brent, races, stacks, tuning
 from .stacks import grid_shape
 
 MAX_CAP = 1 << 60

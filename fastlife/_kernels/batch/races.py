@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
 from fastlife._kernels.circuits.tables import coefficients, weight
 from fastlife._kernels.machine import backoff
 from fastlife._kernels.machine.jit import helper, inline
@@ -39,6 +39,7 @@ from fastlife._kernels.machine.vector import (
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.rule import Rule
 
+from . import tuning
 from .stacks import (
     GridShape,
     Scratch,
@@ -251,12 +252,12 @@ def _run(
 ) -> Results:
     count, cost = len(entrants.first), 8 * grid_bytes(shape.height, shape.width)
     results = Results(np.empty_like(entrants.first), *np.zeros((2, count), np.int64))
-    useful = min(-(-count // BITS), count * cost // tuning.UPDATES_PER_THREAD)
+    useful = min(-(-count // BITS), count * cost // pacing.UPDATES_PER_THREAD)
     threads = thread_count(limit, useful)
     ledgers = np.zeros((threads, _COUNTERS + 1, BITS), np.int64)
     ledgers[:, _BOARD], ledgers[:, _COUNTERS, _NEXT] = -1, range(threads)
     memory = make_scratch(threads, _GRIDS, shape.height, shape.width)
-    steps, done = tuning.pace(2 * cost * weight(rules) + tuning.GENERATION_COST, sys.maxsize), 0
+    steps, done = pacing.pace(2 * cost * weight(rules) + pacing.GENERATION_COST, sys.maxsize), 0
     while count and (ledgers[:, _BOARD].max() >= 0 or ledgers[:, _COUNTERS, _NEXT].min() < count):
         before, done = done, int(ledgers[:, _COUNTERS, _CLOCK].sum())
         _table = lend_circuit(memory, rules, (done - before) * cost)

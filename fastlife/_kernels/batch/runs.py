@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
+from fastlife._kernels.bounded import tuning as bounded_tuning
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.bounded.cycles import Cycles, look_cost
 from fastlife._kernels.bounded.grid import (
@@ -25,6 +26,7 @@ from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
+from . import tuning
 from .counters import COUNTER_WORDS, DIGITS, count_boards
 from .stacks import (
     GridShape,
@@ -145,16 +147,18 @@ class Stack:
     def worth_slicing(self, generations: int) -> bool:
         """Whether a run is better done in a grid than a board at a time."""
         count, height, stride = self._packed.shape
-        setting_up = tuning.BOARD_CALL_COST / (min(generations, 1 << 60) + tuning.SLICING_COST)
+        setting_up = bounded_tuning.BOARD_CALL_COST / (
+            min(generations, 1 << 60) + tuning.SLICING_COST
+        )
         single_cost = tuning.LONE_CELL_COST * height * 64 * stride + setting_up
         return worth_slicing(count, height, self._shape.width, single_cost)
 
     def _parts(self, batch: int, counting: bool) -> Iterator[slice]:
         """Make ready for calls of so many generations, and list the boards that each can take."""
         (count, height, stride), width = self._packed.shape, self._shape.width
-        groups = tuning.pace(self._cost * (batch + 2 * tuning.SLICING_COST), count)
+        groups = pacing.pace(self._cost * (batch + 2 * tuning.SLICING_COST), count)
         work = count * (height + 2) * 64 * stride * (batch + tuning.SLICING_COST)
-        useful = min(-(-count // BITS), work // tuning.UPDATES_PER_THREAD)
+        useful = min(-(-count // BITS), work // pacing.UPDATES_PER_THREAD)
         self._threads = threads = thread_count(self._limit, useful)
         if counting or len(self._memory) < threads:
             spare = counting * (COUNTER_WORDS + (width + 3) * LANES)
@@ -185,11 +189,11 @@ class Stack:
                 board.step(generations, rule, self._limit)
                 words[:] = board.read()
             return self._packed
-        batch = tuning.pace(self._cost, generations or 1)
+        batch = pacing.pace(self._cost, generations or 1)
         for part in self._parts(batch, False):
             boards, cycles, left = self._packed[part], Cycles(), generations
             cost = self._cost * -(-len(boards) // BITS // self._threads)
-            gap = tuning.PATIENCE * look_cost(boards.size) // cost
+            gap = bounded_tuning.PATIENCE * look_cost(boards.size) // cost
             while left:
                 most = cycles.allow(generations - left, left, gap, boards.ravel)
                 left -= cycles.laps_in(left)
@@ -199,7 +203,7 @@ class Stack:
 
     def _short_intervals(self, generations: int, every: int) -> int:
         """How many intervals the kernel is to sample itself."""
-        short = every <= tuning.LONG_STACK_INTERVAL and tuning.is_short(every, self._cost)
+        short = every <= tuning.LONG_STACK_INTERVAL and pacing.is_short(every, self._cost)
         return generations // every if short and self.worth_slicing(generations) else 0
 
     def frames(self, generations: int, every: int) -> Iterator[tuple[Words, int]]:
@@ -207,7 +211,7 @@ class Stack:
         cells = self._shape.height * self._shape.width
         whole = self._short_intervals(generations, every)
         size = len(self._packed) * words_for(cells)
-        batch = tuning.pace(self._cost * every, max(1, min(whole, tuning.FILM_WORDS // size)))
+        batch = pacing.pace(self._cost * every, max(1, min(whole, tuning.FILM_WORDS // size)))
         found = np.empty((batch + 1 if whole else 0, size), np.int64)
         for start in range(0, whole, batch):
             count = min(batch, whole - start)
@@ -229,7 +233,7 @@ class Stack:
             population[n], activity[n] = count_each(self._packed), count_each(before)
 
     def _count_in_grids(self, every: int, population: Ints, activity: Ints) -> None:
-        batch = tuning.pace(2 * self._cost * every, len(population) - 1)
+        batch = pacing.pace(2 * self._cost * every, len(population) - 1)
         for part in self._parts(2 * batch * every, True):
             for start in range(0, len(population) - 1, batch):
                 counts = population[start : start + batch + 1]

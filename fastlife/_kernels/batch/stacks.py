@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastlife._kernels import tuning
 from fastlife._kernels.bounded.grid import (
     SQUARE,
     slice_word,
@@ -26,6 +25,8 @@ from fastlife._kernels.machine.vector import LANES, aligned, load, peek, poke, s
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import LIFE, Rule
+
+from . import tuning
 
 
 class GridShape(NamedTuple):

@@ -15,7 +15,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.machine import backoff, host
 from fastlife._kernels.tally import Tally
@@ -23,7 +22,7 @@ from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
-from . import scout
+from . import scout, tuning
 from .cycles import Cycles, look_cost
 from .fold import best_fold
 from .layout import Layout

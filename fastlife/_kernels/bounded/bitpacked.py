@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastlife._kernels import tuning
 from fastlife._kernels.cells import packing
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.cells.packing import (
@@ -31,6 +30,8 @@ from .bitboard import Bitboard
 from .borders import DOWN, fill_halos
 from .rows import SUMS_A_THREAD, chunk_words, geometry_of
 from .shifts import Buffers, Geometry, Piece, step_chunk
+
+ONE_PASS_BYTES = 1 << 17  # of the user's cells, packed and unpacked while they are in the cache
 
 
 class _Boards(NamedTuple):
@@ -106,8 +107,8 @@ def stepper(task: Task, limit: int | None) -> Stepper:
     (height, width), signed = task.shape, np.dtype(f"i{task.dtype.itemsize}")
     threads = min(height, packing.threads_for(task.size, limit))
     most_rows = chunk_words(words_for(width)) // words_for(width)
-    chunk_rows = min(most_rows, tuning.ONE_PASS_BYTES // (width * signed.itemsize) + 1)
-    in_place = LOOKING_AHEAD if task.size > tuning.CACHED_BYTES else PLAINLY
+    chunk_rows = min(most_rows, ONE_PASS_BYTES // (width * signed.itemsize) + 1)
+    in_place = LOOKING_AHEAD if task.size > packing.CACHED_BYTES else PLAINLY
 
     def in_one_pass(bits: Bitboard, source: Cells, target: Cells) -> bool:
         manner = in_place if task.in_place else packing.manner_for(target)

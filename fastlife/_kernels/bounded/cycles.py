@@ -9,8 +9,9 @@ common periods divide, and otherwise irregular, so that a period of p strides sh
 import hashlib
 from collections.abc import Callable
 
-from fastlife._kernels import tuning
 from fastlife._model.aliases import Words
+
+from . import tuning
 
 STRIDE = 120
 

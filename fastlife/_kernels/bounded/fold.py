@@ -12,7 +12,6 @@ import functools
 import math
 from typing import NamedTuple
 
-from fastlife._kernels import tuning
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.cells.frame import ends_of
 from fastlife._kernels.machine.heap import address_of
@@ -34,6 +33,7 @@ from fastlife._kernels.tally import Watch, count_run, record, run_of
 from fastlife._model.aliases import Words
 from fastlife._model.edges import Edges
 
+from . import tuning
 from .grid import FourRows
 
 # One array holds two masks, the grid, and each thread's halos and ring, in that order.

@@ -5,7 +5,7 @@ simply where it lies in the two buffers of a `Rows`, so nothing is converted, an
 can be read and edited as it is. Its edges have to be straight.
 """
 
-from fastlife._kernels import sleep, tuning
+from fastlife._kernels import pacing, sleep
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import Circuit
 from fastlife._kernels.circuits.loops import per_circuit
@@ -41,6 +41,7 @@ from fastlife._kernels.tally import (
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.rule import Rule
 
+from . import tuning
 from .borders import fill_halos
 from .rows import CLOCK, Rows, buffers_of, geometry_of, rule_of
 from .shifts import Buffers, Column, Geometry, step_column
@@ -240,7 +241,7 @@ class Patches:
     ) -> int:
         threads, awake = self._threads(limit), self.awake
         unsure = self._roster.counters[sleep.CLOCK] < 2 and awake > tuning.PATCHES_PER_THREAD
-        batch = tuning.pace(self.cost(1), min(generations, 2) if unsure else generations, threads)
+        batch = pacing.pace(self.cost(1), min(generations, 2) if unsure else generations, threads)
         most_awake = min(2 * awake, awake + self._count // 16) + tuning.PATCHES_PER_THREAD // 8
         state = self._rows.ready(1, rule_table(rule, loops.PATCHES, batch * awake * ROWS * BITS))
         if not tally:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.cells.cpython import drop_gil, retake_gil
 from fastlife._kernels.cells.frame import ends_of
@@ -24,6 +24,7 @@ from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
+from . import tuning
 from .borders import DOWN, borders_of, fill_halos, with_sides
 from .shifts import OPEN, WALLED, Buffers, Geometry, Piece, step_chunk
 
@@ -211,7 +212,7 @@ class Rows:
         return self.ready(1, rule_table(rule))
 
     def _threads(self, limit: int | None) -> int:
-        return thread_count(limit, 64 * self._length // tuning.UPDATES_PER_THREAD)
+        return thread_count(limit, 64 * self._length // pacing.UPDATES_PER_THREAD)
 
     def cost(self, limit: int | None) -> int:
         return tuning.ROW_LAYOUT_COST * 64 * self._length // self._threads(limit)
@@ -220,7 +221,7 @@ class Rows:
         self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
     ) -> int:
         threads = self._threads(limit)
-        batch = tuning.pace(tuning.ROW_LAYOUT_COST * 64 * self._length, generations, threads)
+        batch = pacing.pace(tuning.ROW_LAYOUT_COST * 64 * self._length, generations, threads)
         state = self.ready(threads, self.table(rule, batch))
         if tally:
             batch, copy = tally.whole(batch), tally.activity * self._length

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fastlife._kernels import tuning
 from fastlife._kernels.machine.vector import LANES
 from fastlife._model.edges import DEAD_EDGES
 from fastlife._model.rule import Rule
 
+from . import tuning
 from .layout import Layout
 from .patches import ROWS
 from .rows import Rows

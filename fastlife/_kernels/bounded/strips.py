@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
@@ -21,6 +21,7 @@ from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
+from . import tuning
 from .fold import GRID, Fold, best_fold, fill_ghosts
 from .grid import SQUARE, slice_word, unslice_word
 from .ring import HALOS, place, run_ring
@@ -145,9 +146,9 @@ class Strips:
         cost = fold.height * fold.width * BITS
         depth, batch = self._depth, generations
         if generations > 1:
-            paced = tuning.pace(cost // tuning.MIN_DEPTH, depth, threads)
+            paced = pacing.pace(cost // tuning.MIN_DEPTH, depth, threads)
             depth = min(depth, max(paced, tuning.SHALLOWEST_TRIP))
-            batch = min(generations, depth * tuning.pace(depth * cost, generations, threads))
+            batch = min(generations, depth * pacing.pace(depth * cost, generations, threads))
         watch = UNWATCHED
         if tally:
             batch, copy = tally.whole(batch), tally.activity * cost // 64
@@ -187,7 +188,7 @@ def _depth(fold: Fold) -> int:
 def _useful_threads(fold: Fold) -> int:
     """How many threads a grid can keep busy."""
     updates = fold.height * fold.width * BITS * _depth(fold)
-    return min(fold.height // tuning.GRID_ROWS_A_THREAD, updates // tuning.UPDATES_PER_THREAD)
+    return min(fold.height // tuning.GRID_ROWS_A_THREAD, updates // pacing.UPDATES_PER_THREAD)
 
 
 def strips_cost(fold: Fold, limit: int | None) -> int:

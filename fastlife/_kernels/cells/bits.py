@@ -5,10 +5,12 @@ A row is `ceil(width / 64)` words, column c is bit `c % 64` of word `c // 64`, a
 
 import numpy as np
 
-from fastlife._kernels import tuning
 from fastlife._kernels.machine.jit import kernel
 from fastlife._kernels.machine.vector import peek, popcount
 from fastlife._model.aliases import Ints, Words
+
+# How much is expanded at once.
+BAND_CELLS = 1 << 22  # to bytes
 
 
 def words_for(width: int) -> int:
@@ -44,5 +46,5 @@ def population(words: Words) -> int:
 
 def distance(a: Words, b: Words) -> int:
     """In how many cells two packed boards differ."""
-    rows = max(1, tuning.BAND_CELLS // 64 // max(1, a.shape[1]))
+    rows = max(1, BAND_CELLS // 64 // max(1, a.shape[1]))
     return sum(population(a[r : r + rows] ^ b[r : r + rows]) for r in range(0, len(a), rows))

@@ -14,6 +14,8 @@ from fastlife._kernels.machine.jit import inline, kernel
 from fastlife._kernels.machine.vector import lowest_bit, peek, poke, popcount, primitive, shift_down
 from fastlife._model.aliases import Bytes, Ints, Words
 
+WORDS_AT_ONCE = 1 << 15  # to text
+
 # What a character of RLE means, and why decoding stopped.
 STRANGE, SPACE, DIGIT, DEAD, ALIVE, NEXT_ROW, END, COMMENT, TOO_FAR, TOO_MANY = range(10)
 FARTHEST = 1 << 58

@@ -15,7 +15,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
 from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import inline, monotyped
 from fastlife._kernels.machine.vector import call, primitive
@@ -94,7 +94,7 @@ _restore_thread = _api("PyEval_RestoreThread", ir.VoidType(), _OBJECT)
 @inline
 def drop_gil(cell_updates: int) -> int:
     """Let other threads run until `retake_gil`, unless the work is too short to repay that."""
-    return _save_thread() if cell_updates > tuning.UPDATES_WITH_GIL else 0
+    return _save_thread() if cell_updates > pacing.UPDATES_WITH_GIL else 0
 
 
 @inline

@@ -15,13 +15,14 @@ from llvmlite import ir
 from numba import types
 from numba.extending import NativeValue, box, models, register_model, unbox
 
-from fastlife._kernels import tuning
 from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import inline, kernel
 from fastlife._kernels.machine.vector import primitive
 from fastlife._model.aliases import Ints
 
 from . import cpython
+
+CALLS_BEFORE_MEMO = 2  # a program that steps only once never loads the memo's kernels
 
 # Where an array keeps these, in words. C code compiled against NumPy depends on them too.
 _DATA, _AXES, _SIDES, _DTYPE, _FLAGS = (cpython.TYPE + n for n in (1, 2, 3, 6, 7))
@@ -142,7 +143,7 @@ class Memo:
         Other arrays than 2-D ones, and arguments that can change, are passed over.
         """
         self._calls += 1
-        if self._calls < tuning.CALLS_BEFORE_MEMO or not is_usable():
+        if self._calls < CALLS_BEFORE_MEMO or not is_usable():
             return
         parts = (
             part for given in arguments for part in (given if type(given) is tuple else [given])

@@ -10,7 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import HAS_NEON
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
@@ -28,6 +28,15 @@ from fastlife._kernels.machine.vector import (
     splat,
 )
 from fastlife._model.aliases import Cells, Ints, Words
+
+# What the facade chooses by, in typical nanoseconds. A word is 64 cells, and `_BYTE` costs are for
+# each byte of a cell. `bench_auto` shows how well they choose.
+CACHED_BYTES = 12 << 20  # a larger array comes from memory
+
+
+PACK_AHEAD = 1024  # cells to prefetch while packing
+# Arrays this large have left the cache, so results are written around it.
+STREAMING_BYTES, STREAMING_WIDTH = 1 << 25, 1024
 
 # Ways to unpack: into the cache; around it; or into it while fetching as many rows again.
 PLAINLY, STREAMED, LOOKING_AHEAD = range(3)
@@ -136,7 +145,7 @@ def pack_rows(
             if manner == LOOKING_AHEAD:
                 _fetch_half(cells, (bottom + r - top) * width + bottom * width + x)
             else:
-                prefetch(cells, r * width + x + tuning.PACK_AHEAD)
+                prefetch(cells, r * width + x + PACK_AHEAD)
             live = _equal(cells, r * width + x, one)
             others |= _others(cells, r * width + x, one)
             _put_group(words, first + r * stride, group, live)
@@ -209,7 +218,7 @@ def _unpack(crew: Crew, cells: Cells, one: int, words: Words, manner: int) -> No
 
 def threads_for(size: int, limit: int | None) -> int:
     """How many threads are worth waking to pack so many bytes."""
-    return thread_count(limit, size // tuning.BYTES_PER_THREAD)
+    return thread_count(limit, size // pacing.BYTES_PER_THREAD)
 
 
 def read_only(cells: Cells) -> Cells:
@@ -221,7 +230,7 @@ def read_only(cells: Cells) -> Cells:
 
 def manner_for(cells: Cells) -> int:
     """How to unpack cells that have not just been read."""
-    large = cells.nbytes >= tuning.STREAMING_BYTES and cells.shape[1] >= tuning.STREAMING_WIDTH
+    large = cells.nbytes >= STREAMING_BYTES and cells.shape[1] >= STREAMING_WIDTH
     return STREAMED if large and (cells.ctypes.data | cells.strides[0]) % 16 == 0 else PLAINLY
 
 

@@ -11,7 +11,7 @@ The 64 comparisons run side by side and stop once all are decided, after about e
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import helper
 from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
@@ -53,7 +53,7 @@ def fill(
         keys = np.array(seeds, np.uint64).view(np.int64)
         levels = np.rint(np.multiply(densities, 2.0**32)).astype(np.int64)
         _fill(
-            thread_count(limit, words.size // tuning.SOUP_WORDS_PER_THREAD),
+            thread_count(limit, words.size // pacing.SOUP_WORDS_PER_THREAD),
             words,
             keys,
             levels,

@@ -15,10 +15,12 @@ import random
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fastlife._kernels import tuning
 from fastlife._model import neighbourhoods
 from fastlife._model.neighbourhoods import COUNT, EVERY
 from fastlife._model.rule import Rule
+
+SEARCH_EFFORT, DRAFT_EFFORT = 100_000, 100  # in signals looked at
+COVERS_TRIED, CLOSE_COVER = 16, 0.75
 
 # A signal has a table for each side that the unshared line can be on (see `next_state`).
 Signal = int
@@ -100,12 +102,12 @@ class _Draft:
         least, invert = matter, 0  # the signal that comes closest to covering just one outcome
         for needed, inverse in ((ones, 0), (ones ^ matter, _ALWAYS)):
             covers = sorted((part for part in known if part & needed == needed), key=int.bit_count)
-            for a, b in itertools.combinations(covers[: tuning.COVERS_TRIED], 2):
+            for a, b in itertools.combinations(covers[:COVERS_TRIED], 2):
                 if a & b == needed:
                     return self.both(known[a], known[b]) ^ inverse
             if covers and covers[0].bit_count() < least.bit_count():
                 least, invert = covers[0], inverse
-        if least.bit_count() <= tuning.CLOSE_COVER * matter.bit_count():
+        if least.bit_count() <= CLOSE_COVER * matter.bit_count():
             return self.both(known[least], self.build(wanted ^ invert, least, splits)) ^ invert
 
         split = next(signal for signal in splits if signal & matter not in (0, matter))
@@ -156,7 +158,7 @@ def _drafts(rule: Rule, three_inputs: bool) -> Iterator[Wiring]:
     signals, wanted = list(dict.fromkeys(itertools.chain(*orders))), rule.table * _FOUR
 
     chance, effort, least, best = random.Random(0), 0, float("inf"), orders[0]
-    while effort < tuning.SEARCH_EFFORT:
+    while effort < SEARCH_EFFORT:
         if effort and chance.random() < 0.6:
             order = list(best)
             moved = order.pop(chance.randrange(len(order))) ^ chance.choice((0, _ALWAYS))
@@ -171,7 +173,7 @@ def _drafts(rule: Rule, three_inputs: bool) -> Iterator[Wiring]:
         # Neighbours halve what they share, and a sum of three has its own cost.
         summed = len({*itertools.chain(*wiring.values())} & {*_INPUTS[9:11]})
         size = len(wiring) - len(shared & wiring.keys()) / 2 + summed * (2 - three_inputs)
-        effort += draft.effort + tuning.DRAFT_EFFORT
+        effort += draft.effort + DRAFT_EFFORT
         if size <= least:
             least, best = size, order
             yield wiring

@@ -13,7 +13,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastlife._kernels import tuning
 from fastlife._kernels.machine.fallback import optional
 from fastlife._kernels.machine.jit import preparing
 from fastlife._kernels.machine.processor import BITS
@@ -24,6 +23,11 @@ from fastlife._model.rule import Rule, by_neighbours
 
 from .gates import COEFFICIENTS, GENERAL, LIFE, LIFE_LIKE, TERMS
 from .loops import KIND, template
+
+# A rule's own gates are compiled for a loop after so many cell updates in it.
+LIFE_LIKE_PATIENCE, GENERAL_PATIENCE = 12e9, 250e6
+GENERAL_WEIGHT = 16  # what pacing takes a cell to cost, if its rule is not Life-like
+KEPT_RULES = 256
 
 OUTCOMES = COEFFICIENTS - COUNT // 64  # where the rule's own table lies, a bit for each
 TABLE_WORDS = COEFFICIENTS + COUNT * LANES  # at most
@@ -72,10 +76,10 @@ def _new_table(rule: Rule) -> Words:
     return table
 
 
-@functools.lru_cache(maxsize=tuning.KEPT_RULES)
+@functools.lru_cache(maxsize=KEPT_RULES)
 def _kept(rule: Rule) -> tuple[Words, list[float]]:
     """A rule's table, and the work that each loop has left to do before it is compiled."""
-    patience = tuning.LIFE_LIKE_PATIENCE if rule.is_life_like else tuning.GENERAL_PATIENCE
+    patience = LIFE_LIKE_PATIENCE if rule.is_life_like else GENERAL_PATIENCE
     return _new_table(rule), [math.inf if rule.is_life else patience] * OUTCOMES
 
 
@@ -104,9 +108,9 @@ def is_slow(table: Words, loop: int) -> bool:
 
 def slowness(rule: Rule, loop: int) -> int:
     """As `weight`, for one rule in one loop, which may have its own gates by now."""
-    return tuning.GENERAL_WEIGHT if is_slow(rule_table(rule), loop) else 1
+    return GENERAL_WEIGHT if is_slow(rule_table(rule), loop) else 1
 
 
 def weight(rules: Sequence[Rule]) -> int:
     """How many times as long as Life's to take a generation to be, in pacing a long call."""
-    return 1 if max(rules).is_life_like else tuning.GENERAL_WEIGHT
+    return 1 if max(rules).is_life_like else GENERAL_WEIGHT

@@ -6,14 +6,13 @@ on from call to call, finding room whenever it runs out.
 
 import numpy as np
 
-from fastlife._kernels import tuning
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table, slowness
 from fastlife._kernels.machine.vector import aligned
 from fastlife._model.aliases import Box
 from fastlife._model.rule import Rule
 
-from . import jumps
+from . import jumps, tuning
 from .blocks import Blocks
 from .quadtree import editing
 from .quadtree.arena import Arena

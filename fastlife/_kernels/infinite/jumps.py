@@ -15,7 +15,6 @@ or for more room, and carry on later. The frames are the roots for collection.
 
 import numpy as np
 
-from fastlife._kernels import tuning
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import Circuit
 from fastlife._kernels.circuits.loops import per_circuit
@@ -33,6 +32,7 @@ from fastlife._kernels.machine.vector import (
 )
 from fastlife._model.aliases import Ints, Words
 
+from . import tuning
 from .blocks import PLACES, step_alone
 from .quadtree.nodes import (
     BLOCK_LEVEL,

@@ -2,11 +2,11 @@
 
 import contextlib
 
-from fastlife._kernels import tuning
 from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Box
 from fastlife._model.rule import Rule
 
+from . import tuning
 from .blocks import Blocks
 from .engine import Engine
 from .hashlife import HashLife

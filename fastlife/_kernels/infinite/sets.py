@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fastlife._kernels import sleep, tuning
+from fastlife._kernels import sleep
 from fastlife._kernels.cells import cpython
 from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine import host
@@ -29,6 +29,7 @@ from fastlife._kernels.machine.vector import (
 from fastlife._model.aliases import Words
 from fastlife._model.rule import Rule
 
+from . import tuning
 from .blocks import PLACES
 from .pool import (
     FULL,

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fastlife._kernels import tuning
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table, slowness
 from fastlife._kernels.machine.jit import monotyped
@@ -10,7 +9,7 @@ from fastlife._kernels.machine.vector import peek, poke, shift_down
 from fastlife._model.aliases import Ints, Shape, Words
 from fastlife._model.rule import Rule
 
-from . import field
+from . import field, tuning
 from .field import CLOCK, ODD, RIM, ROUND, SIDE, SPILT, USED, VISITS, WIDTH, Field
 
 

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table, slowness
 from fastlife._kernels.machine import backoff, host
@@ -23,6 +23,7 @@ from fastlife._model.aliases import Box, Ints, Words
 from fastlife._model.figures import brief, format_bytes
 from fastlife._model.rule import Rule
 
+from . import tuning
 from .blocks import NO_BLOCKS, PLACES, Blocks, Key, clip, erase
 from .field import PLOT_BYTES
 from .pool import (
@@ -135,10 +136,10 @@ class Tiles:
     def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
         """As `advance`, by whole intervals. Returns 0 if those are long, or there is no room."""
         pool, counters = self._pool, self._pool.roster.counters
-        cost = (self._awake + 1) * tuning.TILE_COST / tuning.EFFORT * tuning.UPDATES_PER_CALL
-        if pool.counters[FULL] or not tuning.is_short(tally.every, cost):
+        cost = (self._awake + 1) * tuning.TILE_COST / tuning.EFFORT * pacing.UPDATES_PER_CALL
+        if pool.counters[FULL] or not pacing.is_short(tally.every, cost):
             return 0
-        batch = tally.whole(tuning.pace(int(cost), generations))
+        batch = tally.whole(pacing.pace(int(cost), generations))
         watch = tally.open(pool, int(counters[CLOCK]), batch, 1, pool.words.size)
         if watch.fresh:
             tally.ledger, tally.seen[:] = new_ledger(len(pool.positions), self.block_count + 1), 0

@@ -23,11 +23,18 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import types
 
-from fastlife._kernels import tuning
-
 from .clocks import cpu_time, wall_time
 from .jit import helper, inline
 from .vector import primitive
+
+# Backing off from threads on a busy machine. Times are in nanoseconds.
+PAUSE_PER_LOSS = 32
+FORGIVEN_LOSS = 40_000_000  # after a long enough spell without any
+LONGEST_PAUSE = 2_000_000_000
+STALL = 500_000  # a longer wait is for a thread that has lost its core, and not just been asleep
+STALL_WEIGHT = 4  # the threads that spin meanwhile slow other processes too
+SHORT_LOOP = 100_000
+SHORT_LOOPS_IN_A_ROW = 3  # after which the next loop is expected to be short
 
 _NO_CLOCK, _WALL_CLOCK, _CPU_CLOCK = range(3)
 
@@ -44,7 +51,7 @@ _MOST_SHARES = 1024
 
 _WORDS = np.zeros(_LINE_WORDS * (1 + _MOST_SHARES), np.int64)
 _STATE = _WORDS.data  # which Python indexes sooner than an array
-_STATE[_LONGEST_PAUSE] = tuning.LONGEST_PAUSE
+_STATE[_LONGEST_PAUSE] = LONGEST_PAUSE
 _SYMBOL = "fastlife_backoff_state"  # a kernel that knew the address could not be cached
 binding.add_symbol(_SYMBOL, _WORDS.ctypes.data)
 
@@ -73,7 +80,7 @@ def start_loop(parts: int) -> int:
         return _NO_CLOCK
     state = _state()
     state[_LOOP_START] = wall_time()
-    return _WALL_CLOCK if state[_SHORT_LOOPS] >= tuning.SHORT_LOOPS_IN_A_ROW else _CPU_CLOCK
+    return _WALL_CLOCK if state[_SHORT_LOOPS] >= SHORT_LOOPS_IN_A_ROW else _CPU_CLOCK
 
 
 @inline
@@ -98,7 +105,7 @@ def _loss(parts: int, clock: int, elapsed: int) -> int:
     shortest = elapsed
     longest = total = 0
     # Reading the other threads' cache lines would slow a short loop, in which nothing has stalled.
-    as_expected = clock == _WALL_CLOCK and elapsed < tuning.SHORT_LOOP
+    as_expected = clock == _WALL_CLOCK and elapsed < SHORT_LOOP
     for part in range(1 if as_expected else parts):
         work = state[_slot(part)]
         shortest = min(shortest, work)
@@ -110,8 +117,8 @@ def _loss(parts: int, clock: int, elapsed: int) -> int:
     shares_each = (parts + state[_POOL_SIZE] - 1) // state[_POOL_SIZE]
     busiest = min(total, shares_each * longest)
     wait = elapsed - busiest
-    if wait > tuning.STALL:
-        wait *= tuning.STALL_WEIGHT
+    if wait > STALL:
+        wait *= STALL_WEIGHT
     return wait - (total - busiest)
 
 
@@ -123,9 +130,9 @@ def finish_loop(parts: int, clock: int) -> None:
     state = _state()
     now = wall_time()
     elapsed = now - state[_LOOP_START]
-    state[_SHORT_LOOPS] = state[_SHORT_LOOPS] + 1 if elapsed < tuning.SHORT_LOOP else 0
-    resume = max(state[_RESUME_TIME], now - tuning.PAUSE_PER_LOSS * tuning.FORGIVEN_LOSS)
-    resume += tuning.PAUSE_PER_LOSS * _loss(parts, clock, elapsed)
+    state[_SHORT_LOOPS] = state[_SHORT_LOOPS] + 1 if elapsed < SHORT_LOOP else 0
+    resume = max(state[_RESUME_TIME], now - PAUSE_PER_LOSS * FORGIVEN_LOSS)
+    resume += PAUSE_PER_LOSS * _loss(parts, clock, elapsed)
     state[_RESUME_TIME] = min(resume, now + state[_LONGEST_PAUSE])
 
 

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import fastlife
-from fastlife._kernels import tuning
-from fastlife._kernels.batch import races, stacks
+from fastlife._kernels.batch import races, stacks, tuning
 from fastlife._kernels.machine.processor import BITS
 from tests.reference import board_after, fate
 from tests.support import LOPSIDED, boundaries, rules, seeds, soup

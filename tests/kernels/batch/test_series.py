@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import fastlife
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
 from fastlife._kernels.batch import stacks
 from tests.support import (
     boundaries,
@@ -28,7 +28,7 @@ from tests.support import (
 @settings(max_examples=25)
 def test_stacks(eager_threads, monkeypatch, sliced, stack, width, seed, boundary, every, data):
     monkeypatch.setattr(stacks, "worth_slicing", lambda *_: sliced)
-    monkeypatch.setattr(tuning, "UPDATES_PER_CALL", data.draw(st.sampled_from([1, 1 << 32])))
+    monkeypatch.setattr(pacing, "UPDATES_PER_CALL", data.draw(st.sampled_from([1, 1 << 32])))
     stack = stack if sliced else (2, 3)
     cells = soup((*stack, data.draw(st.integers(1, 15)), width), seed)
     each = np.resize(data.draw(st.lists(rules, min_size=1, max_size=3)), cells.shape[:-2])

@@ -7,8 +7,7 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Board
-from fastlife._kernels import tuning
-from fastlife._kernels.bounded import cycles
+from fastlife._kernels.bounded import cycles, tuning
 from tests.reference import GLIDER, board_after, fate, moved
 from tests.support import board_of, boundaries, live_cells, rules, seeds, soup
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Board, evolve
-from fastlife._kernels import tuning
+from fastlife._kernels.bounded import tuning
 from tests.reference import board_after, fate
 from tests.support import LOPSIDED, SIDES, TWISTS, fitted, layout, rules, seeds, sides, soup
 

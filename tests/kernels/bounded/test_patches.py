@@ -10,8 +10,7 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Board
-from fastlife._kernels import tuning
-from fastlife._kernels.bounded import scout
+from fastlife._kernels.bounded import scout, tuning
 from fastlife._kernels.bounded.patches import Patches
 from tests.reference import GLIDER, R_PENTOMINO, board_after, moved, world_after
 from tests.support import board_of, boundaries, islands, layout, live_cells, rules, seeds, soup

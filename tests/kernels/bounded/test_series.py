@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fastlife import Board
-from fastlife._kernels import tuning
+from fastlife._kernels import pacing
+from fastlife._kernels.bounded import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.bounded.strips import Strips
 from fastlife._patterns.on_board import OnBoard
@@ -23,7 +24,7 @@ def test_series_in_strips(
 ):
     monkeypatch.setattr(tuning, "RING_CELLS", ring_cells)
     monkeypatch.setattr(tuning, "CONVERSION_CALLS_COST", 0)
-    monkeypatch.setattr(tuning, "UPDATES_PER_CALL", data.draw(st.sampled_from([1, 1 << 32])))
+    monkeypatch.setattr(pacing, "UPDATES_PER_CALL", data.draw(st.sampled_from([1, 1 << 32])))
     board, stepped = Board(soup(shape, seed), rule=rule, boundary=boundary), spy(Strips, "advance")
     check_series(board, 42, data.draw(st.sampled_from([1, 2, 3, 7])), 1 if ring_cells else 2)
     assert stepped
@@ -32,7 +33,7 @@ def test_series_in_strips(
 @given(st.sampled_from([(70, 3), (33, 513), (65, 1100)]), seeds, rules, boundaries, st.data())
 @settings(max_examples=60)
 def test_series_in_patches(eager_patches, monkeypatch, shape, seed, rule, boundary, data):
-    monkeypatch.setattr(tuning, "UPDATES_PER_CALL", data.draw(st.sampled_from([1, 1 << 32])))
+    monkeypatch.setattr(pacing, "UPDATES_PER_CALL", data.draw(st.sampled_from([1, 1 << 32])))
     board = Board(islands(shape, seed), rule=rule, boundary=boundary)
     for _ in range(2):
         check_series(board, data.draw(st.integers(20, 60)), data.draw(intervals))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from fastlife import evolve, step
-from fastlife._kernels import tuning
+from fastlife._kernels.bounded import bitpacked
 from fastlife._kernels.cells import packing, pylists
 from tests.reference import board_after
 from tests.support import KERNELS, boundaries, needs_structs, seeds, sides, soup
@@ -21,8 +21,8 @@ from tests.support import KERNELS, boundaries, needs_structs, seeds, sides, soup
 def test_a_bad_cell_anywhere_undoes_everything(
     eager_threads, monkeypatch, kernel, height, width, seed, dtype, boundary, data
 ):
-    monkeypatch.setattr(tuning, "ONE_PASS_BYTES", 200)
-    monkeypatch.setattr(tuning, "CACHED_BYTES", 9000)
+    monkeypatch.setattr(bitpacked, "ONE_PASS_BYTES", 200)
+    monkeypatch.setattr(packing, "CACHED_BYTES", 9000)
     alive = data.draw(st.sampled_from([1, 1, 2, 3, 128, 255]))
     board = (soup((height, width), seed) * alive).astype(dtype)
     options = {"boundary": boundary, "alive": alive, "kernel": kernel}
@@ -53,7 +53,7 @@ def test_writing_lists_counts_references_exactly():
 
 @pytest.mark.parametrize("n", [1, 2])
 def test_large_results_are_streamed_at_any_alignment(monkeypatch, n):
-    monkeypatch.setattr(tuning, "STREAMING_BYTES", 0)
+    monkeypatch.setattr(packing, "STREAMING_BYTES", 0)
     for width, offset, streamed in [
         (1024, 0, True),
         (1040, 16, True),

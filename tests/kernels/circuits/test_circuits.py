@@ -11,7 +11,6 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Board, Universe, evolve
-from fastlife._kernels import tuning
 from fastlife._kernels.circuits import loops, native, search, tables
 from fastlife._model.rule import Rule
 from tests.reference import board_after, fate, table, world_after
@@ -107,7 +106,7 @@ def test_a_circuit_goes_when_its_rule_is_forgotten_and_no_board_needs_it(
     board = Board(cells := soup((9, 9)), rule=LOPSIDED)
     board.step()
     code = weakref.ref(made.pop())
-    for number in range(tuning.KEPT_RULES):
+    for number in range(tables.KEPT_RULES):
         tables.rule_table(Rule(number))
     board.step()
     assert code() and (board.to_array() == board_after(cells, 2, LOPSIDED)).all()

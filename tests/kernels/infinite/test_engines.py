@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 
 import fastlife
 from fastlife import Board, Universe, load
-from fastlife._kernels import tuning
-from fastlife._kernels.infinite import sprint
+from fastlife._kernels.infinite import sprint, tuning
 from fastlife._kernels.infinite.pilot import Pilot
 from tests.reference import GLIDER, board_after, moved, picture, world_after
 from tests.support import BLINKER, check, every_engine, live_cells, rules_without_b0, seeds, soup

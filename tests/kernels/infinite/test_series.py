@@ -2,7 +2,7 @@
 
 import pytest
 
-from fastlife._kernels import tuning
+from fastlife._kernels.infinite import tuning
 from fastlife._kernels.infinite.tiles import Tiles
 from tests.reference import ACORN, GLIDER, moved
 from tests.support import check_universe

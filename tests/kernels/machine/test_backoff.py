@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import fastlife
-from fastlife._kernels import tuning
 from fastlife._kernels.machine import backoff, host, threads
 from tests.reference import board_after, fate
 from tests.support import live_cells, python, soup
@@ -106,7 +105,7 @@ def test_what_a_loop_loses(clock, pool_size, shares, elapsed, expected):
 
 
 def test_a_stray_delay_is_forgiven_and_no_pause_is_for_good():
-    backoff._STATE[backoff._LONGEST_PAUSE] = tuning.LONGEST_PAUSE
+    backoff._STATE[backoff._LONGEST_PAUSE] = backoff.LONGEST_PAUSE
     note_shares([0, 0], 2)
     finish_loop(1, backoff._NO_CLOCK)  # to compile it
 
@@ -117,7 +116,7 @@ def test_a_stray_delay_is_forgiven_and_no_pause_is_for_good():
         return backoff._STATE[backoff._RESUME_TIME] - time.perf_counter_ns()
 
     assert min(pause_after(2 * MILLISECOND) for _ in range(9)) < 0
-    assert 0 < pause_after(3600 * 1000 * MILLISECOND) <= tuning.LONGEST_PAUSE
+    assert 0 < pause_after(3600 * 1000 * MILLISECOND) <= backoff.LONGEST_PAUSE
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="threads cannot be pinned")

@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Board, Universe
-from fastlife._kernels import tuning
+from fastlife._kernels.bounded import tuning
 from fastlife._kernels.machine.signals import uninterrupted
 from tests.support import python, soup
 

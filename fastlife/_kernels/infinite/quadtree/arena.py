@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._kernels import tuning
+from fastlife._kernels.infinite import tuning
 from fastlife._kernels.infinite.blocks import NO_BLOCKS, Blocks
 from fastlife._model.aliases import Box, Words
 from fastlife._model.figures import format_bytes
