@@ -7,10 +7,10 @@ UPDATES_PER_THREAD = 1 << 21  # bit-packed
 GENERATION_COST = 100_000  # a generation of a race or of a band, besides its cells
 
 UPDATES_WITH_GIL = 1 << 17  # a call with no more cells than this keeps the GIL
-UPDATES_PER_CALL = 1 << 32  # see `pace`
+UPDATES_PER_CALL = 1 << 32  # see `steps_per_call`
 
 
-def pace(cost: int, most: int, threads: int = 1) -> int:
+def steps_per_call(cost: int, most: int, threads: int = 1) -> int:
     """How many of `most` pieces of work at this cost to do before returning to Python.
 
     Every long call goes by this, so that Ctrl-C, signals and other threads are served in moments.
@@ -20,7 +20,7 @@ def pace(cost: int, most: int, threads: int = 1) -> int:
 
 def is_short(interval: int, cost: float) -> bool:
     """Whether so many generations at this cost are few enough to be counted in a kernel."""
-    return interval <= max(SHORT_INTERVAL, pace(int(cost), LONG_INTERVAL))
+    return interval <= max(SHORT_INTERVAL, steps_per_call(int(cost), LONG_INTERVAL))
 
 
 # Intervals between samples are counted in the kernels, unless they are long.

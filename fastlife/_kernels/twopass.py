@@ -45,7 +45,7 @@ from .machine import backoff
 from .machine.fallback import optional
 from .machine.heap import allocate, release, start_of, words_at
 from .machine.jit import entry_point, helper, inline, njit, without_threads
-from .machine.threads import Threaded, prange, share, signed, threads_in_use
+from .machine.threads import Threaded, chunk_range, prange, signed, threads_in_use
 from .machine.vector import poke
 
 BYTE_COST = 64  # a cell in the two-pass kernels
@@ -116,23 +116,23 @@ def parallel(threads: int, settings: Ints, generations: int, board: Cells) -> in
         clock = backoff.start_loop(threads)
         for band in prange(threads):  # pass one
             began = backoff.read(clock)
-            top, bottom = share(height, signed(band), threads)
+            top, bottom = chunk_range(height, signed(band), threads)
             failures += not _mark_rows(board, top, bottom, scratch + size * signed(band), settings)
-            backoff.finish_share(signed(band), clock, began)
+            backoff.finish_chunk(signed(band), clock, began)
         backoff.finish_loop(threads, clock)
 
         if failures:
             for n in range(threads):
-                first, reached = share(height, n, threads)[0], words_at(scratch + size * n)[0]
+                first, reached = chunk_range(height, n, threads)[0], words_at(scratch + size * n)[0]
                 unmark_rows(board, first, reached, one)
             break
 
         clock = backoff.start_loop(threads)
         for band in prange(threads):  # pass two
             began = backoff.read(clock)
-            top, bottom = share(height, signed(band), threads)
+            top, bottom = chunk_range(height, signed(band), threads)
             resolve_rows(board, top, bottom, one)
-            backoff.finish_share(signed(band), clock, began)
+            backoff.finish_chunk(signed(band), clock, began)
         backoff.finish_loop(threads, clock)
 
         generations -= 1
@@ -175,7 +175,7 @@ def _settings(rule: Rule, edges: Edges, shape: Shape, one: int) -> Ints:
 def brief_run(shape: Shape, generations: int, threads: int) -> int:
     """How many of some generations to run in one call."""
     cost = BYTE_COST * shape[0] * (shape[1] + WIDTH)
-    return pacing.pace(cost + BARRIER_COST * (threads > 1), generations)
+    return pacing.steps_per_call(cost + BARRIER_COST * (threads > 1), generations)
 
 
 def _on_threads(threads: int, settings: Ints, dtype: np.dtype[Any]) -> Callable[[int, Cells], int]:

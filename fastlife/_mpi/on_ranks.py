@@ -128,7 +128,9 @@ class OnRanks(Pattern):
         """How many generations every rank is to run, with halos that will last for `least`."""
         height, width = self.shape
         cost = height * (width + 64) // self.world.size + pacing.GENERATION_COST
-        count = max(pacing.pace(cost // CALLS_A_VOTE, generations), tuning.MAX_DEPTH, least)
+        count = max(
+            pacing.steps_per_call(cost // CALLS_A_VOTE, generations), tuning.MAX_DEPTH, least
+        )
         if self._cells.elapsed + least > self._halo_expires:
             self._swap_halos()
         return min(count, generations, self._halo_expires - self._cells.elapsed)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastlife._kernels.circuits.tables import rule_table
-from fastlife._kernels.machine.jit import monotyped
+from fastlife._kernels.machine.jit import typed_once
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.rule import Rule
 
@@ -28,12 +28,12 @@ class Film(NamedTuple):
     moves: bool
 
 
-@monotyped
+@typed_once
 def _follow(cells: Ints, rule: Words, scratch: Ints, fate: Ints) -> None:
     follow(cells, rule, LONGEST, MOST_WORK, scratch, fate)
 
 
-@monotyped
+@typed_once
 def _film(cells: Ints, fate: Ints, rule: Words, film: Ints, p: Pieces) -> int:
     find_islands(cells, fate, rule, film, p)
     return frame_of(fate)
@@ -52,7 +52,7 @@ def film_of(cells: Ints, rule: Rule) -> Film | None:
     return Film(frames, np.split(pieces.numbers, ends)[:-1], bool(fate[SHIFT]))
 
 
-@monotyped
+@typed_once
 def _prove(cells: Ints, rule: Words, work: int, c: Catalogue, p: Pieces) -> int:
     return prove(cells, rule, LONGEST, work, c, p)
 

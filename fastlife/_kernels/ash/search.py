@@ -19,7 +19,7 @@ from fastlife._kernels.infinite.field import (
     Field,
     run_field,
 )
-from fastlife._kernels.machine.jit import helper, inline, monotyped
+from fastlife._kernels.machine.jit import helper, inline, typed_once
 from fastlife._kernels.machine.vector import lowest_bit, peek, poke
 from fastlife._model.aliases import Array, Bytes, Ints, Words
 
@@ -254,7 +254,7 @@ def _is_crowded(c: Catalogue) -> bool:
 is_crowded, _crowded = _is_crowded, inline(_is_crowded)
 
 
-@monotyped
+@typed_once
 def search(
     w: Workshop, message: Bytes, images: Ints, first: int, stop: int, rule: Words
 ) -> tuple[int, bool, int]:

@@ -24,7 +24,7 @@ from fastlife._kernels.circuits.tables import coefficients, weight
 from fastlife._kernels.machine import backoff
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import Crew, in_parallel, thread_count, with_crew
+from fastlife._kernels.machine.threads import Team, in_parallel, thread_count, with_team
 from fastlife._kernels.machine.vector import (
     LANES,
     Vector,
@@ -233,9 +233,9 @@ def _race_share(
             _renew_snapshots(ledger, s, shape)
 
 
-@with_crew
+@with_team
 def _race(
-    crew: Crew,
+    team: Team,
     race: int,
     steps: int,
     entrants: Entrants,
@@ -244,7 +244,7 @@ def _race(
     memory: Words,
     shape: GridShape,
 ) -> None:
-    in_parallel(crew, _race_share, (race, steps, entrants, results, ledgers, memory, shape))
+    in_parallel(team, _race_share, (race, steps, entrants, results, ledgers, memory, shape))
 
 
 def _run(
@@ -257,7 +257,10 @@ def _run(
     ledgers = np.zeros((threads, _COUNTERS + 1, BITS), np.int64)
     ledgers[:, _BOARD], ledgers[:, _COUNTERS, _NEXT] = -1, range(threads)
     memory = make_scratch(threads, _GRIDS, shape.height, shape.width)
-    steps, done = pacing.pace(2 * cost * weight(rules) + pacing.GENERATION_COST, sys.maxsize), 0
+    steps, done = (
+        pacing.steps_per_call(2 * cost * weight(rules) + pacing.GENERATION_COST, sys.maxsize),
+        0,
+    )
     while count and (ledgers[:, _BOARD].max() >= 0 or ledgers[:, _COUNTERS, _NEXT].min() < count):
         before, done = done, int(ledgers[:, _COUNTERS, _CLOCK].sum())
         _table = lend_circuit(memory, rules, (done - before) * cost)

@@ -19,7 +19,13 @@ from fastlife._kernels.machine import backoff
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
+from fastlife._kernels.machine.threads import (
+    Team,
+    chunk_range,
+    in_parallel,
+    thread_count,
+    with_team,
+)
 from fastlife._kernels.machine.vector import LANES, load, store
 from fastlife._kernels.tally import Run
 from fastlife._model.aliases import Ints, Words
@@ -96,7 +102,7 @@ def _step_groups(
 ) -> None:
     scratch, every, each = open_scratch(memory[part]), samples.every, max(1, samples.cell_words)
     count, height, stride = packed.shape
-    start, stop = share((count + BITS - 1) // BITS, part, parts)
+    start, stop = chunk_range((count + BITS - 1) // BITS, part, parts)
     for first in range(start * BITS, stop * BITS, BITS):
         _point_at(scratch.starts, first, count, 1)
         read_rules(terms, scratch.starts, scratch)
@@ -116,9 +122,9 @@ def _step_groups(
         write_boards(packed, scratch, generations & 1, shape)
 
 
-@with_crew
+@with_team
 def _step(
-    crew: Crew,
+    team: Team,
     packed: Words,
     terms: Words,
     generations: int,
@@ -126,7 +132,7 @@ def _step(
     memory: Words,
     samples: _Samples,
 ) -> None:
-    in_parallel(crew, _step_groups, (packed, terms, generations, shape, memory, samples))
+    in_parallel(team, _step_groups, (packed, terms, generations, shape, memory, samples))
 
 
 _NO_SAMPLES = _Samples(0, np.zeros((0, 0), np.int64), 0, 0)
@@ -156,7 +162,7 @@ class Stack:
     def _parts(self, batch: int, counting: bool) -> Iterator[slice]:
         """Make ready for calls of so many generations, and list the boards that each can take."""
         (count, height, stride), width = self._packed.shape, self._shape.width
-        groups = pacing.pace(self._cost * (batch + 2 * tuning.SLICING_COST), count)
+        groups = pacing.steps_per_call(self._cost * (batch + 2 * tuning.SLICING_COST), count)
         work = count * (height + 2) * 64 * stride * (batch + tuning.SLICING_COST)
         useful = min(-(-count // BITS), work // pacing.UPDATES_PER_THREAD)
         self._threads = threads = thread_count(self._limit, useful)
@@ -189,7 +195,7 @@ class Stack:
                 board.step(generations, rule, self._limit)
                 words[:] = board.read()
             return self._packed
-        batch = pacing.pace(self._cost, generations or 1)
+        batch = pacing.steps_per_call(self._cost, generations or 1)
         for part in self._parts(batch, False):
             boards, cycles, left = self._packed[part], Cycles(), generations
             cost = self._cost * -(-len(boards) // BITS // self._threads)
@@ -211,7 +217,9 @@ class Stack:
         cells = self._shape.height * self._shape.width
         whole = self._short_intervals(generations, every)
         size = len(self._packed) * words_for(cells)
-        batch = pacing.pace(self._cost * every, max(1, min(whole, tuning.FILM_WORDS // size)))
+        batch = pacing.steps_per_call(
+            self._cost * every, max(1, min(whole, tuning.FILM_WORDS // size))
+        )
         found = np.empty((batch + 1 if whole else 0, size), np.int64)
         for start in range(0, whole, batch):
             count = min(batch, whole - start)
@@ -233,7 +241,7 @@ class Stack:
             population[n], activity[n] = count_each(self._packed), count_each(before)
 
     def _count_in_grids(self, every: int, population: Ints, activity: Ints) -> None:
-        batch = pacing.pace(2 * self._cost * every, len(population) - 1)
+        batch = pacing.steps_per_call(2 * self._cost * every, len(population) - 1)
         for part in self._parts(2 * batch * every, True):
             for start in range(0, len(population) - 1, batch):
                 counts = population[start : start + batch + 1]

@@ -21,7 +21,14 @@ from fastlife._kernels.cells.packing import (
     unpack_rows,
 )
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
-from fastlife._kernels.machine.threads import ALONE, Crew, Threaded, for_crews, in_parallel, share
+from fastlife._kernels.machine.threads import (
+    ALONE,
+    Team,
+    Threaded,
+    chunk_range,
+    for_teams,
+    in_parallel,
+)
 from fastlife._kernels.machine.vector import peek, poke
 from fastlife._model.aliases import Array, Cells, Ints, Words
 from fastlife._model.task import Stepper, Task
@@ -48,7 +55,7 @@ def _pass_share(
 ) -> None:
     """Step a band, or stop short of a bad cell. Its first sum is left as the row reached."""
     source, target, one, chunk_rows, manner = boards
-    (top, bottom), at = share(len(source), part, parts), SUMS_A_THREAD * g.sums * part
+    (top, bottom), at = chunk_range(len(source), part, parts), SUMS_A_THREAD * g.sums * part
     out = at + 2 * g.sums
     while top < bottom:
         stop = min(top + chunk_rows, bottom)
@@ -65,24 +72,24 @@ def _pass_share(
 
 @kernel
 def _one_pass(
-    crew: Crew, given: tuple[Any, ...], packed: Words, sums: Words, state: Ints, rule: Words
+    team: Team, given: tuple[Any, ...], packed: Words, sums: Words, state: Ints, rule: Words
 ) -> bool:
-    boards, g, parts = _Boards(*given), geometry_of(state), crew[0]
+    boards, g, parts = _Boards(*given), geometry_of(state), team[0]
     source, target, one = boards.source, boards.target, boards.one
     # Neighbours and halos read these rows, so they go before any is changed.
     for edge in range(-2, 2 * parts):
-        top, bottom = share(len(source), edge >> 1, parts)
+        top, bottom = chunk_range(len(source), edge >> 1, parts)
         r = state[DOWN + (edge & 1)] if edge < 0 else bottom - 1 if edge & 1 else top
         if not pack_rows(source, one, r, r + 1, packed, g.origin + r * g.stride, PLAINLY):
             return True
     fill_halos(packed, g, state)
-    in_parallel(crew, _pass_share, (boards, Buffers(packed, sums, sums, state), g, rule))
+    in_parallel(team, _pass_share, (boards, Buffers(packed, sums, sums, state), g, rule))
 
     part = 0
-    while part < parts and _reached(sums, g, part) == share(len(source), part, parts)[1]:
+    while part < parts and _reached(sums, g, part) == chunk_range(len(source), part, parts)[1]:
         part += 1
     for undone in range(parts if part < parts else 0):
-        top = share(len(source), undone, parts)[0]
+        top = chunk_range(len(source), undone, parts)[0]
         at = g.origin + top * g.stride
         unpack_rows(target, one, top, _reached(sums, g, undone), packed, at, PLAINLY)
     return part < parts
@@ -97,7 +104,7 @@ def _reached(sums: Words, g: Geometry, part: int) -> int:
 def _one_pass_for(signed: np.dtype[Any]) -> Threaded[bool]:
     board, words = np.zeros((1, 1), signed), np.zeros(0, np.uint64)
     given = board, board, 1, 1, PLAINLY
-    return for_crews(
+    return for_teams(
         entry_point(_one_pass, ALONE, given, words, words, words.view(np.int64), words)
     )
 

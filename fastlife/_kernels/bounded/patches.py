@@ -11,9 +11,15 @@ from fastlife._kernels.circuits.gates import Circuit
 from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine.heap import address_of
-from fastlife._kernels.machine.jit import helper, inline, monotyped
+from fastlife._kernels.machine.jit import helper, inline, typed_once
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share, thread_count
+from fastlife._kernels.machine.threads import (
+    Team,
+    chunk_range,
+    for_teams,
+    in_parallel,
+    thread_count,
+)
 from fastlife._kernels.machine.vector import (
     LANES,
     Vector,
@@ -96,24 +102,24 @@ def _step_patches(
 
 @helper
 def _step_share(part: int, parts: int, state: Ints, r: Roster) -> None:
-    start, stop = share(r.counters[AWAKE], part, parts)
+    start, stop = chunk_range(r.counters[AWAKE], part, parts)
     _step_patches(rule_of(state), buffers_of(state), geometry_of(state), r, start, stop)
 
 
 @helper
-def _generation(crew: Crew, state: Ints, r: Roster) -> None:
+def _generation(team: Team, state: Ints, r: Roster) -> None:
     fill_halos(buffers_of(state).cells, geometry_of(state), state)
-    in_parallel(crew, _step_share, (state, r))
+    in_parallel(team, _step_share, (state, r))
     sleep.finish_generation(r)
     state[CLOCK] += 1
 
 
-@for_crews
-@monotyped
-def _run(crew: Crew, state: Ints, r: Roster, generations: int, most_awake: int) -> int:
+@for_teams
+@typed_once
+def _run(team: Team, state: Ints, r: Roster, generations: int, most_awake: int) -> int:
     """Step until more than so many patches are awake. Returns the generations done."""
     for done in range(1, generations + 1):
-        _generation(crew, state, r)
+        _generation(team, state, r)
         if r.counters[AWAKE] > most_awake:
             return done
     return generations
@@ -132,14 +138,14 @@ def _count(state: Ints, ledger: Ledger, w: Watch) -> None:
         enter(ledger, patch, count_run(run, bits_below(width)))
 
 
-@for_crews
-@monotyped
-def _watch(crew: Crew, state: Ints, r: Roster, ledger: Ledger, w: Watch, most_awake: int) -> int:
+@for_teams
+@typed_once
+def _watch(team: Team, state: Ints, r: Roster, ledger: Ledger, w: Watch, most_awake: int) -> int:
     """As `_run`, in whole intervals."""
     for sample in range(1 - w.fresh, w.samples):
         for _ in range(w.every if sample else 0):
             note_awake(ledger, r)
-            _generation(crew, state, r)
+            _generation(team, state, r)
         _count(state, ledger, w)
         turn_page(ledger, w, sample)
         if sample and r.counters[AWAKE] > most_awake:
@@ -156,7 +162,7 @@ def _beside(place: int, step: int, count: int, wraps: int) -> int:
     return place - step * count if wraps else -1
 
 
-@monotyped
+@typed_once
 def _link(state: Ints, r: Roster, wraps_down: bool, wraps_across: bool) -> None:
     g = geometry_of(state)
     down, across = (len(r.links) - 1) // _across(g), _across(g)
@@ -169,7 +175,7 @@ def _link(state: Ints, r: Roster, wraps_down: bool, wraps_across: bool) -> None:
                 r.links[1 + band * across + place, side] = other
 
 
-@monotyped
+@typed_once
 def _rouse(state: Ints, r: Roster, start: int, stop: int, even_if_empty: bool) -> None:
     """Treat some patches as edited."""
     g, cells = geometry_of(state), buffers_of(state).cells
@@ -241,7 +247,9 @@ class Patches:
     ) -> int:
         threads, awake = self._threads(limit), self.awake
         unsure = self._roster.counters[sleep.CLOCK] < 2 and awake > tuning.PATCHES_PER_THREAD
-        batch = pacing.pace(self.cost(1), min(generations, 2) if unsure else generations, threads)
+        batch = pacing.steps_per_call(
+            self.cost(1), min(generations, 2) if unsure else generations, threads
+        )
         most_awake = min(2 * awake, awake + self._count // 16) + tuning.PATCHES_PER_THREAD // 8
         state = self._rows.ready(1, rule_table(rule, loops.PATCHES, batch * awake * ROWS * BITS))
         if not tally:

@@ -5,7 +5,7 @@ either side form a ring. Each generation overwrites the one before, a row higher
 that it leaves free take the next halos. So the ring turns, by a row for each generation.
 """
 
-from fastlife._kernels.machine.jit import helper, inline, monotyped
+from fastlife._kernels.machine.jit import helper, inline, typed_once
 from fastlife._kernels.machine.vector import LANES, blend, load_bits, splat, store
 from fastlife._kernels.tally import Watch
 from fastlife._model.aliases import Ints, Words
@@ -51,7 +51,7 @@ def _fill_halos(words: Words, turn: int, fold: Fold) -> None:
         close_band(words, outside, shown, last, fold)
 
 
-@monotyped
+@typed_once
 def run_ring(
     generations: int, words: Words, clock: Ints, start: int, fold: Fold, rule: Words, w: Watch
 ) -> None:

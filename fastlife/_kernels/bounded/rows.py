@@ -16,8 +16,14 @@ from fastlife._kernels.cells.frame import ends_of
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import is_slow, rule_table
 from fastlife._kernels.machine.heap import address_of, words_at
-from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel, monotyped
-from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share, thread_count
+from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel, typed_once
+from fastlife._kernels.machine.threads import (
+    Team,
+    chunk_range,
+    for_teams,
+    in_parallel,
+    thread_count,
+)
 from fastlife._kernels.machine.vector import LANES, aligned, bits_below
 from fastlife._kernels.tally import Tally, Watch, count_run, record, run_of
 from fastlife._model.aliases import Ints, Words
@@ -29,7 +35,7 @@ from .borders import DOWN, borders_of, fill_halos, with_sides
 from .shifts import OPEN, WALLED, Buffers, Geometry, Piece, step_chunk
 
 # A board's state is one array, as each argument of a call takes time: its count of generations, its
-# geometry, the addresses of its two buffers, its sums and its rule, its crew, borders and masks.
+# geometry, the addresses of its two buffers, its sums and its rule, its team, borders and masks.
 CLOCK, _BUFFERS, _SUMS, _RULE, _SHARES, _LAUNCHER = 0, 13, 15, 16, 17, 18
 SUMS_A_THREAD = 3  # two arrays of sums, and one for a chunk's results or its twisted sides
 
@@ -58,7 +64,7 @@ def rule_of(state: Ints) -> Words:
 @helper
 def _step_share(part: int, parts: int, b: Buffers, g: Geometry, rule: Words) -> None:
     unit = g.stride if g.in_columns else 8
-    first, last = share((g.size + unit - 1) // unit, part, parts)
+    first, last = chunk_range((g.size + unit - 1) // unit, part, parts)
     start, stop, at = first * unit, last * unit, SUMS_A_THREAD * g.sums * part
     while start < stop:
         piece = Piece(start, min(start + g.chunk, stop), at, g.origin + start)
@@ -67,19 +73,19 @@ def _step_share(part: int, parts: int, b: Buffers, g: Geometry, rule: Words) -> 
 
 
 @inline
-def _generation(crew: Crew, state: Ints, g: Geometry) -> None:
+def _generation(team: Team, state: Ints, g: Geometry) -> None:
     b = buffers_of(state)
     fill_halos(b.cells, g, state)
-    in_parallel(crew, _step_share, (b, g, rule_of(state)))
+    in_parallel(team, _step_share, (b, g, rule_of(state)))
     state[CLOCK] += 1
 
 
 @functools.partial(kernel, nogil=False)
 def _run(state: Ints, generations: int) -> None:
-    g, crew = geometry_of(state), (state[_SHARES], state[_LAUNCHER])
+    g, team = geometry_of(state), (state[_SHARES], state[_LAUNCHER])
     gil = drop_gil(generations * g.size * 64)
     for _ in range(generations):
-        _generation(crew, state, g)
+        _generation(team, state, g)
     retake_gil(gil)
 
 
@@ -87,7 +93,7 @@ def _run(state: Ints, generations: int) -> None:
 def _count_share(part: int, parts: int, state: Ints, w: Watch, sample: int) -> None:
     g, cells = geometry_of(state), buffers_of(state).cells
     words = (min(w.bottom, g.size // g.stride) - w.top) * g.stride
-    start, stop = share(words // LANES, part, parts)
+    start, stop = chunk_range(words // LANES, part, parts)
     spare = words % LANES if part == parts - 1 else 0
     for first, count, lanes in ((start, stop - start, LANES), (stop, min(spare, 1), spare)):
         at = first * LANES
@@ -95,13 +101,13 @@ def _count_share(part: int, parts: int, state: Ints, w: Watch, sample: int) -> N
         record(w, part, sample, count_run(run, bits_below(64 * lanes)))
 
 
-@for_crews
-@monotyped
-def _watch(crew: Crew, state: Ints, w: Watch) -> None:
+@for_teams
+@typed_once
+def _watch(team: Team, state: Ints, w: Watch) -> None:
     for sample in range(1 - w.fresh, w.samples):
         for _ in range(w.every if sample else 0):
-            _generation(crew, state, geometry_of(state))
-        in_parallel(crew, _count_share, (state, w, sample))
+            _generation(team, state, geometry_of(state))
+        in_parallel(team, _count_share, (state, w, sample))
 
 
 @functools.cache
@@ -109,9 +115,9 @@ def _entry() -> Callable[..., None]:
     return entry_point(_run, _NOTHING.view(np.int64), 0)
 
 
-@for_crews
-def _step(crew: Crew, state: Ints, generations: int) -> None:
-    state[_SHARES], state[_LAUNCHER] = crew
+@for_teams
+def _step(team: Team, state: Ints, generations: int) -> None:
+    state[_SHARES], state[_LAUNCHER] = team
     _entry()(state, generations)
 
 
@@ -221,7 +227,9 @@ class Rows:
         self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
     ) -> int:
         threads = self._threads(limit)
-        batch = pacing.pace(tuning.ROW_LAYOUT_COST * 64 * self._length, generations, threads)
+        batch = pacing.steps_per_call(
+            tuning.ROW_LAYOUT_COST * 64 * self._length, generations, threads
+        )
         state = self.ready(threads, self.table(rule, batch))
         if tally:
             batch, copy = tally.whole(batch), tally.activity * self._length

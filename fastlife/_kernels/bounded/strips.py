@@ -14,7 +14,13 @@ from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine.jit import helper
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
+from fastlife._kernels.machine.threads import (
+    Team,
+    chunk_range,
+    in_parallel,
+    thread_count,
+    with_team,
+)
 from fastlife._kernels.machine.vector import LANES, aligned
 from fastlife._kernels.tally import UNWATCHED, Tally
 from fastlife._model.aliases import Ints, Words
@@ -41,7 +47,7 @@ def _convert_share(
     turn: int,
     rows: int,
 ) -> None:
-    top, bottom = share(rows, part, parts)
+    top, bottom = chunk_range(rows, part, parts)
     square = words[words.size - (part + 1) * SQUARE :]
     stride = (fold.strips - 1) * fold.width // 64 + (fold.last_width + 63) // 64
     for y in range(top, bottom):
@@ -56,9 +62,9 @@ def _convert_share(
         fill_ghosts(words, row, fold)
 
 
-@with_crew
+@with_team
 def _convert(
-    crew: Crew,
+    team: Team,
     back: bool,
     packed: Words,
     starts: Ints,
@@ -67,7 +73,7 @@ def _convert(
     turn: int,
     rows: int,
 ) -> None:
-    in_parallel(crew, _convert_share, (back, packed, starts, words, fold, turn, rows))
+    in_parallel(team, _convert_share, (back, packed, starts, words, fold, turn, rows))
 
 
 @functools.lru_cache(maxsize=64)
@@ -146,9 +152,11 @@ class Strips:
         cost = fold.height * fold.width * BITS
         depth, batch = self._depth, generations
         if generations > 1:
-            paced = pacing.pace(cost // tuning.MIN_DEPTH, depth, threads)
+            paced = pacing.steps_per_call(cost // tuning.MIN_DEPTH, depth, threads)
             depth = min(depth, max(paced, tuning.SHALLOWEST_TRIP))
-            batch = min(generations, depth * pacing.pace(depth * cost, generations, threads))
+            batch = min(
+                generations, depth * pacing.steps_per_call(depth * cost, generations, threads)
+            )
         watch = UNWATCHED
         if tally:
             batch, copy = tally.whole(batch), tally.activity * cost // 64

@@ -7,8 +7,8 @@ small ring, each generation overwriting the one before, a row higher. A thread s
 of the `depth` rows on either side of its own, so it needs nobody else until the trip is over.
 """
 
-from fastlife._kernels.machine.jit import helper, inline, monotyped
-from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share
+from fastlife._kernels.machine.jit import helper, inline, typed_once
+from fastlife._kernels.machine.threads import Team, chunk_range, for_teams, in_parallel
 from fastlife._kernels.machine.vector import LANES, prefetch, splat, store
 from fastlife._kernels.tally import Watch
 from fastlife._model.aliases import Ints, Words
@@ -20,7 +20,7 @@ from .grid import copy_vectors, step_two_rows
 @inline
 def _own_rows(part: int, parts: int, depth: int, fold: Fold) -> tuple[int, int, int]:
     """A thread's range of grid rows, and the number of its first row of scratch."""
-    first, stop = share(fold.height // 2, part, parts)
+    first, stop = chunk_range(fold.height // 2, part, parts)
     return 2 * first, 2 * stop, fold.height + part * (4 * depth + 4)
 
 
@@ -89,10 +89,10 @@ def _trip(
             rows, pair = (before, before + stride, pair, pair + stride), before
 
 
-@for_crews
-@monotyped
+@for_teams
+@typed_once
 def run_trips(
-    crew: Crew,
+    team: Team,
     generations: int,
     deepest: int,
     words: Words,
@@ -104,11 +104,11 @@ def run_trips(
     """Advance by trips of at most `deepest` generations, and count them on the clock."""
     trips = (generations + deepest - 1) // deepest
     for trip in range(trips):
-        start, stop = share(generations, trip, trips)
+        start, stop = chunk_range(generations, trip, trips)
         depth = stop - start
         if fold.wraps_down:  # the last band carries on into the top of the board
             for y in range(fold.last_height, min(fold.height, fold.last_height + depth)):
                 gather_row(words, row_at(fold, y), y, fold)
-        in_parallel(crew, _copy_halos, (depth, words, fold))
-        in_parallel(crew, _trip, (start, depth, words, fold, rule, w))
+        in_parallel(team, _copy_halos, (depth, words, fold))
+        in_parallel(team, _trip, (start, depth, words, fold, rule, w))
         clock[0] += depth

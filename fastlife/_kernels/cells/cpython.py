@@ -17,7 +17,7 @@ from numba import types
 
 from fastlife._kernels import pacing
 from fastlife._kernels.machine.heap import words_at
-from fastlife._kernels.machine.jit import inline, monotyped
+from fastlife._kernels.machine.jit import inline, typed_once
 from fastlife._kernels.machine.vector import call, primitive
 
 _OBJECT, _I32, _I64 = ir.IntType(8).as_pointer(), ir.IntType(32), ir.IntType(64)
@@ -56,7 +56,7 @@ USABLE = (
     and _layout_is_known()
 )
 
-with_gil: Callable[..., Callable[..., Any]] = functools.partial(monotyped, nogil=False)
+with_gil: Callable[..., Callable[..., Any]] = functools.partial(typed_once, nogil=False)
 
 
 def _api(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:

@@ -13,7 +13,13 @@ from numba import types
 from fastlife._kernels import pacing
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import HAS_NEON
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
+from fastlife._kernels.machine.threads import (
+    Team,
+    chunk_range,
+    in_parallel,
+    thread_count,
+    with_team,
+)
 from fastlife._kernels.machine.vector import (
     LANES,
     VECTOR,
@@ -195,25 +201,25 @@ def unpack_rows(
 
 @helper
 def _pack_share(part: int, parts: int, cells: Cells, one: int, words: Words, bad: Ints) -> None:
-    top, bottom = share(len(cells), part, parts)
+    top, bottom = chunk_range(len(cells), part, parts)
     bad[part] = not pack_rows(cells, one, top, bottom, words, top * words.shape[1], PLAINLY)
 
 
 @helper
 def _unpack_share(part: int, parts: int, cells: Cells, one: int, words: Words, manner: int) -> None:
-    top, bottom = share(len(cells), part, parts)
+    top, bottom = chunk_range(len(cells), part, parts)
     unpack_rows(cells, one, top, bottom, words, top * words.shape[1], manner)
     finish_streaming()
 
 
-@with_crew
-def _pack(crew: Crew, cells: Cells, one: int, words: Words, bad: Ints) -> None:
-    in_parallel(crew, _pack_share, (cells, one, words, bad))
+@with_team
+def _pack(team: Team, cells: Cells, one: int, words: Words, bad: Ints) -> None:
+    in_parallel(team, _pack_share, (cells, one, words, bad))
 
 
-@with_crew
-def _unpack(crew: Crew, cells: Cells, one: int, words: Words, manner: int) -> None:
-    in_parallel(crew, _unpack_share, (cells, one, words, manner))
+@with_team
+def _unpack(team: Team, cells: Cells, one: int, words: Words, manner: int) -> None:
+    in_parallel(team, _unpack_share, (cells, one, words, manner))
 
 
 def threads_for(size: int, limit: int | None) -> int:

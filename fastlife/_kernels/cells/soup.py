@@ -14,7 +14,13 @@ from numpy.typing import ArrayLike
 from fastlife._kernels import pacing
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import helper
-from fastlife._kernels.machine.threads import Crew, in_parallel, share, thread_count, with_crew
+from fastlife._kernels.machine.threads import (
+    Team,
+    chunk_range,
+    in_parallel,
+    thread_count,
+    with_team,
+)
 from fastlife._kernels.machine.vector import poke
 from fastlife._model.aliases import Ints, Words
 
@@ -24,7 +30,7 @@ from .bits import last_word_mask
 @helper
 def _fill_rows(part: int, parts: int, words: Words, seeds: Ints, levels: Ints, top: int) -> None:
     count, height, stride = words.shape
-    start, stop = share(count * height, part, parts)
+    start, stop = chunk_range(count * height, part, parts)
     board, r = divmod(start, height)
     for row in range(start, stop):
         row_key, level = draw(draw(seeds[board], 0), top + r), levels[board]
@@ -40,9 +46,9 @@ def _fill_rows(part: int, parts: int, words: Words, seeds: Ints, levels: Ints, t
         board, r = (board, r + 1) if r + 1 < height else (board + 1, 0)
 
 
-@with_crew
-def _fill(crew: Crew, words: Words, seeds: Ints, levels: Ints, top: int) -> None:
-    in_parallel(crew, _fill_rows, (words, seeds, levels, top))
+@with_team
+def _fill(team: Team, words: Words, seeds: Ints, levels: Ints, top: int) -> None:
+    in_parallel(team, _fill_rows, (words, seeds, levels, top))
 
 
 def fill(

@@ -17,8 +17,8 @@ from fastlife._kernels.circuits.gates import Circuit
 from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.heap import address_of
-from fastlife._kernels.machine.jit import helper, inline, kernel, monotyped
-from fastlife._kernels.machine.threads import Crew, for_crews, in_parallel, share
+from fastlife._kernels.machine.jit import helper, inline, kernel, typed_once
+from fastlife._kernels.machine.threads import Team, chunk_range, for_teams, in_parallel
 from fastlife._kernels.machine.vector import (
     LANES,
     aligned,
@@ -130,7 +130,7 @@ def _step_tiles(circuit: Circuit, s: Pool, start: int, stop: int) -> None:
 
 @helper
 def _step_share(part: int, parts: int, s: Pool, rule: Words) -> None:
-    start, stop = share(s.roster.counters[AWAKE], part, parts)
+    start, stop = chunk_range(s.roster.counters[AWAKE], part, parts)
     _step_tiles(rule, s, start, stop)
 
 
@@ -155,12 +155,12 @@ def _make_room(s: Pool) -> bool:
 
 
 @helper
-def run_tiles(crew: Crew, s: Pool, generations: int, work: int, rule: Words) -> int:
+def run_tiles(team: Team, s: Pool, generations: int, work: int, rule: Words) -> int:
     """Step until so many generations or tiles are done, or room runs out. Returns how many."""
     counters = s.roster.counters
     first, enough = counters[CLOCK], counters[WORK] + work
     while counters[CLOCK] < first + generations and counters[WORK] < enough and counters[AWAKE]:
-        in_parallel(crew, _step_share, (s, rule))
+        in_parallel(team, _step_share, (s, rule))
         if not _make_room(s):
             break
         sleep.finish_generation(s.roster)
@@ -171,22 +171,22 @@ def run_tiles(crew: Crew, s: Pool, generations: int, work: int, rule: Words) -> 
     return generations
 
 
-@for_crews
-@monotyped
-def step_pool(crew: Crew, s: Pool, generations: int, work: int, rule: Words) -> int:
+@for_teams
+@typed_once
+def step_pool(team: Team, s: Pool, generations: int, work: int, rule: Words) -> int:
     """`run_tiles`, from Python."""
-    return run_tiles(crew, s, generations, work, rule)
+    return run_tiles(team, s, generations, work, rule)
 
 
-@for_crews
-@monotyped
-def watch_pool(crew: Crew, s: Pool, ledger: Ledger, w: Watch, work: int, rule: Words) -> int:
+@for_teams
+@typed_once
+def watch_pool(team: Team, s: Pool, ledger: Ledger, w: Watch, work: int, rule: Words) -> int:
     """As `run_tiles`, in whole intervals. One that runs out of room is left unfinished."""
     enough = s.roster.counters[WORK] + work
     for sample in range(1 - w.fresh, w.samples):
         for _ in range(w.every if sample else 0):
             note_awake(ledger, s.roster)
-            if not run_tiles(crew, s, 1, work, rule):
+            if not run_tiles(team, s, 1, work, rule):
                 return (sample - 1) * w.every
         page = ledger.totals[PAGE]
         for tile in ledger.due[: ledger.totals[DUE]]:
@@ -199,7 +199,7 @@ def watch_pool(crew: Crew, s: Pool, ledger: Ledger, w: Watch, work: int, rule: W
     return sample * w.every
 
 
-@monotyped
+@typed_once
 def find_tiles(s: Pool, positions: Ints, tiles: Ints) -> None:
     """Write the tile at each position, or 0."""
     for n in range(len(tiles)):
@@ -222,7 +222,7 @@ def overwrite(s: Pool, positions: Ints, rows: Words) -> None:
         note_edit(s, tile, sides)
 
 
-@monotyped
+@typed_once
 def survey(s: Pool, found: Ints) -> None:
     """For each tile: its population, and masks of the rows and the columns that have cells."""
     for tile in range(len(found)):

@@ -4,7 +4,7 @@ import numpy as np
 
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table, slowness
-from fastlife._kernels.machine.jit import monotyped
+from fastlife._kernels.machine.jit import typed_once
 from fastlife._kernels.machine.vector import peek, poke, shift_down
 from fastlife._model.aliases import Ints, Shape, Words
 from fastlife._model.rule import Rule
@@ -13,7 +13,7 @@ from . import field, tuning
 from .field import CLOCK, ODD, RIM, ROUND, SIDE, SPILT, USED, VISITS, WIDTH, Field
 
 
-@monotyped
+@typed_once
 def _sow(f: Field, blocks: Ints, rows: Words) -> None:
     for n in range(rows.size):
         cells = peek(rows, n)
@@ -23,12 +23,12 @@ def _sow(f: Field, blocks: Ints, rows: Words) -> None:
             cells, column = shift_down(cells, SIDE - column % SIDE), column + SIDE - column % SIDE
 
 
-@monotyped
+@typed_once
 def _run(f: Field, until: int, visits: int, rule: Words) -> None:
     field.run_field(rule, f, until, visits)
 
 
-@monotyped
+@typed_once
 def _reap(f: Field, numbers: Ints, rows: Words) -> None:
     """Fill some empty rows with the blocks that have cells, and note each one's number, from 1."""
     count = 0

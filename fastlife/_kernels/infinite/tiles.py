@@ -139,7 +139,7 @@ class Tiles:
         cost = (self._awake + 1) * tuning.TILE_COST / tuning.EFFORT * pacing.UPDATES_PER_CALL
         if pool.counters[FULL] or not pacing.is_short(tally.every, cost):
             return 0
-        batch = tally.whole(pacing.pace(int(cost), generations))
+        batch = tally.whole(pacing.steps_per_call(int(cost), generations))
         watch = tally.open(pool, int(counters[CLOCK]), batch, 1, pool.words.size)
         if watch.fresh:
             tally.ledger, tally.seen[:] = new_ledger(len(pool.positions), self.block_count + 1), 0

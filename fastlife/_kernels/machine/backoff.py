@@ -12,7 +12,7 @@ which lets a quiet machine ride out a stray delay.
     for part in prange(threads):
         began = read(clock)
         ...
-        finish_share(part, clock, began)
+        finish_chunk(part, clock, began)
     finish_loop(threads, clock)
 """
 
@@ -92,7 +92,7 @@ def read(clock: int) -> int:
 
 
 @inline
-def finish_share(part: int, clock: int, began: int) -> None:
+def finish_chunk(part: int, clock: int, began: int) -> None:
     """Note how long a share took."""
     if clock != _NO_CLOCK:
         _state()[_slot(part)] = read(clock) - began

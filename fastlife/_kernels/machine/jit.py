@@ -122,7 +122,7 @@ def entry_point(compiled: Any, *examples: Any) -> Callable[..., Any]:
     return compiled.compile(tuple(map(numba.typeof, examples)))
 
 
-def monotyped(function: F, **options: bool) -> F:
+def typed_once(function: F, **options: bool) -> F:
     """A `kernel` whose arguments we always make alike, so that only the first call's are typed."""
     compiled = kernel(function, **options)
 

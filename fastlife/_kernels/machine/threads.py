@@ -6,7 +6,7 @@ those are put back, and all parallel work has a serial way to run as well. That 
 and all jobs while the pool is unsafe or is losing time (see `backoff`).
 
 A kernel with `prange` loops of its own gets a twin (`jit.without_threads`). That doubles an already
-slow compilation, so the large kernels (`with_crew`) instead call `in_parallel`, which hands each
+slow compilation, so the large kernels (`with_team`) instead call `in_parallel`, which hands each
 thread its share through a single small `prange` loop that they all use.
 """
 
@@ -30,7 +30,7 @@ from .signals import uninterrupted
 from .vector import primitive
 
 R = TypeVar("R")
-Crew = tuple[int, int]  # how many shares, and the address of `_launch`, or 0 to take them in turn
+Team = tuple[int, int]  # how many shares, and the address of `_launch`, or 0 to take them in turn
 
 prange: Callable[..., range] = numba.prange
 signed: Callable[[int], int] = numba.int64  # for the index of a `prange`, which is unsigned
@@ -92,7 +92,7 @@ def threads_in_use() -> int:
 
 
 @inline
-def share(total: int, part: int, parts: int) -> tuple[int, int]:
+def chunk_range(total: int, part: int, parts: int) -> tuple[int, int]:
     """The range of `total` items that falls to one of several threads."""
     return total * part // parts, total * (part + 1) // parts
 
@@ -119,20 +119,20 @@ class Threaded(Generic[R]):
                 set_count(allowed)
 
 
-ALONE: Crew = (1, 0)
+ALONE: Team = (1, 0)
 
 
-def for_crews(compiled: Callable[..., R]) -> Threaded[R]:
-    """Call a kernel whose first parameter is a `Crew`, for `in_parallel`."""
+def for_teams(compiled: Callable[..., R]) -> Threaded[R]:
+    """Call a kernel whose first parameter is a `Team`, for `in_parallel`."""
     return Threaded(
         lambda threads, *arguments: compiled((threads, 0), *arguments),
         lambda threads, *arguments: compiled((threads, _launch_address()), *arguments),
     )
 
 
-def with_crew(function: Callable[..., R]) -> Threaded[R]:
-    """Compile a function `for_crews`."""
-    return for_crews(kernel(function))
+def with_team(function: Callable[..., R]) -> Threaded[R]:
+    """Compile a function `for_teams`."""
+    return for_teams(kernel(function))
 
 
 _WORD, _I64 = numba.types.int64, ir.IntType(64)
@@ -154,7 +154,7 @@ def _launch(function: int, parts: int, arguments: int) -> None:
     for part in prange(parts):
         began = backoff.read(clock)
         _call_share(function, part, parts, arguments)
-        backoff.finish_share(signed(part), clock, began)
+        backoff.finish_chunk(signed(part), clock, began)
     backoff.finish_loop(parts, clock)
 
 
@@ -170,13 +170,13 @@ def _launch_address() -> int:
     return 0
 
 
-def _in_turn(crew: Crew, work: Callable[..., None], arguments: tuple[Any, ...]) -> None:
-    for part in range(crew[0]):
-        work(part, crew[0], *arguments)
+def _in_turn(team: Team, work: Callable[..., None], arguments: tuple[Any, ...]) -> None:
+    for part in range(team[0]):
+        work(part, team[0], *arguments)
 
 
-def _in_parallel(typing: Any, crew: Any, work: Any, arguments: Any) -> Any:
-    """`in_parallel(crew, work, arguments)` calls `work(part, parts, *arguments)` for each part."""
+def _in_parallel(typing: Any, team: Any, work: Any, arguments: Any) -> Any:
+    """`in_parallel(team, work, arguments)` calls `work(part, parts, *arguments)` for each part."""
 
     def define(context: Any, share: Any, waiting: Any) -> None:
         signature = work.get_call_type(typing, (_WORD, _WORD, *arguments), {})
@@ -212,10 +212,10 @@ def _in_parallel(typing: Any, crew: Any, work: Any, arguments: Any) -> Any:
                 builder.call(launcher, (builder.ptrtoint(share, _I64), *rest))
         return context.get_dummy_value()
 
-    return numba.types.none(crew, work, arguments), generate
+    return numba.types.none(team, work, arguments), generate
 
 
-in_parallel: Callable[[Crew, Callable[..., None], tuple[Any, ...]], None] = intrinsic(_in_parallel)
+in_parallel: Callable[[Team, Callable[..., None], tuple[Any, ...]], None] = intrinsic(_in_parallel)
 
 
 def warm_launcher() -> None:
