@@ -28,7 +28,7 @@ _QUEUED, _EDITED = 1, 2  # a region's flags
 AWAKE, CLOCK, WORK, _PRUNES_OWED = range(4)  # the counters
 
 
-class Roster(NamedTuple):
+class ActiveList(NamedTuple):
     """Who is awake. Region 0 stands in for every missing neighbour, and is never queued."""
 
     links: NDArray[np.int32]
@@ -39,17 +39,17 @@ class Roster(NamedTuple):
     counters: Ints
 
 
-def new_roster(regions: int) -> Roster:
-    """A roster of unlinked sleepers, with region 0 among them."""
+def new_active_list(regions: int) -> ActiveList:
+    """A active_list of unlinked sleepers, with region 0 among them."""
     flags, queue, changes, woken = np.zeros((4, regions + 1), np.int32)
     flags[0] = _QUEUED
     links = np.zeros((regions, SIDES), np.int32)
-    return Roster(links, flags, queue, changes, woken, np.zeros(4, np.int64))
+    return ActiveList(links, flags, queue, changes, woken, np.zeros(4, np.int64))
 
 
 @inline
-def clear(r: Roster, regions: int) -> None:
-    """Make a roster as new, if only so many of its regions were used."""
+def clear(r: ActiveList, regions: int) -> None:
+    """Make a active_list as new, if only so many of its regions were used."""
     r.links[:regions], r.flags[1:regions], r.counters[:] = 0, 0, 0
 
 
@@ -66,7 +66,7 @@ def sides_of(columns: int, top: int, bottom: int) -> int:
 
 
 @inline
-def _wake(r: Roster, region: int, sides: int) -> None:
+def _wake(r: ActiveList, region: int, sides: int) -> None:
     while sides:
         other = peek(r.links, region * SIDES + lowest_bit(sides))
         sides &= sides - 1
@@ -78,7 +78,7 @@ def _wake(r: Roster, region: int, sides: int) -> None:
 
 
 @inline
-def note_edit(r: Roster, region: int, sides: int) -> None:
+def note_edit(r: ActiveList, region: int, sides: int) -> None:
     """Wake the sides that can see an edit, if there are any."""
     if sides:
         r.flags[region] |= _EDITED
@@ -87,13 +87,13 @@ def note_edit(r: Roster, region: int, sides: int) -> None:
 
 
 @inline
-def sides_to_wake(r: Roster, n: int) -> int:
+def sides_to_wake(r: ActiveList, n: int) -> int:
     """What `finish_generation` will wake around the nth region in the queue."""
     return peek(r.changes, n) & ~peek(r.woken, n)
 
 
 @inline
-def _prune(r: Roster, stepped: int) -> None:
+def _prune(r: ActiveList, stepped: int) -> None:
     """Drop from the queue those of the first regions that the last step did not wake."""
     for n in range(stepped):
         # An edit breaks the link between a region's two copies, so it takes two steps to sleep.
@@ -114,7 +114,7 @@ def _prune(r: Roster, stepped: int) -> None:
 
 
 @helper
-def finish_generation(r: Roster) -> None:
+def finish_generation(r: ActiveList) -> None:
     """Queue the regions for the next generation.
 
     Stepping a sleeper is harmless, so sleepers are dropped only now and then. In between, the

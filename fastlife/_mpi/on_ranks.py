@@ -16,8 +16,8 @@ from fastlife._kernels import pacing
 from fastlife._kernels.bounded import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard, bytes_needed
 from fastlife._kernels.cells.bits import distance, population
+from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine import host
-from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Box, Words
 from fastlife._model.edges import Edges
 from fastlife._patterns.blueprints import Blueprint, BoardBlueprint
@@ -141,13 +141,13 @@ class OnRanks(Pattern):
         self._cells.step(count, self.rule, self.world.thread_limit(limit))
         return count
 
-    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
-        if tally.every > self._depth or not self.shape[1]:
+    def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
+        if sampler.every > self._depth or not self.shape[1]:
             return 0
-        count = tally.whole(self._batch(generations, tally.every))
-        tally.rows = range(self._above, self._above + len(self.rows))
-        self._cells.step(count, self.rule, self.world.thread_limit(limit), tally)
-        tally.add(np.sum(self.world.gather(tally.take()), axis=0))
+        count = sampler.whole(self._batch(generations, sampler.every))
+        sampler.rows = range(self._above, self._above + len(self.rows))
+        self._cells.step(count, self.rule, self.world.thread_limit(limit), sampler)
+        sampler.add(np.sum(self.world.gather(sampler.take()), axis=0))
         return count
 
     def _swap_halos(self) -> None:

@@ -9,8 +9,8 @@ from fastlife._convert.sparse import Sparse
 from fastlife._kernels import pacing, twopass
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.cells.bits import distance, population
+from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine.threads import thread_count
-from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Box, Cells, Shape, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
@@ -51,11 +51,11 @@ class OnBoard(Pattern):
     def advance(self, generations: int, limit: int | None) -> int:
         return self.cells.advance(generations, self.rule, limit)
 
-    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
+    def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
         height, width = self.shape
-        if not (height * width and pacing.is_short(tally.every, height * width)):
+        if not (height * width and pacing.is_short(sampler.every, height * width)):
             return 0
-        return self.cells.advance(generations, self.rule, limit, tally)
+        return self.cells.advance(generations, self.rule, limit, sampler)
 
     def skipped(self) -> int:
         return self.cells.skipped
@@ -98,7 +98,7 @@ class OnBytes(OnBoard):
             arrays.pack_into(self.cells.edit(), self._bytes)
         return super().read()
 
-    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
+    def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
         return 0
 
     def advance(self, generations: int, limit: int | None) -> int:

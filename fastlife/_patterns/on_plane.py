@@ -8,12 +8,12 @@ import numpy as np
 from fastlife._convert import checks, coordinates, regions, windows
 from fastlife._convert.sparse import Sparse
 from fastlife._convert.windows import pack_bits
+from fastlife._kernels.counting import Sampler
 from fastlife._kernels.infinite.blocks import Blocks
 from fastlife._kernels.infinite.pilot import Pilot
 from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.signals import uninterrupted
-from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Box, Bytes, Words
 from fastlife._model.figures import brief
 from fastlife._model.options import EngineName
@@ -74,9 +74,9 @@ class OnPlane(Pattern):
             self._generation += done
         return done
 
-    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
+    def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
         with uninterrupted():
-            done = self.pilot.advance_counting(generations, limit, tally)
+            done = self.pilot.advance_counting(generations, limit, sampler)
             self._generation += done
         return done
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from fastlife._convert.sparse import Sparse
 from fastlife._convert.windows import unpack_bits
+from fastlife._kernels.counting import Sampler
 from fastlife._kernels.infinite.quadtree.frozen import Tree
-from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Box, Shape, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
@@ -69,8 +69,8 @@ class Pattern(abc.ABC):
     def advance(self, generations: int, limit: int | None) -> int:
         """Work briefly towards a count of generations, and return how many were completed."""
 
-    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
-        """As `advance`, by whole intervals of a tally. It may decline, and return 0."""
+    def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
+        """As `advance`, by whole intervals of a sampler. It may decline, and return 0."""
         return 0
 
     def step(self, generations: int, limit: int | None) -> None:

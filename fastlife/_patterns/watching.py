@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine import host
-from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Numbers
 from fastlife._model.figures import brief
 
@@ -58,23 +58,23 @@ class Watcher:
     """
 
     def __init__(self, pattern: Pattern, every: int, *, activity: bool = True) -> None:
-        self._pattern, self._tally = pattern, Tally(every, activity)
+        self._pattern, self._sampler = pattern, Sampler(every, activity)
         self.since = 0  # generations since the last whole interval
         self.before: Pattern | None = None  # the cells then, if they will be needed
 
     def advance(self, generations: int, limit: int | None) -> Numbers:
         """Work briefly towards the end, which has a sample too. Returns any new pairs of counts."""
-        pattern, tally = self._pattern, self._tally
+        pattern, sampler = self._pattern, self._sampler
         if not self.since and self.before is None:
-            whole = generations - generations % tally.every
-            if whole and pattern.advance_counting(whole, limit, tally):
-                return tally.take()
-            self.before = pattern.copy() if tally.activity else None
-        wanted = min(generations, tally.every - self.since)
+            whole = generations - generations % sampler.every
+            if whole and pattern.advance_counting(whole, limit, sampler):
+                return sampler.take()
+            self.before = pattern.copy() if sampler.activity else None
+        wanted = min(generations, sampler.every - self.since)
         done = pattern.advance(wanted, limit)
-        self.since = (self.since + done) % tally.every
+        self.since = (self.since + done) % sampler.every
         if done < wanted:
-            return tally.take()
+            return sampler.take()
         counts = self.counts()
         self.before = self.before if self.since else None
         return counts

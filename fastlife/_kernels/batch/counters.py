@@ -1,4 +1,4 @@
-"""A `tally` for each board of a grid at once.
+"""A `sampler` for each board of a grid at once.
 
 The counts are bit-sliced like the boards: a vector for each binary digit. Adders keep the ones and
 twos in registers. Above those, a carry waits for a second of its weight, and the two are added
@@ -6,9 +6,9 @@ together, so a carry costs one adder on average, however many digits there are.
 """
 
 from fastlife._kernels.circuits.gates import add3
+from fastlife._kernels.counting import Partial, Run, look, look_at_four
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import LANES, Vector, load, splat, store
-from fastlife._kernels.tally import Partial, Run, look, look_at_four
 from fastlife._model.aliases import Words
 
 DIGITS = 32  # so that a board's two counts make one word

@@ -15,6 +15,7 @@ from fastlife._kernels.bounded.grid import (
 )
 from fastlife._kernels.cells.bits import count_each, words_for
 from fastlife._kernels.circuits.tables import coefficients, weight
+from fastlife._kernels.counting import Run
 from fastlife._kernels.machine import backoff
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline
@@ -27,7 +28,6 @@ from fastlife._kernels.machine.threads import (
     with_team,
 )
 from fastlife._kernels.machine.vector import LANES, load, store
-from fastlife._kernels.tally import Run
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule

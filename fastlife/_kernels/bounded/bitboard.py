@@ -16,8 +16,8 @@ from collections.abc import Callable
 import numpy as np
 
 from fastlife._kernels.cells.bits import words_for
+from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine import backoff, host
-from fastlife._kernels.tally import Tally
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
@@ -112,14 +112,14 @@ class Bitboard:
         return self.holding(self.read(), self._rows.width, self._rows.edges)
 
     def step(
-        self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
+        self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
     ) -> None:
         """Advance, on at most `limit` threads."""
         while generations:
-            generations -= self.advance(generations, rule, limit, tally)
+            generations -= self.advance(generations, rule, limit, sampler)
 
     def advance(
-        self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
+        self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
     ) -> int:
         """Work briefly towards a count of generations, and return how many were completed.
 
@@ -131,14 +131,14 @@ class Bitboard:
         self.shortcut = None
         limit = backoff.current_limit(limit)
         batch = self._choose_layout(generations, rule, limit)
-        if generations >= tuning.LOOK_FOR_CYCLES and not tally:
+        if generations >= tuning.LOOK_FOR_CYCLES and not sampler:
             cycles = self._cycles = self._cycles or Cycles()
             batch = min(batch, self._look_for_cycles(cycles, generations, limit))
             if laps := cycles.laps_in(generations):
                 self._idle += laps
                 self.skipped += laps * self._rows.height * self._rows.width
                 return laps
-        done = self.layout.advance(batch, rule, limit, tally)
+        done = self.layout.advance(batch, rule, limit, sampler)
         if isinstance(self.layout, Patches):
             self.skipped += self.layout.take_skipped()
         elif self.layout is self._rows and self._small:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.cells.frame import ends_of
+from fastlife._kernels.counting import Sampling, count_run, record, run_of
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
@@ -29,7 +30,6 @@ from fastlife._kernels.machine.vector import (
     splat,
     store,
 )
-from fastlife._kernels.tally import Watch, count_run, record, run_of
 from fastlife._model.aliases import Words
 from fastlife._model.edges import Edges
 
@@ -153,7 +153,9 @@ def gather_row(words: Words, row: int, y: int, fold: Fold) -> None:
 
 
 @helper
-def count_row(words: Words, row: int, y: int, fold: Fold, w: Watch, part: int, sample: int) -> None:
+def count_row(
+    words: Words, row: int, y: int, fold: Fold, w: Sampling, part: int, sample: int
+) -> None:
     """Add row y of the grid to a sample, leaving out what is not on the rows that count."""
     bottom = min(w.bottom, (fold.bands - 1) * fold.height + fold.last_height)
     up = fold.height - 1 - y

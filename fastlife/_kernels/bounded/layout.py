@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from fastlife._kernels.tally import Tally
+from fastlife._kernels.counting import Sampler
 from fastlife._model.aliases import Words
 from fastlife._model.rule import Rule
 
@@ -19,7 +19,7 @@ class Layout(Protocol):
         """The time of a generation on at most so many threads, in bit-sliced cell updates."""
 
     def advance(
-        self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
+        self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
     ) -> int:
         """Work briefly towards a count of generations, and return how many were completed."""
 

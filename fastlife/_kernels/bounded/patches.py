@@ -10,6 +10,19 @@ from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import Circuit
 from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.circuits.tables import rule_table
+from fastlife._kernels.counting import (
+    DUE,
+    PARITY,
+    CountCache,
+    Sampler,
+    Sampling,
+    count_run,
+    enter,
+    finish_sample,
+    new_count_cache,
+    note_awake,
+    run_of,
+)
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline, typed_once
 from fastlife._kernels.machine.processor import BITS
@@ -30,20 +43,7 @@ from fastlife._kernels.machine.vector import (
     poke,
     splat,
 )
-from fastlife._kernels.sleep import AWAKE, SIDES, Roster
-from fastlife._kernels.tally import (
-    DUE,
-    PAGE,
-    Ledger,
-    Tally,
-    Watch,
-    count_run,
-    enter,
-    new_ledger,
-    note_awake,
-    run_of,
-    turn_page,
-)
+from fastlife._kernels.sleep import AWAKE, SIDES, ActiveList
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.rule import Rule
 
@@ -52,7 +52,7 @@ from .borders import fill_halos
 from .rows import CLOCK, Rows, buffers_of, geometry_of, rule_of
 from .shifts import Buffers, Column, Geometry, step_column
 
-ROWS = max(tuning.PATCH_ROWS, 4096 // BITS)  # so that the roster takes a tenth of a bit a cell
+ROWS = max(tuning.PATCH_ROWS, 4096 // BITS)  # so that the active_list takes a tenth of a bit a cell
 PATCH_COST = tuning.PATCH_LAYOUT_COST * ROWS * BITS
 
 
@@ -83,7 +83,7 @@ def _outline(changed: Vector, cells: Vector, east: Vector) -> int:
 
 @per_circuit(loops.PATCHES)
 def _step_patches(
-    circuit: Circuit, b: Buffers, g: Geometry, r: Roster, start: int, stop: int
+    circuit: Circuit, b: Buffers, g: Geometry, r: ActiveList, start: int, stop: int
 ) -> None:
     for n in range(start, stop):
         column, width = _locate(peek(r.queue, n), g)
@@ -101,13 +101,13 @@ def _step_patches(
 
 
 @helper
-def _step_share(part: int, parts: int, state: Ints, r: Roster) -> None:
+def _step_share(part: int, parts: int, state: Ints, r: ActiveList) -> None:
     start, stop = chunk_range(r.counters[AWAKE], part, parts)
     _step_patches(rule_of(state), buffers_of(state), geometry_of(state), r, start, stop)
 
 
 @helper
-def _generation(team: Team, state: Ints, r: Roster) -> None:
+def _generation(team: Team, state: Ints, r: ActiveList) -> None:
     fill_halos(buffers_of(state).cells, geometry_of(state), state)
     in_parallel(team, _step_share, (state, r))
     sleep.finish_generation(r)
@@ -116,7 +116,7 @@ def _generation(team: Team, state: Ints, r: Roster) -> None:
 
 @for_teams
 @typed_once
-def _run(team: Team, state: Ints, r: Roster, generations: int, most_awake: int) -> int:
+def _run(team: Team, state: Ints, r: ActiveList, generations: int, most_awake: int) -> int:
     """Step until more than so many patches are awake. Returns the generations done."""
     for done in range(1, generations + 1):
         _generation(team, state, r)
@@ -126,28 +126,30 @@ def _run(team: Team, state: Ints, r: Roster, generations: int, most_awake: int) 
 
 
 @inline
-def _count(state: Ints, ledger: Ledger, w: Watch) -> None:
-    g, cells, page = geometry_of(state), buffers_of(state).cells, ledger.totals[PAGE]
-    for patch in ledger.due[: ledger.totals[DUE]]:
+def _count(state: Ints, count_cache: CountCache, w: Sampling) -> None:
+    g, cells, page = geometry_of(state), buffers_of(state).cells, count_cache.totals[PARITY]
+    for patch in count_cache.due[: count_cache.totals[DUE]]:
         column, width = _locate(patch, g)
         top = (patch - 1) // _across(g) * ROWS
         skipped, stop = max(0, w.top - top), min(column.rows, w.bottom - top)
         at, copy = column.source + skipped * g.stride, g.size + LANES
         before, after = at - g.origin + (1 - page) * copy, at - g.origin + page * copy
         run = run_of(w, address_of(cells, at), before, after, g.stride, max(0, stop - skipped))
-        enter(ledger, patch, count_run(run, bits_below(width)))
+        enter(count_cache, patch, count_run(run, bits_below(width)))
 
 
 @for_teams
 @typed_once
-def _watch(team: Team, state: Ints, r: Roster, ledger: Ledger, w: Watch, most_awake: int) -> int:
+def _watch(
+    team: Team, state: Ints, r: ActiveList, count_cache: CountCache, w: Sampling, most_awake: int
+) -> int:
     """As `_run`, in whole intervals."""
     for sample in range(1 - w.fresh, w.samples):
         for _ in range(w.every if sample else 0):
-            note_awake(ledger, r)
+            note_awake(count_cache, r)
             _generation(team, state, r)
-        _count(state, ledger, w)
-        turn_page(ledger, w, sample)
+        _count(state, count_cache, w)
+        finish_sample(count_cache, w, sample)
         if sample and r.counters[AWAKE] > most_awake:
             break
     return sample * w.every
@@ -163,7 +165,7 @@ def _beside(place: int, step: int, count: int, wraps: int) -> int:
 
 
 @typed_once
-def _link(state: Ints, r: Roster, wraps_down: bool, wraps_across: bool) -> None:
+def _link(state: Ints, r: ActiveList, wraps_down: bool, wraps_across: bool) -> None:
     g = geometry_of(state)
     down, across = (len(r.links) - 1) // _across(g), _across(g)
     for band in range(down):
@@ -176,7 +178,7 @@ def _link(state: Ints, r: Roster, wraps_down: bool, wraps_across: bool) -> None:
 
 
 @typed_once
-def _rouse(state: Ints, r: Roster, start: int, stop: int, even_if_empty: bool) -> None:
+def _rouse(state: Ints, r: ActiveList, start: int, stop: int, even_if_empty: bool) -> None:
     """Treat some patches as edited."""
     g, cells = geometry_of(state), buffers_of(state).cells
     for patch in range(start, stop):
@@ -200,24 +202,24 @@ class Patches:
     def __init__(self, rows: Rows, rule: Rule) -> None:
         self._rows, self._count = rows, patch_count(rows)
         self._skipped = 0
-        self._roster = sleep.new_roster(1 + self._count)
+        self._active_list = sleep.new_active_list(1 + self._count)
         # The board starts as an empty one that is all asleep, to which the cells are an edit.
         state = rows.with_blank_spare(rule)
-        _link(state, self._roster, rows.edges.down.wraps, rows.edges.across.wraps)
-        _rouse(state, self._roster, 1, 1 + self._count, rule.has_b0 or rows.edges.give_life)
+        _link(state, self._active_list, rows.edges.down.wraps, rows.edges.across.wraps)
+        _rouse(state, self._active_list, 1, 1 + self._count, rule.has_b0 or rows.edges.give_life)
 
     @property
     def awake(self) -> int:
         """How many patches the next generation will step."""
-        return int(self._roster.counters[AWAKE])
+        return int(self._active_list.counters[AWAKE])
 
     def costs_more_than(self, cost: float) -> bool:
         """Whether a generation does, on one thread. It takes two for anything to fall asleep."""
-        return self.awake * PATCH_COST > cost and bool(self._roster.counters[sleep.CLOCK] >= 2)
+        return self.awake * PATCH_COST > cost and bool(self._active_list.counters[sleep.CLOCK] >= 2)
 
     def take_skipped(self) -> int:
         """How many cell updates sleep has saved since this was last asked."""
-        clock, work = (int(self._roster.counters[n]) for n in (sleep.CLOCK, sleep.WORK))
+        clock, work = (int(self._active_list.counters[n]) for n in (sleep.CLOCK, sleep.WORK))
         cells, before = self._rows.height * self._rows.width, self._skipped
         self._skipped = cells * (clock * self._count - work) // self._count
         return self._skipped - before
@@ -234,7 +236,7 @@ class Patches:
             across = -(-self._rows.stride // LANES)
             first, last = sorted((rows[0] // ROWS, rows[-1] // ROWS))
             patches = 1 + first * across, 1 + (last + 1) * across
-            _rouse(self._rows.state, self._roster, *patches, True)
+            _rouse(self._rows.state, self._active_list, *patches, True)
 
     def _threads(self, limit: int | None) -> int:
         return thread_count(limit, self.awake // tuning.PATCHES_PER_THREAD)
@@ -243,21 +245,21 @@ class Patches:
         return (self.awake + 1) * PATCH_COST // self._threads(limit)
 
     def advance(
-        self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
+        self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
     ) -> int:
         threads, awake = self._threads(limit), self.awake
-        unsure = self._roster.counters[sleep.CLOCK] < 2 and awake > tuning.PATCHES_PER_THREAD
+        unsure = self._active_list.counters[sleep.CLOCK] < 2 and awake > tuning.PATCHES_PER_THREAD
         batch = pacing.steps_per_call(
             self.cost(1), min(generations, 2) if unsure else generations, threads
         )
         most_awake = min(2 * awake, awake + self._count // 16) + tuning.PATCHES_PER_THREAD // 8
         state = self._rows.ready(1, rule_table(rule, loops.PATCHES, batch * awake * ROWS * BITS))
-        if not tally:
-            return _run(threads, state, self._roster, batch, most_awake)
-        copies = tally.activity * 2 * (self._rows.height * self._rows.stride + LANES)
-        watch = tally.open(self, self._rows.elapsed, tally.whole(batch), 1, copies)
+        if not sampler:
+            return _run(threads, state, self._active_list, batch, most_awake)
+        copies = sampler.activity * 2 * (self._rows.height * self._rows.stride + LANES)
+        watch = sampler.open(self, self._rows.elapsed, sampler.whole(batch), 1, copies)
         if watch.fresh:
-            tally.ledger = new_ledger(1 + self._count, 1 + self._count)
-        done = _watch(threads, state, self._roster, tally.ledger, watch, most_awake)
-        tally.close(done)
+            sampler.count_cache = new_count_cache(1 + self._count, 1 + self._count)
+        done = _watch(threads, state, self._active_list, sampler.count_cache, watch, most_awake)
+        sampler.close(done)
         return done

@@ -5,9 +5,9 @@ either side form a ring. Each generation overwrites the one before, a row higher
 that it leaves free take the next halos. So the ring turns, by a row for each generation.
 """
 
+from fastlife._kernels.counting import Sampling
 from fastlife._kernels.machine.jit import helper, inline, typed_once
 from fastlife._kernels.machine.vector import LANES, blend, load_bits, splat, store
-from fastlife._kernels.tally import Watch
 from fastlife._model.aliases import Ints, Words
 
 from .fold import Fold, band_bits, close_band, count_row, fill_ghosts, row_at
@@ -53,7 +53,7 @@ def _fill_halos(words: Words, turn: int, fold: Fold) -> None:
 
 @typed_once
 def run_ring(
-    generations: int, words: Words, clock: Ints, start: int, fold: Fold, rule: Words, w: Watch
+    generations: int, words: Words, clock: Ints, start: int, fold: Fold, rule: Words, w: Sampling
 ) -> None:
     """Advance, and count the generations on the clock, which was at `start` before any turn."""
     turn, sample, wait = (clock[0] - start) % (fold.height + HALOS), 0, w.every

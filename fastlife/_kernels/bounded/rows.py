@@ -15,6 +15,7 @@ from fastlife._kernels.cells.cpython import drop_gil, retake_gil
 from fastlife._kernels.cells.frame import ends_of
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import is_slow, rule_table
+from fastlife._kernels.counting import Sampler, Sampling, count_run, record, run_of
 from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel, typed_once
 from fastlife._kernels.machine.threads import (
@@ -25,7 +26,6 @@ from fastlife._kernels.machine.threads import (
     thread_count,
 )
 from fastlife._kernels.machine.vector import LANES, aligned, bits_below
-from fastlife._kernels.tally import Tally, Watch, count_run, record, run_of
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
@@ -90,7 +90,7 @@ def _run(state: Ints, generations: int) -> None:
 
 
 @helper
-def _count_share(part: int, parts: int, state: Ints, w: Watch, sample: int) -> None:
+def _count_share(part: int, parts: int, state: Ints, w: Sampling, sample: int) -> None:
     g, cells = geometry_of(state), buffers_of(state).cells
     words = (min(w.bottom, g.size // g.stride) - w.top) * g.stride
     start, stop = chunk_range(words // LANES, part, parts)
@@ -103,7 +103,7 @@ def _count_share(part: int, parts: int, state: Ints, w: Watch, sample: int) -> N
 
 @for_teams
 @typed_once
-def _watch(team: Team, state: Ints, w: Watch) -> None:
+def _watch(team: Team, state: Ints, w: Sampling) -> None:
     for sample in range(1 - w.fresh, w.samples):
         for _ in range(w.every if sample else 0):
             _generation(team, state, geometry_of(state))
@@ -224,17 +224,17 @@ class Rows:
         return tuning.ROW_LAYOUT_COST * 64 * self._length // self._threads(limit)
 
     def advance(
-        self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
+        self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
     ) -> int:
         threads = self._threads(limit)
         batch = pacing.steps_per_call(
             tuning.ROW_LAYOUT_COST * 64 * self._length, generations, threads
         )
         state = self.ready(threads, self.table(rule, batch))
-        if tally:
-            batch, copy = tally.whole(batch), tally.activity * self._length
-            _watch(threads, state, tally.open(self, self.elapsed, batch, threads, copy))
-            tally.close(batch)
+        if sampler:
+            batch, copy = sampler.whole(batch), sampler.activity * self._length
+            _watch(threads, state, sampler.open(self, self.elapsed, batch, threads, copy))
+            sampler.close(batch)
         else:
             _step(threads, state, batch)
         return batch

@@ -12,6 +12,7 @@ from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
+from fastlife._kernels.counting import NO_SAMPLING, Sampler
 from fastlife._kernels.machine.jit import helper
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import (
@@ -22,7 +23,6 @@ from fastlife._kernels.machine.threads import (
     with_team,
 )
 from fastlife._kernels.machine.vector import LANES, aligned
-from fastlife._kernels.tally import UNWATCHED, Tally
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
@@ -145,7 +145,7 @@ class Strips:
         return strips_cost(self._fold, limit)
 
     def advance(
-        self, generations: int, rule: Rule, limit: int | None, tally: Tally | None = None
+        self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
     ) -> int:
         fold = self._fold
         self._busy = threads = thread_count(limit, self._threads)
@@ -157,17 +157,17 @@ class Strips:
             batch = min(
                 generations, depth * pacing.steps_per_call(depth * cost, generations, threads)
             )
-        watch = UNWATCHED
-        if tally:
-            batch, copy = tally.whole(batch), tally.activity * cost // 64
-            watch = tally.open(self, int(self._clock[0]), batch, threads, copy)
+        watch = NO_SAMPLING
+        if sampler:
+            batch, copy = sampler.whole(batch), sampler.activity * cost // 64
+            watch = sampler.open(self, int(self._clock[0]), batch, threads, copy)
         table = rule_table(rule, loops.GRID, batch * cost)
         if self._in_ring:
             run_ring(batch, self._words, self._clock, self._start, fold, table, watch)
         else:
             run_trips(threads, batch, depth, self._words, self._clock, fold, table, watch)
-        if tally:
-            tally.close(batch)
+        if sampler:
+            sampler.close(batch)
         return batch
 
 

@@ -7,10 +7,10 @@ small ring, each generation overwriting the one before, a row higher. A thread s
 of the `depth` rows on either side of its own, so it needs nobody else until the trip is over.
 """
 
+from fastlife._kernels.counting import Sampling
 from fastlife._kernels.machine.jit import helper, inline, typed_once
 from fastlife._kernels.machine.threads import Team, chunk_range, for_teams, in_parallel
 from fastlife._kernels.machine.vector import LANES, prefetch, splat, store
-from fastlife._kernels.tally import Watch
 from fastlife._model.aliases import Ints, Words
 
 from .fold import Fold, close_edges, count_row, fill_ghosts, gather_row, row_at
@@ -46,7 +46,14 @@ def _entering(n: int, top: int, bottom: int, scratch: int, depth: int, fold: Fol
 
 @helper
 def _trip(
-    part: int, parts: int, start: int, depth: int, words: Words, fold: Fold, rule: Words, w: Watch
+    part: int,
+    parts: int,
+    start: int,
+    depth: int,
+    words: Words,
+    fold: Fold,
+    rule: Words,
+    w: Sampling,
 ) -> None:
     top, bottom, scratch = _own_rows(part, parts, depth, fold)
     for y in range(top, bottom if w.fresh and not start else top):
@@ -99,7 +106,7 @@ def run_trips(
     clock: Ints,
     fold: Fold,
     rule: Words,
-    w: Watch,
+    w: Sampling,
 ) -> None:
     """Advance by trips of at most `deepest` generations, and count them on the clock."""
     trips = (generations + deepest - 1) // deepest

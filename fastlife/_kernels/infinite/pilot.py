@@ -2,7 +2,7 @@
 
 import contextlib
 
-from fastlife._kernels.tally import Tally
+from fastlife._kernels.counting import Sampler
 from fastlife._model.aliases import Box
 from fastlife._model.rule import Rule
 
@@ -77,10 +77,10 @@ class Pilot:
             return self._run_tiles(generations, limit)
         return self.engine.advance(generations, limit)
 
-    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
+    def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
         """As `Tiles.advance_counting`. HashLife's strength is in not seeing every cell."""
         if isinstance(self.engine, Tiles):
-            return self.engine.advance_counting(generations, limit, tally)
+            return self.engine.advance_counting(generations, limit, sampler)
         return 0
 
     def _as_hashlife(self) -> HashLife:

@@ -15,6 +15,17 @@ from fastlife._kernels import sleep
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import Circuit
 from fastlife._kernels.circuits.loops import per_circuit
+from fastlife._kernels.counting import (
+    DUE,
+    PARITY,
+    CountCache,
+    Sampling,
+    count_run,
+    enter,
+    finish_sample,
+    note_awake,
+    run_of,
+)
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline, kernel, typed_once
@@ -29,18 +40,7 @@ from fastlife._kernels.machine.vector import (
     popcount,
     splat,
 )
-from fastlife._kernels.sleep import AWAKE, CLOCK, SIDES, WORK, Roster, sides_of
-from fastlife._kernels.tally import (
-    DUE,
-    PAGE,
-    Ledger,
-    Watch,
-    count_run,
-    enter,
-    note_awake,
-    run_of,
-    turn_page,
-)
+from fastlife._kernels.sleep import AWAKE, CLOCK, SIDES, WORK, ActiveList, sides_of
 from fastlife._model.aliases import Array, Ints, Words
 
 from .blocks import PLACES, Rank, step_block
@@ -54,7 +54,7 @@ class Pool(NamedTuple):
     words: Words
     positions: Ints
     table: NDArray[np.int32]
-    roster: Roster
+    active_list: ActiveList
     counters: Ints
 
 
@@ -79,9 +79,9 @@ def tile_at(s: Pool, y: int, x: int) -> int:
         s.positions[tile, 0], s.positions[tile, 1] = y, x
         for side in range(SIDES):
             other = s.table[_slot(s, y + side // 3 - 1, x + side % 3 - 1)]
-            s.roster.links[tile, side] = other
+            s.active_list.links[tile, side] = other
             if other:
-                s.roster.links[other, 8 - side] = tile
+                s.active_list.links[other, 8 - side] = tile
     return peek(s.table, slot)
 
 
@@ -91,7 +91,7 @@ def _surround(s: Pool, tile: int, sides: int) -> None:
     while sides:
         side = lowest_bit(sides)
         sides &= sides - 1
-        if not peek(s.roster.links, tile * SIDES + side):
+        if not peek(s.active_list.links, tile * SIDES + side):
             tile_at(s, s.positions[tile, 0] + side // 3 - 1, s.positions[tile, 1] + side % 3 - 1)
 
 
@@ -99,38 +99,38 @@ def _surround(s: Pool, tile: int, sides: int) -> None:
 def note_edit(s: Pool, tile: int, sides: int) -> None:
     """Wake the sides that can see an edit."""
     _surround(s, tile, sides)
-    sleep.note_edit(s.roster, tile, sides)
+    sleep.note_edit(s.active_list, tile, sides)
 
 
 @inline
 def current(s: Pool, tile: int) -> int:
     """The index of a tile's cells as they are now."""
-    return 128 * tile + 64 * int(s.roster.counters[CLOCK] & 1)
+    return 128 * tile + 64 * int(s.active_list.counters[CLOCK] & 1)
 
 
 @inline
 def _rank(s: Pool, link: int, parity: int) -> Rank:
-    at, links = 64 * parity, s.roster.links
+    at, links = 64 * parity, s.active_list.links
     west, middle, east = peek(links, link), peek(links, link + 1), peek(links, link + 2)
     return 128 * west + at, 128 * middle + at, 128 * east + at
 
 
 @per_circuit(loops.TILES)
 def _step_tiles(circuit: Circuit, s: Pool, start: int, stop: int) -> None:
-    parity = s.roster.counters[CLOCK] & 1
+    parity = s.active_list.counters[CLOCK] & 1
     for n in range(start, stop):
-        tile = peek(s.roster.queue, n)
+        tile = peek(s.active_list.queue, n)
         link, target = tile * SIDES, 128 * tile + 64 * (1 - parity)
         around = _rank(s, link, parity), _rank(s, link + 3, parity), _rank(s, link + 6, parity)
         top, bottom = peek(s.words, target), peek(s.words, target + 63)
         columns = or_lanes(step_block(s.words, around, target, circuit, False, 64))
         sides = sides_of(columns, top ^ peek(s.words, target), bottom ^ peek(s.words, target + 63))
-        poke(s.roster.changes, n, sides)
+        poke(s.active_list.changes, n, sides)
 
 
 @helper
 def _step_share(part: int, parts: int, s: Pool, rule: Words) -> None:
-    start, stop = chunk_range(s.roster.counters[AWAKE], part, parts)
+    start, stop = chunk_range(s.active_list.counters[AWAKE], part, parts)
     _step_tiles(rule, s, start, stop)
 
 
@@ -145,25 +145,25 @@ def out_of_room(s: Pool) -> bool:
 @inline
 def _make_room(s: Pool) -> bool:
     """Make the tiles that the last step wakes, if they fit."""
-    for n in range(s.roster.counters[AWAKE]):
-        sides = sleep.sides_to_wake(s.roster, n)
+    for n in range(s.active_list.counters[AWAKE]):
+        sides = sleep.sides_to_wake(s.active_list, n)
         if sides:
             if out_of_room(s):
                 return False
-            _surround(s, peek(s.roster.queue, n), sides)
+            _surround(s, peek(s.active_list.queue, n), sides)
     return True
 
 
 @helper
 def run_tiles(team: Team, s: Pool, generations: int, work: int, rule: Words) -> int:
     """Step until so many generations or tiles are done, or room runs out. Returns how many."""
-    counters = s.roster.counters
+    counters = s.active_list.counters
     first, enough = counters[CLOCK], counters[WORK] + work
     while counters[CLOCK] < first + generations and counters[WORK] < enough and counters[AWAKE]:
         in_parallel(team, _step_share, (s, rule))
         if not _make_room(s):
             break
-        sleep.finish_generation(s.roster)
+        sleep.finish_generation(s.active_list)
     done = counters[CLOCK] - first
     if s.counters[FULL] or counters[AWAKE]:
         return done
@@ -180,21 +180,23 @@ def step_pool(team: Team, s: Pool, generations: int, work: int, rule: Words) -> 
 
 @for_teams
 @typed_once
-def watch_pool(team: Team, s: Pool, ledger: Ledger, w: Watch, work: int, rule: Words) -> int:
+def watch_pool(
+    team: Team, s: Pool, count_cache: CountCache, w: Sampling, work: int, rule: Words
+) -> int:
     """As `run_tiles`, in whole intervals. One that runs out of room is left unfinished."""
-    enough = s.roster.counters[WORK] + work
+    enough = s.active_list.counters[WORK] + work
     for sample in range(1 - w.fresh, w.samples):
         for _ in range(w.every if sample else 0):
-            note_awake(ledger, s.roster)
+            note_awake(count_cache, s.active_list)
             if not run_tiles(team, s, 1, work, rule):
                 return (sample - 1) * w.every
-        page = ledger.totals[PAGE]
-        for tile in ledger.due[: ledger.totals[DUE]]:
+        page = count_cache.totals[PARITY]
+        for tile in count_cache.due[: count_cache.totals[DUE]]:
             cells, copy = address_of(s.words, current(s, tile)), 128 * tile
             run = run_of(w, cells, copy + 64 - 64 * page, copy + 64 * page, LANES, 64 // LANES)
-            enter(ledger, tile, count_run(run, splat(-1)))
-        turn_page(ledger, w, sample)
-        if s.roster.counters[WORK] >= enough:
+            enter(count_cache, tile, count_run(run, splat(-1)))
+        finish_sample(count_cache, w, sample)
+        if s.active_list.counters[WORK] >= enough:
             break
     return sample * w.every
 
@@ -241,11 +243,11 @@ def new_pool(capacity: int) -> Pool:
         aligned(128 * capacity),
         np.zeros((capacity, 2), np.int64),
         np.zeros(2 << capacity.bit_length(), np.int32),
-        sleep.new_roster(capacity),
+        sleep.new_active_list(capacity),
         np.array([1, 0], np.int64),
     )
 
 
 def arrays_of(s: Pool) -> tuple[Array, ...]:
     """All that a pool is made of."""
-    return s.words, s.positions, s.table, *s.roster, s.counters
+    return s.words, s.positions, s.table, *s.active_list, s.counters

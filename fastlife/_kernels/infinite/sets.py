@@ -107,7 +107,7 @@ def _empty(s: Pool) -> None:
     used = s.counters[TILES]
     for at in range(0, 128 * used, LANES):
         store(s.words, at, splat(0))
-    sleep.clear(s.roster, used)
+    sleep.clear(s.active_list, used)
     s.table[:], s.counters[TILES], s.counters[FULL] = 0, 1, False
 
 

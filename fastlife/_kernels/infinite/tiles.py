@@ -11,14 +11,14 @@ import numpy as np
 from fastlife._kernels import pacing
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table, slowness
+from fastlife._kernels.counting import (
+    PARITY,
+    Sampler,
+    new_count_cache,
+)
 from fastlife._kernels.machine import backoff, host
 from fastlife._kernels.machine.threads import thread_count
 from fastlife._kernels.sleep import AWAKE, CLOCK, WORK
-from fastlife._kernels.tally import (
-    PAGE,
-    Tally,
-    new_ledger,
-)
 from fastlife._model.aliases import Box, Ints, Words
 from fastlife._model.figures import brief, format_bytes
 from fastlife._model.rule import Rule
@@ -74,7 +74,7 @@ class Tiles:
 
     @property
     def _awake(self) -> int:
-        return int(self._resting.roster.counters[AWAKE])
+        return int(self._resting.active_list.counters[AWAKE])
 
     @property
     def price(self) -> float:
@@ -93,10 +93,15 @@ class Tiles:
         if done := self._advance_sprinting(generations, limit, effort):
             return done
         if self._pool.counters[FULL]:
-            stuck = self._pool.roster.counters[CLOCK] < 2  # freeing tiles did not help last time
+            stuck = (
+                self._pool.active_list.counters[CLOCK] < 2
+            )  # freeing tiles did not help last time
             least = 2 * len(self._pool.positions) * stuck
             self._rebuild(*self._read(self._tiles_in(None)), least)
-        counters, effort = self._pool.roster.counters, effort / slowness(self.rule, loops.TILES)
+        counters, effort = (
+            self._pool.active_list.counters,
+            effort / slowness(self.rule, loops.TILES),
+        )
         work, steps = int(counters[WORK]), int(effort / tuning.TILE_COST) + 1
         most = min(generations, _FOREVER + (generations & 1))
         done = step_pool(self._threads(limit), self._pool, most, steps, self._table(most, steps))
@@ -133,24 +138,29 @@ class Tiles:
         if 0 < plots <= tuning.MOST_PLOTS and fits and plots * tuning.PLOT_COST < affordable:
             self._sprint = Sprint(self.rule, positions, rows, generations, moving)
 
-    def advance_counting(self, generations: int, limit: int | None, tally: Tally) -> int:
+    def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
         """As `advance`, by whole intervals. Returns 0 if those are long, or there is no room."""
-        pool, counters = self._pool, self._pool.roster.counters
+        pool, counters = self._pool, self._pool.active_list.counters
         cost = (self._awake + 1) * tuning.TILE_COST / tuning.EFFORT * pacing.UPDATES_PER_CALL
-        if pool.counters[FULL] or not pacing.is_short(tally.every, cost):
+        if pool.counters[FULL] or not pacing.is_short(sampler.every, cost):
             return 0
-        batch = tally.whole(pacing.steps_per_call(int(cost), generations))
-        watch = tally.open(pool, int(counters[CLOCK]), batch, 1, pool.words.size)
+        batch = sampler.whole(pacing.steps_per_call(int(cost), generations))
+        watch = sampler.open(pool, int(counters[CLOCK]), batch, 1, pool.words.size)
         if watch.fresh:
-            tally.ledger, tally.seen[:] = new_ledger(len(pool.positions), self.block_count + 1), 0
+            sampler.count_cache, sampler.seen[:] = (
+                new_count_cache(len(pool.positions), self.block_count + 1),
+                0,
+            )
         work, steps = int(counters[WORK]), int(tuning.EFFORT / tuning.TILE_COST)
         threads = self._threads(limit)
-        done = watch_pool(threads, pool, tally.ledger, watch, steps, self._table(batch, steps))
-        tally.close(done)
+        done = watch_pool(
+            threads, pool, sampler.count_cache, watch, steps, self._table(batch, steps)
+        )
+        sampler.close(done)
         self.cost += (int(counters[WORK]) - work) * tuning.TILE_COST
         if pool.counters[FULL]:  # back to the last sample
-            last = tally.seen[: pool.words.size].reshape(-1, 2, 64)[
-                :, 1 - tally.ledger.totals[PAGE]
+            last = sampler.seen[: pool.words.size].reshape(-1, 2, 64)[
+                :, 1 - sampler.count_cache.totals[PARITY]
             ]
             pool.words.reshape(-1, 2, 64)[:, counters[CLOCK] & 1] = last
         return done
@@ -199,7 +209,7 @@ class Tiles:
 
     def _read(self, tiles: Ints) -> tuple[Ints, Words]:
         """The positions and rows of those of the tiles that have cells."""
-        parity = self._pool.roster.counters[CLOCK] & 1
+        parity = self._pool.active_list.counters[CLOCK] & 1
         rows = self._pool.words.reshape(-1, 2, 64)[tiles, parity]
         alive = rows.any(axis=1)
         return self._pool.positions[tiles[alive]], rows[alive].take(PLACES, axis=1)

@@ -3,8 +3,8 @@
 Every layout keeps cells in evenly spaced runs of vectors, and `count_run` counts such a run, while
 it is still in the cache from being stepped. The sample before is a copy, in the same layout.
 
-Where regions sleep (see `sleep`), a `Ledger` keeps each one's counts, so that only those that were
-lately awake are counted again. A sleeper alternates between two states, so the ledger has two pages
+Where regions sleep (see `sleep`), a `CountCache` keeps each one's counts, so that only those that were
+lately awake are counted again. A sleeper alternates between two states, so the count_cache has two pages
 for alternate samples, and there are two copies.
 """
 
@@ -19,12 +19,12 @@ from .circuits.gates import add3
 from .machine.heap import words_at
 from .machine.jit import helper, inline
 from .machine.vector import Vector, add_lanes, aligned, load, peek, popcounts, splat, store
-from .sleep import AWAKE, Roster
+from .sleep import AWAKE, ActiveList
 
 Counts = tuple[int, int]  # population and activity
 
 
-class Watch(NamedTuple):
+class Sampling(NamedTuple):
     """What a kernel is to count. Sample 0 is the cells as the call finds them."""
 
     every: int  # generations between samples, or 0 for none
@@ -36,7 +36,7 @@ class Watch(NamedTuple):
     bottom: int
 
 
-UNWATCHED = Watch(0, 0, 0, 0, 0, 0, 0)
+NO_SAMPLING = Sampling(0, 0, 0, 0, 0, 0, 0)
 
 
 class Run(NamedTuple):
@@ -50,7 +50,7 @@ class Run(NamedTuple):
 
 
 @inline
-def run_of(w: Watch, cells: int, before: int, after: int, step: int, count: int) -> Run:
+def run_of(w: Sampling, cells: int, before: int, after: int, step: int, count: int) -> Run:
     """A run whose copies lie so many words into the watch's. With none, it is its own copy."""
     if w.seen:
         return Run(cells, w.seen + 8 * before, w.seen + 8 * after, step, count)
@@ -111,14 +111,14 @@ def count_run(run: Run, mask: Vector) -> Counts:
 
 
 @inline
-def record(w: Watch, part: int, sample: int, counts: Counts) -> None:
+def record(w: Sampling, part: int, sample: int, counts: Counts) -> None:
     """Add to one thread's counts for a sample."""
     found, at = words_at(w.counts), 2 * (part * w.samples + sample)
     found[at] += counts[0]
     found[at + 1] += counts[1]
 
 
-class Ledger(NamedTuple):
+class CountCache(NamedTuple):
     """The counts of each region."""
 
     owed: Bytes  # how many more samples must count it
@@ -127,56 +127,56 @@ class Ledger(NamedTuple):
     totals: Ints  # for each page; then the length of `due`, and the page of the next sample
 
 
-DUE, PAGE = 4, 5
+DUE, PARITY = 4, 5
 _SAMPLES_TO_SETTLE = 3  # one that sees the last change, and then one for each page
 
 
-def new_ledger(regions: int, in_use: int) -> Ledger:
-    """A ledger that has yet to count the first few of its regions, apart from region 0."""
+def new_count_cache(regions: int, in_use: int) -> CountCache:
+    """A count_cache that has yet to count the first few of its regions, apart from region 0."""
     owed, due = np.zeros(regions, np.uint8), np.arange(1, regions + 1, dtype=np.int32)
     owed[1:in_use] = _SAMPLES_TO_SETTLE
     totals = np.array([0, 0, 0, 0, in_use - 1, 0], np.int64)
-    return Ledger(owed, due, np.zeros((regions, 2, 2), np.int32), totals)
+    return CountCache(owed, due, np.zeros((regions, 2, 2), np.int32), totals)
 
 
 @inline
-def note_awake(ledger: Ledger, r: Roster) -> None:
+def note_awake(count_cache: CountCache, r: ActiveList) -> None:
     """Before a generation, make all that it will step due to be counted."""
     for n in range(r.counters[AWAKE]):
         region = peek(r.queue, n)
-        ledger.due[ledger.totals[DUE]] = region
-        ledger.totals[DUE] += ledger.owed[region] == 0
-        ledger.owed[region] = _SAMPLES_TO_SETTLE
+        count_cache.due[count_cache.totals[DUE]] = region
+        count_cache.totals[DUE] += count_cache.owed[region] == 0
+        count_cache.owed[region] = _SAMPLES_TO_SETTLE
 
 
 @inline
-def enter(ledger: Ledger, region: int, counts: Counts) -> None:
+def enter(count_cache: CountCache, region: int, counts: Counts) -> None:
     """Replace the counts of a region that is due."""
-    page = ledger.totals[PAGE]
+    page = count_cache.totals[PARITY]
     for n in range(2):
-        ledger.totals[2 * page + n] += counts[n] - ledger.counts[region, page, n]
-        ledger.counts[region, page, n] = counts[n]
+        count_cache.totals[2 * page + n] += counts[n] - count_cache.counts[region, page, n]
+        count_cache.counts[region, page, n] = counts[n]
 
 
 @helper
-def turn_page(ledger: Ledger, w: Watch, sample: int) -> None:
+def finish_sample(count_cache: CountCache, w: Sampling, sample: int) -> None:
     """Finish a sample, once every region that is due has been entered."""
-    totals, kept = ledger.totals, 0
+    totals, kept = count_cache.totals, 0
     for n in range(totals[DUE]):
-        region = ledger.due[kept] = ledger.due[n]
-        ledger.owed[region] -= 1
-        kept += ledger.owed[region] > 0
-    record(w, 0, sample, (totals[2 * totals[PAGE]], totals[2 * totals[PAGE] + 1]))
-    totals[DUE], totals[PAGE] = kept, 1 - totals[PAGE]
+        region = count_cache.due[kept] = count_cache.due[n]
+        count_cache.owed[region] -= 1
+        kept += count_cache.owed[region] > 0
+    record(w, 0, sample, (totals[2 * totals[PARITY]], totals[2 * totals[PARITY] + 1]))
+    totals[DUE], totals[PARITY] = kept, 1 - totals[PARITY]
 
 
-class Tally:
+class Sampler:
     """A watch that lasts from call to call. An engine that is given one runs whole intervals."""
 
     def __init__(self, every: int, activity: bool) -> None:
         self.every, self.activity = every, activity
         self.rows = range(1 << 62)  # those that count
-        self.ledger = new_ledger(1, 1)
+        self.count_cache = new_count_cache(1, 1)
         self.seen: Words = np.empty(0, np.uint64)
         self._found: list[Ints] = []
         self._owner: object = None
@@ -186,7 +186,9 @@ class Tally:
         """About so many generations, in whole intervals."""
         return max(1, generations // self.every) * self.every
 
-    def open(self, owner: object, clock: int, generations: int, threads: int, words: int) -> Watch:
+    def open(
+        self, owner: object, clock: int, generations: int, threads: int, words: int
+    ) -> Sampling:
         """The watch for one call, with so many words for its copies.
 
         The copies are still good if the last call had the same owner, and ended at this clock.
@@ -198,7 +200,7 @@ class Tally:
         self._owner, self._clock = owner, clock
         self._counts = counts = np.zeros((threads, generations // self.every + 1, 2), np.int64)
         addresses = self.seen.ctypes.data if words else 0, counts.ctypes.data
-        return Watch(
+        return Sampling(
             self.every, int(fresh), *addresses, counts.shape[1], self.rows.start, self.rows.stop
         )
 
