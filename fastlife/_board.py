@@ -12,8 +12,8 @@ from ._model.aliases import Bytes
 from ._model.options import Boundary
 from ._model.rule import DEFAULT_RULE
 from ._patterns import shaping
-from ._patterns.blueprints import BoardBlueprint, fresh_seed
 from ._patterns.on_board import OnBoard
+from ._patterns.specs import BoardSpec, fresh_seed
 
 _PICKLE_VERSION = 1
 _ONE = 1
@@ -34,7 +34,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         array = lists.as_array(cells, "cells")
         if array.ndim != 2:
             raise ValueError(f"cells must have 2 dimensions, but the shape is {array.shape}")
-        self._pattern = BoardBlueprint.checked(array.shape, rule, boundary).build()
+        self._pattern = BoardSpec.checked(array.shape, rule, boundary).build()
         arrays.pack_into(self._pattern.cells.edit(), array)
 
     @classmethod
@@ -42,7 +42,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         cls, shape: tuple[int, int], *, rule: str = DEFAULT_RULE, boundary: Boundary = "dead"
     ) -> "Board":
         """A board of dead cells, with a shape of (height, width)."""
-        return handle(cls, BoardBlueprint.checked(shape, rule, boundary).build())
+        return handle(cls, BoardSpec.checked(shape, rule, boundary).build())
 
     @classmethod
     def random(
@@ -59,9 +59,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         A cell depends only on the seed, the density and its position, in every release.
         """
         seed = fresh_seed() if seed is None else seed
-        return handle(
-            cls, BoardBlueprint.checked(shape, rule, boundary).random(density, seed).build()
-        )
+        return handle(cls, BoardSpec.checked(shape, rule, boundary).random(density, seed).build())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, rule: str | None = None) -> "Board":
@@ -83,16 +81,16 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         """
         row, column = checks.integers(at, "at", ("row", "column"))
         other = (pattern if isinstance(pattern, Local) else Board(pattern))._pattern
-        with other.turns.take():
+        with other.lock.take():
             parts = shaping.laid_on(other, (row, column), self.shape, self._pattern.edges)
-        with self._pattern.turns.take(), uninterrupted():
+        with self._pattern.lock.take(), uninterrupted():
             for cells in parts:
                 cells.paint(self._pattern.cells.edit(), self.shape[1])
 
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads."""
         if generations is _ONE and (threads is None or threads is _ONE):
-            lock, cells = self._pattern.turns.lock, self._pattern.cells
+            lock, cells = self._pattern.lock.inner, self._pattern.cells
             try:  # `with` would take as long as the step
                 lock.acquire()
                 if shortcut := cells.shortcut:  # a small board, a frame at a time
@@ -119,24 +117,24 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
 
     def __getitem__(self, key: Any) -> Any:
         if picking.is_one_cell(self.shape, key):
-            with self._pattern.turns.take():
+            with self._pattern.lock.take():
                 return picking.read_one(self._pattern.read(), *key)
         if picking.is_advanced(key := picking.without_ellipsis(key)):
             where = picking.places(self.shape, key)
-            with self._pattern.turns.take():
+            with self._pattern.lock.take():
                 return picking.read(self._pattern.read(), where)
         key, rows, columns = self._window(key)
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return windows.selected(windows.read(self._pattern.read(), rows, columns), key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if picking.is_advanced(key := picking.without_ellipsis(key)):
             changes = picking.changes(picking.places(self.shape, key), value, self.shape[1])
-            with self._pattern.turns.take():
+            with self._pattern.lock.take():
                 return picking.write(self._pattern.cells.edit(), *changes)
         key, rows, columns = self._window(key)
         cells = windows.assigned(value, key, (len(rows), len(columns)))
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return windows.write(self._pattern.cells.edit(rows), rows, columns, cells)
 
     def to_array(self) -> Bytes:
@@ -145,7 +143,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
 
     def copy(self) -> "Board":
         """An independent board at the same generation."""
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return handle(type(self), self._pattern.copy())
 
     def __eq__(self, other: object) -> bool:
@@ -154,24 +152,24 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         a, b = sorted((self._pattern, other._pattern), key=id)  # one order, so no deadlock
         if (a.shape, a.rule, a.edges) != (b.shape, b.rule, b.edges):
             return False
-        with a.turns.take(), b.turns.take():
+        with a.lock.take(), b.lock.take():
             return all(
                 np.array_equal(x[1], y[1]) for x, y in zip(a.bands(), b.bands(), strict=True)
             )
 
     def __getstate__(self) -> tuple[Any, ...]:
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             settings = self.shape, self.rule, self.boundary, self.generation
             return _PICKLE_VERSION, settings, self._pattern.read().tobytes()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         checks.known_version(state[0], _PICKLE_VERSION, "this pickled Board")
         *settings, generation = state[1]
-        self._pattern = BoardBlueprint.checked(*settings)._replace(generation=generation).build()
+        self._pattern = BoardSpec.checked(*settings)._replace(generation=generation).build()
         self._pattern.cells.edit().ravel()[:] = np.frombuffer(state[2], "<u8")
 
     def __repr__(self) -> str:
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return (
                 f"<Board shape={self.shape} rule={self.rule} boundary={self.boundary} "
                 f"generation={self.generation} population={self.population}>"

@@ -15,8 +15,8 @@ import numpy as np
 from ._convert import checks
 from ._model.aliases import Array, Bytes
 from ._model.options import Boundary
-from ._patterns.blueprints import Blueprint
 from ._patterns.pattern import Pattern
+from ._patterns.specs import Spec
 from ._patterns.watching import Series, series_of
 
 P = TypeVar("P", bound=Pattern)
@@ -43,7 +43,7 @@ class Handle(Generic[P]):
     @property
     def population(self) -> int:
         """The number of live cells."""
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return self._pattern.count()
 
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
@@ -66,21 +66,21 @@ def handle(kind: type[H], pattern: Pattern) -> H:
     return made
 
 
-def from_path(path: str | os.PathLike[str], rule: str | None, bounded: bool | None) -> Blueprint:
+def from_path(path: str | os.PathLike[str], rule: str | None, bounded: bool | None) -> Spec:
     """A file's pattern: on a board, on the plane, or with `None` as the file has it."""
     from ._files import amending, source
 
-    return amending.blueprint(source.Source.of_path(path), rule, bounded=bounded)
+    return amending.spec(source.Source.of_path(path), rule, bounded=bounded)
 
 
-def from_text(text: str | bytes, rule: str | None, bounded: bool | None) -> Blueprint:
+def from_text(text: str | bytes, rule: str | None, bounded: bool | None) -> Spec:
     """As `from_path`, given a file's content."""
     from ._files import amending, source
 
     if not isinstance(text, str | bytes | bytearray):
         raise TypeError(f"text must be str or bytes, not {type(text).__name__}")
     data = text.encode(errors="replace") if isinstance(text, str) else bytes(text)
-    return amending.blueprint(source.Source("<text>", data), rule, bounded=bounded)
+    return amending.spec(source.Source("<text>", data), rule, bounded=bounded)
 
 
 class Bounded(Handle[P]):
@@ -116,14 +116,14 @@ class Local(Handle[P]):
         from ._files.pictures import Camera
         from ._files.saving import save
 
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             save(self._pattern, path, camera=Camera.checked(window, scale))
 
     def dumps(self, format: TextFormat = "rle") -> str:
         """The text of a file with this suffix."""
         from ._files.saving import dumps
 
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return dumps(self._pattern, format)
 
     @abc.abstractmethod
@@ -138,11 +138,11 @@ class Local(Handle[P]):
         return self.to_array().astype(dtype or np.uint8, copy=False)
 
     def __str__(self) -> str:
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return "\n".join([repr(self), *self._pattern.drawing()])
 
     def _repr_png_(self) -> bytes:
         from ._files.pictures import thumbnail
 
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return thumbnail(self._pattern)

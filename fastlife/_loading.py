@@ -6,8 +6,8 @@ from ._board import Board
 from ._convert import checks
 from ._handle import from_path, from_text, handle
 from ._model.options import EngineName
-from ._patterns.blueprints import Blueprint
 from ._patterns.on_plane import ENGINES
+from ._patterns.specs import Spec
 from ._universe import Universe
 
 
@@ -40,6 +40,6 @@ def loads(
     return _built(from_text(text, rule, None), engine, max_memory)
 
 
-def _built(blueprint: Blueprint, engine: str, max_memory: int | None) -> Board | Universe:
-    pattern = blueprint.build(engine, max_memory)
+def _built(spec: Spec, engine: str, max_memory: int | None) -> Board | Universe:
+    pattern = spec.build(engine, max_memory)
     return handle(Board, pattern) if pattern.edges else handle(Universe, pattern)

@@ -10,7 +10,7 @@ from ._convert import arrays, checks, windows
 from ._kernels.cells import soup
 from ._kernels.cells.bits import words_for
 from ._model.aliases import Bytes
-from ._patterns.blueprints import fresh_seed
+from ._patterns.specs import fresh_seed
 
 
 def random(shape: int | Sequence[int], density: float = 0.5, *, seed: int | None = None) -> Bytes:

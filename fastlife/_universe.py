@@ -12,7 +12,7 @@ from ._handle import Local, from_path, from_text, handle
 from ._kernels.infinite.blocks import NO_BLOCKS
 from ._kernels.infinite.quadtree.frozen import Tree
 from ._model.aliases import Box, Bytes
-from ._model.figures import brief
+from ._model.formatting import brief
 from ._model.options import EngineName, Symmetry
 from ._model.rule import DEFAULT_RULE, Rule
 from ._patterns import shaping
@@ -145,7 +145,7 @@ class Universe(Local[OnPlane]):
     @property
     def bounds(self) -> Box | None:
         """(top, left, bottom, right) of the live cells, the ends exclusive; None if empty."""
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             box = self._pattern.box
         return box if any(box) else None
 
@@ -168,11 +168,11 @@ class Universe(Local[OnPlane]):
         return top, left, bottom, right
 
     def __getitem__(self, key: Any) -> Any:
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return windows.selected(self._pattern.window(self._box(key)), key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             top, left, bottom, right = box = self._box(key)
             added = NO_BLOCKS
             if not (np.isscalar(value) and value == 0):  # any area at all can be cleared
@@ -182,17 +182,17 @@ class Universe(Local[OnPlane]):
 
     def cells(self) -> set[tuple[int, int]]:
         """The `(row, column)` of every live cell."""
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return self._pattern.cells()
 
     def to_array(self) -> Bytes:
         """The cells within `bounds`, as a new `uint8` array."""
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return self._pattern.window(self._pattern.box)
 
     def copy(self) -> "Universe":
         """An independent universe at the same generation."""
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return handle(Universe, self._pattern.copy())
 
     def find_period(self, max_generations: int) -> tuple[int, tuple[int, int]] | None:
@@ -229,7 +229,7 @@ class Universe(Local[OnPlane]):
         return apgcode(self.copy()._pattern)
 
     def _frozen(self) -> tuple[Tree, int]:
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return self._pattern.tree(), self.generation
 
     def __eq__(self, other: object) -> bool:
@@ -251,10 +251,10 @@ class Universe(Local[OnPlane]):
         rule = Rule.parse(settings["rule"])
         self._pattern = OnPlane(rule, settings["engine"], settings["max_memory"], generation)
         quarters = tuple(np.frombuffer(table, "<i4").reshape(-1, 4) for table in tables)
-        self._pattern.pilot.load(Tree(np.frombuffer(leaves, "<u4").reshape(-1, 32), quarters))
+        self._pattern.selector.load(Tree(np.frombuffer(leaves, "<u4").reshape(-1, 32), quarters))
 
     def __repr__(self) -> str:
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             box, generation, population = self.bounds, self.generation, self.population
         bounds = box and f"({', '.join(map(brief, box))})"
         return (

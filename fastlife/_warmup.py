@@ -17,8 +17,8 @@ from ._loading import loads
 from ._model.edges import DEAD_EDGES
 from ._model.rule import LIFE
 from ._objects.searcher import Searcher
-from ._patterns.blueprints import BoardBlueprint
 from ._patterns.on_plane import OnPlane
+from ._patterns.specs import BoardSpec
 from ._patterns.watching import series_of
 from ._settle import settle
 from ._universe import Universe
@@ -27,7 +27,7 @@ from ._universe import Universe
 def warm_boards() -> None:
     """Compile what `Board` and its checkpoints need."""
     for side, density, generations in ((8, 0, 1), (512, 0.5, 100), (2048, 0.5, 20), (4096, 0, 200)):
-        board = BoardBlueprint((side, side), LIFE, DEAD_EDGES).random(density, 0).build()
+        board = BoardSpec((side, side), LIFE, DEAD_EDGES).random(density, 0).build()
         series_of(board, generations, 1, None)
         board.step(generations, None)
     pbm.write(board, io.BytesIO())

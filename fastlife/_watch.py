@@ -12,7 +12,7 @@ from ._kernels.bounded.bitboard import Bitboard
 from ._kernels.machine import host
 from ._model.aliases import Array, Words
 from ._model.edges import Edges
-from ._model.figures import brief
+from ._model.formatting import brief
 from ._model.options import Boundary
 from ._model.rule import DEFAULT_RULE, Rule
 from ._patterns.on_board import OnBoard

@@ -13,10 +13,10 @@ from fastlife._model.rule import Rule
 from fastlife._mpi.extents import save_together
 from fastlife._mpi.opening import open_together
 from fastlife._mpi.world import World
-from fastlife._patterns.blueprints import Blueprint
 from fastlife._patterns.pattern import Pattern
+from fastlife._patterns.specs import Spec
 
-from .start import first_blueprint, realise
+from .start import first_spec, realise
 
 _OWN = "own"  # a setting that was left to the input file
 
@@ -45,17 +45,17 @@ class Checkpoint:
         self._path, self._arguments, self._world = arguments.checkpoint, arguments, world
         self.resumed = world.from_root(lambda: os.path.exists(self._path))
         if self.resumed:
-            blueprint = self._resume(source)
+            spec = self._resume(source)
         else:
-            blueprint = first_blueprint(arguments, source, world)
+            spec = first_spec(arguments, source, world)
             self._run = world.from_root(lambda: _identity(arguments, source))
-            self._run["start"] = str(blueprint.generation)
+            self._run["start"] = str(spec.generation)
         self.start = int(self._run["start"])
-        self._suffix = saving.checkpoint_format(blueprint)
+        self._suffix = saving.checkpoint_format(spec)
         world.together(self._check_suffix)
-        self.pattern = realise(blueprint, arguments, world)
+        self.pattern = realise(spec, arguments, world)
 
-    def _resume(self, source: Source) -> Blueprint:
+    def _resume(self, source: Source) -> Spec:
         arguments, world = self._arguments, self._world
         saved = open_together(world, Source(self._path))
         content = world.together(lambda: reading.read(saved))
@@ -64,14 +64,14 @@ class Checkpoint:
         if arguments.random is not None and arguments.seed is None and "seed" in self._run:
             arguments.seed = int(self._run["seed"])
         world.from_root(lambda: self._check_run(content, _identity(arguments, source)))
-        return content.blueprint
+        return content.spec
 
     def _check_fields(self) -> None:
         if not (self._run.get("start", "").isdecimal() and self._run.get("seed", "0").isdecimal()):
             raise ValueError(f"{self._path} exists and is not a checkpoint; it was left as it is")
 
     def _check_run(self, content: Content, wanted: dict[str, str]) -> None:
-        pattern = content.blueprint
+        pattern = content.spec
         actual = {"rule": str(pattern.rule)}
         if pattern.edges is not None:
             actual |= {"size": "{1}x{0}".format(*pattern.shape), "boundary": str(pattern.edges)}
@@ -103,7 +103,7 @@ class Checkpoint:
 
         def read() -> Content:
             content = reading.read(Source(path)) if os.path.exists(path) else None
-            if not content or (content.run, content.blueprint.generation) != (
+            if not content or (content.run, content.spec.generation) != (
                 self._run,
                 generation,
             ):
@@ -113,7 +113,7 @@ class Checkpoint:
                 )
             return content
 
-        return realise(self._world.together(read).blueprint, self._arguments, self._world)
+        return realise(self._world.together(read).spec, self._arguments, self._world)
 
     def save(self, number: int, sample: Pattern | None) -> None:
         """Replace the file with the pattern as it stands.

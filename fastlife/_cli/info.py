@@ -15,7 +15,7 @@ from fastlife._files import amending, reading
 from fastlife._handle import handle
 from fastlife._kernels.machine import cache, host, processor, threads, vector
 from fastlife._model.edges import DEAD_EDGES
-from fastlife._model.figures import format_bytes
+from fastlife._model.formatting import format_bytes
 from fastlife._model.rule import LIFE
 from fastlife._mpi.world import World
 from fastlife._universe import Universe
@@ -44,10 +44,10 @@ def info(arguments: Namespace, _: World) -> None:
 
 def _file(arguments: Namespace) -> dict[str, Any]:
     content = reading.read(source_of(arguments.file))
-    pattern = content.blueprint._replace(rule=LIFE).build()
+    pattern = content.spec._replace(rule=LIFE).build()
     facts = {
         "format": content.format + " checkpoint" * bool(content.run),
-        "rule": str(content.blueprint.rule),
+        "rule": str(content.spec.rule),
         "size": describe_size(pattern),
         "initial_population" if arguments.analyse else "population": pattern.count(),
         "generation": pattern.generation,
@@ -56,7 +56,7 @@ def _file(arguments: Namespace) -> dict[str, Any]:
         return facts
     if pattern.edges not in (None, DEAD_EDGES):
         raise ValueError(f"--analyse is for the infinite plane, and this has {pattern.edges} edges")
-    universe = handle(Universe, amending.on_plane(content.blueprint).build())
+    universe = handle(Universe, amending.on_plane(content.spec).build())
     return facts | {"apgcode": universe.apgcode} | universe.analyse()._asdict()
 
 

@@ -17,7 +17,7 @@ from fastlife._mpi.world import World
 from . import outputs, terminal
 from .checkpoint import Checkpoint
 from .series import Series
-from .start import first_blueprint, open_source, realise
+from .start import first_spec, open_source, realise
 
 
 def run(arguments: Namespace, world: World) -> int:
@@ -62,7 +62,7 @@ class _Run:
             self._checkpoint = Checkpoint(arguments, source, world)
             self.pattern, self._first = self._checkpoint.pattern, self._checkpoint.start
         else:
-            self.pattern = realise(first_blueprint(arguments, source, world), arguments, world)
+            self.pattern = realise(first_spec(arguments, source, world), arguments, world)
             self._first = self.pattern.generation
         self._last = self._first + arguments.n
         self.gained, self.seconds = 0, 0.0

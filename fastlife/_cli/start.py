@@ -11,9 +11,9 @@ from fastlife._model.rule import DEFAULT_RULE
 from fastlife._mpi.on_ranks import OnRanks, bounded
 from fastlife._mpi.opening import open_together
 from fastlife._mpi.world import World
-from fastlife._patterns.blueprints import Blueprint, BoardBlueprint, fresh_seed
 from fastlife._patterns.on_plane import ENGINES
 from fastlife._patterns.pattern import Pattern
+from fastlife._patterns.specs import BoardSpec, Spec, fresh_seed
 
 from .arguments import RANDOM_SIDE
 
@@ -37,36 +37,34 @@ def open_source(arguments: Namespace, world: World) -> Source:
     return Source("--random", b"")
 
 
-def first_blueprint(arguments: Namespace, source: Source, world: World) -> Blueprint:
+def first_spec(arguments: Namespace, source: Source, world: World) -> Spec:
     """Generation 0, or whichever the file holds."""
     if arguments.random is not None and arguments.seed is None:
         arguments.seed = world.from_root(fresh_seed)
     return world.together(lambda: _describe(arguments, source, world))
 
 
-def _describe(arguments: Namespace, source: Source, world: World) -> Blueprint:
+def _describe(arguments: Namespace, source: Source, world: World) -> Spec:
     if arguments.random is not None:
-        board = BoardBlueprint.checked(arguments.size, arguments.rule, arguments.boundary)
+        board = BoardSpec.checked(arguments.size, arguments.rule, arguments.boundary)
         return board.random(arguments.random, arguments.seed, world.thread_limit(arguments.threads))
     if arguments.seed is not None:
         raise ValueError("--seed is for --random, not for a file")
-    return amending.blueprint(
-        source, arguments.rule, shape=arguments.size, boundary=arguments.boundary
-    )
+    return amending.spec(source, arguments.rule, shape=arguments.size, boundary=arguments.boundary)
 
 
-def realise(blueprint: Blueprint, arguments: Namespace, world: World) -> Pattern:
+def realise(spec: Spec, arguments: Namespace, world: World) -> Pattern:
     """Put a pattern in memory, on one process or across the ranks."""
 
     def check() -> None:
         kind, engines = "an infinite pattern", list(ENGINES)
         if world.size > 1:
-            bounded(blueprint)
+            bounded(spec)
             kind, engines = "a board under MPI", ["auto", "bitpacked"]
-        elif blueprint.edges:
+        elif spec.edges:
             kind, engines = "a bounded board", list(KERNELS)
         if arguments.engine not in engines:
             raise ValueError(f"{kind} takes --engine {', '.join(engines)}, not {arguments.engine}")
 
     world.together(check)
-    return OnRanks(world, blueprint) if world.size > 1 else blueprint.build(arguments.engine)
+    return OnRanks(world, spec) if world.size > 1 else spec.build(arguments.engine)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import numpy as np
 
 from fastlife._files import pictures
-from fastlife._model.figures import brief
+from fastlife._model.formatting import brief
 from fastlife._patterns.pattern import Pattern
 
 _HALVES = " ▀▄█"

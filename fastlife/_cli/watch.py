@@ -7,10 +7,10 @@ from argparse import Namespace
 
 from fastlife._convert import coordinates
 from fastlife._files import pictures
-from fastlife._model.figures import brief
+from fastlife._model.formatting import brief
 from fastlife._mpi.world import World
 
-from .start import first_blueprint, open_source, realise
+from .start import first_spec, open_source, realise
 from .terminal import half_blocks
 
 _FRAME_SECONDS = 1 / 20
@@ -20,10 +20,10 @@ _HOME, _CLEAR_LINE, _CLEAR_BELOW = "\x1b[H", "\x1b[K", "\x1b[J"
 
 def watch(arguments: Namespace, world: World) -> None:
     """Animate a pattern. The view grows with it, and zooms out when it has to."""
-    blueprint = first_blueprint(arguments, open_source(arguments, world), world)
+    spec = first_spec(arguments, open_source(arguments, world), world)
     if not sys.stdout.isatty():
         raise ValueError("watch needs a terminal; to make an animation, use: run -o FILE.gif")
-    pattern = realise(blueprint, arguments, world)
+    pattern = realise(spec, arguments, world)
     box = pictures.framing(pattern)
     last = None if arguments.n is None else pattern.generation + arguments.n
     try:

@@ -15,7 +15,7 @@ from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.waiting import checking_first
 from fastlife._model.aliases import Array, Cells, Ints, Words
-from fastlife._model.figures import brief
+from fastlife._model.formatting import brief
 
 
 def live_cell(dtype: np.dtype[Any], alive: float) -> Array:

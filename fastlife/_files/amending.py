@@ -6,30 +6,30 @@ from fastlife._convert.sparse import Sparse
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Box, Shape
 from fastlife._model.edges import DEAD_EDGES, Edges
-from fastlife._model.figures import brief
+from fastlife._model.formatting import brief
 from fastlife._model.rule import LIFE, Rule
-from fastlife._patterns.blueprints import Blueprint, BoardBlueprint, PlaneBlueprint
 from fastlife._patterns.on_board import OnBoard
 from fastlife._patterns.on_plane import OnPlane
 from fastlife._patterns.pattern import Pattern
+from fastlife._patterns.specs import BoardSpec, PlaneSpec, Spec
 
 from . import reading
 from .golly import as_stored
 from .source import Malformed, Source
 
 
-def blueprint(
+def spec(
     source: Source,
     rule: str | None,
     *,
     bounded: bool | None = None,
     shape: Shape | None = None,
     boundary: str | None = None,
-) -> Blueprint:
+) -> Spec:
     """Read a file. `bounded` says which kind it must give, and `shape` centres it on a board."""
     override = None if rule is None else Rule.parse(rule)
     content = reading.read(dataclasses.replace(source, spare_rule=override))
-    found = content.blueprint
+    found = content.spec
     if shape and shape != found.shape:
         pattern = _cells_of(found)
         found = _on_board(found, pattern, _centred(pattern, shape, source))
@@ -52,7 +52,7 @@ def blueprint(
     return found
 
 
-def _cells_of(found: Blueprint) -> Pattern:
+def _cells_of(found: Spec) -> Pattern:
     return found._replace(rule=LIFE).build()
 
 
@@ -67,16 +67,16 @@ def _centred(pattern: Pattern, shape: Shape, source: Source) -> Box:
     return top, left, top + shape[0], left + shape[1]
 
 
-def _on_board(found: Blueprint, pattern: Pattern, box: Box) -> BoardBlueprint:
+def _on_board(found: Spec, pattern: Pattern, box: Box) -> BoardSpec:
     top, left, bottom, right = box
     shape = bottom - top, right - left
     host.require_memory(shape[0] * shape[1] // 8, f"a {brief(shape[0])} × {brief(shape[1])} board")
-    board = BoardBlueprint(shape, found.rule, found.edges or DEAD_EDGES, found.generation)
+    board = BoardSpec(shape, found.rule, found.edges or DEAD_EDGES, found.generation)
     board = board.painted(*(cells.moved(-top, -left) for cells in pattern.sparse()))
     return board if found.edges else as_stored(board, 0, "")
 
 
-def on_plane(found: Blueprint) -> Blueprint:
+def on_plane(found: Spec) -> Spec:
     """The same cells on the infinite plane."""
 
     def fill(plane: OnPlane) -> None:
@@ -84,4 +84,4 @@ def on_plane(found: Blueprint) -> Blueprint:
         assert isinstance(board, OnBoard)
         plane.edit(None, Sparse.of_rows(board.read()).blocks())
 
-    return found if found.edges is None else PlaneBlueprint(found.rule, found.generation, fill)
+    return found if found.edges is None else PlaneSpec(found.rule, found.generation, fill)

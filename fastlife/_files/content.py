@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from fastlife._convert.sparse import Sparse
 from fastlife._model.aliases import Box
-from fastlife._patterns.blueprints import Blueprint, PlaneBlueprint
 from fastlife._patterns.on_plane import OnPlane
+from fastlife._patterns.specs import PlaneSpec, Spec
 
 from .golly import Setting, on_grid
 from .source import Source
@@ -18,12 +18,12 @@ class Content(NamedTuple):
     """A file's format, its pattern, and if it is a checkpoint, the run that it belongs to."""
 
     format: str
-    blueprint: Blueprint
+    spec: Spec
     run: dict[str, str] | None = None
     frame: Box | None = None  # of a drawing, with its dead margins
 
 
-def placed(cells: Sparse, setting: Setting, generation: int, source: Source) -> Blueprint:
+def placed(cells: Sparse, setting: Setting, generation: int, source: Source) -> Spec:
     """Cells on the grid that their rule names, or else on the infinite plane."""
     if setting.grid:
         return on_grid(cells, setting, generation, source.name)
@@ -33,4 +33,4 @@ def placed(cells: Sparse, setting: Setting, generation: int, source: Source) -> 
         with source.blamed():
             plane.edit(None, blocks)
 
-    return PlaneBlueprint(setting.rule, generation, fill)
+    return PlaneSpec(setting.rule, generation, fill)

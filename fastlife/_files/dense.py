@@ -11,10 +11,10 @@ from fastlife._convert import arrays
 from fastlife._convert.windows import bands, pack_bits, unpack_bits
 from fastlife._model.aliases import Array, Bytes, Words
 from fastlife._model.edges import DEAD_EDGES
-from fastlife._model.figures import brief
+from fastlife._model.formatting import brief
 from fastlife._model.rule import LIFE
-from fastlife._patterns.blueprints import BoardBlueprint
 from fastlife._patterns.pattern import Pattern
+from fastlife._patterns.specs import BoardSpec
 
 from .content import Content
 from .source import Malformed, Source, check_text
@@ -24,13 +24,13 @@ MAX_UNIVERSE_AREA = 1 << 32
 _LONGEST_NPY_HEADER = 1 << 16
 
 
-def blueprint_of(cells: Array) -> BoardBlueprint:
+def spec_of(cells: Array) -> BoardSpec:
     def fill(words: Words, top: int) -> int:
         for band in bands(len(words), cells.shape[1]):
             words[band] = pack_bits(cells[top:][band])
         return 0
 
-    return BoardBlueprint((cells.shape[0], cells.shape[1]), LIFE, DEAD_EDGES, fill=fill)
+    return BoardSpec((cells.shape[0], cells.shape[1]), LIFE, DEAD_EDGES, fill=fill)
 
 
 def _clean(cells: Array, corner: tuple[int, int]) -> Array:
@@ -79,7 +79,7 @@ def read_npy(source: Source) -> Content:
                 source.finish(stream)
         return 0
 
-    return Content(".npy", BoardBlueprint((height, width), LIFE, DEAD_EDGES, fill=fill))
+    return Content(".npy", BoardSpec((height, width), LIFE, DEAD_EDGES, fill=fill))
 
 
 def cell_bands(pattern: Pattern, text_bytes: int = 0) -> tuple[tuple[int, int], Iterator[Bytes]]:

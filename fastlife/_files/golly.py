@@ -9,10 +9,10 @@ from fastlife._convert.sparse import Sparse
 from fastlife._kernels.cells.bits import last_word_mask
 from fastlife._model.aliases import Words
 from fastlife._model.edges import DEAD_EDGES, Edges, parse_grid
-from fastlife._model.figures import brief
+from fastlife._model.formatting import brief
 from fastlife._model.rule import LIFE, Rule
-from fastlife._patterns.blueprints import BoardBlueprint
 from fastlife._patterns.pattern import Pattern
+from fastlife._patterns.specs import BoardSpec
 
 from .source import Source, on_line
 
@@ -73,29 +73,29 @@ def _complement(words: Words, width: int) -> Words:
     return flipped
 
 
-def on_grid(cells: Sparse, setting: Setting, generation: int, name: str) -> BoardBlueprint:
+def on_grid(cells: Sparse, setting: Setting, generation: int, name: str) -> BoardSpec:
     """The board that a file with a bounded grid describes."""
     assert setting.grid
     top, left = grid_corner(setting.grid)
     cells = cells.moved(-top, -left)
-    blueprint = BoardBlueprint(setting.grid, setting.rule, setting.edges, generation).painted(cells)
-    return as_stored(blueprint, cells.outside(*setting.grid), name)
+    spec = BoardSpec(setting.grid, setting.rule, setting.edges, generation).painted(cells)
+    return as_stored(spec, cells.outside(*setting.grid), name)
 
 
-def as_stored(blueprint: BoardBlueprint, lost: int, name: str) -> BoardBlueprint:
+def as_stored(spec: BoardSpec, lost: int, name: str) -> BoardSpec:
     """The board that Golly means by some cells on a grid, beyond which `lost` more lie."""
     if lost:
         count = f"{lost:,}" if lost < 10**40 else brief(lost)
         warnings.warn(f"{name}: dropped {count} cells that lie outside the grid", stacklevel=2)
-    if not blueprint.rule.background(blueprint.generation):
-        return blueprint
+    if not spec.rule.background(spec.generation):
+        return spec
 
     def fill(words: Words, top: int) -> int:
-        blueprint.fill(words, top)
-        words[:] = _complement(words, blueprint.shape[1])
+        spec.fill(words, top)
+        words[:] = _complement(words, spec.shape[1])
         return 0
 
-    return blueprint._replace(fill=fill)
+    return spec._replace(fill=fill)
 
 
 def stored_cells(pattern: Pattern) -> Iterator[Sparse]:

@@ -11,7 +11,7 @@ from fastlife._model.aliases import Bytes
 
 from . import pairs, sketches
 from .content import Content
-from .dense import blueprint_of
+from .dense import spec_of
 from .source import Malformed, Source, is_comment, lines, quoted
 
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
@@ -45,7 +45,7 @@ def read_nested(text: str, source: Source, skipped: int) -> Content:
     if ('"' in text or "255" in text) and (content := _read_printed(text, source)):
         return content
     try:
-        return Content("JSON", blueprint_of(lists.from_lists(rows)))
+        return Content("JSON", spec_of(lists.from_lists(rows)))
     except (TypeError, ValueError) as error:
         row_number = int(found[1]) if (found := re.search(r"(?:row |\()(\d+)", str(error))) else 0
         openings = [bracket.start() for bracket in re.finditer(r"\[", text)]
@@ -67,7 +67,7 @@ def _read_printed(text: str, source: Source) -> Content | None:
         return sketches.content_of(
             ["".join(t or sketches.BLANK for t in row) for _, row in rows], source
         )
-    return Content("0/1 grid", blueprint_of(_grid(rows))) if rows else None
+    return Content("0/1 grid", spec_of(_grid(rows))) if rows else None
 
 
 class _Values(dict[str, int]):
@@ -144,7 +144,7 @@ def read_grid(text: str, skipped: int) -> Content:
     table = _without_later_index(rows, raw[skipped - 1] if skipped else "")
     if table is None:
         table = _without_labels(_without_index(rows, raw, skipped))
-    return Content("0/1 grid", blueprint_of(_grid(table)))
+    return Content("0/1 grid", spec_of(_grid(table)))
 
 
 def _indent(line: str) -> int:

@@ -49,13 +49,13 @@ def _is_rule(spelling: str, rule: Rule) -> bool:
 
 
 def _other_settings(text: str, source: Source, content: Content) -> list[Line]:
-    edges = content.blueprint.edges or DEAD_EDGES
+    edges = content.spec.edges or DEAD_EDGES
     rules, boundaries = [], []
     names_its_own_rule = source.spare_rule is not None
     for number, line in _outer_lines(text):
         if found := _RULE.search(line[:_LONGEST_LINE]):
             rules.append((number, line))
-            names_its_own_rule |= _is_rule(found[found.lastindex or 0], content.blueprint.rule)
+            names_its_own_rule |= _is_rule(found[found.lastindex or 0], content.spec.rule)
         found = _BOUNDARY.match(line[:_LONGEST_LINE])
         if found and edges == DEAD_EDGES and (found[1] or found[2]).lower() != "dead":
             boundaries.append((number, line))
@@ -66,10 +66,10 @@ def _is_heading(line: str, content: Content) -> bool:
     """Whether a title names the columns of a table, with or without its index."""
     if content.format == pairs.FORMAT:
         return pairs.is_header(line)
-    if content.blueprint.shape is None:
+    if content.spec.shape is None:
         return False
     names = re.split(r"[,;\t|]" if re.search(r"[,;\t|]", line) else r"\s+", line)
-    extra = sum(bool(name.strip(' "')) for name in names) - content.blueprint.shape[1]
+    extra = sum(bool(name.strip(' "')) for name in names) - content.spec.shape[1]
     return extra in (0, 1)
 
 

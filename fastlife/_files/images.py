@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastlife._model.aliases import Array
-from fastlife._model.figures import format_bytes
+from fastlife._model.formatting import format_bytes
 
 from . import dense, pictures
 from .content import Content
@@ -90,7 +90,7 @@ def read_image(source: Source) -> Content:
             source.warn("took the dark pixels as alive, though they are the most")
         if darkest < lightest and (side := _block_side(cells)) > 2:
             source.warn(f"took each pixel as a cell, though they come in squares of {side}")
-    return Content("image", dense.blueprint_of(cells))
+    return Content("image", dense.spec_of(cells))
 
 
 def read_npz(source: Source) -> Content:

@@ -18,8 +18,8 @@ from fastlife._kernels.infinite.quadtree import editing
 from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._kernels.infinite.quadtree.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
 from fastlife._model.aliases import Numbers, Words
-from fastlife._patterns.blueprints import BoardBlueprint, PlaneBlueprint
 from fastlife._patterns.pattern import Pattern
+from fastlife._patterns.specs import BoardSpec, PlaneSpec
 
 from . import stamp
 from .content import Content, placed
@@ -134,12 +134,12 @@ def read(text: str, source: Source, skipped: int) -> Content:
     if isinstance(root, Sparse):
         return Content("macrocell", placed(root, setting, generation, source), run)
     if not setting.grid:
-        blueprint = PlaneBlueprint(setting.rule, generation, lambda plane: plane.pilot.load(root))
-        return Content("macrocell", blueprint, run)
+        spec = PlaneSpec(setting.rule, generation, lambda plane: plane.selector.load(root))
+        return Content("macrocell", spec, run)
     return Content("macrocell", _tree_on_grid(root, setting, generation, source.name))
 
 
-def _tree_on_grid(tree: Tree, setting: Setting, generation: int, name: str) -> BoardBlueprint:
+def _tree_on_grid(tree: Tree, setting: Setting, generation: int, name: str) -> BoardSpec:
     """A board that is painted a window at a time, since a tiny tree can fill a huge one."""
     assert setting.grid
     (top, left), (height, width) = grid_corner(setting.grid), setting.grid
@@ -156,8 +156,8 @@ def _tree_on_grid(tree: Tree, setting: Setting, generation: int, name: str) -> B
             Sparse.of_blocks(blocks).moved(-top - first, -left).paint(words, width)
         return 0
 
-    blueprint = BoardBlueprint(setting.grid, setting.rule, setting.edges, generation, fill)
-    return as_stored(blueprint, tree.population - arena.tree().population, name)
+    spec = BoardSpec(setting.grid, setting.rule, setting.edges, generation, fill)
+    return as_stored(spec, tree.population - arena.tree().population, name)
 
 
 @functools.cache

@@ -15,8 +15,8 @@ from fastlife._kernels.cells.bits import last_word_mask
 from fastlife._model.aliases import Words
 from fastlife._model.edges import DEAD_EDGES
 from fastlife._model.rule import LIFE
-from fastlife._patterns.blueprints import BoardBlueprint
 from fastlife._patterns.pattern import Pattern
+from fastlife._patterns.specs import BoardSpec
 
 from . import dense, stamp
 from .content import Content
@@ -80,7 +80,7 @@ def read_plain(text: str) -> Content:
     if len(body) != height * width or body.strip("01") or not body:
         raise Malformed(f"expected {width} × {height} digits, each 0 or 1, after the header", 1)
     cells = np.frombuffer(body.encode(), np.uint8).reshape(height, width)
-    return Content("PBM", dense.blueprint_of(cells - 48))
+    return Content("PBM", dense.spec_of(cells - 48))
 
 
 def _header(start: bytes) -> re.Match[bytes]:
@@ -94,21 +94,21 @@ def read(source: Source) -> Content:
     return Content("PBM", *read_board(source))
 
 
-def read_board(source: Source) -> tuple[BoardBlueprint, dict[str, str] | None]:
+def read_board(source: Source) -> tuple[BoardSpec, dict[str, str] | None]:
     """A P4 file's board and run. Without our stamp it is plain cells, under Life."""
     with source.opened() as stream:
         found = _header(stream.read(_LONGEST_HEADER))
         height, width, head = int(found[2]), int(found[1]), found[0].decode("latin-1")
         stream.seek(found.end())
         source.require(stream, height * row_bytes(width))
-        blueprint, run, expected = BoardBlueprint((height, width), LIFE, DEAD_EDGES), None, None
+        spec, run, expected = BoardSpec((height, width), LIFE, DEAD_EDGES), None, None
         with on_line(2):
             if stamped := next(filter(None, map(stamp.parse, re.findall("# ?(.*)", head))), None):
                 fields, run, total = stamped
-                blueprint = BoardBlueprint.checked(
-                    blueprint.shape, fields.get("rule", ""), fields.get("boundary", "")
+                spec = BoardSpec.checked(
+                    spec.shape, fields.get("rule", ""), fields.get("boundary", "")
                 )
-                blueprint = blueprint._replace(generation=int(fields.get("generation", "")))
+                spec = spec._replace(generation=int(fields.get("generation", "")))
                 expected = total - stamp.digest(head.replace(f"={total:016x}\n", f"={0:016x}\n"))
 
     def fill(words: Words, top: int) -> int:
@@ -132,4 +132,4 @@ def read_board(source: Source) -> tuple[BoardBlueprint, dict[str, str] | None]:
             with source.blamed():
                 stamp.verify(expected, total)
 
-    return blueprint._replace(fill=fill, verify=verify), run
+    return spec._replace(fill=fill, verify=verify), run

@@ -13,7 +13,7 @@ from fastlife._convert import checks, coordinates
 from fastlife._kernels.cells import codecs
 from fastlife._kernels.infinite.quadtree.nodes import LEAF_LEVEL
 from fastlife._model.aliases import Box, Bytes
-from fastlife._model.figures import brief
+from fastlife._model.formatting import brief
 from fastlife._patterns.pattern import Pattern
 
 if TYPE_CHECKING:

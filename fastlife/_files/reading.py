@@ -237,7 +237,7 @@ def _read_under_size(text: str, source: Source, number: int, line: str) -> Conte
                 content = grids.read_grid(rest, number)
         except Malformed:
             return None
-    top, left, bottom, right = content.frame or (0, 0, *(content.blueprint.shape or (0, 0)))
+    top, left, bottom, right = content.frame or (0, 0, *(content.spec.shape or (0, 0)))
     rows, columns = bottom - top, right - left
     if (rows, columns) in ((height, width), (width, height)):
         return content

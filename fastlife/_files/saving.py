@@ -10,8 +10,8 @@ import numpy as np
 
 from fastlife._convert import checks
 from fastlife._model.errors import PatternError
-from fastlife._patterns.blueprints import Blueprint
 from fastlife._patterns.pattern import Pattern
+from fastlife._patterns.specs import Spec
 
 from . import atomic, dense, drawings, macrocell, output, pbm, pictures, reading, rle
 from .content import FREE_BLOCKS
@@ -48,7 +48,7 @@ def format_of(path: atomic.StrPath, default: str | None = None) -> tuple[str, bo
     return known, gzipped
 
 
-def checkpoint_format(pattern: Pattern | Blueprint) -> str:
+def checkpoint_format(pattern: Pattern | Spec) -> str:
     """The one format in which a pattern's checkpoints are written."""
     return ".pbm" if pattern.edges else ".mc"
 

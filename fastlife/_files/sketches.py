@@ -178,8 +178,8 @@ def content_of(rows: list[str], source: Source) -> Content:
         row[: len(line)] = np.frombuffer(line.encode("utf-32-le", "replace"), "<u4") == ord(
             alive or BLANK
         )
-    blueprint = placed(Sparse.of_rows(pack_bits(cells)), Setting(), 0, source)
-    return Content("drawing", blueprint, frame=(0, 0, len(rows), width))
+    spec = placed(Sparse.of_rows(pack_bits(cells)), Setting(), 0, source)
+    return Content("drawing", spec, frame=(0, 0, len(rows), width))
 
 
 def _is_prose(rows: list[Row], symbols: set[str], skipped: int) -> bool:

@@ -14,7 +14,7 @@ from typing import BinaryIO, cast
 
 from fastlife._convert.foreign import warn
 from fastlife._model.errors import PatternError
-from fastlife._model.figures import format_bytes
+from fastlife._model.formatting import format_bytes
 from fastlife._model.rule import Rule
 
 MAX_TEXT_BYTES = 1 << 30

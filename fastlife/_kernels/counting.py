@@ -3,8 +3,9 @@
 Every layout keeps cells in evenly spaced runs of vectors, and `count_run` counts such a run, while
 it is still in the cache from being stepped. The sample before is a copy, in the same layout.
 
-Where regions sleep (see `sleep`), a `CountCache` keeps each one's counts, so that only those that were
-lately awake are counted again. A sleeper alternates between two states, so the count_cache has two pages
+Where regions sleep (see `sleep`), a `CountCache` keeps each one's counts, so that only those
+that were
+lately awake are counted again. A sleeper alternates between two states, so the cache has two pages
 for alternate samples, and there are two copies.
 """
 

@@ -24,6 +24,7 @@ from fastlife._model.rule import Rule
 from fastlife._model.task import Stepper, Task
 
 from . import pacing
+from .cells.byte_vectors import WIDTH
 from .cells.cpython import drop_gil, retake_gil
 from .cells.lookups import lookup_settings, mark_triples, read_triples
 from .cells.marks import (
@@ -40,7 +41,6 @@ from .cells.marks import (
     spare_row,
     unmark_rows,
 )
-from .cells.octets import WIDTH
 from .machine import backoff
 from .machine.fallback import optional
 from .machine.heap import allocate, release, start_of, words_at

@@ -12,7 +12,7 @@ from fastlife._handle import Bounded
 from fastlife._model.aliases import Bytes
 from fastlife._model.options import Boundary
 from fastlife._model.rule import DEFAULT_RULE
-from fastlife._patterns.blueprints import Blueprint, BoardBlueprint, fresh_seed
+from fastlife._patterns.specs import BoardSpec, Spec, fresh_seed
 from fastlife._patterns.watching import Series
 
 from .extents import save_together
@@ -32,8 +32,8 @@ class DistributedBoard(Bounded[OnRanks]):
 
     __module__ = "fastlife"
 
-    def __init__(self, world: World, blueprint: Blueprint) -> None:
-        self._pattern, self._in_collective = OnRanks(world, blueprint), threading.RLock()
+    def __init__(self, world: World, spec: Spec) -> None:
+        self._pattern, self._in_collective = OnRanks(world, spec), threading.RLock()
 
     @classmethod
     def random(
@@ -49,19 +49,19 @@ class DistributedBoard(Bounded[OnRanks]):
         """The same board as `Board.random` gives."""
         world = _world_of(comm)
         seed = world.from_root(fresh_seed) if seed is None else seed
-        blueprint = world.together(
-            lambda: BoardBlueprint.checked(shape, rule, boundary).random(
+        spec = world.together(
+            lambda: BoardSpec.checked(shape, rule, boundary).random(
                 density, seed, world.thread_limit(None)
             )
         )
-        return cls(world, blueprint)
+        return cls(world, spec)
 
     @classmethod
     def load(cls, comm: Any, path: atomic.StrPath) -> "DistributedBoard":
         """A bounded pattern from a file. Of PBM and .npy, each rank reads only its own rows."""
         world = _world_of(comm)
         source = open_together(world, world.together(lambda: Source.of_path(path)))
-        return cls(world, world.together(lambda: amending.blueprint(source, None)))
+        return cls(world, world.together(lambda: amending.spec(source, None)))
 
     @contextlib.contextmanager
     def _collective(self) -> Iterator[None]:
@@ -83,7 +83,7 @@ class DistributedBoard(Bounded[OnRanks]):
 
     def local_array(self) -> Bytes:
         """This rank's rows, as a new `uint8` array."""
-        with self._pattern.turns.take():
+        with self._pattern.lock.take():
             return windows.read(self._pattern.read(), range(len(self.rows)), range(self.shape[1]))
 
     @property
@@ -104,7 +104,7 @@ class DistributedBoard(Bounded[OnRanks]):
 
     def save(self, path: atomic.StrPath) -> None:
         """Write the whole board, as `Board.save` does. All ranks write a .pbm at once."""
-        with self._collective(), self._pattern.turns.take():
+        with self._collective(), self._pattern.lock.take():
             save_together(self._pattern.world, self._pattern, path)
 
     def __repr__(self) -> str:

@@ -19,8 +19,8 @@ from fastlife._convert.windows import bands
 from fastlife._files import atomic, pbm, saving
 from fastlife._files.source import Source
 from fastlife._kernels.cells.bits import words_for
-from fastlife._patterns.blueprints import BoardBlueprint
 from fastlife._patterns.pattern import Pattern
+from fastlife._patterns.specs import BoardSpec
 
 from .world import World
 
@@ -110,7 +110,7 @@ def _read_back(world: World, path: atomic.StrPath, draft: str, rows: range, stri
             raise OSError(f"{os.fsdecode(path)}: {cause}") from None
 
     @blamed()
-    def read() -> tuple[BoardBlueprint, int]:
+    def read() -> tuple[BoardSpec, int]:
         board, _ = pbm.read_board(Source(draft))
         parts = (rows[band] for band in bands(len(rows), 64 * stride // BANDS_AT_ONCE))
         return board, sum(board.fill(np.zeros((len(p), stride), np.uint64), p.start) for p in parts)

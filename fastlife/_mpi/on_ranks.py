@@ -20,9 +20,9 @@ from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Box, Words
 from fastlife._model.edges import Edges
-from fastlife._patterns.blueprints import Blueprint, BoardBlueprint
+from fastlife._patterns.fair_lock import FairLock
 from fastlife._patterns.pattern import Pattern
-from fastlife._patterns.turns import Turns
+from fastlife._patterns.specs import BoardSpec, Spec
 from fastlife._warmup import warm_boards
 
 from .world import World, private_twin
@@ -39,8 +39,8 @@ class OnRanks(Pattern):
 
     edges: Edges
 
-    def __init__(self, world: World, blueprint: Blueprint) -> None:
-        board = world.together(lambda: bounded(blueprint))
+    def __init__(self, world: World, spec: Spec) -> None:
+        board = world.together(lambda: bounded(spec))
         super().__init__(board.rule, board.edges)
         self.world, self._box, self._first_generation = (
             world,
@@ -118,7 +118,7 @@ class OnRanks(Pattern):
     def copy(self) -> "OnRanks":
         twin = copy.copy(self)
         twin._cells, twin._first_generation = self._cells.copy(), self.generation
-        twin._halo_expires, twin.turns = 0, Turns()
+        twin._halo_expires, twin.lock = 0, FairLock()
         return twin
 
     def distance(self, copy: "OnRanks") -> int:
@@ -202,11 +202,11 @@ class OnRanks(Pattern):
                 yield rows.start + band.start, words
 
 
-def bounded(blueprint: Blueprint) -> BoardBlueprint:
+def bounded(spec: Spec) -> BoardSpec:
     """Refuse what cannot be split into bands."""
-    if blueprint.edges is None:
+    if spec.edges is None:
         raise ValueError(
             "an infinite pattern cannot be split between MPI ranks; "
             "put it on a bounded board (--size), or run one process"
         )
-    return blueprint
+    return spec

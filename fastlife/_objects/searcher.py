@@ -11,7 +11,7 @@ from fastlife._kernels.ash import search
 from fastlife._kernels.ash.catalogue import ENTRIES, forget, shape_of
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
-from fastlife._kernels.infinite.field import VISIT_UPDATES
+from fastlife._kernels.infinite.tile_array import VISIT_UPDATES
 from fastlife._model.rule import Rule
 from fastlife._patterns.on_plane import OnPlane
 
@@ -58,7 +58,7 @@ class Searcher:
         """Search some soups. Once stopped, it soon returns something of no use."""
         haul, number, visits = Haul(len(numbers)), numbers.start, 0
         while number < numbers.stop and not (stopped and stopped.is_set()):
-            table = rule_table(self._rule, loops.FIELD, visits * VISIT_UPDATES)
+            table = rule_table(self._rule, loops.TILE_ARRAY, visits * VISIT_UPDATES)
             number, left_out, visits = search.search(
                 self._workshop, self._message, self._images, number, numbers.stop, table
             )
@@ -67,7 +67,7 @@ class Searcher:
             if search.is_crowded(self._workshop.catalogue):
                 self._harvest(haul)
                 forget(self._workshop.catalogue)
-        rule_table(self._rule, loops.FIELD, visits * VISIT_UPDATES)
+        rule_table(self._rule, loops.TILE_ARRAY, visits * VISIT_UPDATES)
         self._harvest(haul)
         return haul
 

@@ -10,12 +10,12 @@ from fastlife._convert.sparse import Sparse
 from fastlife._convert.windows import pack_bits
 from fastlife._kernels.counting import Sampler
 from fastlife._kernels.infinite.blocks import Blocks
-from fastlife._kernels.infinite.pilot import Pilot
 from fastlife._kernels.infinite.quadtree.frozen import Tree
+from fastlife._kernels.infinite.selector import EngineSelector
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.signals import uninterrupted
 from fastlife._model.aliases import Box, Bytes, Words
-from fastlife._model.figures import brief
+from fastlife._model.formatting import brief
 from fastlife._model.options import EngineName
 from fastlife._model.rule import Rule
 
@@ -50,7 +50,7 @@ class OnPlane(Pattern):
         budget = host.default_budget()
         if max_memory is not None:
             budget = checks.whole(max_memory, "max_memory", _LEAST_MEMORY)
-        self.pilot, self._generation = Pilot(engine, rule, budget), generation
+        self.selector, self._generation = EngineSelector(engine, rule, budget), generation
 
     @property
     def generation(self) -> int:
@@ -58,25 +58,25 @@ class OnPlane(Pattern):
 
     @property
     def engine(self) -> str:
-        return self.pilot.engine.name
+        return self.selector.engine.name
 
     @property
     def box(self) -> Box:
-        bounds = self.pilot.engine.bounds
+        bounds = self.selector.engine.bounds
         return coordinates.to_user(bounds) if bounds else _NOWHERE
 
     def count(self) -> int:
-        return self.pilot.engine.population
+        return self.selector.engine.population
 
     def advance(self, generations: int, limit: int | None) -> int:
         with uninterrupted():
-            done = self.pilot.advance(generations, limit)
+            done = self.selector.advance(generations, limit)
             self._generation += done
         return done
 
     def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
         with uninterrupted():
-            done = self.pilot.advance_counting(generations, limit, sampler)
+            done = self.selector.advance_counting(generations, limit, sampler)
             self._generation += done
         return done
 
@@ -85,18 +85,18 @@ class OnPlane(Pattern):
 
     def copy(self) -> "OnPlane":
         twin = OnPlane(self.rule, self.mode, self.max_memory, self._generation)
-        twin.pilot.engine = self.pilot.engine.copy()
+        twin.selector.engine = self.selector.engine.copy()
         return twin
 
     def edit(self, box: Box | None, added: Blocks) -> None:
         """Clear a box, if given, and bring some cells to life."""
         if box or added.keys:
             with uninterrupted():
-                self.pilot.edit(box and coordinates.to_engine(box), added)
+                self.selector.edit(box and coordinates.to_engine(box), added)
 
     def blocks(self, box: Box | None = None) -> Blocks:
         """The blocks with cells that touch a box, or all of them."""
-        return self.pilot.engine.blocks(box and coordinates.to_engine(box))
+        return self.selector.engine.blocks(box and coordinates.to_engine(box))
 
     def cells(self) -> set[tuple[int, int]]:
         """The (row, column) of each live cell."""
@@ -121,10 +121,10 @@ class OnPlane(Pattern):
 
     def sparse(self, box: Box | None = None) -> Iterator[Sparse]:
         if box is None:
-            count = self.pilot.engine.block_count
+            count = self.selector.engine.block_count
             purpose = f"listing {brief(count)} blocks (try macrocell)"
             host.require_memory(_BYTES_PER_LISTED_BLOCK * count, purpose)
         yield Sparse.of_blocks(self.blocks(box))
 
     def tree(self) -> Tree:
-        return self.pilot.engine.tree()
+        return self.selector.engine.tree()

@@ -12,7 +12,7 @@ from fastlife._model.aliases import Box, Shape, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
-from .turns import Turns
+from .fair_lock import FairLock
 
 _DRAWING_ROWS, _DRAWING_COLUMNS = 60, 78
 
@@ -20,7 +20,7 @@ _DRAWING_ROWS, _DRAWING_COLUMNS = 60, 78
 class Pattern(abc.ABC):
     """Cells, a rule and a generation: on a board, on the infinite plane, or across MPI ranks.
 
-    Where threads share a pattern, anything but `step` and `generation` is used within `turns`.
+    Where threads share a pattern, anything but `step` and `generation` is used within `lock`.
     """
 
     origin = 0  # a row on which the squares of its storage begin
@@ -28,7 +28,7 @@ class Pattern(abc.ABC):
     def __init__(self, rule: Rule, edges: Edges | None) -> None:
         self.rule = rule
         self.edges = edges  # None on the infinite plane
-        self.turns = Turns()
+        self.lock = FairLock()
 
     @property
     @abc.abstractmethod
@@ -76,7 +76,7 @@ class Pattern(abc.ABC):
     def step(self, generations: int, limit: int | None) -> None:
         """Advance, on at most `limit` threads, letting other threads in now and then."""
         while generations:
-            with self.turns.take():
+            with self.lock.take():
                 generations -= self.advance(generations, limit)
 
     def skipped(self) -> int:

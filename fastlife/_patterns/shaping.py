@@ -8,7 +8,7 @@ from fastlife._kernels.infinite.quadtree import editing
 from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._model.aliases import Shape
 from fastlife._model.edges import Edges
-from fastlife._model.figures import brief
+from fastlife._model.formatting import brief
 
 from .on_plane import OnPlane
 from .pattern import Pattern
@@ -44,10 +44,10 @@ def rotated(tree: Tree, quarter_turns: int) -> Tree:
 
 def reshaped(plane: OnPlane, shaping: Callable[..., Tree], *arguments: Any) -> OnPlane:
     """A new plane with the same settings and generation, and a function of the old one's cells."""
-    with plane.turns.take():
+    with plane.lock.take():
         tree, generation = plane.tree(), plane.generation
     result = OnPlane(plane.rule, plane.mode, plane.max_memory, generation)
-    result.pilot.load(shaping(tree, *arguments))
+    result.selector.load(shaping(tree, *arguments))
     return result
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Numbers
-from fastlife._model.figures import brief
+from fastlife._model.formatting import brief
 
 from .pattern import Pattern
 
@@ -87,7 +87,7 @@ class Watcher:
 
 def series_of(pattern: Pattern, generations: int, every: int, limit: int | None) -> Series:
     """Advance a pattern, and sample it."""
-    with pattern.turns.take():
+    with pattern.lock.take():
         times, population, activity = blank_series(pattern.generation, generations, every)
         watcher, last, taken = Watcher(pattern, every), pattern.generation + generations, 0
         counts = watcher.counts()

@@ -83,7 +83,7 @@ def test_the_plane_in_a_field(monkeypatch):
     monkeypatch.setattr(infinite_tuning, "SPRINT_PATIENCE", 1e-9)
     universe = fastlife.Universe.from_array(ISLAND, engine="tiles")
     universe.step(16)
-    assert universe._pattern.pilot.engine._sprint
+    assert universe._pattern.selector.engine._sprint
     assert universe.cells() == live_cells(board_after(ISLAND, 16))
 
 

@@ -128,7 +128,7 @@ def test_ctrl_c_never_keeps_a_turn():
     board = Board(soup((8, 8)))
     board.step()
     turns, before = (
-        board._pattern.turns,
+        board._pattern.lock,
         signal.signal(signal.SIGVTALRM, signal.default_int_handler),
     )
     try:

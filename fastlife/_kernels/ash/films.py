@@ -11,7 +11,7 @@ from fastlife._model.rule import Rule
 
 from .catalogue import Catalogue, new_catalogue, shape_of
 from .cells import BOTTOM, FATE, PERIOD, ROW, SHIFT, WORK, follow
-from .islands import find_islands, frame_of
+from .islands import find_islands, halo_map
 from .pieces import Pieces, new_pieces
 from .proof import prove
 
@@ -36,7 +36,7 @@ def _follow(cells: Ints, rule: Words, scratch: Ints, fate: Ints) -> None:
 @typed_once
 def _film(cells: Ints, fate: Ints, rule: Words, film: Ints, p: Pieces) -> int:
     find_islands(cells, fate, rule, film, p)
-    return frame_of(fate)
+    return halo_map(fate)
 
 
 def film_of(cells: Ints, rule: Rule) -> Film | None:

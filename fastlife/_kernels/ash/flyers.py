@@ -1,12 +1,13 @@
-"""Spaceships that are lifted out of a field while they are clear of everything.
+"""Spaceships that are lifted out of a tile array while they are clear of everything.
 
 A flyer costs nothing to step. Nothing spreads faster than a cell a generation, so its distance from
-the field's cells says how long it is safe, and it is then checked again. If anything has come near,
+the tile array's cells says how long it is safe, and it is then checked again. If anything has
+come near,
 it lands, exactly where it would have been. Two ships that might ever meet do not both fly.
 """
 
-from fastlife._kernels.infinite import field
-from fastlife._kernels.infinite.field import ODD, RIM, ROUND, SIDE, WIDTH, Field
+from fastlife._kernels.infinite import tile_array
+from fastlife._kernels.infinite.tile_array import MARGIN, ODD, ROUND, SIDE, WIDTH, TileArray
 from fastlife._kernels.machine.heap import sixteen_words
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import lowest_bit, poke
@@ -41,9 +42,10 @@ def _soonest(path: Track, top: int, left: int, bottom: int, right: int) -> float
 
 
 @inline
-def _safe_for(f: Field, path: Track) -> int:
-    """For how many generations, in whole rounds, no cell of the field can come near a track."""
-    top, left, bottom, right = f.counters[field.TOP : field.RIGHT + 1]
+def _safe_for(f: TileArray, path: Track) -> int:
+    """For how many generations, in whole rounds, no cell of the tile array can come near a
+    track."""
+    top, left, bottom, right = f.counters[tile_array.TOP : tile_array.RIGHT + 1]
     safe = _soonest(path, top, left, bottom, right)
     unseen = (_SIGHT - APART) / (1 + max(abs(path[4]), abs(path[5])))
     if safe < unseen:
@@ -51,7 +53,7 @@ def _safe_for(f: Field, path: Track) -> int:
         left = max(left, int(path[1] - _SIGHT) // SIDE)
         for y in range(top, min(bottom, int(path[2] + _SIGHT) // SIDE) + 1):
             for x in range(left, min(right, int(path[3] + _SIGHT) // SIDE) + 1):
-                if field.has_cells(f, y * f.counters[WIDTH] + x):
+                if tile_array.has_cells(f, y * f.counters[WIDTH] + x):
                     safe = min(safe, _soonest(path, y, x, y, x))
     return int(safe) // ROUND * ROUND
 
@@ -71,24 +73,24 @@ def draw(c: Catalogue, flyer: Ints, now: int, rule: Words) -> slice:
 
 
 @helper
-def _paint(f: Field, cells: Ints, alive: bool) -> bool:
-    """Set some cells, if they are all within the field's rim."""
+def _paint(f: TileArray, cells: Ints, alive: bool) -> bool:
+    """Set some cells, if they are all within the tile array's rim."""
     for cell in cells:
         row, column = place(cell)
         if (
-            not RIM * SIDE
+            not MARGIN * SIDE
             <= min(row, column)
             <= max(row, column)
-            < (f.counters[WIDTH] - RIM) * SIDE
+            < (f.counters[WIDTH] - MARGIN) * SIDE
         ):
-            f.counters[field.SPILT] = True
+            f.counters[tile_array.AT_EDGE] = True
             return False
-        field.paint(f, field.bit_of(f.counters[WIDTH], row, column), 1, alive)
+        tile_array.paint(f, tile_array.bit_of(f.counters[WIDTH], row, column), 1, alive)
     return True
 
 
 @inline
-def check(f: Field, c: Catalogue, flyers: Ints, count: int, now: int, rule: Words) -> int:
+def check(f: TileArray, c: Catalogue, flyers: Ints, count: int, now: int, rule: Words) -> int:
     """Land those that are due and no longer safe. Returns how many still fly."""
     n = 0
     while n < count:
@@ -109,7 +111,7 @@ def check(f: Field, c: Catalogue, flyers: Ints, count: int, now: int, rule: Word
 def _list(window: Words, top: int, left: int, cells: Ints) -> None:
     count = 0
     for row in range(top, top + 32):
-        bits = field.row_of(window, 0, row)
+        bits = tile_array.row_of(window, 0, row)
         while bits:
             poke(cells, count, row * ROW + left + lowest_bit(bits))
             count, bits = count + 1, bits & bits - 1
@@ -117,19 +119,19 @@ def _list(window: Words, top: int, left: int, cells: Ints) -> None:
 
 @inline
 def lift(
-    f: Field, c: Catalogue, flyers: Ints, count: int, now: int, rule: Words, room: Ints
+    f: TileArray, c: Catalogue, flyers: Ints, count: int, now: int, rule: Words, room: Ints
 ) -> int:
     """Lift the known ships that are alone and clear. Returns how many then fly."""
     window, width = sixteen_words(), f.counters[WIDTH]
-    for n in range(field.awake(f)):
-        plot = field.nth_awake(f, n)
-        field.gather(f, plot, ODD, width, window)
-        cells, (y, x) = room[: field.population(window, 0)], divmod(plot, width)
+    for n in range(tile_array.awake(f)):
+        plot = tile_array.nth_awake(f, n)
+        tile_array.gather(f, plot, ODD, width, window)
+        cells, (y, x) = room[: tile_array.population(window, 0)], divmod(plot, width)
         if not 0 < len(cells) < SMALL or count == len(flyers):
             continue
         # Far out, what is alone is so likely to be a ship that it is worth following.
         far = max(abs(y - width // 2), abs(x - width // 2)) > FAR_PLOTS
-        if not (far or c.ships[len(cells)] >> field.columns_in(window) & 1):
+        if not (far or c.ships[len(cells)] >> tile_array.columns_in(window) & 1):
             continue
         _list(window, y * SIDE, x * SIDE, cells)
         entry = look_up(c, cells, far)

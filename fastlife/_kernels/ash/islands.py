@@ -13,7 +13,7 @@ from .pieces import Pieces, link, link_rows, part, sort
 
 
 @inline
-def frame_of(fate: Ints) -> int:
+def halo_map(fate: Ints) -> int:
     """The move from one frame to the next."""
     return (fate[BOTTOM] - fate[TOP] + 4 + abs(place(fate[SHIFT])[0])) * ROW
 
@@ -21,7 +21,7 @@ def frame_of(fate: Ints) -> int:
 @helper
 def find_islands(cells: Ints, fate: Ints, rule: Words, film: Ints, p: Pieces) -> int:
     """Sort a film, of `WORK` cells and with room for one more, into islands. Returns how many."""
-    frame, start, stop = frame_of(fate), 0, len(cells)
+    frame, start, stop = halo_map(fate), 0, len(cells)
     for n in range(stop):
         poke(film, n, peek(cells, n))
     for _ in range(1, fate[PERIOD]):

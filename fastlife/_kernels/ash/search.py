@@ -1,6 +1,7 @@
 """The soup search: from a seed to the catalogue's entries for its ash, with no Python between.
 
-A soup runs in a `field`. Now and then a patrol lifts out escaping ships (see `flyers`) and counts
+A soup runs in a `tile_array`. Now and then a patrol lifts out escaping ships (see `flyers`) and
+counts
 the cells. Once all sleep, or the counts repeat, a `proof` is tried. The few soups that pass the
 limits here are handed back, so those limits change no result.
 """
@@ -9,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastlife._kernels.infinite import field
-from fastlife._kernels.infinite.field import (
+from fastlife._kernels.infinite import tile_array
+from fastlife._kernels.infinite.tile_array import (
+    AT_EDGE,
     CLOCK,
     SIDE,
-    SPILT,
     USED,
     VISITS,
-    Field,
-    run_field,
+    TileArray,
+    run_tile_array,
 )
 from fastlife._kernels.machine.jit import helper, inline, typed_once
 from fastlife._kernels.machine.vector import lowest_bit, peek, poke
@@ -39,7 +40,7 @@ NO_CELL = 1 << 62
 SAMPLES = 3  # soups noted for each entry
 MOST_GENERATIONS, MOST_CELLS = 60_000, 1 << 14
 _MOST_VISITS, _MOST_WORK, _MOST_FLYERS, _MOST_AWAKE = 1 << 21, 1 << 19, 256, 256
-_PLOTS = 250  # across the field
+_PLOTS = 250  # across the tile array
 _MIDDLE = _PLOTS // 2 * SIDE + SIDE // 2
 _PATROL = 60  # generations, which most periods divide
 _LAGS, _REPEATS = 32, 3  # in patrols: the longest period looked for, and the least evidence
@@ -49,7 +50,7 @@ _DIGITS = 20
 class Workshop(NamedTuple):
     """All that one thread needs."""
 
-    field: Field
+    tile_array: TileArray
     catalogue: Catalogue
     pieces: Pieces
     flyers: Ints
@@ -64,7 +65,7 @@ def new_workshop() -> Workshop:
     """One that knows nothing yet."""
     entries = CATALOGUE_ENTRIES
     return Workshop(
-        field.new_field(_PLOTS, _PLOTS),
+        tile_array.new_tile_array(_PLOTS, _PLOTS),
         new_catalogue(entries, 64 * entries, MOST_CELLS),
         new_pieces(MOST_CELLS),
         np.empty((_MOST_FLYERS, flyers.FLYER), np.int64),
@@ -82,11 +83,11 @@ def message_for(root: bytes) -> Bytes:
 
 
 def centred(images: Ints) -> Ints:
-    """The bits of the field that put a soup's cells in the middle, with 0 for `NO_CELL`."""
+    """The bits of the tile array that put a soup's cells in the middle, with 0 for `NO_CELL`."""
     there = images != NO_CELL
     axes = (a + _MIDDLE - (a.min() + a.max() + 1) // 2 for a in places(images[there]))
     bits = np.zeros_like(images)
-    bits[there] = field.bits_of(_PLOTS, *axes)
+    bits[there] = tile_array.bits_of(_PLOTS, *axes)
     return bits
 
 
@@ -106,7 +107,7 @@ def _sow(w: Workshop, message: Bytes, images: Ints, number: int) -> None:
             first = (32 * n + 31 - lowest_bit(bits)) * images.shape[1]
             for at in range(first, first + images.shape[1]):
                 if peek(images, at):
-                    field.paint(w.field, peek(images, at), 1, True)
+                    tile_array.paint(w.tile_array, peek(images, at), 1, True)
             bits &= bits - 1
 
 
@@ -127,11 +128,11 @@ def _insert(cells: Ints, count: int, new: Array) -> int:
 @helper
 def _list_cells(w: Workshop, flying: int, now: int, rule: Words) -> int:
     """Put every cell in `w.cells`, in order. Returns how many, or -1 if there is no room."""
-    f, plots, found, count, population = w.field, w.cells[MOST_CELLS:], 0, 0, 0
+    f, plots, found, count, population = w.tile_array, w.cells[MOST_CELLS:], 0, 0, 0
     for n, plot in enumerate(f.used[: f.counters[USED]]):
-        if field.has_cells(f, plot):
+        if tile_array.has_cells(f, plot):
             found = _insert(plots, found, f.used[n : n + 1])
-            population += field.population(f.words, 32 * plot)
+            population += tile_array.population(f.words, 32 * plot)
     if population > MOST_CELLS:
         return -1
     start = stop = 0
@@ -141,7 +142,7 @@ def _list_cells(w: Workshop, flying: int, now: int, rule: Words) -> int:
             stop += 1
         for row in range(band * SIDE, (band + 1) * SIDE):
             for plot in plots[start:stop]:
-                bits = field.row_of(f.words, 32 * plot, row) >> 2
+                bits = tile_array.row_of(f.words, 32 * plot, row) >> 2
                 first = row * ROW + (plot - band * _PLOTS) * SIDE
                 while bits:
                     poke(w.cells, count, first + lowest_bit(bits))
@@ -169,27 +170,27 @@ def _period(populations: Ints) -> int:
 
 @helper
 def _settle(w: Workshop, rule: Words) -> int:
-    """Run the field until it is proved to have settled. Returns as `prove` does."""
-    f, c = w.field, w.catalogue
+    """Run the tile array until it is proved to have settled. Returns as `prove` does."""
+    f, c = w.tile_array, w.catalogue
     now = flying = since = failures = 0
     for patrol in range(len(w.populations)):
         while now < _PATROL * (patrol + 1):
             until = _PATROL * (patrol + 1)
             for n in range(flying):
                 until = min(until, w.flyers[n, DUE])
-            run_field(rule, f, until, _MOST_VISITS)
-            if f.counters[CLOCK] < until or field.awake(f) > _MOST_AWAKE:
+            run_tile_array(rule, f, until, _MOST_VISITS)
+            if f.counters[CLOCK] < until or tile_array.awake(f) > _MOST_AWAKE:
                 return -1
             now, flying = until, flyers.check(f, c, w.flyers, flying, until, rule)
-            if not field.awake(f) and not failures:
+            if not tile_array.awake(f) and not failures:
                 break
-        if f.counters[SPILT]:
+        if f.counters[AT_EDGE]:
             break
         w.populations[patrol] = 0
-        for n in range(field.awake(f)):
-            w.populations[patrol] += field.population(f.words, 32 * field.nth_awake(f, n))
+        for n in range(tile_array.awake(f)):
+            w.populations[patrol] += tile_array.population(f.words, 32 * tile_array.nth_awake(f, n))
         lag = _period(w.populations[since : patrol + 1])
-        if lag or not field.awake(f):
+        if lag or not tile_array.awake(f):
             longest = max(flyers.LONGEST, _PATROL * lag << min(failures, 8))
             count = _list_cells(w, flying, now, rule)
             if count < 0:
@@ -263,8 +264,8 @@ def search(
     for number in range(first, stop):
         _sow(w, message, images, number)
         pieces = _settle(w, rule)
-        visits += w.field.counters[VISITS] + SOUP_VISITS
-        field.clear(w.field)
+        visits += w.tile_array.counters[VISITS] + SOUP_VISITS
+        tile_array.clear(w.tile_array)
         for entry in w.pieces.entries[: max(pieces, 0)]:
             _count_parts(w, entry, number, rule)
         if pieces < 0 or visits > SEARCH_VISITS or _crowded(w.catalogue):

@@ -7,7 +7,7 @@ two cells beside each of its rows are gathered into scratch, and `shifts` is tol
 
 from typing import NamedTuple
 
-from fastlife._kernels.cells.frame import FRAME_WORDS, ends_at, ends_of, frame_of, seen_at
+from fastlife._kernels.cells.halo_map import HALO_MAP_WORDS, ends_at, ends_of, halo_map, seen_at
 from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import peek, poke
@@ -17,14 +17,14 @@ from fastlife._model.edges import Edges
 from .shifts import MASKS, OPEN, Buffers, Geometry, Piece
 
 # Where these lie in a board's state.
-_FRAME = MASKS - FRAME_WORDS
+_FRAME = MASKS - HALO_MAP_WORDS
 DOWN, _TWISTED_DOWN, _TWISTED_ACROSS = _FRAME - 6, _FRAME - 2, _FRAME - 1
 
 
 def borders_of(edges: Edges, shape: Shape) -> list[int]:
     """A board's state from `DOWN` to its masks."""
     twisted = not edges.down.is_straight, not edges.across.is_straight
-    frame = [0] * FRAME_WORDS if edges.is_straight else frame_of(edges, shape).tolist()
+    frame = [0] * HALO_MAP_WORDS if edges.is_straight else halo_map(edges, shape).tolist()
     return [*ends_of(edges.down, shape[0]), *twisted, *frame]
 
 

@@ -13,7 +13,7 @@ import math
 from typing import NamedTuple
 
 from fastlife._kernels.cells.bits import words_for
-from fastlife._kernels.cells.frame import ends_of
+from fastlife._kernels.cells.halo_map import ends_of
 from fastlife._kernels.counting import Sampling, count_run, record, run_of
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline

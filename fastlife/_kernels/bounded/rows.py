@@ -12,7 +12,7 @@ import numpy as np
 from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.cells.cpython import drop_gil, retake_gil
-from fastlife._kernels.cells.frame import ends_of
+from fastlife._kernels.cells.halo_map import ends_of
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import is_slow, rule_table
 from fastlife._kernels.counting import Sampler, Sampling, count_run, record, run_of

@@ -14,9 +14,9 @@ from fastlife._model.aliases import Cells, Ints, Shape
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
-from .frame import frame_of, seen_at
+from .byte_vectors import WIDTH, classified, look_up, put, table_of, where_set
+from .halo_map import halo_map, seen_at
 from .marks import MARKS, MORE, NEWBORN_MARK, ONE, ONES, Lines, Pointer, row_of
-from .octets import WIDTH, classified, look_up, put, table_of, where_set
 
 _QUARTERS, _CHOOSERS, _BITS, _FRAME = (MORE + n * LANES for n in (0, 4, 8, 9))
 
@@ -26,7 +26,7 @@ def lookup_settings(rule: Rule, edges: Edges, shape: Shape) -> Ints:
     quarters = np.frombuffer(rule.table.to_bytes(64, "little"), np.int8).reshape(4, 16).tolist()
     choosers = ([-(triple >> 1 == quarter) for triple in range(8)] for quarter in range(4))
     tables = map(table_of, [*quarters, *choosers, [1, 2, 4, 8, 16, 32, 64, -128]])
-    return np.concatenate([*tables, frame_of(edges, shape)])
+    return np.concatenate([*tables, halo_map(edges, shape)])
 
 
 @helper

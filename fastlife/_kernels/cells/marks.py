@@ -1,4 +1,4 @@
-"""The two-pass kernels' work on rows, a vector of cells at a time (see `octets`).
+"""The two-pass kernels' work on rows, a vector of cells at a time (see `byte_vectors`).
 
 Each cell is read once, a little before it is marked, into three lines of scratch that say which
 cells were alive. Those give the sums of columns of three, and three such sums, side by side, are a
@@ -27,8 +27,7 @@ from fastlife._model.aliases import Cells, Ints, Shape
 from fastlife._model.edges import Edges
 from fastlife._model.rule import LIFE, Rule, by_neighbours
 
-from .frame import Ends, ends_at, ends_of
-from .octets import (
+from .byte_vectors import (
     WIDTH,
     all_but,
     cells_at,
@@ -43,6 +42,7 @@ from .octets import (
     table_of,
     west_of,
 )
+from .halo_map import Ends, ends_at, ends_of
 
 DYING, NEWBORN = 2, -1
 _OTHER_NEWBORN = -3  # for boards whose live cells look like -1, as 255 does

@@ -10,8 +10,8 @@ from fastlife._kernels.machine.jit import inline
 from fastlife._kernels.machine.vector import leading_zeros, lowest_bit, popcount
 from fastlife._model.aliases import Cells
 
+from .byte_vectors import WIDTH, all_but, matches, put
 from .cpython import ITEMS, LENGTH, TYPE, retain, set_list_item, with_gil
-from .octets import WIDTH, all_but, matches, put
 
 
 @inline

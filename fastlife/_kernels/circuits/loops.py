@@ -14,7 +14,7 @@ from fastlife._model.aliases import Words
 from .gates import GENERAL, LIFE, LIFE_LIKE, Circuit
 
 # A rule's table starts with its kind, and the address of its own code for each loop, or 0.
-KIND, GRID, COLUMNS, FLAT, PATCHES, TILES, BLOCKS, FIELD = range(8)
+KIND, GRID, COLUMNS, FLAT, PATCHES, TILES, BLOCKS, TILE_ARRAY = range(8)
 
 Loop = Callable[..., None]
 _LOOPS: dict[int, Loop] = {}

@@ -1,1 +1,1 @@
-"""The infinite plane: two engines, and the pilot that chooses between them."""
+"""The infinite plane: two engines, and the selector that chooses between them."""

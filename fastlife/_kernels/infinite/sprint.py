@@ -1,4 +1,4 @@
-"""A long run of some tiles in a `field`, whose smaller plots follow activity more closely."""
+"""A long run of some tiles in a `tile_array`, whose smaller plots follow activity more closely."""
 
 import numpy as np
 
@@ -9,33 +9,33 @@ from fastlife._kernels.machine.vector import peek, poke, shift_down
 from fastlife._model.aliases import Ints, Shape, Words
 from fastlife._model.rule import Rule
 
-from . import field, tuning
-from .field import CLOCK, ODD, RIM, ROUND, SIDE, SPILT, USED, VISITS, WIDTH, Field
+from . import tile_array, tuning
+from .tile_array import AT_EDGE, CLOCK, MARGIN, ODD, ROUND, SIDE, USED, VISITS, WIDTH, TileArray
 
 
 @typed_once
-def _sow(f: Field, blocks: Ints, rows: Words) -> None:
+def _sow(f: TileArray, blocks: Ints, rows: Words) -> None:
     for n in range(rows.size):
         cells = peek(rows, n)
         row, column = 64 * blocks[n >> 6, 0] + (n & 63), 64 * blocks[n >> 6, 1]
         while cells:
-            field.paint(f, field.bit_of(f.counters[WIDTH], row, column), cells, True)
+            tile_array.paint(f, tile_array.bit_of(f.counters[WIDTH], row, column), cells, True)
             cells, column = shift_down(cells, SIDE - column % SIDE), column + SIDE - column % SIDE
 
 
 @typed_once
-def _run(f: Field, until: int, visits: int, rule: Words) -> None:
-    field.run_field(rule, f, until, visits)
+def _run(f: TileArray, until: int, visits: int, rule: Words) -> None:
+    tile_array.run_tile_array(rule, f, until, visits)
 
 
 @typed_once
-def _reap(f: Field, numbers: Ints, rows: Words) -> None:
+def _reap(f: TileArray, numbers: Ints, rows: Words) -> None:
     """Fill some empty rows with the blocks that have cells, and note each one's number, from 1."""
     count = 0
     for plot in f.used[: f.counters[USED]]:
         top, left = plot // f.counters[WIDTH] * SIDE, plot % f.counters[WIDTH] * SIDE
-        for row in range(top, top + SIDE if field.has_cells(f, plot) else top):
-            cells = field.row_of(f.words, 32 * plot, row) >> 2
+        for row in range(top, top + SIDE if tile_array.has_cells(f, plot) else top):
+            cells = tile_array.row_of(f.words, 32 * plot, row) >> 2
             for x, word in enumerate((cells << (left & 63), cells >> 1 >> (~left & 63))):
                 if word:
                     place = row >> 6, (left >> 6) + x
@@ -47,11 +47,11 @@ def _reap(f: Field, numbers: Ints, rows: Words) -> None:
 
 def _margin(generations: int) -> int:
     """In blocks: the rim, and room for gliders to escape into."""
-    return (RIM + 1) * SIDE // 64 + 1 + min(generations // 256, tuning.SPRINT_MARGIN)
+    return (MARGIN + 1) * SIDE // 64 + 1 + min(generations // 256, tuning.SPRINT_MARGIN)
 
 
 def plots_for(positions: Ints, generations: int) -> Shape:
-    """The height and width of the field for the tiles at some positions."""
+    """The height and width of the tile_array for the tiles at some positions."""
     height, width = (
         int(axis.max()) - int(axis.min()) + 1 + 2 * _margin(generations) for axis in positions.T
     )
@@ -67,7 +67,7 @@ class Sprint:
         self.credit = credit  # how much more it may cost than the tiles would have
         self._rule, self._shape = rule, plots_for(positions, generations)
         self._corner = positions.min(axis=0) - _margin(generations)
-        self._field = field.new_field(*self._shape)
+        self._field = tile_array.new_tile_array(*self._shape)
         _sow(self._field, positions - self._corner, rows)
 
     @property
@@ -78,15 +78,18 @@ class Sprint:
     @property
     def is_over(self) -> bool:
         """Whether the cells have come to the edge."""
-        return bool(self._field.counters[SPILT])
+        return bool(self._field.counters[AT_EDGE])
 
     def advance(self, generations: int, effort: float) -> tuple[int, float]:
         """Do some whole rounds. Returns the generations, and what they cost."""
-        counters, cost = self._field.counters, tuning.VISIT_COST * slowness(self._rule, loops.FIELD)
+        counters, cost = (
+            self._field.counters,
+            tuning.VISIT_COST * slowness(self._rule, loops.TILE_ARRAY),
+        )
         counters[CLOCK] = counters[VISITS] = 0
         _run(self._field, min(generations, 1 << 60), int(effort / cost) + 1, rule_table(self._rule))
         done, visits = int(counters[CLOCK]), int(counters[VISITS])
-        rule_table(self._rule, loops.FIELD, visits * field.VISIT_UPDATES)
+        rule_table(self._rule, loops.TILE_ARRAY, visits * tile_array.VISIT_UPDATES)
         return done if counters[ODD] else generations // ROUND * ROUND, visits * tuning.VISIT_COST
 
     def tiles(self) -> tuple[Ints, Words]:

@@ -20,12 +20,11 @@ from fastlife._kernels.machine import backoff, host
 from fastlife._kernels.machine.threads import thread_count
 from fastlife._kernels.sleep import AWAKE, CLOCK, WORK
 from fastlife._model.aliases import Box, Ints, Words
-from fastlife._model.figures import brief, format_bytes
+from fastlife._model.formatting import brief, format_bytes
 from fastlife._model.rule import Rule
 
 from . import tuning
 from .blocks import NO_BLOCKS, PLACES, Blocks, Key, clip, erase
-from .field import PLOT_BYTES
 from .pool import (
     FULL,
     TILES,
@@ -41,6 +40,7 @@ from .pool import (
 from .quadtree import editing
 from .quadtree.frozen import Tree
 from .sprint import Sprint, plots_for
+from .tile_array import PLOT_BYTES
 
 REACH = 1 << 62  # the farthest a tile may be placed from the origin, in tiles
 _FOREVER = 1 << 60  # generations that only a plane which is all asleep can reach

@@ -3,9 +3,9 @@
 # Infinite boards. Costs are typical nanoseconds; the engines count steps, and never read a clock.
 EFFORT = 20e6  # between two returns to Python
 TILE_COST = 75  # one tile for one generation
-VISIT_COST, PLOT_COST = 40, 40  # a plot of a field: for two generations; and just being there
-SHORTEST_SPRINT, SPRINT_PATIENCE = 64, 32  # in generations; in the cost of moving to a field
-SPRINT_MARGIN, MOST_PLOTS = 16, 1 << 20  # in blocks; of a field
+VISIT_COST, PLOT_COST = 40, 40  # a plot of a tile_array: for two generations; and just being there
+SHORTEST_SPRINT, SPRINT_PATIENCE = 64, 32  # in generations; in the cost of moving to a tile_array
+SPRINT_MARGIN, MOST_PLOTS = 16, 1 << 20  # in blocks; of a tile_array
 NODE_COST = 420  # HashLife: working out one square's future from smaller ones
 BLOCK_COST = 700  # HashLife: stepping a block for 16 generations
 JUMP_COST = 80_000  # HashLife: starting a jump

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numba
 
-from fastlife._model.figures import format_bytes
+from fastlife._model.formatting import format_bytes
 
 from . import openmp
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import fastlife
 from fastlife import Board, Universe, load
 from fastlife._kernels.infinite import sprint, tuning
-from fastlife._kernels.infinite.pilot import Pilot
+from fastlife._kernels.infinite.selector import EngineSelector
 from tests.reference import GLIDER, board_after, moved, picture, world_after
 from tests.support import BLINKER, check, every_engine, live_cells, rules_without_b0, seeds, soup
 
@@ -46,7 +46,7 @@ def test_long_uneven_runs_match_a_roomy_board(options, rule, monkeypatch, spy):
     monkeypatch.setattr(tuning, "MOVE_COST", 10)
     monkeypatch.setattr(tuning, "STAKE", 0.9)
     monkeypatch.setattr(tuning, "TILE_COST", 20)
-    handovers = spy(Pilot, "_use_hashlife")
+    handovers = spy(EngineSelector, "_use_hashlife")
     board = Board.empty((1600, 1600), rule=rule)
     board[740:860, 740:860] = soup((120, 120), 3)
     universe = Universe.from_array(board, origin=(-800, -777), rule=rule, **options)
@@ -55,7 +55,7 @@ def test_long_uneven_runs_match_a_roomy_board(options, rule, monkeypatch, spy):
         board.step(n)
         check(universe, live_cells(board, -800, -777))
     if "max_memory" in options:
-        assert universe._pattern.pilot.engine.arena.collections > 5
+        assert universe._pattern.selector.engine.arena.collections > 5
     if options["engine"] == "auto":  # only tiles hand over to HashLife, so they took it back too
         assert len(handovers) >= 2
 
@@ -63,7 +63,7 @@ def test_long_uneven_runs_match_a_roomy_board(options, rule, monkeypatch, spy):
 def test_tiles_follow_activity():
     universe = Universe(GLIDER | moved(GLIDER, 2**40, -(2**40)), engine="tiles")
     universe.step(400_000)
-    assert universe._pattern.pilot.engine.block_count < 100
+    assert universe._pattern.selector.engine.block_count < 100
     check(universe, moved(GLIDER | moved(GLIDER, 2**40, -(2**40)), 100_000, 100_000))
     sleeper = Universe(BLINKER, engine="tiles")
     sleeper.step(10**30 + 1)
@@ -74,7 +74,7 @@ def test_auto_suits_the_engine_to_the_pattern():
     chaos, order = Universe.from_array(soup((1024, 1024))), Universe(GLIDER)
     chaos.step(1000)
     order.step(10**9)
-    assert (chaos._pattern.pilot.engine.name, order._pattern.pilot.engine.name) == (
+    assert (chaos._pattern.selector.engine.name, order._pattern.selector.engine.name) == (
         "tiles",
         "hashlife",
     )
@@ -102,7 +102,7 @@ def test_a_plane_that_only_tiles_can_afford_is_stepped_copied_and_stored(count):
     universe = Universe.__new__(Universe)
     universe.__setstate__(state)
     universe.step(101)
-    assert universe._pattern.pilot.engine.name == "tiles"
+    assert universe._pattern.selector.engine.name == "tiles"
     for twin in (universe, universe.copy(), pickle.loads(pickle.dumps(universe))):
         check(twin, world_after(world, 1))
 
@@ -113,7 +113,7 @@ def test_a_sprint_and_a_look_in_the_middle_of_it(seed, rule, generations, offset
     cells = soup((9, 70), seed)
     universe = Universe.from_array(cells, origin=(offset, -offset), rule=rule, engine="tiles")
     with mock.patch.multiple(tuning, SHORTEST_SPRINT=4, SPRINT_PATIENCE=1e-9, SWITCH_COST=1e7):
-        tiles = universe._pattern.pilot.engine
+        tiles = universe._pattern.selector.engine
         done = tiles.advance(generations, 1, 2e7)
         assert tiles._sprint or done > 20  # unless it has come to the edge
         early = universe.copy()

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fastlife import evolve, step
-from fastlife._kernels.infinite.pilot import Pilot
+from fastlife._kernels.infinite.selector import EngineSelector
 from tests.reference import GLIDER, moved, world_after
 from tests.support import CELLS, live_cells, needs_structs, rules_without_b0, seeds, soup
 
@@ -29,7 +29,7 @@ def test_generated_sets(patches, rule, n):
 
 @needs_structs
 def test_short_runs_of_plain_sets_build_no_engine(spy):
-    engines = spy(Pilot, "__init__")
+    engines = spy(EngineSelector, "__init__")
     scattered = {cell for n in range(900) for cell in moved(GLIDER, 640 * n - 1, 63 * n * n)}
     for world in (set(), set(GLIDER), scattered, live_cells(soup((200, 200)), -99, -99)):
         assert evolve(world, 3) == world_after(world, 3)

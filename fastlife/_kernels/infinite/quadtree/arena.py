@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from fastlife._kernels.infinite import tuning
 from fastlife._kernels.infinite.blocks import NO_BLOCKS, Blocks
 from fastlife._model.aliases import Box, Words
-from fastlife._model.figures import format_bytes
+from fastlife._model.formatting import format_bytes
 
 from . import nodes
 from .frozen import Tree

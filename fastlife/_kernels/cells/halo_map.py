@@ -16,7 +16,7 @@ from fastlife._kernels.machine.vector import peek
 from fastlife._model.aliases import Ints, Shape
 from fastlife._model.edges import Axis, Edges
 
-FRAME_WORDS = 9 * 4
+HALO_MAP_WORDS = 9 * 4
 
 
 class Ends(NamedTuple):
@@ -42,7 +42,7 @@ def ends_at(words: Ints, at: int) -> Ends:
 
 
 @functools.lru_cache(maxsize=64)
-def frame_of(edges: Edges, shape: Shape) -> Ints:
+def halo_map(edges: Edges, shape: Shape) -> Ints:
     """The frame of a board that has cells."""
     frame: list[int] = []
     for y, x in itertools.product(*((-1, 0, side) for side in shape)):

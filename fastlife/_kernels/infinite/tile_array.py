@@ -1,4 +1,4 @@
-"""A field: a rectangle of the plane in small plots, which take two generations a visit.
+"""A tile_array: a rectangle of the plane in small plots, which take two generations a visit.
 
 A plot is 28 × 28 cells. With a rim of two it fills 32 × 32 bits, which stay in registers while they
 are stepped twice and the rim goes wrong. Like a tile, it has an even and an odd copy, and sleeps
@@ -6,7 +6,8 @@ while nothing near it changes; so here periods of 1, 2 and 4 sleep. The odd copy
 and to the right. So a rim is all on two sides, and a visit reads four plots and may wake four.
 
 A row is half a lane, with its cells in bits 2 to 29. Rows are interleaved as in `blocks`, but by
-their number in the whole field, modulo 32. So the four rows that a plot borrows are already in the
+their number in the whole tile_array, modulo 32. So the four rows that a plot borrows are
+already in the
 places that it leaves empty.
 
 A round is a sweep to the odd copies and one back. Between rounds, the even copies are the cells.
@@ -42,20 +43,20 @@ from fastlife._model.aliases import Bytes, Ints, Words
 from .blocks import step_alone
 
 SIDE, ROUND = 28, 4  # cells; generations
-RIM = 3  # plots round the field, which a round may enter, and then has to be the last
+MARGIN = 3  # plots round the tile array, which a round may enter, and then has to be the last
 PLOT_BYTES, VISIT_UPDATES = 256 + 16, 2 * 32 * 32
 
 EVEN, ODD = range(2)
 # A plot's notes: whether each copy is queued, what it has been used for, and its row modulo 8.
 _USE, _KIND, _NOTES = 2, 3, 4
 _USED, _RIM = 1, 2
-# The counters, after the length of each queue. `SPILT` says that the rim has been entered, and the
+# The counters, after the length of each queue. `AT_EDGE` says that the rim has been entered. The
 # plots that have been used lie within a box, ends included.
-CLOCK, USED, SPILT, VISITS, TOP, LEFT, BOTTOM, RIGHT, WIDTH = range(2, 11)
+CLOCK, USED, AT_EDGE, VISITS, TOP, LEFT, BOTTOM, RIGHT, WIDTH = range(2, 11)
 _FAR = 1 << 32
 
 
-class Field(NamedTuple):
+class TileArray(NamedTuple):
     """The arrays. Plots are numbered row by row."""
 
     words: Words  # 16 for each copy
@@ -66,14 +67,16 @@ class Field(NamedTuple):
     masks: Words
 
 
-def new_field(height: int, width: int) -> Field:
-    """An empty field of so many plots, rim included."""
+def new_tile_array(height: int, width: int) -> TileArray:
+    """An empty tile_array of so many plots, rim included."""
     plots, notes = height * width, np.zeros((height, width, _NOTES), np.uint8)
-    notes[..., _USE], notes[RIM:-RIM, RIM:-RIM, _USE] = _RIM, 0
+    notes[..., _USE], notes[MARGIN:-MARGIN, MARGIN:-MARGIN, _USE] = _RIM, 0
     notes[..., _KIND] = np.arange(height, dtype=np.int64)[:, None] % 8
     lists = np.empty((3, plots + 1), np.int32)
     counters = np.array([0, 0, 0, 0, 0, 0, _FAR, _FAR, 0, 0, width], np.int64)
-    return Field(aligned(32 * plots), notes.ravel(), lists[:2].ravel(), lists[2], counters, _MASKS)
+    return TileArray(
+        aligned(32 * plots), notes.ravel(), lists[:2].ravel(), lists[2], counters, _MASKS
+    )
 
 
 _VECTORS = 16 // LANES
@@ -101,12 +104,12 @@ _FOUR_COLUMNS = 15 | 15 << 32
 
 
 @inline
-def _masks_of(f: Field, plot: int, copy: int) -> int:
+def _masks_of(f: TileArray, plot: int, copy: int) -> int:
     return 48 * (2 * peek(f.notes, _NOTES * plot + _KIND) + copy)
 
 
 @inline
-def gather(f: Field, plot: int, copy: int, width: int, window: Words) -> None:
+def gather(f: TileArray, plot: int, copy: int, width: int, window: Words) -> None:
     """The 32 × 32 cells from which a copy is made. For an odd one, they start at the even one."""
     way, masks = 2 * copy - 1, _masks_of(f, plot, copy)
     for n in range(0, 16, LANES):
@@ -121,7 +124,7 @@ def gather(f: Field, plot: int, copy: int, width: int, window: Words) -> None:
 
 
 @inline
-def _queue(f: Field, plot: int, copy: int, end: int, wanted: int) -> int:
+def _queue(f: TileArray, plot: int, copy: int, end: int, wanted: int) -> int:
     """Add to a queue if that is wanted, with no branch to guess. Returns the new end."""
     queued = peek(f.notes, _NOTES * plot + copy)
     poke(f.queues, 2 * end + copy, plot)
@@ -135,19 +138,19 @@ def _take_up(notes: Bytes, used: NDArray[np.int32], counters: Ints, plot: int) -
     poke(notes, _NOTES * plot + _USE, use | _USED)
     poke(used, counters[USED], plot)
     counters[USED] += 1
-    counters[SPILT] |= use
+    counters[AT_EDGE] |= use
     counters[TOP], counters[LEFT] = min(counters[TOP], row), min(counters[LEFT], column)
     counters[BOTTOM], counters[RIGHT] = max(counters[BOTTOM], row), max(counters[RIGHT], column)
 
 
 @inline
-def _use(f: Field, plot: int) -> None:
+def _use(f: TileArray, plot: int) -> None:
     if not peek(f.notes, _NOTES * plot + _USE) & _USED:
         _take_up(f.notes, f.used, f.counters, plot)
 
 
 @inline
-def _sweep(circuit: Circuit, f: Field, copy: int) -> None:
+def _sweep(circuit: Circuit, f: TileArray, copy: int) -> None:
     window, width, way = sixteen_words(), f.counters[WIDTH], 2 * copy - 1
     due, end = f.counters[copy], f.counters[1 - copy]
     for n in range(due):
@@ -173,11 +176,13 @@ def _sweep(circuit: Circuit, f: Field, copy: int) -> None:
     f.counters[VISITS] += due
 
 
-@per_circuit(loops.FIELD)
-def run_field(circuit: Circuit, f: Field, until: int, visits: int) -> None:
+@per_circuit(loops.TILE_ARRAY)
+def run_tile_array(circuit: Circuit, f: TileArray, until: int, visits: int) -> None:
     """Do the rounds up to a generation, or until so many visits have been made."""
     while (
-        f.counters[CLOCK] + ROUND <= until and f.counters[VISITS] < visits and not f.counters[SPILT]
+        f.counters[CLOCK] + ROUND <= until
+        and f.counters[VISITS] < visits
+        and not f.counters[AT_EDGE]
     ):
         if not awake(f):
             f.counters[CLOCK] = until // ROUND * ROUND
@@ -188,20 +193,20 @@ def run_field(circuit: Circuit, f: Field, until: int, visits: int) -> None:
 
 
 @inline
-def awake(f: Field) -> int:
+def awake(f: TileArray) -> int:
     """How many plots the next sweep will visit."""
     return f.counters[ODD]
 
 
 @inline
-def nth_awake(f: Field, n: int) -> int:
+def nth_awake(f: TileArray, n: int) -> int:
     """One of those."""
     return peek(f.queues, 2 * n + ODD)
 
 
 @inline
 def row_of(words: Words, at: int, row: int) -> int:
-    """The 32 bits of a row of the field, from the copy or window that starts at a word."""
+    """The 32 bits of a row of the tile array, from the copy or window that starts at a word."""
     half = peek(_HALVES, row & 31)
     return shift_down(peek(words, at + (half >> 1)), 32 * (half & 1)) & 0xFFFFFFFF
 
@@ -225,7 +230,7 @@ def columns_in(window: Words) -> int:
 
 
 @inline
-def has_cells(f: Field, plot: int) -> bool:
+def has_cells(f: TileArray, plot: int) -> bool:
     """Whether a plot has any."""
     cells = splat(0)
     for n in range(0, 16, LANES):
@@ -234,7 +239,7 @@ def has_cells(f: Field, plot: int) -> bool:
 
 
 @helper
-def _note_edit(f: Field, plot: int) -> None:
+def _note_edit(f: TileArray, plot: int) -> None:
     """Wake all that can see a plot, and the plot itself, which no longer follows from those."""
     _use(f, plot)
     f.counters[EVEN] = _queue(f, plot, EVEN, f.counters[EVEN], 1)
@@ -243,7 +248,8 @@ def _note_edit(f: Field, plot: int) -> None:
 
 
 def _bit_of(width: int, row: Any, column: Any) -> Any:
-    """The number of a cell's bit in a field so many plots wide, or those of an array of cells."""
+    """The number of a cell's bit in a tile array so many plots wide, or those of an array of
+    cells."""
     plot = row // SIDE * width + column // SIDE
     return _PLOT_BITS * plot + 32 * _HALVES[row & 31] + 2 + column % SIDE
 
@@ -252,7 +258,7 @@ bits_of, bit_of = _bit_of, inline(_bit_of)
 
 
 @inline
-def paint(f: Field, bit: int, cells: int, alive: bool) -> None:
+def paint(f: TileArray, bit: int, cells: int, alive: bool) -> None:
     """Set some cells of a row: the bits of a word, from one cell on, as far as its plot goes."""
     plot, bits = bit // _PLOT_BITS, (cells << (bit & 31) & _CELLS << 2) << (bit & 32)
     poke(f.words, bit >> 6, peek(f.words, bit >> 6) & ~bits | bits * alive)
@@ -261,8 +267,8 @@ def paint(f: Field, bit: int, cells: int, alive: bool) -> None:
 
 
 @helper
-def clear(f: Field) -> None:
-    """Make a field as new."""
+def clear(f: TileArray) -> None:
+    """Make a tile array as new."""
     for copy in (EVEN, ODD):
         for n in range(f.counters[copy]):
             poke(f.notes, _NOTES * peek(f.queues, 2 * n + copy) + copy, 0)

@@ -20,7 +20,7 @@ def fresh_seed() -> int:
     return int.from_bytes(os.urandom(8), "big")
 
 
-class BoardBlueprint(NamedTuple):
+class BoardSpec(NamedTuple):
     """A board's settings, and the way to make any of its rows.
 
     `fill(words, top)` writes the rows from `top` on into zeroed words. What it returns, summed
@@ -35,12 +35,12 @@ class BoardBlueprint(NamedTuple):
     verify: Callable[[int], None] = lambda total: None
 
     @classmethod
-    def checked(cls, shape: Any, rule: object, boundary: object) -> "BoardBlueprint":
+    def checked(cls, shape: Any, rule: object, boundary: object) -> "BoardSpec":
         """An empty board, from a user's arguments."""
         height, width = checks.dimensions(shape)
         return cls((height, width), Rule.parse(rule), Edges.parse(boundary, (height, width)))
 
-    def random(self, density: object, seed: object, limit: int | None = None) -> "BoardBlueprint":
+    def random(self, density: object, seed: object, limit: int | None = None) -> "BoardSpec":
         """This board, with random cells."""
         settings = [checks.seed_number(seed)], [checks.probability(density)]
 
@@ -50,7 +50,7 @@ class BoardBlueprint(NamedTuple):
 
         return self._replace(fill=fill)
 
-    def painted(self, *parts: Sparse) -> "BoardBlueprint":
+    def painted(self, *parts: Sparse) -> "BoardSpec":
         """This board, with as many of some cells as lie on it."""
 
         def fill(words: Words, top: int) -> int:
@@ -70,7 +70,7 @@ class BoardBlueprint(NamedTuple):
         return board
 
 
-class PlaneBlueprint(NamedTuple):
+class PlaneSpec(NamedTuple):
     """A plane's settings, and the way to put its cells on an empty one."""
 
     rule: Rule
@@ -85,4 +85,4 @@ class PlaneBlueprint(NamedTuple):
         return plane
 
 
-Blueprint = BoardBlueprint | PlaneBlueprint
+Spec = BoardSpec | PlaneSpec

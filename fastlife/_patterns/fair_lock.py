@@ -31,16 +31,16 @@ class _Queue:
             raise
 
 
-class Turns:
-    """A fair lock, which its holder may take again: `with turns.take(): ...`.
+class FairLock:
+    """A fair lock, which its holder may take again: `with lock.take(): ...`.
 
-    `turns.lock` itself is quicker, and does not queue. That is for turns of a few microseconds.
+    `lock.inner` itself is quicker, and does not queue. That is for turns of a few microseconds.
     """
 
     def __init__(self) -> None:
-        self.lock: Any = threading.RLock()
-        self._queue = _Queue(self.lock)
+        self.inner: Any = threading.RLock()
+        self._queue = _Queue(self.inner)
 
     def take(self) -> contextlib.AbstractContextManager[None]:
         """The context in which this thread alone uses the object."""
-        return _ALREADY_MINE if self.lock._is_owned() else self._queue
+        return _ALREADY_MINE if self.inner._is_owned() else self._queue

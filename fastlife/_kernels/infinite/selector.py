@@ -18,10 +18,11 @@ from .tiles import TILE_BYTES, OutOfReach, Tiles
 _ASTRONOMIC = 1 << 200  # keeps counts within a float's range
 
 
-class Pilot:
+class EngineSelector:
     """Holds a plane in one engine, and in `auto` mode decides which.
 
-    What tiles cost is easy to predict, and what HashLife costs is not. So the pilot stakes a small
+    What tiles cost is easy to predict, and what HashLife costs is not. So the selector stakes a
+    small
     part of what the tiles would spend on trying HashLife, in growing jumps. When the stake is
     spent, and at growing intervals after that, it runs the tiles for a moment and compares the
     price of a generation. If HashLife loses, the tiles run many times as long before the next try.
