@@ -21,14 +21,14 @@ if TYPE_CHECKING:
     from ._model.options import Boundary, Symmetry
     from ._mpi.distributed import DistributedBoard
     from ._objects.analysis import Analysis
-    from ._patterns.watching import Series
+    from ._patterns.sampling import Series
     from ._random import random
+    from ._series import history, series
     from ._settle import Fates, settle
     from ._sweeps.jobs import sweep
     from ._sweeps.runs import results
     from ._universe import Universe
     from ._warmup import warmup
-    from ._watch import history, series
 
 __version__ = "0.1.0"
 
@@ -71,7 +71,7 @@ _HOMES = {
     "DistributedBoard": "_mpi.distributed",
     "Fates": "_settle",
     "PatternError": "_model.errors",
-    "Series": "_patterns.watching",
+    "Series": "_patterns.sampling",
     "Symmetry": "_model.options",
     "Universe": "_universe",
     "animate": "_animate",
@@ -79,14 +79,14 @@ _HOMES = {
     "choose_kernel": "_facade",
     "collect": "_collect",
     "evolve": "_facade",
-    "history": "_watch",
+    "history": "_series",
     "load": "_loading",
     "loads": "_loading",
     "object_name": "_classics",
     "pattern": "_classics",
     "random": "_random",
     "results": "_sweeps.runs",
-    "series": "_watch",
+    "series": "_series",
     "settle": "_settle",
     "step": "_facade",
     "sweep": "_sweeps.jobs",

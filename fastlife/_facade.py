@@ -12,13 +12,14 @@ from typing import Any, NamedTuple, TypeVar, get_args, overload
 import numpy as np
 from numpy.typing import DTypeLike
 
+from . import _twopass_simd as twopass
 from ._convert import arrays, checks, foreign, lists
 from ._convert.sparse import Sparse
-from ._kernels import costs, pacing, twopass
+from ._kernels import costs, pacing
 from ._kernels.batch.runs import Stack
 from ._kernels.bounded import bitpacked
 from ._kernels.bounded.bitboard import bytes_needed
-from ._kernels.cells.memo import Memo
+from ._kernels.cells.call_cache import CallCache
 from ._kernels.machine import host
 from ._kernels.machine.threads import thread_count
 from ._kernels.machine.waiting import checking_first
@@ -32,7 +33,7 @@ KERNELS = get_args(KernelName)
 
 Same = TypeVar("Same", bound=list[Any] | tuple[Any, ...] | set[Any] | frozenset[Any])
 
-_STEPS, _EVOLUTIONS = Memo(), Memo()
+_STEPS, _EVOLUTIONS = CallCache(), CallCache()
 
 
 def choose_kernel(
@@ -73,7 +74,7 @@ def step(
     "reflect" or "mirror", a pair of those, "klein", or a grid of Golly's. `alive` is the value of a
     live cell. Neither `kernel` nor `threads`, an upper limit, changes the result.
     """
-    stepper = _STEPS.recall(board, generations, rule, boundary, alive, kernel, threads)
+    stepper = _STEPS.find(board, generations, rule, boundary, alive, kernel, threads)
     if stepper is None or stepper(board):
         arguments = generations, rule, boundary, alive, kernel, threads
         check = functools.partial(_check_without_kernels, board, arguments, True)
@@ -116,7 +117,7 @@ def evolve(
 
     It also takes read-only arrays, tuples, frozen sets, and anything with `__array__`.
     """
-    evolver = _EVOLUTIONS.recall(board, generations, rule, boundary, alive, kernel, threads)
+    evolver = _EVOLUTIONS.find(board, generations, rule, boundary, alive, kernel, threads)
     if evolver is None or (result := evolver(board)) is None:
         arguments = generations, rule, boundary, alive, kernel, threads
         check = functools.partial(_check_without_kernels, board, arguments, False)
@@ -180,7 +181,7 @@ def _step(board: Any, *arguments: Any) -> None:
     if stepper(cells):
         _advance_a_copy(cells, cells, options)
     if cells is board:
-        _STEPS.remember(stepper, board, *arguments)
+        _STEPS.add(stepper, board, *arguments)
 
 
 def _evolve(board: Any, *arguments: Any) -> Any:
@@ -192,7 +193,7 @@ def _evolve(board: Any, *arguments: Any) -> Any:
         evolver = functools.partial(lists.evolve_lists, options.alive, _for_list_cells(options))
     if evolver:
         later = evolver(board)
-        _EVOLUTIONS.remember(evolver, board, *arguments)
+        _EVOLUTIONS.add(evolver, board, *arguments)
         return later
 
     foreign.warn_of_own_settings(board, options.rule, options.boundary)
@@ -205,9 +206,7 @@ def _evolve(board: Any, *arguments: Any) -> Any:
     if stepper(result := empty(), cells):
         _advance_a_copy(result, cells, options)
     if cells is board:
-        _EVOLUTIONS.remember(
-            lambda b: None if stepper(new := empty(), b) else new, board, *arguments
-        )
+        _EVOLUTIONS.add(lambda b: None if stepper(new := empty(), b) else new, board, *arguments)
     return result
 
 

@@ -16,8 +16,8 @@ from ._convert import checks
 from ._model.aliases import Array, Bytes
 from ._model.options import Boundary
 from ._patterns.pattern import Pattern
+from ._patterns.sampling import Series, series_of
 from ._patterns.specs import Spec
-from ._patterns.watching import Series, series_of
 
 P = TypeVar("P", bound=Pattern)
 H = TypeVar("H", bound="Handle[Any]")

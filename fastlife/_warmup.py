@@ -4,12 +4,12 @@ import io
 
 import numpy as np
 
+from . import _twopass_simd as twopass
 from ._board import Board
 from ._convert import regions
 from ._facade import step
 from ._files import pbm, pictures, rle
-from ._kernels import twopass
-from ._kernels.cells import memo
+from ._kernels.cells import call_cache
 from ._kernels.circuits import loops
 from ._kernels.machine import hashing, threads
 from ._kernels.machine.waiting import PREPARATION
@@ -18,8 +18,8 @@ from ._model.edges import DEAD_EDGES
 from ._model.rule import LIFE
 from ._objects.searcher import Searcher
 from ._patterns.on_plane import OnPlane
+from ._patterns.sampling import series_of
 from ._patterns.specs import BoardSpec
-from ._patterns.watching import series_of
 from ._settle import settle
 from ._universe import Universe
 
@@ -62,7 +62,7 @@ def warmup() -> None:
     step([[0]])
     step({(0, 0)})
     Universe().analyse()
-    memo.entries()
+    call_cache.entries()
     step(np.zeros((256, 8, 8), np.uint8))
 
     # With room HashLife grows its store, and without it collects garbage.

@@ -32,8 +32,8 @@ def fresh_plans():
     from fastlife._facade import _EVOLUTIONS, _STEPS, _stepper
 
     _stepper.cache_clear()
-    _STEPS.forget()
-    _EVOLUTIONS.forget()
+    _STEPS.clear()
+    _EVOLUTIONS.clear()
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import fastlife
+from fastlife import _twopass_simd as twopass
 from fastlife import evolve, step
-from fastlife._kernels import twopass
 from fastlife._kernels.bounded import bitpacked
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.threads import Threaded

@@ -85,14 +85,14 @@ class _Run:
         return (self.pattern.generation - self._first) // self._every
 
     def _begin_series(self, series: Series) -> None:
-        now, watcher = self.pattern.generation, series.watcher
+        now, recorder = self.pattern.generation, series.recorder
         if now > self._first:
             series.resume(range(self._first, now + 1, self._every))
-        watcher.since = self._since_record
-        if self._checkpoint and watcher.since and self._arguments.activity:
-            watcher.before = self._checkpoint.sample(self._records, now - watcher.since)
-        if now == self._first or (now == self._last and watcher.since):
-            series.record(watcher.counts())
+        recorder.since = self._since_record
+        if self._checkpoint and recorder.since and self._arguments.activity:
+            recorder.before = self._checkpoint.sample(self._records, now - recorder.since)
+        if now == self._first or (now == self._last and recorder.since):
+            series.record(recorder.counts())
 
     def _draw_if_due(self) -> None:
         if self.animation and (not self._since_record or self.pattern.generation == self._last):
@@ -105,7 +105,7 @@ class _Run:
             wanted = min(wanted, self._every - self._since_record)
         began = time.perf_counter() - PREPARATION.seconds
         if self._series:
-            counts = self._series.watcher.advance(wanted, threads)
+            counts = self._series.recorder.advance(wanted, threads)
         else:
             self.pattern.advance(wanted, threads)
         self.seconds += time.perf_counter() - PREPARATION.seconds - began
@@ -156,7 +156,7 @@ class _Run:
         if self._series:
             self._series.publish()
         if self._checkpoint:
-            between = self._series and self._since_record and self._series.watcher.before
+            between = self._series and self._since_record and self._series.recorder.before
             self._checkpoint.save(self._records, between or None)
 
     def close(self) -> None:

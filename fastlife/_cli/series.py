@@ -12,7 +12,7 @@ from fastlife._files.source import Source
 from fastlife._model.aliases import Numbers
 from fastlife._mpi.world import World
 from fastlife._patterns.pattern import Pattern
-from fastlife._patterns.watching import Watcher
+from fastlife._patterns.sampling import Recorder
 
 
 class Series:
@@ -31,7 +31,7 @@ class Series:
         )
         folder, name = os.path.split(self._path)
         self._stand_in = os.path.join(folder, f"fastlife-pending-{name}")
-        self.watcher = Watcher(pattern, every, activity=arguments.activity)
+        self.recorder = Recorder(pattern, every, activity=arguments.activity)
         self._columns = (b"generation", b"population", b"activity")[: 2 + arguments.activity]
         self._rows = tempfile.TemporaryFile()  # noqa: SIM115 - open for as long as the run
         self._rows.write(b",".join(self._columns) + b"\n")

@@ -12,8 +12,8 @@ from fastlife._handle import Bounded
 from fastlife._model.aliases import Bytes
 from fastlife._model.options import Boundary
 from fastlife._model.rule import DEFAULT_RULE
+from fastlife._patterns.sampling import Series
 from fastlife._patterns.specs import BoardSpec, Spec, fresh_seed
-from fastlife._patterns.watching import Series
 
 from .extents import save_together
 from .on_ranks import OnRanks

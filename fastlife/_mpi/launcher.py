@@ -85,8 +85,8 @@ def _watched() -> Iterator[None]:
                 waiting,
                 failed,
             ]
-            watcher = stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE))
-            stack.callback(watcher.kill)
+            recorder = stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE))
+            stack.callback(recorder.kill)
         stack.enter_context(handled([signal.SIGINT, signal.SIGTERM], None))
         yield
 

@@ -21,7 +21,7 @@ from fastlife._model.aliases import Ints
 from fastlife._model.rule import Rule
 from fastlife._patterns import shaping
 from fastlife._patterns.on_plane import OnPlane
-from fastlife._patterns.watching import Watcher
+from fastlife._patterns.sampling import Recorder
 
 from .growth import LONGEST_RUN, Growth, linear_growth
 from .naming import code_of, objects_in, periodic
@@ -82,10 +82,10 @@ def _populations(plane: OnPlane, generations: int) -> Iterator[Ints]:
     """Those of the next generations, a few at a time, leaving the plane alone."""
     twin = OnPlane(plane.rule, "tiles", plane.max_memory, 0)
     twin.edit(None, plane.blocks())
-    watcher = Watcher(twin, 1, activity=False)
-    yield watcher.counts()[:, 0]
+    recorder = Recorder(twin, 1, activity=False)
+    yield recorder.counts()[:, 0]
     while twin.generation < generations:
-        yield watcher.advance(generations - twin.generation, 1)[:, 0]
+        yield recorder.advance(generations - twin.generation, 1)[:, 0]
 
 
 def _look(plane: OnPlane, generations: int, most: int) -> Growth | None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fastlife import _twopass_simd as twopass
 from fastlife._convert import arrays, windows
 from fastlife._convert.sparse import Sparse
-from fastlife._kernels import pacing, twopass
+from fastlife._kernels import pacing
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.cells.bits import distance, population
 from fastlife._kernels.counting import Sampler

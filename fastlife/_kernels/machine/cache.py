@@ -26,8 +26,8 @@ from . import processor
 from .fallback import optional
 
 _PACKAGE = Path(inspect.getfile(fastlife)).parent
-# Compiled code lives in these folders, and the import rules let it depend on no others.
-_SOURCES = ("_kernels", "_model")
+# Compiled code lives in these modules and folders, and the import rules let it depend on no others.
+_SOURCES = ("_twopass", "_twopass_simd", "_kernels", "_model")
 _FEATURE = "its kernel cache"
 
 
@@ -38,7 +38,8 @@ def _digest(*parts: object) -> str:
 @functools.cache
 def _source_digest() -> str:
     digest = hashlib.sha256(fastlife.__version__.encode())
-    for path in sorted(path for name in _SOURCES for path in (_PACKAGE / name).rglob("*.py")):
+    patterns = [name + ending for name in _SOURCES for ending in (".py", "/**/*.py")]
+    for path in sorted(path for pattern in patterns for path in _PACKAGE.glob(pattern)):
         digest.update(f"\0{path.relative_to(_PACKAGE).as_posix()}\0".encode() + path.read_bytes())
     return digest.hexdigest()[:16]
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from fastlife._kernels.cells import cpython, memo
+from fastlife._kernels.cells import call_cache, cpython
 from tests.support import needs_structs, python
 
 
 @needs_structs
 def test_the_offsets_are_right_here():
-    assert cpython.USABLE and memo.is_usable()
+    assert cpython.USABLE and call_cache.is_usable()
 
 
 @needs_structs
@@ -22,8 +22,8 @@ def test_a_wrong_offset_in_cpython_is_noticed(monkeypatch, name, shift):
 @needs_structs
 @pytest.mark.parametrize("name", ["_DATA", "_AXES", "_SIDES", "_DTYPE", "_FLAGS"])
 def test_a_wrong_offset_in_numpy_is_noticed(monkeypatch, name):
-    monkeypatch.setattr(memo, name, getattr(memo, name) + 1)
-    assert not memo.is_usable.__wrapped__()
+    monkeypatch.setattr(call_cache, name, getattr(call_cache, name) + 1)
+    assert not call_cache.is_usable.__wrapped__()
 
 
 def test_no_struct_is_read_without_the_gil():
@@ -31,12 +31,12 @@ def test_no_struct_is_read_without_the_gil():
     import sys
     sys._is_gil_enabled = lambda: False
     import fastlife
-    from fastlife._kernels.cells import memo, pylists
+    from fastlife._kernels.cells import call_cache, pylists
     from fastlife._kernels.infinite import sets
     from tests.reference import board_after
     from tests.support import soup
 
-    memo.entries = pylists.read_lists = sets._flip = None
+    call_cache.entries = pylists.read_lists = sets._flip = None
     rows, array = soup((9, 9)).tolist(), soup((9, 9))
     for _ in range(3):
         fastlife.step(rows)

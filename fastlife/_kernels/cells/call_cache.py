@@ -124,20 +124,20 @@ def is_usable() -> bool:
     )
 
 
-class Memo:
+class CallCache:
     """The answers to the last few calls with a board and six more arguments."""
 
     def __init__(self) -> None:
-        self.forget()
+        self.clear()
 
-    def forget(self) -> None:
+    def clear(self) -> None:
         """Start again."""
-        self.recall: Callable[..., Any] = lambda *_: None
+        self.find: Callable[..., Any] = lambda *_: None
         self._table = np.zeros(_FIRST + _ENTRIES * _ENTRY, np.int64)
         self._table[[_NDARRAY, _NONE]] = id(np.ndarray), id(None)
         self._calls = 0
 
-    def remember(self, value: object, board: Any, *arguments: Any) -> None:
+    def add(self, value: object, board: Any, *arguments: Any) -> None:
         """Have `recall(board, *arguments)` give a value, which must depend only on what is known.
 
         Other arrays than 2-D ones, and arguments that can change, are passed over.
@@ -152,7 +152,7 @@ class Memo:
         if fixed and (type(board) is not np.ndarray or board.ndim == 2):
             recall, remember = entries()
             remember(self._table, value, board, *arguments)
-            self.recall = MethodType(recall, self._table)  # which is quicker than `partial`
+            self.find = MethodType(recall, self._table)  # which is quicker than `partial`
 
 
 @functools.cache

@@ -16,7 +16,7 @@ from ._model.formatting import brief
 from ._model.options import Boundary
 from ._model.rule import DEFAULT_RULE, Rule
 from ._patterns.on_board import OnBoard
-from ._patterns.watching import Series, blank_series, sample_count, series_of
+from ._patterns.sampling import Series, blank_series, sample_count, series_of
 
 
 class _Run(NamedTuple):

@@ -19,7 +19,7 @@ def test_a_remembered_call_is_told_from_every_other():
     board = CELLS.copy()
     for _ in range(3):
         step(board)
-    assert _STEPS.recall(board, 1, step.__kwdefaults__["rule"], "dead", 1, "auto", None)
+    assert _STEPS.find(board, 1, step.__kwdefaults__["rule"], "dead", 1, "auto", None)
     for generations in (True, 1.0):
         with pytest.raises(TypeError, match="generations"):
             step(board, generations)

@@ -18,16 +18,11 @@ from typing import Any
 
 import numpy as np
 
-from fastlife._model.aliases import Array, Cells, Ints, Shape
-from fastlife._model.edges import Edges
-from fastlife._model.rule import Rule
-from fastlife._model.task import Stepper, Task
-
-from . import pacing
-from .cells.byte_vectors import WIDTH
-from .cells.cpython import drop_gil, retake_gil
-from .cells.lookups import lookup_settings, mark_triples, read_triples
-from .cells.marks import (
+from ._kernels import pacing
+from ._kernels.cells.byte_vectors import WIDTH
+from ._kernels.cells.cpython import drop_gil, retake_gil
+from ._kernels.cells.lookups import lookup_settings, mark_triples, read_triples
+from ._kernels.cells.marks import (
     BY_TABLE,
     ONE,
     Pointer,
@@ -41,12 +36,16 @@ from .cells.marks import (
     spare_row,
     unmark_rows,
 )
-from .machine import backoff
-from .machine.fallback import optional
-from .machine.heap import allocate, release, start_of, words_at
-from .machine.jit import entry_point, helper, inline, njit, without_threads
-from .machine.threads import Threaded, chunk_range, prange, signed, threads_in_use
-from .machine.vector import poke
+from ._kernels.machine import backoff
+from ._kernels.machine.fallback import optional
+from ._kernels.machine.heap import allocate, release, start_of, words_at
+from ._kernels.machine.jit import entry_point, helper, inline, njit, without_threads
+from ._kernels.machine.threads import Threaded, chunk_range, prange, signed, threads_in_use
+from ._kernels.machine.vector import poke
+from ._model.aliases import Array, Cells, Ints, Shape
+from ._model.edges import Edges
+from ._model.rule import Rule
+from ._model.task import Stepper, Task
 
 BYTE_COST = 64  # a cell in the two-pass kernels
 BARRIER_COST = 3_000_000  # the barriers of one two-pass generation on threads
