@@ -2,55 +2,61 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from . import _backends
 from ._convert import arrays, checks, foreign, lists
 from ._kernels.batch.runs import Stack
-from ._kernels.bounded.bitboard import Bitboard
 from ._kernels.machine import host
 from ._model.aliases import Array, Words
 from ._model.edges import Edges
 from ._model.formatting import brief
 from ._model.options import Boundary
-from ._model.rule import DEFAULT_RULE, Rule
+from ._model.rule import DEFAULT_RULE
+from ._model.task import Task
 from ._patterns.on_board import OnBoard
 from ._patterns.sampling import Series, blank_series, sample_count, series_of
 
 
-class _Run(NamedTuple):
-    cells: Array
-    generations: int
-    every: int
-    rules: list[Rule]
-    edges: Edges
-    alive: float
-    limit: int | None
-
-    def packed(self) -> Words:
-        return arrays.pack_stack(self.cells, self.limit, self.alive)
-
-
 def _checked(
-    board: Any, generations: Any, every: Any, rule: Any, boundary: Any, alive: Any, threads: Any
-) -> _Run:
+    board: Any, generations: Any, rule: Any, boundary: Any, alive: Any, threads: Any
+) -> tuple[Array, Task]:
+    """A user's cells as an array, and the task of running them."""
     if isinstance(board, set | frozenset):
         raise TypeError("a set of cells is an infinite board; make a Universe of it, and run that")
-    cells = lists.as_stack(board, "board", alive := checks.live_value(alive))
+    alive = checks.live_value(alive)
+    cells = lists.as_stack(board, "board", alive)
     if isinstance(board, list | tuple) and cells.size:
         # Now that it is checked, it is taken in its own type.
-        cells = np.asarray([p if isinstance(p, list | tuple) else foreign.read(p) for p in board])
+        parts = [part if isinstance(part, list | tuple) else foreign.read(part) for part in board]
+        cells = np.asarray(parts)
     foreign.warn_of_stack(board, cells.shape, rule, boundary)
-    return _Run(
-        cells,
+    task = Task(
+        cells.shape,
         checks.whole(generations, "generations"),
-        checks.whole(every, "every", 1),
-        checks.stack_rules(rule, cells.shape[:-2]),
+        tuple(checks.stack_rules(rule, cells.shape[:-2])),
         Edges.parse(boundary, cells.shape[-2:]),
-        alive,
         checks.thread_limit(threads),
+        alive=alive,
     )
+    return cells, task
+
+
+def _together(task: Task, packed: Words) -> Stack | None:
+    """The packed boards as a stack, if there are several and a back end runs them all at once."""
+    if len(packed) == 1:
+        return None
+    return _backends.choose(task.on_bytes).stack(task, packed)
+
+
+def _one_by_one(task: Task, packed: Words) -> Iterator[OnBoard]:
+    """Each of the packed boards by itself."""
+    for words, rule in zip(packed, itertools.cycle(task.rules), strict=False):
+        board = OnBoard(task.board_shape, rule, task.edges, 0)
+        board.cells.edit()[:] = words
+        yield board
 
 
 def series(
@@ -69,20 +75,22 @@ def series(
     cells that differ from the sample before, so `every=2` ignores blinkers. The other arguments are
     those of `evolve`.
     """
-    run = _checked(board, generations, every, rule, boundary, alive, threads)
-    *stack, height, width = run.cells.shape
-    found, packed = blank_series(0, run.generations, run.every, tuple(stack)), run.packed()
+    cells, task = _checked(board, generations, rule, boundary, alive, threads)
+    every = checks.whole(every, "every", 1)
+    found = blank_series(0, task.generations, every, task.shape[:-2])
+    packed = arrays.pack_stack(cells, task.thread_limit, task.alive)
     if not packed.size:
         return found
-    population, activity = (counts.reshape(-1, len(packed)) for counts in found[1:])
-    together = Stack(packed, width, run.edges, run.rules, run.limit)
-    if together.worth_slicing(run.generations):
-        together.sample(run.generations, run.every, population, activity)
+    population = found.population.reshape(-1, len(packed))
+    activity = found.activity.reshape(-1, len(packed))
+    stack = _together(task, packed)
+    if stack and stack.worth_slicing(task.generations):
+        stack.sample(task.generations, every, population, activity)
         return found
-    for n, own_rule in zip(range(len(packed)), itertools.cycle(run.rules), strict=False):
-        one = OnBoard((height, width), own_rule, run.edges, 0)
-        one.cells.edit()[:] = packed[n]
-        _, population[:, n], activity[:, n] = series_of(one, run.generations, run.every, run.limit)
+    for n, one in enumerate(_one_by_one(task, packed)):
+        own = series_of(one, task.generations, every, task.thread_limit)
+        population[:, n] = own.population
+        activity[:, n] = own.activity
     return found
 
 
@@ -102,31 +110,39 @@ def history(
     They are taken at the start, every `every` generations, and at the end. `out` receives them if
     it is given, and may be a memory map. The other arguments are those of `evolve`.
     """
-    run = _checked(board, generations, every, rule, boundary, alive, threads)
-    shape = sample_count(run.generations, run.every), *run.cells.shape
+    cells, task = _checked(board, generations, rule, boundary, alive, threads)
+    every = checks.whole(every, "every", 1)
+    count = sample_count(task.generations, every)
+    shape = (count, *cells.shape)
     if out is None:
-        purpose = f"a history of {brief(shape[0])} frames of shape {shape[1:]}"
-        host.require_memory(shape[0] * max(1, run.cells.nbytes), purpose)
+        purpose = f"a history of {brief(count)} frames of shape {cells.shape}"
+        host.require_memory(count * max(1, cells.nbytes), purpose)
     else:
-        arrays.check_out(out, shape, run.alive)
-    packed = run.packed()
-    frames = np.empty(shape, run.cells.dtype) if out is None else out
+        arrays.check_out(out, shape, task.alive)
+    packed = arrays.pack_stack(cells, task.thread_limit, task.alive)
+    frames = np.empty(shape, cells.dtype) if out is None else out
     if packed.size:
-        arrays.fill_frames(frames, _samples(packed, run), run.limit, run.alive)
+        samples = _packed_frames(task, packed, every)
+        arrays.fill_frames(frames, samples, task.thread_limit, task.alive)
     return frames
 
 
-def _samples(packed: Words, run: _Run) -> Iterator[tuple[Words, int]]:
-    width = run.cells.shape[-1]
+def _packed_frames(task: Task, packed: Words, every: int) -> Iterator[tuple[Words, int]]:
+    """The frames, one or more at a time, as packed rows and the width of those."""
+    width = task.shape[-1]
     yield packed, width
-    if len(packed) > 1:
-        stack = Stack(packed, width, run.edges, run.rules, run.limit)
-        yield from stack.frames(run.generations, run.every)
+    if stack := _together(task, packed):
+        yield from stack.frames(task.generations, every)
         return
-    board = Bitboard.holding(packed[0], width, run.edges)
-    for done in range(0, run.generations, run.every):
-        if run.every == 1 and board.shortcut:
-            board.shortcut()
+    boards = list(_one_by_one(task, packed))
+    for done in range(0, task.generations, every):
+        interval = min(every, task.generations - done)
+        for board in boards:
+            if interval == 1 and board.cells.shortcut:
+                board.cells.shortcut()
+            else:
+                board.step(interval, task.thread_limit)
+        if len(boards) == 1:
+            yield boards[0].read(), width
         else:
-            board.step(min(run.every, run.generations - done), run.rules[0], run.limit)
-        yield board.read(), width
+            yield np.stack([board.read() for board in boards]), width

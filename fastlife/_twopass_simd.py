@@ -1,15 +1,12 @@
-"""The classic solution: update a board in place, in two passes, with no second board.
+"""The tuned twin of `_twopass.py`: the same two passes, a vector of cells at a time.
 
-Pass one marks each cell that flips: a dying cell becomes 2 and a newborn cell -1. "Was alive" is
-then still "greater than 0", so a mark never changes what a neighbour counts, and threads can mark
-their bands of rows all at once. Pass two turns the marks into dead and live cells.
-
-Marks can be turned back as easily. So no pass is spent on checking the board: pass one checks each
-row just before it is marked, and a bad cell anywhere undoes the marks made so far.
+Pass one marks a dying cell 2 and a newborn cell -1, and pass two resolves the marks. This version
+also takes any rule, edges and dtype, and checks the cells at no cost: each row is checked just
+before it is marked, and a bad cell anywhere undoes the marks made so far.
 
 The board is the caller's own memory, seen as signed integers in which a live cell is `one`: 1, or
-the bits of 1.0, or whatever the caller chose. `cells/marks.py` does the work on each row,
-or `cells/lookups.py` if the rule does not go by totals or the edges are twisted.
+the bits of 1.0, or whatever the caller chose. `_kernels/cells/marks.py` does the work on each row,
+or `lookups.py` beside it if the rule does not go by totals or the edges are twisted.
 """
 
 import functools
@@ -42,15 +39,14 @@ from ._kernels.machine.heap import allocate, release, start_of, words_at
 from ._kernels.machine.jit import entry_point, helper, inline, njit, without_threads
 from ._kernels.machine.threads import Threaded, chunk_range, prange, signed, threads_in_use
 from ._kernels.machine.vector import poke
-from ._model.aliases import Array, Cells, Ints, Shape
+from ._model.aliases import Cells, Ints, Shape
 from ._model.edges import Edges
+from ._model.errors import UnexpectedCell
 from ._model.rule import Rule
-from ._model.task import Stepper, Task
 
 BYTE_COST = 64  # a cell in the two-pass kernels
 BARRIER_COST = 3_000_000  # the barriers of one two-pass generation on threads
 
-DONE, BAD_CELL, NO_MEMORY = 0, -1, -2
 _CACHE_LINE = 64
 
 
@@ -100,18 +96,19 @@ def _mark_rows(board: Cells, top: int, bottom: int, scratch: int, settings: Ints
 
 @njit(parallel=True)
 def parallel(threads: int, settings: Ints, generations: int, board: Cells) -> int:
-    """Advance a board, with a band of its rows for each thread. On failure, change nothing.
+    """Advance a board, with a band of its rows for each thread. Returns the generations done.
 
-    If the threads are losing time, it stops early and returns how many generations are left.
+    It stops early if the threads are losing time.
     """
     height, one, size = len(board), settings[ONE], _CACHE_LINE + 8 * scratch_words(board)
     memory = allocate(threads * size // 8)
     if not memory:
-        return NO_MEMORY
+        raise MemoryError("there is no memory left for a few rows of scratch")
     scratch, failures = start_of(memory), 0
     gil = drop_gil(generations * height * (board.shape[1] + WIDTH))
 
-    while generations:
+    done = 0
+    while done < generations:
         clock = backoff.start_loop(threads)
         for band in prange(threads):  # pass one
             began = backoff.read(clock)
@@ -134,20 +131,22 @@ def parallel(threads: int, settings: Ints, generations: int, board: Cells) -> in
             backoff.finish_chunk(signed(band), clock, began)
         backoff.finish_loop(threads, clock)
 
-        generations -= 1
+        done += 1
         if threads > 1 and not backoff.may_use_threads():
             break
 
     retake_gil(gil)
     release(memory, threads * size // 8)
-    return BAD_CELL if failures else generations
+    if failures:
+        raise UnexpectedCell
+    return done
 
 
-serial = without_threads(parallel)
+serial = without_threads(parallel, nogil=False)
 
 
 @functools.cache
-def _entry(kernel: Callable[..., int], dtype: np.dtype[Any]) -> Callable[..., int]:
+def machine_code(kernel: Callable[..., int], dtype: np.dtype[Any]) -> Callable[..., int]:
     """A kernel for boards of one dtype, which it sees as signed integers."""
     kind, settings = np.dtype(f"i{dtype.itemsize}"), np.zeros(ONE + 1, np.int64)
     entry = entry_point(kernel, 1, settings, 0, np.zeros((1, 1), kind))
@@ -160,60 +159,32 @@ def _entry(kernel: Callable[..., int], dtype: np.dtype[Any]) -> Callable[..., in
 def warm_parallel(dtype: np.dtype[Any]) -> None:
     """Compile the parallel kernel, which a step would not do during a pause (see `backoff`)."""
     if threads_in_use() > 1:
-        _entry(parallel, dtype)
+        machine_code(parallel, dtype)
 
 
 @functools.lru_cache(maxsize=256)
-def _settings(rule: Rule, edges: Edges, shape: Shape, one: int) -> Ints:
-    settings = settings_for(rule, edges, shape, one)
-    return (
-        np.append(settings, lookup_settings(rule, edges, shape)) if settings[BY_TABLE] else settings
-    )
+def settings(rule: Rule, edges: Edges, shape: Shape, one: int) -> Ints:
+    """A rule, edges and live value, as the kernels take them."""
+    packed = settings_for(rule, edges, shape, one)
+    if packed[BY_TABLE]:
+        return np.append(packed, lookup_settings(rule, edges, shape))
+    return packed
 
 
-def brief_run(shape: Shape, generations: int, threads: int) -> int:
+def batch_size(shape: Shape, generations: int, threads: int) -> int:
     """How many of some generations to run in one call."""
     cost = BYTE_COST * shape[0] * (shape[1] + WIDTH)
     return pacing.steps_per_call(cost + BARRIER_COST * (threads > 1), generations)
 
 
-def _on_threads(threads: int, settings: Ints, dtype: np.dtype[Any]) -> Callable[[int, Cells], int]:
-    """The parallel kernel, with the serial one for whatever it cannot do or leaves."""
-    both = Threaded(
-        lambda _, *arguments: _entry(serial, dtype)(1, *arguments),
-        lambda *arguments: _entry(parallel, dtype)(*arguments),
-    )
+@functools.cache
+def kernel_for(dtype: np.dtype[Any]) -> Threaded[int]:
+    """The parallel kernel, with the serial one for whenever threads cannot be used."""
 
-    def run(generations: int, board: Cells) -> int:
-        while generations > 0:
-            generations = both(threads, settings, generations, board)
-        return generations
+    def on_one_thread(_threads: int, *arguments: Any) -> int:
+        return machine_code(serial, dtype)(1, *arguments)
 
-    return run
+    def on_threads(*arguments: Any) -> int:
+        return machine_code(parallel, dtype)(*arguments)
 
-
-def stepper(task: Task, threads: int) -> Stepper:
-    """The kernel for this many threads, made ready for a task."""
-    settings, dtype = _settings(task.rule, task.edges, task.shape, task.one), task.dtype
-    run: Callable[..., int]
-    if threads == 1:
-        run = functools.partial(_entry(serial, dtype), 1, settings)
-    else:
-        run = _on_threads(threads, settings, dtype)
-    batch = brief_run(task.shape, task.generations, threads)
-    if batch == task.generations and task.in_place:
-        return functools.partial(run, batch)
-
-    def on_a_copy(board: Array, source: Array) -> int:
-        board[...] = source
-        return run(batch, board)
-
-    def in_batches(board: Array, source: Array | None = None) -> int:
-        if source is not None:
-            board[...] = source
-        for done in range(0, task.generations, batch):
-            if failure := run(min(batch, task.generations - done), board):
-                return failure
-        return DONE
-
-    return on_a_copy if batch == task.generations else in_batches
+    return Threaded(on_one_thread, on_threads)

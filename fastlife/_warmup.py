@@ -4,7 +4,8 @@ import io
 
 import numpy as np
 
-from . import _twopass_simd as twopass
+from . import _twopass_simd
+from ._backends import classic
 from ._board import Board
 from ._convert import regions
 from ._facade import step
@@ -55,7 +56,8 @@ def warmup() -> None:
     warm_sweeps()
     warm_census()
     for size in (1, 2, 4, 8):
-        twopass.warm_parallel(np.dtype(f"i{size}"))
+        _twopass_simd.warm_parallel(np.dtype(f"i{size}"))
+        classic.warm(np.dtype(f"i{size}"))
         for kernel in ("serial", "bitpacked"):
             for generations in (1, 2):
                 step(np.zeros((8, 8), f"i{size}"), generations, kernel=kernel)

@@ -29,9 +29,10 @@ gc.set_threshold(100_000)  # Numba's compiler makes a great many objects
 @pytest.fixture(autouse=True)
 def fresh_plans():
     """The facade remembers choices that tests change the tuning of."""
-    from fastlife._facade import _EVOLUTIONS, _STEPS, _stepper
+    from fastlife._backends.base import _cheapest
+    from fastlife._facade import _EVOLUTIONS, _STEPS
 
-    _stepper.cache_clear()
+    _cheapest.cache_clear()
     _STEPS.clear()
     _EVOLUTIONS.clear()
 

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import fastlife
-from fastlife import _twopass_simd as twopass
 from fastlife import evolve, step
-from fastlife._kernels.bounded import bitpacked
+from fastlife._backends import Backend
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.threads import Threaded
 from tests.reference import board_after
@@ -88,11 +87,9 @@ def test_bad_arguments(argument, value, error):
 
 @pytest.mark.parametrize(("side", "n"), [(8, 1), (1200, 1), (64, 999), (6000, 1)])
 def test_step_runs_the_kernel_that_is_named(spy, side, n):
-    made = {"bitpacked": spy(bitpacked, "stepper"), "two-pass": spy(twopass, "stepper")}
+    made = spy(Backend, "__init__")
     step(np.zeros((side, side), np.uint8), n)
-    names = ["bitpacked" for _ in made["bitpacked"]]
-    names += ["serial" if threads == 1 else "parallel" for _, threads in made["two-pass"]]
-    assert names == [fastlife.choose_kernel((side, side), n)]
+    assert [backend.kernel for backend, _ in made] == [fastlife.choose_kernel((side, side), n)]
 
 
 def test_a_map_with_no_room_to_be_packed_is_stepped_and_checked_where_it_is(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from fastlife._classics import text_of
-from fastlife._facade import KERNELS
+from fastlife._convert.options import KERNELS
 from fastlife._files import amending
 from fastlife._files.source import Source
 from fastlife._model.rule import DEFAULT_RULE

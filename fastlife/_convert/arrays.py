@@ -5,7 +5,7 @@ import functools
 import math
 import reprlib
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from fastlife._kernels.machine import host
 from fastlife._kernels.machine.waiting import checking_first
 from fastlife._model.aliases import Array, Cells, Ints, Words
 from fastlife._model.formatting import brief
+from fastlife._model.task import Order
 
 
 def live_cell(dtype: np.dtype[Any], alive: float) -> Array:
@@ -28,21 +29,43 @@ def live_cell(dtype: np.dtype[Any], alive: float) -> Array:
     raise ValueError(f"alive is {alive}, which a cell of dtype {dtype} cannot hold")
 
 
+class SignedForm(NamedTuple):
+    """How kernels see cells: as signed integers of the same size."""
+
+    dtype: np.dtype[Any]
+    one: int  # what a live cell then looks like
+
+
 @functools.lru_cache(maxsize=256)
-def signed_form(dtype: np.dtype[Any], alive: float = 1) -> tuple[np.dtype[Any], int] | None:
-    """The integer dtype through which kernels see this one, and how a live cell then looks."""
+def signed_form(dtype: np.dtype[Any], alive: float = 1) -> SignedForm | None:
+    """How kernels see cells of this dtype, if they can."""
     if dtype.kind not in "biuf" or dtype.itemsize not in (1, 2, 4, 8):
         return None
     signed = np.dtype(f"i{dtype.itemsize}")
-    return signed, live_cell(dtype, alive).view(signed).item()
+    return SignedForm(signed, live_cell(dtype, alive).view(signed).item())
+
+
+def signed_one(dtype: np.dtype[Any], alive: float) -> int:
+    """The `one` of a dtype that is known to have a signed form."""
+    return cast(SignedForm, signed_form(dtype, alive)).one
 
 
 def signed_view(array: Array, alive: float = 1) -> tuple[Cells, int] | None:
     """An array's own memory as kernels take it, and how a live cell looks, if its layout allows."""
     form = signed_form(array.dtype, alive)
-    if form and array.flags.c_contiguous and array.flags.aligned:
-        return array.view(form[0]), form[1]
+    if form and order_of(array) == "C":
+        return array.view(form.dtype), form.one
     return None
+
+
+def order_of(array: Array) -> Order:
+    """How an array lies in memory."""
+    flags = array.flags
+    if not flags.aligned:
+        return "unaligned"
+    if flags.c_contiguous:
+        return "C"
+    return "F" if flags.f_contiguous and array.ndim == 2 else "strided"
 
 
 def check_numeric(dtype: np.dtype[Any]) -> None:
@@ -90,13 +113,18 @@ def check_cells(array: Array, alive: float | None = None) -> None:
         _live(array[top : top + rows], corner, alive)
 
 
+def copy_bytes(cells: int) -> int:
+    """The memory that `clean_copy` takes, with its temporary arrays."""
+    return 3 * cells
+
+
 def clean_copy(
     array: Array, corner: tuple[int, ...] | int = 0, alive: float | None = None
 ) -> NDArray[np.int8]:
     """A contiguous copy with 0 or 1 for each cell. Raises for the first bad cell."""
     check_numeric(array.dtype)
     try:
-        host.require_memory(3 * array.size, f"a copy of an array of shape {array.shape}")
+        host.require_memory(copy_bytes(array.size), f"a copy of an array of shape {array.shape}")
     except MemoryError:
         if array.ndim == 2 and array.flags.c_contiguous:  # only a bad cell brings it here
             check_cells(array, alive)
@@ -165,15 +193,16 @@ def pack_into(
     words: Words, array: Array, limit: int | None = None, alive: float | None = None
 ) -> None:
     """Pack a board or a stack, checking every cell."""
-    if array.size:
-        checking_first(lambda: check_cells(array, alive), _pack_into, words, array, limit, alive)
-
-
-def _pack_into(words: Words, array: Array, limit: int | None, alive: float | None) -> None:
-    width, rows = array.shape[-1], words.reshape(-1, words.shape[-1])
-    direct = signed_view(array, alive or 1)
-    # The copy forgives -0.0 and bools stored as 255, and says what is wrong with anything else.
-    if not (direct and packing.pack(direct[0].reshape(-1, width), direct[1], rows, limit)):
+    if not array.size:
+        return
+    width = array.shape[-1]
+    rows = words.reshape(-1, words.shape[-1])
+    with checking_first(lambda: check_cells(array, alive)):
+        if direct := signed_view(array, alive or 1):
+            cells, one = direct
+            if packing.pack(cells.reshape(-1, width), one, rows, limit):
+                return
+        # The copy forgives -0.0 and bools stored as 255, and names any other odd cell.
         packing.pack(clean_copy(array, 0, alive).reshape(-1, width), 1, rows, limit)
 
 

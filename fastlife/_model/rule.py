@@ -49,6 +49,26 @@ class Rule(NamedTuple):
         return _spelled(self)
 
     @property
+    def states(self) -> int:
+        """How many states a cell has."""
+        return 2
+
+    @property
+    def radius(self) -> int:
+        """How far away a cell's farthest neighbour is."""
+        return 1
+
+    @property
+    def is_deterministic(self) -> bool:
+        """Whether the same cells always have the same future, which every shortcut rests on."""
+        return True
+
+    @property
+    def can_sleep(self) -> bool:
+        """Whether a region that repeats, along with the cells next to it, will go on repeating."""
+        return self.is_deterministic and self.radius == 1
+
+    @property
     def table(self) -> Table:
         """The neighbourhoods that give a live cell."""
         if self.is_life_like:

@@ -1,7 +1,7 @@
-"""A call of `step` or `evolve` on an array, with everything checked and all but the cells known."""
+"""`Task`: everything about a request to advance some cells, except the cells themselves."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import math
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -9,30 +9,61 @@ from .aliases import Shape
 from .edges import Edges
 from .rule import Rule
 
+# How an array lies in memory: row by row, column by column, with gaps, or at odd addresses.
+Order = Literal["C", "F", "strided", "unaligned"]
+
 
 class Task(NamedTuple):
-    """What to do with contiguous, aligned boards that have cells."""
+    """A request whose arguments have been checked. By default its cells are bytes of 0 and 1."""
 
-    shape: Shape
-    dtype: np.dtype[Any]
-    one: int  # how a live cell looks, seen as a signed integer
+    shape: tuple[int, ...]  # a board's height and width, perhaps after the axes of a stack
     generations: int
-    rule: Rule
+    rules: tuple[Rule, ...]  # one, or one for each board of a stack
     edges: Edges
-    in_place: bool
+    thread_limit: int | None = None
+    kernel: str = "auto"  # the user's choice
+    dtype: np.dtype[Any] = np.dtype(np.int8)
+    order: Order = "C"
+    alive: float = 1  # the value of a live cell
+    in_place: bool = True
+    resident: bool = False  # whether the cells stay in the back end between calls
 
     @property
-    def size(self) -> int:
-        """A board's bytes."""
-        return self.shape[0] * self.shape[1] * self.dtype.itemsize
+    def rule(self) -> Rule:
+        """The rule of a single board."""
+        return self.rules[0]
+
+    @property
+    def board_shape(self) -> Shape:
+        """The height and width of each board."""
+        return self.shape[-2], self.shape[-1]
+
+    @property
+    def is_stack(self) -> bool:
+        """Whether the array has more axes than one board's."""
+        return len(self.shape) > 2
+
+    @property
+    def cells(self) -> int:
+        """How many there are in all."""
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that they take."""
+        return self.cells * self.dtype.itemsize
+
+    @property
+    def on_bytes(self) -> "Task":
+        """The same task, for a contiguous copy with a byte for each cell."""
+        return self._replace(dtype=np.dtype(np.int8), order="C", alive=1, in_place=True)
 
     @property
     def transposed(self) -> "Task":
-        """The same task, for the boards' transposes."""
-        shape, rule, edges = self.shape[::-1], self.rule.transposed, self.edges.transposed
-        return self._replace(shape=shape, rule=rule, edges=edges)
-
-
-# Does a task to a board; unless that is in place, a second argument is the board to start from.
-# It returns something true if a cell is neither 0 nor `one`, and has then changed no cell of those.
-Stepper = Callable[..., object]
+        """The same task, for the transpose of a board in Fortran order."""
+        return self._replace(
+            shape=self.shape[::-1],
+            rules=(self.rule.transposed,),
+            edges=self.edges.transposed,
+            order="C",
+        )

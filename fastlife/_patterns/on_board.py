@@ -2,33 +2,37 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from fastlife import _twopass_simd as twopass
-from fastlife._convert import arrays, windows
+from fastlife import _backends
+from fastlife._convert import windows
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels import pacing
-from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.cells.bits import distance, population
 from fastlife._kernels.counting import Sampler
-from fastlife._kernels.machine.threads import thread_count
-from fastlife._model.aliases import Box, Cells, Shape, Words
+from fastlife._model.aliases import Box, Shape, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 from fastlife._model.task import Task
 
 from .pattern import Pattern
 
+_LONG_RUN = 10**9  # generations, for which a board's back end is chosen
+
 
 class OnBoard(Pattern):
-    """A board at a bit for each cell, which starts dead."""
+    """A bounded board, which starts dead, in the back end that suits its rule and edges."""
 
     edges: Edges
 
-    def __init__(self, shape: Shape, rule: Rule, edges: Edges, generation: int) -> None:
+    def __init__(
+        self, shape: Shape, rule: Rule, edges: Edges, generation: int, kernel: str = "auto"
+    ) -> None:
         super().__init__(rule, edges)
-        self.cells = Bitboard(*shape, edges)
-        self._box, self._first_generation = (0, 0, *shape), generation
+        self._box = (0, 0, *shape)
+        self._first_generation = generation
+        self._kernel = kernel
+        task = Task(shape, _LONG_RUN, (rule,), edges, kernel=kernel, resident=True)
+        self._backend = _backends.choose(task)
+        self.cells = self._backend.board(task)
 
     @property
     def generation(self) -> int:
@@ -36,7 +40,7 @@ class OnBoard(Pattern):
 
     @property
     def engine(self) -> str:
-        return "bitpacked"
+        return self._backend.kernel or "bitpacked"
 
     @property
     def box(self) -> Box:
@@ -62,7 +66,7 @@ class OnBoard(Pattern):
         return self.cells.skipped
 
     def copy(self) -> "OnBoard":
-        twin = OnBoard(self.shape, self.rule, self.edges, self.generation)
+        twin = OnBoard(self.shape, self.rule, self.edges, self.generation, self._kernel)
         twin.cells.edit()[:] = self.read()
         return twin
 
@@ -78,39 +82,3 @@ class OnBoard(Pattern):
         words = self.read()[top:bottom, left >> 6 : right + 63 >> 6]
         for band in windows.bands(len(words), 64 * words.shape[1]):
             yield Sparse.of_rows(words[band], top + band.start, left & -64)
-
-
-class OnBytes(OnBoard):
-    """A board that a two-pass kernel steps, at a byte for each cell. It is packed to be read."""
-
-    def __init__(
-        self, shape: Shape, rule: Rule, edges: Edges, generation: int, kernel: str
-    ) -> None:
-        super().__init__(shape, rule, edges, generation)
-        self._kernel = kernel
-        self._bytes: Cells | None = None
-
-    @property
-    def engine(self) -> str:
-        return self._kernel
-
-    def read(self) -> Words:
-        if self._bytes is not None:
-            arrays.pack_into(self.cells.edit(), self._bytes)
-        return super().read()
-
-    def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
-        return 0
-
-    def advance(self, generations: int, limit: int | None) -> int:
-        if 0 in self.shape:
-            return super().advance(generations, limit)
-        if self._bytes is None:
-            self._bytes = windows.read(self.read(), *map(range, self.shape)).view(np.int8)
-        threads = thread_count(limit, self.shape[0]) if self._kernel == "parallel" else 1
-        done = twopass.brief_run(self.shape, generations, threads)
-        task = Task(self.shape, self._bytes.dtype, 1, done, self.rule, self.edges, True)
-        if twopass.stepper(task, threads)(self._bytes):
-            raise MemoryError
-        self._first_generation += done
-        return done

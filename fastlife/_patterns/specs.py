@@ -11,7 +11,7 @@ from fastlife._model.aliases import Shape, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
-from .on_board import OnBoard, OnBytes
+from .on_board import OnBoard
 from .on_plane import OnPlane
 
 
@@ -62,10 +62,7 @@ class BoardSpec(NamedTuple):
 
     def build(self, engine: str = "auto", max_memory: int | None = None) -> OnBoard:
         """The board, to be stepped by this kernel."""
-        settings = self.shape, self.rule, self.edges, self.generation
-        board = (
-            OnBytes(*settings, engine) if engine in ("serial", "parallel") else OnBoard(*settings)
-        )
+        board = OnBoard(self.shape, self.rule, self.edges, self.generation, engine)
         self.verify(self.fill(board.cells.edit(), 0))
         return board
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from fastlife import _facade, evolve, step
+from fastlife import _containers, evolve, step
 from tests.reference import board_after
 from tests.support import CELLS, soup
 
@@ -17,7 +17,7 @@ def test_a_list_that_is_resized_during_a_step_is_left_alone(monkeypatch, cell, r
     board = [list(map(cell, row)) for row in CELLS]
     expected = [row.copy() for row in board]
     resize(expected)
-    monkeypatch.setattr(_facade, "_for_list_cells", lambda _: lambda cells: resize(board))
+    monkeypatch.setattr(_containers.Lists, "_step_array", lambda *_: resize(board))
     with pytest.raises(RuntimeError, match="changed size while it was being stepped"):
         step(board)
     assert board == expected

@@ -140,7 +140,7 @@ class CallCache:
     def add(self, value: object, board: Any, *arguments: Any) -> None:
         """Have `recall(board, *arguments)` give a value, which must depend only on what is known.
 
-        Other arrays than 2-D ones, and arguments that can change, are passed over.
+        Other arrays than contiguous 2-D ones, and arguments that can change, are passed over.
         """
         self._calls += 1
         if self._calls < CALLS_BEFORE_MEMO or not is_usable():
@@ -149,7 +149,7 @@ class CallCache:
             part for given in arguments for part in (given if type(given) is tuple else [given])
         )
         fixed = all(type(part) in (int, float, str, type(None)) for part in parts)
-        if fixed and (type(board) is not np.ndarray or board.ndim == 2):
+        if fixed and (type(board) is not np.ndarray or (board.ndim == 2 and board.flags.forc)):
             recall, remember = entries()
             remember(self._table, value, board, *arguments)
             self.find = MethodType(recall, self._table)  # which is quicker than `partial`

@@ -138,7 +138,7 @@ class _SealedCache:
 def attach(dispatcher: Any, function: Any, on_miss: Callable[[], None]) -> None:
     """Have a function's dispatcher use the cache, unless we cannot tell what it compiles for."""
     name = f"{function.__module__}.{function.__qualname__}"
-    if not name.startswith(tuple(f"fastlife.{folder}." for folder in _SOURCES)):
+    if not name.startswith(tuple(f"fastlife.{source}." for source in _SOURCES)):
         raise TypeError(f"{name} is outside the folders whose changes the cache notices")
     if processor.NAME is not None:
         with optional(_FEATURE):

@@ -27,7 +27,7 @@ _config_lock = threading.RLock()
 
 
 @contextlib.contextmanager
-def _jit_enabled() -> Iterator[None]:
+def jit_enabled() -> Iterator[None]:
     """People set NUMBA_DISABLE_JIT for their own code. Ours is vector code, and has to compile."""
     if not _JIT_DISABLED:
         yield
@@ -62,7 +62,7 @@ def _accepted(option: str) -> bool:
 
 def _dispatcher(function: Callable[..., Any], options: dict[str, Any], **more: Any) -> Any:
     options = {name: value for name, value in (_OPTIONS | options).items() if _accepted(name)}
-    with _jit_enabled():
+    with jit_enabled():
         return numba.njit(function, **options, **more)
 
 
@@ -88,16 +88,21 @@ def _general(kinds: Any) -> tuple[Any, ...]:
 
 def kernel(function: F, **options: bool) -> F:
     """A function that Python calls, cached on disk."""
-    dispatcher = _dispatcher(function, options)
-    cache.attach(dispatcher, function, before_compiling)
+    return cached(_dispatcher(function, options))
+
+
+def cached(compiled: F) -> F:
+    """Give one of Numba's functions our disk cache, and shield its compiling from Ctrl-C."""
+    dispatcher: Any = compiled
+    cache.attach(dispatcher, dispatcher.py_func, before_compiling)
     compile_or_load = dispatcher.compile
 
     def guarded(signature: Any) -> Any:
-        with preparing(), _jit_enabled():
+        with preparing(), jit_enabled():
             return compile_or_load(signature)
 
     dispatcher.compile = guarded
-    return cast(F, dispatcher)
+    return compiled
 
 
 def njit(*, parallel: bool) -> Callable[[F], F]:
@@ -105,12 +110,12 @@ def njit(*, parallel: bool) -> Callable[[F], F]:
     return functools.partial(kernel, parallel=parallel, _nrt=parallel, nogil=False)
 
 
-def without_threads(compiled: F) -> F:
+def without_threads(compiled: F, **options: bool) -> F:
     """The same source as an `njit(parallel=True)` kernel, with `prange` as plain `range`."""
     function = compiled.py_func  # type: ignore[attr-defined]
     twin = types.FunctionType(function.__code__, function.__globals__)
     twin.__qualname__ = f"{function.__qualname__}_without_threads"
-    return cast(F, kernel(twin, nogil=False))
+    return cast(F, kernel(twin, **options))
 
 
 def entry_point(compiled: Any, *examples: Any) -> Callable[..., Any]:

@@ -5,13 +5,11 @@ be told of a bad cell, so a slower check can be left to run if anything has to b
 someone is watching, the first wait is explained.
 """
 
+import contextlib
 import contextvars
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
-
-T = TypeVar("T")
 
 _check: contextvars.ContextVar[Callable[[], object] | None]
 _check = contextvars.ContextVar("check", default=None)
@@ -21,16 +19,16 @@ class _Failed(BaseException):
     """Carries a check's error out of the compiler, past all that would catch an `Exception`."""
 
 
-def checking_first(check: Callable[[], object], action: Callable[..., T], *arguments: Any) -> T:
-    """Call `action`. Before it compiles anything, `check` is called, and may raise."""
+@contextlib.contextmanager
+def checking_first(check: Callable[[], object]) -> Iterator[None]:
+    """Before this block compiles anything, `check` is called, and may raise."""
     token = _check.set(check)
     try:
-        return action(*arguments)
+        yield
     except _Failed as failure:
-        error = failure.args[0]
+        raise failure.args[0] from None
     finally:
         _check.reset(token)
-    raise error
 
 
 def _someone_is_watching() -> bool:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from fastlife import evolve, step
-from fastlife._kernels.bounded import bitpacked
+from fastlife._kernels.bounded import one_pass
 from fastlife._kernels.cells import packing, pylists
 from tests.reference import board_after
 from tests.support import KERNELS, boundaries, needs_structs, seeds, sides, soup
@@ -21,7 +21,7 @@ from tests.support import KERNELS, boundaries, needs_structs, seeds, sides, soup
 def test_a_bad_cell_anywhere_undoes_everything(
     eager_threads, monkeypatch, kernel, height, width, seed, dtype, boundary, data
 ):
-    monkeypatch.setattr(bitpacked, "ONE_PASS_BYTES", 200)
+    monkeypatch.setattr(one_pass, "ONE_PASS_BYTES", 200)
     monkeypatch.setattr(packing, "CACHED_BYTES", 9000)
     alive = data.draw(st.sampled_from([1, 1, 2, 3, 128, 255]))
     board = (soup((height, width), seed) * alive).astype(dtype)

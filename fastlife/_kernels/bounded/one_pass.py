@@ -1,8 +1,8 @@
-"""The bit-packed kernel, for a user's array: pack it, step the bits, and unpack them.
+"""One generation of a user's array, packed, stepped and unpacked in one pass over memory.
 
-A single generation of a large board is bound by memory, so it is done in one pass. Each thread
-packs a few rows, steps them and writes them back while they are still in its cache. The packed
-rows are kept, as the way back if a bad cell turns up later.
+A single generation of a large board is bound by memory. So each thread packs a few rows, steps them
+and writes them back while they are still in its cache. The packed rows are kept, as the way back if
+a bad cell turns up later.
 """
 
 import functools
@@ -30,8 +30,9 @@ from fastlife._kernels.machine.threads import (
     in_parallel,
 )
 from fastlife._kernels.machine.vector import peek, poke
-from fastlife._model.aliases import Array, Cells, Ints, Words
-from fastlife._model.task import Stepper, Task
+from fastlife._model.aliases import Cells, Ints, Words
+from fastlife._model.errors import UnexpectedCell
+from fastlife._model.task import Task
 
 from .bitboard import Bitboard
 from .borders import DOWN, fill_halos
@@ -109,32 +110,23 @@ def _one_pass_for(signed: np.dtype[Any]) -> Threaded[bool]:
     )
 
 
-def stepper(task: Task, limit: int | None) -> Stepper:
-    """The kernel, made ready for a task."""
-    (height, width), signed = task.shape, np.dtype(f"i{task.dtype.itemsize}")
-    threads = min(height, packing.threads_for(task.size, limit))
-    most_rows = chunk_words(words_for(width)) // words_for(width)
-    chunk_rows = min(most_rows, ONE_PASS_BYTES // (width * signed.itemsize) + 1)
-    in_place = LOOKING_AHEAD if task.size > packing.CACHED_BYTES else PLAINLY
+class OnePass:
+    """The kernel, set up for a task whose live cells look like `one`."""
 
-    def in_one_pass(bits: Bitboard, source: Cells, target: Cells) -> bool:
-        manner = in_place if task.in_place else packing.manner_for(target)
-        given = source, target, task.one, chunk_rows, manner
-        return _one_pass_for(signed)(threads, given, *bits.scratch(threads, task.rule))
+    def __init__(self, task: Task, one: int, threads: int) -> None:
+        width = task.shape[1]
+        most_rows = chunk_words(words_for(width)) // words_for(width)
+        self._rows_at_once = min(most_rows, ONE_PASS_BYTES // (width * task.dtype.itemsize) + 1)
+        self._manner_in_place = LOOKING_AHEAD if task.nbytes > packing.CACHED_BYTES else PLAINLY
+        self._task = task
+        self._one = one
+        self._threads = threads
 
-    def in_three(bits: Bitboard, source: Cells, target: Cells) -> bool:
-        if not packing.pack(source, task.one, bits.edit(), limit):
-            return True
-        bits.step(task.generations, task.rule, limit)
-        packing.unpack(target, task.one, bits.read(), limit)
-        return False
-
-    work = in_one_pass if task.generations == 1 and task.edges.is_straight else in_three
-
-    def run(board: Array, source: Array | None = None) -> bool:
-        bits, target = Bitboard.borrow(height, width, task.edges), board.view(signed)
-        failed = work(bits, target if source is None else source.view(signed), target)
-        bits.give_back()
-        return failed
-
-    return run
+    def run(self, bits: Bitboard, source: Cells, target: Cells) -> None:
+        """Write the next generation of `source` to `target`, with `bits` as scratch."""
+        manner = self._manner_in_place if self._task.in_place else packing.manner_for(target)
+        boards = source, target, self._one, self._rows_at_once, manner
+        scratch = bits.scratch(self._threads, self._task.rule)
+        met_bad_cell = _one_pass_for(target.dtype)(self._threads, boards, *scratch)
+        if met_bad_cell:
+            raise UnexpectedCell

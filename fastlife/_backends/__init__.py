@@ -1,0 +1,15 @@
+"""The ways to advance a bounded board, and the choice among them.
+
+To add one, write a `Backend`, and list it here. Where costs are equal, the earlier one wins.
+"""
+
+from .adapters import BoardByBoard, NothingToDo, OnACopy, Transposed
+from .base import BACKENDS, Backend, choose
+from .bitpacked import Bitpacked, BitSliced
+from .classic import ClassicParallel, ClassicSerial
+from .twopass import Parallel, Serial
+
+BACKENDS.extend([Serial, Parallel, Bitpacked, BitSliced, ClassicSerial, ClassicParallel])
+BACKENDS.extend([NothingToDo, Transposed, OnACopy, BoardByBoard])
+
+__all__ = ["BACKENDS", "Backend", "OnACopy", "choose"]

@@ -1,0 +1,124 @@
+"""Back ends that bring an array to a form that another back end takes."""
+
+import itertools
+import math
+
+import numpy as np
+
+from fastlife._convert import arrays
+from fastlife._kernels.bounded.bitboard import Bitboard
+from fastlife._kernels.machine import host
+from fastlife._model.aliases import Array
+from fastlife._model.task import Task
+
+from .base import Backend, candidates, choose
+
+# Nanoseconds to check and copy an array, and to copy it back: for the call, and for each cell.
+_COPY_CALL_COST = 15_000
+_COPY_CELL_COST = 1.5
+
+
+def _has_backend(task: Task) -> bool:
+    return any(candidates(task))
+
+
+def _least_cost(task: Task) -> float:
+    return choose(task).cost(task)
+
+
+class NothingToDo(Backend):
+    """No cells, or no generations. The cells are only checked."""
+
+    @classmethod
+    def supports(cls, task: Task) -> bool:
+        return not (task.cells and task.generations)
+
+    @classmethod
+    def cost(cls, task: Task) -> float:
+        return -math.inf
+
+    def step(self, cells: Array) -> None:
+        if cells.size:
+            arrays.check_cells(cells, self.task.alive)
+
+    def evolve(self, cells: Array) -> Array:
+        self.step(cells)
+        return cells.copy("A")
+
+    @classmethod
+    def board(cls, task: Task) -> Bitboard:
+        return Bitboard(*task.board_shape, task.edges)
+
+
+class Transposed(Backend):
+    """A board in Fortran order is the transpose of one in C order, so it needs no copy."""
+
+    @classmethod
+    def supports(cls, task: Task) -> bool:
+        # Random draws go by a cell's row and column.
+        can_transpose = task.rule.is_deterministic and task.edges.can_transpose
+        return task.order == "F" and can_transpose and _has_backend(task.transposed)
+
+    @classmethod
+    def cost(cls, task: Task) -> float:
+        return _least_cost(task.transposed)
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._backend = choose(task.transposed)(task.transposed)
+
+    def step(self, cells: Array) -> None:
+        self._backend.step(cells.T)
+
+    def evolve(self, cells: Array) -> Array:
+        return self._backend.evolve(cells.T).T
+
+
+class OnACopy(Backend):
+    """Any array, by way of a contiguous copy with a byte for each cell.
+
+    Making the copy forgives odd spellings, such as -0.0, and names any cell that is really bad.
+    """
+
+    @classmethod
+    def supports(cls, task: Task) -> bool:
+        return not task.is_stack and task != task.on_bytes and _has_backend(task.on_bytes)
+
+    @classmethod
+    def cost(cls, task: Task) -> float:
+        if arrays.copy_bytes(task.cells) > host.memory():
+            return math.inf
+        return _COPY_CALL_COST + _COPY_CELL_COST * task.cells + _least_cost(task.on_bytes)
+
+    def step(self, cells: Array) -> None:
+        self._advance(cells, cells)
+
+    def evolve(self, cells: Array) -> Array:
+        later = np.empty(cells.shape, cells.dtype, "F" if self.task.order == "F" else "C")
+        self._advance(cells, later)
+        return later
+
+    def _advance(self, source: Array, target: Array) -> None:
+        copy = arrays.clean_copy(source, 0, self.task.alive)
+        self._step_copy(copy, self.task.on_bytes)
+        arrays.fill(target, copy, self.task.alive)
+
+    def _step_copy(self, copy: Array, task: Task) -> None:
+        choose(task)(task).step(copy)
+
+
+class BoardByBoard(OnACopy):
+    """A stack that no back end takes whole. It is copied, so that a bad cell changes no board."""
+
+    @classmethod
+    def supports(cls, task: Task) -> bool:
+        return task.is_stack
+
+    @classmethod
+    def cost(cls, task: Task) -> float:
+        return math.inf  # a last resort
+
+    def _step_copy(self, copy: Array, task: Task) -> None:
+        boards = copy.reshape(-1, *task.board_shape)
+        for board, rule in zip(boards, itertools.cycle(task.rules), strict=False):
+            super()._step_copy(board, task._replace(shape=task.board_shape, rules=(rule,)))

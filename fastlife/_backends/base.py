@@ -1,0 +1,82 @@
+"""What a back end is, and how one is chosen."""
+
+import abc
+import functools
+from collections.abc import Iterator
+from typing import ClassVar
+
+from fastlife._kernels.batch.runs import Stack
+from fastlife._model.aliases import Array, Words
+from fastlife._model.task import Task
+
+from .resident import ByteBoard, ResidentBoard
+
+
+class Backend(abc.ABC):
+    """One way to advance cells. An instance is set up for one task, and serves any of its arrays.
+
+    A back end defines `supports`, `cost` and `step`. The other methods are built on those, and
+    may be overridden for speed.
+    """
+
+    # The value of `kernel=` that asks for it. One that passes its work to another has none.
+    kernel: ClassVar[str | None] = None
+
+    @classmethod
+    @abc.abstractmethod
+    def supports(cls, task: Task) -> bool:
+        """Whether it can do a task, with that rule, those edges and that kind of array."""
+
+    @classmethod
+    @abc.abstractmethod
+    def cost(cls, task: Task) -> float:
+        """How many nanoseconds a task that it supports would typically take."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+
+    @abc.abstractmethod
+    def step(self, cells: Array) -> object:
+        """Advance an array in place, or raise `UnexpectedCell` with no cell changed."""
+
+    def evolve(self, cells: Array) -> Array:
+        """Like `step`, on a new array."""
+        later = cells.copy()
+        self.step(later)
+        return later
+
+    @classmethod
+    def board(cls, task: Task) -> ResidentBoard:
+        """An empty board that stays in this back end between calls, as a `Board`'s cells do."""
+        return ByteBoard(cls, task)
+
+    @classmethod
+    def stack(cls, task: Task, packed: Words) -> Stack | None:
+        """Likewise for some packed boards, unless they are better run one at a time."""
+        return None
+
+
+BACKENDS: list[type[Backend]] = []
+
+
+def candidates(task: Task) -> Iterator[type[Backend]]:
+    """The back ends that can do a task, and that the user's `kernel=` allows."""
+    for backend in BACKENDS:
+        allowed = task.kernel == "auto" or backend.kernel in (task.kernel, None)
+        if allowed and backend.supports(task):
+            yield backend
+
+
+@functools.lru_cache(maxsize=256)
+def _cheapest(task: Task) -> type[Backend]:
+    cheapest = min(candidates(task), key=lambda backend: backend.cost(task), default=None)
+    if cheapest is None:
+        raise ValueError(f"kernel {task.kernel!r} cannot run rule {task.rule} on these cells")
+    return cheapest
+
+
+def choose(task: Task) -> type[Backend]:
+    """The back end that should be quickest."""
+    if len(task.rules) > 1:  # too large a key to keep
+        return _cheapest.__wrapped__(task)
+    return _cheapest(task)

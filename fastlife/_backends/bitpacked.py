@@ -1,0 +1,134 @@
+"""The `bitpacked` kernel: pack the cells into bits, step the bits, and unpack them."""
+
+import math
+
+import numpy as np
+
+from fastlife._convert import arrays
+from fastlife._kernels.batch.runs import Stack
+from fastlife._kernels.bounded.bitboard import Bitboard, bytes_needed
+from fastlife._kernels.bounded.one_pass import OnePass
+from fastlife._kernels.cells import packing
+from fastlife._kernels.machine import host
+from fastlife._model.aliases import Array, Words
+from fastlife._model.errors import UnexpectedCell
+from fastlife._model.task import Task
+
+from . import common
+from .base import Backend
+
+# Nanoseconds for a call, and for a generation.
+_ONE_PASS_CALL_COST = 2500
+_CALL_COST = 12_000
+_GENERATION_COST = 60
+# For 64 cells: packing and unpacking them, and a generation of them.
+_PACKING_COST = 0.4
+_LIFE_LIKE_COST = 0.5
+_ANY_RULE_COST = 3
+# And for each byte of 64 cells that are packed and unpacked.
+_FROM_CACHE_COST = 1.6
+_FROM_MEMORY_COST = 4.5
+
+_SURELY_CYCLING = 10_000  # generations, after which most boards are in a cycle, which is skipped
+
+
+def _takes_one_pass(task: Task) -> bool:
+    return task.generations == 1 and task.edges.is_straight
+
+
+def _board_cost(task: Task) -> float:
+    """Packing, stepping and unpacking one board on one thread."""
+    per_byte = _FROM_CACHE_COST if task.nbytes <= packing.CACHED_BYTES else _FROM_MEMORY_COST
+    converting = common.words(task) * (_PACKING_COST + per_byte * task.dtype.itemsize)
+    per_word = _LIFE_LIKE_COST if task.rule.is_life_like else _ANY_RULE_COST
+    generations = common.generations(task)
+    if task.rule.is_deterministic:
+        generations = min(generations, _SURELY_CYCLING)
+    return converting + generations * (_GENERATION_COST + per_word * common.words(task))
+
+
+class Bitpacked(Backend):
+    """One board. Packing takes time, which a large board or a long run repays."""
+
+    kernel = "bitpacked"
+
+    @classmethod
+    def supports(cls, task: Task) -> bool:
+        return common.is_plain_board(task)
+
+    @classmethod
+    def cost(cls, task: Task) -> float:
+        if not task.resident and bytes_needed(*task.board_shape) > host.default_budget():
+            return math.inf  # as for a huge memory map
+        call = _ONE_PASS_CALL_COST if _takes_one_pass(task) else _CALL_COST
+        threads = common.useful_threads(task)
+        if threads > 1:
+            call += common.LAUNCH_COST * (1 if _takes_one_pass(task) else 2)
+        return common.COMPILING_COST + call + _board_cost(task) / threads
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._signed = np.dtype(f"i{task.dtype.itemsize}")
+        self._one = arrays.signed_one(task.dtype, task.alive)
+        self._one_pass = None
+        if _takes_one_pass(task):
+            self._one_pass = OnePass(task, self._one, common.useful_threads(task))
+
+    def step(self, cells: Array) -> None:
+        self._advance(cells, cells)
+
+    def evolve(self, cells: Array) -> Array:
+        later = np.empty(cells.shape, cells.dtype)
+        self._advance(cells, later)
+        return later
+
+    def _advance(self, source: Array, target: Array) -> None:
+        task = self.task
+        source = source.view(self._signed)
+        target = target.view(self._signed)
+        height, width = task.shape
+        bits = Bitboard.borrow(height, width, task.edges)
+        if self._one_pass:
+            self._one_pass.run(bits, source, target)
+        else:
+            if not packing.pack(source, self._one, bits.edit(), task.thread_limit):
+                raise UnexpectedCell
+            bits.step(task.generations, task.rule, task.thread_limit)
+            packing.unpack(target, self._one, bits.read(), task.thread_limit)
+        bits.give_back()
+
+    @classmethod
+    def board(cls, task: Task) -> Bitboard:
+        return Bitboard(*task.board_shape, task.edges)
+
+
+class BitSliced(Backend):
+    """A stack, with a board in each bit of a vector."""
+
+    kernel = "bitpacked"
+
+    @classmethod
+    def supports(cls, task: Task) -> bool:
+        return task.is_stack and all(map(common.has_two_states_and_nine_cells, set(task.rules)))
+
+    @classmethod
+    def cost(cls, task: Task) -> float:
+        return _CALL_COST + math.prod(task.shape[:-2]) * _board_cost(task)
+
+    def step(self, cells: Array) -> None:
+        self._advance(cells, cells)
+
+    def evolve(self, cells: Array) -> Array:
+        later = np.empty(cells.shape, cells.dtype)
+        self._advance(cells, later)
+        return later
+
+    def _advance(self, source: Array, target: Array) -> None:
+        task = self.task
+        packed = arrays.pack_stack(source, task.thread_limit, task.alive)
+        self.stack(task, packed).step(task.generations)
+        arrays.unpack_into(target, packed, task.thread_limit, task.alive)
+
+    @classmethod
+    def stack(cls, task: Task, packed: Words) -> Stack:
+        return Stack(packed, task.shape[-1], task.edges, task.rules, task.thread_limit)

@@ -1,0 +1,87 @@
+"""The classic solution in `_twopass.py`, as a back end.
+
+It takes an array with any strides where it lies, where the vector kernels would need a copy. So it
+gets small views, and those too large to copy. It also takes over from the vector kernels if Numba's
+private interface has changed.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fastlife._convert import arrays
+from fastlife._kernels.machine import jit
+from fastlife._kernels.machine.threads import Threaded, thread_count
+from fastlife._model.aliases import Array
+from fastlife._model.edges import DEAD_EDGES
+from fastlife._model.errors import UnexpectedCell
+from fastlife._model.task import Task
+
+from . import common
+from .base import Backend
+
+with jit.jit_enabled():
+    from fastlife import _twopass
+
+# Nanoseconds in each generation.
+_CALL_COST = 1000
+_ROW_COST = 50
+_CELL_COST = 5
+
+# Its loops are not timed, as those that `backoff` watches are. So a thread has to have so much
+# work that waiting for a busy core is little beside it.
+CELLS_PER_THREAD = 1 << 23
+
+_serial = jit.without_threads(_twopass.step, _nrt=True)
+_parallel = jit.cached(_twopass.step)
+_step = Threaded(lambda _, board: _serial(board), lambda _, board: _parallel(board))
+
+
+def warm(dtype: np.dtype[Any]) -> None:
+    """Compile it for strided views of signed integers."""
+    view = np.zeros((2, 4), dtype)[:, ::2]
+    _serial(view)
+    _step(thread_count(None, 2), view)
+
+
+class ClassicSerial(Backend):
+    """On one thread."""
+
+    kernel = "serial"
+
+    @classmethod
+    def supports(cls, task: Task) -> bool:
+        if task.is_stack or task.order == "unaligned" or not task.cells:
+            return False
+        form = arrays.signed_form(task.dtype, task.alive)
+        holds_ones = form is not None and form.one == 1
+        return holds_ones and task.rule.is_life and task.edges == DEAD_EDGES
+
+    @classmethod
+    def threads(cls, task: Task) -> int:
+        """How many it would use."""
+        return 1
+
+    @classmethod
+    def cost(cls, task: Task) -> float:
+        work = _ROW_COST * task.shape[0] + _CELL_COST * task.cells
+        passes = 1 + common.generations(task)  # the first checks the cells
+        return passes * _CALL_COST + common.generations(task) * work / cls.threads(task)
+
+    def step(self, cells: Array) -> None:
+        if cells.view(f"u{cells.itemsize}").max() > 1:
+            raise UnexpectedCell
+        board = cells.view(f"i{cells.itemsize}")
+        threads = self.threads(self.task)
+        for _ in range(self.task.generations):
+            _step(threads, board)
+
+
+class ClassicParallel(ClassicSerial):
+    """With its rows shared among threads."""
+
+    kernel = "parallel"
+
+    @classmethod
+    def threads(cls, task: Task) -> int:
+        return thread_count(task.thread_limit, task.cells // CELLS_PER_THREAD)

@@ -1,0 +1,44 @@
+"""What the back ends that run our vector kernels share."""
+
+from fastlife._convert import arrays
+from fastlife._kernels import pacing
+from fastlife._kernels.cells.bits import words_for
+from fastlife._kernels.machine import processor
+from fastlife._kernels.machine.threads import thread_count
+from fastlife._model.rule import Rule
+from fastlife._model.task import Task
+
+# Costs are typical nanoseconds. `bench_auto` shows how well they choose.
+LAUNCH_COST = 1700  # waking threads and waiting for them
+# If Numba does not say what it compiles for, kernels are compiled again in every process.
+COMPILING_COST = 0 if processor.NAME else 2e9
+
+
+def has_two_states_and_nine_cells(rule: Rule) -> bool:
+    """Whether a rule is of the family that the vector kernels know."""
+    return rule.states == 2 and rule.radius == 1
+
+
+def is_plain_board(task: Task) -> bool:
+    """Whether a task is for one board of that family, which a kernel can take where it lies."""
+    if task.is_stack or task.order != "C" or not (task.cells and task.generations):
+        return False
+    has_signed_form = arrays.signed_form(task.dtype, task.alive) is not None
+    return has_signed_form and has_two_states_and_nine_cells(task.rule)
+
+
+def useful_threads(task: Task) -> int:
+    """How many threads a board's bytes can keep busy."""
+    useful = min(task.shape[0], task.nbytes // pacing.BYTES_PER_THREAD)
+    return thread_count(task.thread_limit, useful)
+
+
+def words(task: Task) -> int:
+    """The board's size in runs of 64 cells, which is what costs are given for."""
+    height, width = task.board_shape
+    return height * words_for(width)
+
+
+def generations(task: Task) -> int:
+    """A task's generations, or as many as a float can take."""
+    return min(task.generations, 10**18)

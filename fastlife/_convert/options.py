@@ -1,0 +1,76 @@
+"""The arguments of `step` and `evolve`, checked by themselves and then against a board."""
+
+from typing import Any, NamedTuple, get_args
+
+from fastlife._model.aliases import Array
+from fastlife._model.edges import Edges
+from fastlife._model.options import KernelName
+from fastlife._model.task import Task
+
+from . import arrays, checks, foreign, lists
+from .sparse import Sparse
+
+KERNELS = get_args(KernelName)
+
+
+class Options(NamedTuple):
+    """Everything but the board. The rule and the boundary can only be checked against that."""
+
+    generations: int
+    rule: Any  # a stack may have one for each board
+    boundary: Any  # it may name a size
+    alive: float
+    kernel: str
+    thread_limit: int | None
+
+    @classmethod
+    def checked(
+        cls, generations: Any, rule: Any, boundary: Any, alive: Any, kernel: Any, threads: Any
+    ) -> "Options":
+        """From a user's arguments."""
+        return cls(
+            checks.whole(generations, "generations"),
+            rule,
+            boundary,
+            checks.live_value(alive),
+            checks.choice(kernel, "kernel", KERNELS),
+            checks.thread_limit(threads),
+        )
+
+    def task(self, array: Array, in_place: bool) -> Task:
+        """The task for an array. Its cells are left for the kernels, which check them for free."""
+        arrays.check_numeric(array.dtype)
+        shape = (0, 0) if array.shape == (0,) else array.shape
+        if len(shape) < 2:
+            raise ValueError(f"a board needs at least 2 dimensions, but the shape is {shape}")
+        rules = tuple(checks.stack_rules(self.rule, shape[:-2]))
+        arrays.signed_form(array.dtype, self.alive)  # which refuses a value that does not fit
+        edges = Edges.parse(self.boundary, shape[-2:])
+        if array.size:
+            if in_place:
+                arrays.check_writable(array)
+            foreign.warn_of_channels(shape)
+        return Task(
+            shape,
+            self.generations,
+            rules,
+            edges,
+            self.thread_limit,
+            self.kernel,
+            array.dtype,
+            arrays.order_of(array),
+            self.alive,
+            in_place,
+        )
+
+    def check_cells(self, board: Any, in_place: bool) -> None:
+        """Raise, with no kernel, what would otherwise be found only after compiling one."""
+        if isinstance(board, set | frozenset):
+            Sparse.of_cells(board)
+        elif isinstance(board, list | tuple):
+            cells = lists.from_lists(board, alive=self.alive)
+            self._replace(alive=1).task(cells, in_place)
+            if in_place:
+                lists.check_in_place(board)
+        else:
+            arrays.check_cells(board, self.alive)
