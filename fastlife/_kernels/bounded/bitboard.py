@@ -28,7 +28,7 @@ from .fold import best_fold
 from .layout import Layout
 from .patches import PATCH_COST, Patches, patch_count
 from .rows import Rows
-from .strips import Strips, strips_cost, worth_folding
+from .strips import Strips, strips_cost, useful_threads, worth_folding
 
 
 def bytes_needed(height: int, width: int) -> int:
@@ -166,7 +166,7 @@ class Bitboard:
         if isinstance(self.layout, Patches):
             return generations
         if folded:
-            self._use_strips(limit)
+            self._use_strips(generations, limit)
         elif self._strips:
             self._drop_strips()
         return generations
@@ -196,12 +196,13 @@ class Bitboard:
         self.layout.read()
         self.layout, self._strips = self._rows, None
 
-    def _use_strips(self, limit: int | None) -> None:
+    def _use_strips(self, generations: int, limit: int | None) -> None:
         rows = self._rows
-        if self._strips is None or not self._strips.has_room_for(limit):
+        threads = useful_threads(best_fold(rows.height, rows.width, rows.edges), generations, limit)
+        if self._strips is None or self._strips.threads < threads:
             self._drop_strips()
             rows.drop_spare()
-            self._strips = Strips(rows, self._strips_clock, limit)
+            self._strips = Strips(rows, self._strips_clock, threads)
         if self.layout is rows:
             self._strips.take_rows(limit)
             self.layout = self._strips

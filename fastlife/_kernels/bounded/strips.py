@@ -94,15 +94,15 @@ def _maps(fold: Fold, stride: int) -> tuple[Ints, Words]:
 
 
 class Strips:
-    """A `Layout` that holds a copy of a `Rows`, with scratch for the threads within `limit`."""
+    """A `Layout` that holds a copy of a `Rows`, with scratch for so many threads."""
 
     name = "strips"
 
-    def __init__(self, rows: Rows, clock: Ints, limit: int | None) -> None:
+    def __init__(self, rows: Rows, clock: Ints, threads: int) -> None:
         self._rows, self._clock = rows, clock
         self._fold = fold = best_fold(rows.height, rows.width, rows.edges)
-        self._depth, self._useful = _depth(fold), _useful_threads(fold)
-        self._threads = threads = thread_count(limit, self._useful)
+        self._depth = _depth(fold)
+        self.threads = threads
         self._starts, masks = _maps(fold, rows.stride)
         self._in_ring = threads == 1 and _fits_ring(fold)
         scratch = HALOS if self._in_ring else threads * (4 * self._depth + 4)
@@ -122,13 +122,9 @@ class Strips:
             self._same_as_rows_at = int(self._clock[0])
         return packed
 
-    def has_room_for(self, limit: int | None) -> bool:
-        """Whether there is scratch for every thread that could be kept busy."""
-        return self._threads >= thread_count(limit, self._useful)
-
     def take_rows(self, limit: int | None) -> None:
         """Start again from the cells of the rows."""
-        self._busy, self._start = thread_count(limit, self._threads), int(self._clock[0])
+        self._busy, self._start = thread_count(limit, self.threads), int(self._clock[0])
         self._convert(False, self._fold.height)
 
     def read(self) -> Words:
@@ -148,7 +144,7 @@ class Strips:
         self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
     ) -> int:
         fold = self._fold
-        self._busy = threads = thread_count(limit, self._threads)
+        self._busy = threads = min(self.threads, useful_threads(fold, generations, limit))
         cost = fold.height * fold.width * BITS
         depth, batch = self._depth, generations
         if generations > 1:
@@ -193,12 +189,13 @@ def _depth(fold: Fold) -> int:
     return min(depth, fold.last_height if fold.bands == 1 else fold.height)
 
 
-def _useful_threads(fold: Fold) -> int:
-    """How many threads a grid can keep busy."""
-    updates = fold.height * fold.width * BITS * _depth(fold)
-    return min(fold.height // tuning.GRID_ROWS_A_THREAD, updates // pacing.UPDATES_PER_THREAD)
+def useful_threads(fold: Fold, generations: int, limit: int | None) -> int:
+    """How many threads a run of a grid can keep busy between two barriers."""
+    updates = fold.height * fold.width * BITS * min(generations, _depth(fold))
+    useful = min(fold.height // tuning.GRID_ROWS_A_THREAD, updates // pacing.UPDATES_PER_THREAD)
+    return thread_count(limit, useful)
 
 
 def strips_cost(fold: Fold, limit: int | None) -> int:
     """As `Layout.cost`."""
-    return fold.height * fold.width * BITS // thread_count(limit, _useful_threads(fold))
+    return fold.height * fold.width * BITS // useful_threads(fold, tuning.MAX_DEPTH, limit)
