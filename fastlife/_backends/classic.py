@@ -85,3 +85,7 @@ class ClassicParallel(ClassicSerial):
     @classmethod
     def threads(cls, task: Task) -> int:
         return thread_count(task.thread_limit, task.cells // CELLS_PER_THREAD)
+
+    @classmethod
+    def cost(cls, task: Task) -> float:
+        return super().cost(task) + common.two_pass_launches_cost(task)

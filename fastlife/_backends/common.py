@@ -42,3 +42,8 @@ def words(task: Task) -> int:
 def generations(task: Task) -> int:
     """A task's generations, or as many as a float can take."""
     return min(task.generations, 10**18)
+
+
+def two_pass_launches_cost(task: Task) -> float:
+    """Waking threads for the call, and for both passes of each generation."""
+    return LAUNCH_COST * (1 + 2 * generations(task))

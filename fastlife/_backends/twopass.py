@@ -95,5 +95,4 @@ class Parallel(Serial):
 
     @classmethod
     def cost(cls, task: Task) -> float:
-        launches = 1 + 2 * common.generations(task)
-        return super().cost(task) + launches * common.LAUNCH_COST
+        return super().cost(task) + common.two_pass_launches_cost(task)

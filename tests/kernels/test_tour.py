@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife._kernels.bounded import tuning as bounded_tuning
-from fastlife._kernels.cells import octets, packing
+from fastlife._kernels.cells import byte_vectors, packing
 from fastlife._kernels.infinite import tuning as infinite_tuning
 from fastlife._kernels.machine import processor
 from fastlife._kernels.machine.vector import load, store
@@ -126,10 +126,10 @@ def test_extra_neon_moves_no_cell_by_itself(dtype):
     @numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
     def primitives(cells, words, one):
         packing._spread(cells, 0, words[0], one)
-        octets.keep_odd(cells, 64, octets.WIDTH, one)
-        found = octets.look_up(load(words, 2), load(words, 4))
+        byte_vectors.keep_odd(cells, 64, byte_vectors.WIDTH, one)
+        found = byte_vectors.look_up(load(words, 2), load(words, 4))
         store(words, 6, found)
-        octets.put(cells, 128, octets.WIDTH, found)
+        byte_vectors.put(cells, 128, byte_vectors.WIDTH, found)
 
     signature = numba.typeof(np.zeros(1, dtype)), numba.int64[::1], numba.int64
     primitives.compile(signature)

@@ -139,7 +139,7 @@ def test_ctrl_c_never_keeps_a_turn():
                     with turns.take(), turns.take():
                         pass
                     board.step()
-            assert not turns.lock._is_owned() and not turns._queue._door.locked()
+            assert not turns.inner._is_owned() and not turns._queue._door.locked()
     finally:
         signal.signal(signal.SIGVTALRM, before)
 
