@@ -7,6 +7,7 @@ import shutil
 import pytest
 from numpy.testing import assert_array_equal
 
+import fastlife
 from fastlife import Board, load, results, settle
 from tests.reference import R_PENTOMINO, board_after, world_after
 from tests.support import DATA
@@ -41,6 +42,14 @@ def test_pickled_fates():
     fates = pickle.loads((DATA / "fates-v1.pickle").read_bytes())
     assert type(fates) is type(settle([[0]]))
     assert [column.tolist() for column in fates] == [[True, True], [0, 1], [2, 1], [3, 4]]
+
+
+def test_pickled_results_whose_modules_have_moved():
+    series, analysis, census = pickle.loads((DATA / "results-v1.pickle").read_bytes())
+    assert type(series) is fastlife.Series
+    assert [column.tolist() for column in series] == [[0, 1], [3, 3], [0, 4]]
+    assert analysis == fastlife.pattern("blinker").analyse()
+    assert census == fastlife.census(2, seed="k_sample")
 
 
 def test_a_version_1_sweep_collects_and_resumes(cli, here, stored):
