@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._convert import arrays, checks, lists, picking, windows
+from ._convert import advanced_indexing, arrays, checks, lists, windows
 from ._handle import Bounded, Local, from_path, from_text, handle
 from ._kernels.machine.signals import uninterrupted
 from ._model.aliases import Bytes
@@ -16,7 +16,7 @@ from ._patterns.on_board import OnBoard
 from ._patterns.specs import BoardSpec, fresh_seed
 
 _PICKLE_VERSION = 1
-_ONE = 1
+_ONE = 1  # `is` tells it from True and 1.0, which are refused
 
 
 class Board(Bounded[OnBoard], Local[OnBoard]):
@@ -59,7 +59,8 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         A cell depends only on the seed, the density and its position, in every release.
         """
         seed = fresh_seed() if seed is None else seed
-        return handle(cls, BoardSpec.checked(shape, rule, boundary).random(density, seed).build())
+        spec = BoardSpec.checked(shape, rule, boundary).random(density, seed)
+        return handle(cls, spec.build())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, rule: str | None = None) -> "Board":
@@ -67,12 +68,12 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
 
         A drawing keeps its dead margins, and other unbounded patterns get their bounds.
         """
-        return handle(cls, from_path(path, rule, True).build())
+        return handle(cls, from_path(path, rule, bounded=True).build())
 
     @classmethod
     def loads(cls, text: str | bytes, *, rule: str | None = None) -> "Board":
         """Like `load`, given a file's content."""
-        return handle(cls, from_text(text, rule, True).build())
+        return handle(cls, from_text(text, rule, bounded=True).build())
 
     def paste(self, pattern: Any, at: tuple[int, int] = (0, 0)) -> None:
         """Add the live cells of a `Universe`, a `Board` or an array, with its top left corner `at`.
@@ -80,7 +81,9 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         They wrap along an axis that does, and otherwise have to fit.
         """
         row, column = checks.integers(at, "at", ("row", "column"))
-        other = (pattern if isinstance(pattern, Local) else Board(pattern))._pattern
+        if not isinstance(pattern, Local):
+            pattern = Board(pattern)
+        other = pattern._pattern
         with other.lock.take():
             parts = shaping.laid_on(other, (row, column), self.shape, self._pattern.edges)
         with self._pattern.lock.take(), uninterrupted():
@@ -90,10 +93,10 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads."""
         if generations is _ONE and (threads is None or threads is _ONE):
-            lock, cells = self._pattern.lock.inner, self._pattern.cells
+            lock = self._pattern.lock.inner
             try:  # `with` would take as long as the step
                 lock.acquire()
-                if shortcut := cells.shortcut:  # a small board, a frame at a time
+                if shortcut := self._pattern.cells.shortcut:  # a small board, stepped again
                     return shortcut()
             finally:
                 try:  # noqa: SIM105
@@ -113,25 +116,29 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
                     raise IndexError(f"{name} {index} is outside a board of shape {self.shape}")
                 index = slice(index, index + 1 or None)
             ranges.append(range(side)[index])
-        return key, ranges[0], ranges[1]
+        rows, columns = ranges
+        return key, rows, columns
 
     def __getitem__(self, key: Any) -> Any:
-        if picking.is_one_cell(self.shape, key):
+        if advanced_indexing.is_one_cell(self.shape, key):
             with self._pattern.lock.take():
-                return picking.read_one(self._pattern.read(), *key)
-        if picking.is_advanced(key := picking.without_ellipsis(key)):
-            where = picking.places(self.shape, key)
+                return advanced_indexing.read_one(self._pattern.read(), *key)
+        key = advanced_indexing.without_ellipsis(key)
+        if advanced_indexing.is_advanced(key):
+            where = advanced_indexing.places(self.shape, key)
             with self._pattern.lock.take():
-                return picking.read(self._pattern.read(), where)
+                return advanced_indexing.read(self._pattern.read(), where)
         key, rows, columns = self._window(key)
         with self._pattern.lock.take():
             return windows.selected(windows.read(self._pattern.read(), rows, columns), key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        if picking.is_advanced(key := picking.without_ellipsis(key)):
-            changes = picking.changes(picking.places(self.shape, key), value, self.shape[1])
+        key = advanced_indexing.without_ellipsis(key)
+        if advanced_indexing.is_advanced(key):
+            where = advanced_indexing.places(self.shape, key)
+            changes = advanced_indexing.changes(where, value, self.shape[1])
             with self._pattern.lock.take():
-                return picking.write(self._pattern.cells.edit(), *changes)
+                return advanced_indexing.write(self._pattern.cells.edit(), *changes)
         key, rows, columns = self._window(key)
         cells = windows.assigned(value, key, (len(rows), len(columns)))
         with self._pattern.lock.take():
@@ -153,9 +160,8 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         if (a.shape, a.rule, a.edges) != (b.shape, b.rule, b.edges):
             return False
         with a.lock.take(), b.lock.take():
-            return all(
-                np.array_equal(x[1], y[1]) for x, y in zip(a.bands(), b.bands(), strict=True)
-            )
+            pairs = zip(a.bands(), b.bands(), strict=True)
+            return all(np.array_equal(ours, theirs) for (_, ours), (_, theirs) in pairs)
 
     def __getstate__(self) -> tuple[Any, ...]:
         with self._pattern.lock.take():
@@ -164,9 +170,10 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         checks.known_version(state[0], _PICKLE_VERSION, "this pickled Board")
-        *settings, generation = state[1]
-        self._pattern = BoardSpec.checked(*settings)._replace(generation=generation).build()
-        self._pattern.cells.edit().ravel()[:] = np.frombuffer(state[2], "<u8")
+        _, (shape, rule, boundary, generation), data = state
+        spec = BoardSpec.checked(shape, rule, boundary)._replace(generation=generation)
+        self._pattern = spec.build()
+        self._pattern.cells.edit().ravel()[:] = np.frombuffer(data, "<u8")
 
     def __repr__(self) -> str:
         with self._pattern.lock.take():

@@ -55,8 +55,9 @@ class Handle(Generic[P]):
 
         Samples are taken at the start, every `every` generations, and at the end.
         """
-        counts = checks.whole(generations, "generations"), checks.whole(every, "every", 1)
-        return series_of(self._pattern, *counts, checks.thread_limit(threads))
+        generations = checks.whole(generations, "generations")
+        every = checks.whole(every, "every", least=1)
+        return series_of(self._pattern, generations, every, checks.thread_limit(threads))
 
 
 def handle(kind: type[H], pattern: Pattern) -> H:

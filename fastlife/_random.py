@@ -24,9 +24,13 @@ def random(shape: int | Sequence[int], density: float = 0.5, *, seed: int | None
     densities = [checks.probability(density)]
     arrays.check_array_fits(shape)
     cells = np.empty(shape, np.uint8)
-    rows = cells.reshape(math.prod(shape[:-1]), math.prod(shape[-1:]))
-    for band in windows.bands(*rows.shape) if cells.size else ():
-        words = np.empty((1, len(rows[band]), words_for(rows.shape[1])), np.uint64)
-        soup.fill(words, rows.shape[1], seeds, densities, band.start, None)
+    if not cells.size:
+        return cells
+    height = math.prod(shape[:-1])
+    width = math.prod(shape[-1:])
+    rows = cells.reshape(height, width)
+    for band in windows.bands(height, width):
+        words = np.empty((1, len(rows[band]), words_for(width)), np.uint64)
+        soup.fill(words, width, seeds, densities, band.start, None)
         arrays.unpack_into(rows[band], words)
     return cells

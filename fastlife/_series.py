@@ -76,7 +76,7 @@ def series(
     those of `evolve`.
     """
     cells, task = _checked(board, generations, rule, boundary, alive, threads)
-    every = checks.whole(every, "every", 1)
+    every = checks.whole(every, "every", least=1)
     found = blank_series(0, task.generations, every, task.shape[:-2])
     packed = arrays.pack_stack(cells, task.thread_limit, task.alive)
     if not packed.size:
@@ -111,7 +111,7 @@ def history(
     it is given, and may be a memory map. The other arguments are those of `evolve`.
     """
     cells, task = _checked(board, generations, rule, boundary, alive, threads)
-    every = checks.whole(every, "every", 1)
+    every = checks.whole(every, "every", least=1)
     count = sample_count(task.generations, every)
     shape = (count, *cells.shape)
     if out is None:

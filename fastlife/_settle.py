@@ -41,15 +41,16 @@ def settle(
     same shape, receives each board at the generation that `population` describes.
     """
     cap = min(checks.whole(max_generations, "max_generations"), MAX_CAP)
-    array, limit = lists.as_stack(boards, "boards"), checks.thread_limit(threads)
+    array = lists.as_stack(boards, "boards")
+    thread_limit = checks.thread_limit(threads)
     edges = Edges.parse(boundary, array.shape[-2:])
     foreign.warn_of_stack(boards, array.shape, rule, boundary)
     rules = checks.stack_rules(rule, array.shape[:-2])
     if out is not None:
         arrays.check_out(out, array.shape)
-    packed = arrays.pack_stack(array, limit)
-    fates, final = settle_packed(packed, array.shape[-1], edges, rules, cap, limit)
+    packed = arrays.pack_stack(array, thread_limit)
+    fates, final = settle_packed(packed, array.shape[-1], edges, rules, cap, thread_limit)
     if out is not None:
-        arrays.unpack_into(out, final, limit)
+        arrays.unpack_into(out, final, thread_limit)
     lifetime, period, population = (row.reshape(array.shape[:-2]) for row in fates)
     return Fates(np.asarray(period > 0), lifetime, period, population)

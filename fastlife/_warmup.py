@@ -27,6 +27,7 @@ from ._universe import Universe
 
 def warm_boards() -> None:
     """Compile what `Board` and its checkpoints need."""
+    # Between them, these runs use every layout.
     for side, density, generations in ((8, 0, 1), (512, 0.5, 100), (2048, 0.5, 20), (4096, 0, 200)):
         board = BoardSpec((side, side), LIFE, DEAD_EDGES).random(density, 0).build()
         series_of(board, generations, 1, None)
@@ -49,36 +50,48 @@ def warm_census() -> None:
     Searcher("", "C1", LIFE).haul(range(1))
 
 
+def _warm_step() -> None:
+    for itemsize in (1, 2, 4, 8):
+        dtype = np.dtype(f"i{itemsize}")
+        _twopass_simd.warm_parallel(dtype)
+        classic.warm(dtype)
+        for kernel in ("serial", "bitpacked"):
+            for generations in (1, 2):
+                step(np.zeros((8, 8), dtype), generations, kernel=kernel)
+    step([[0]])
+    step({(0, 0)})
+    step(np.zeros((256, 8, 8), np.uint8))
+    call_cache.entries()
+
+
+def _warm_plane(engine: str, side: int, max_memory: int | None = None) -> OnPlane:
+    plane = OnPlane(LIFE, engine, max_memory, 0)
+    cells = Board.random((side, side), seed=0).to_array()
+    plane.edit(None, regions.from_window(cells, 0, 0))
+    plane.step(3000, None)
+    series_of(plane, 9, 1, None)
+    one_cell = (0, 0, 1, 1)
+    plane.edit(one_cell, plane.blocks(one_cell))
+    pictures.thumbnail(plane)
+    return plane
+
+
+def _warm_files(plane: OnPlane) -> None:
+    text = io.BytesIO()
+    rle.write(plane, text)
+    loads(text.getvalue())
+
+
 def warmup() -> None:
     """Compile every kernel, and keep it in the disk cache for later processes too."""
     PREPARATION.notice = "compiling every kernel for this processor, which takes a few minutes"
     warm_boards()
     warm_sweeps()
     warm_census()
-    for size in (1, 2, 4, 8):
-        _twopass_simd.warm_parallel(np.dtype(f"i{size}"))
-        classic.warm(np.dtype(f"i{size}"))
-        for kernel in ("serial", "bitpacked"):
-            for generations in (1, 2):
-                step(np.zeros((8, 8), f"i{size}"), generations, kernel=kernel)
-    step([[0]])
-    step({(0, 0)})
+    _warm_step()
     Universe().analyse()
-    call_cache.entries()
-    step(np.zeros((256, 8, 8), np.uint8))
-
-    # With room HashLife grows its store, and without it collects garbage.
-    for engine, side, budget in (
-        ("tiles", 99, None),
-        ("hashlife", 500, None),
-        ("hashlife", 99, 1 << 17),
-    ):
-        plane = OnPlane(LIFE, engine, budget, 0)
-        plane.edit(None, regions.from_window(Board.random((side, side), seed=0).to_array(), 0, 0))
-        plane.step(3000, None)
-        series_of(plane, 9, 1, None)
-        plane.edit((0, 0, 1, 1), plane.blocks((0, 0, 1, 1)))
-        pictures.thumbnail(plane)
+    _warm_plane("tiles", 99)
+    _warm_plane("hashlife", 500)  # with room, it grows its store
+    plane = _warm_plane("hashlife", 99, max_memory=1 << 17)  # and without, it collects garbage
     loops.warm_templates()
-    rle.write(plane, text := io.BytesIO())
-    loads(text.getvalue())
+    _warm_files(plane)

@@ -41,7 +41,8 @@ def table(rule):
     if rule.startswith("MAP"):
         return np.unpackbits(np.frombuffer(base64.b64decode(rule[3:] + "=="), np.uint8))
     birth, survival, suffix = re.fullmatch("B(.*)/S(.*?)([VH]?)", rule).groups()
-    outcomes, counted = [], moved(picture(COUNTED[suffix]), -1, -1)
+    outcomes = []
+    counted = moved(picture(COUNTED[suffix]), -1, -1)
     for square in itertools.product((0, 1), repeat=9):
         live = {place for place, cell in zip(NINE, square, strict=True) if cell} & counted
         term = re.search(f"{len(live)}(-?)([a-z]*)", survival if square[4] else birth)
@@ -51,7 +52,8 @@ def table(rule):
 
 def next_world(world, rule=LIFE):
     """The next generation on the infinite plane."""
-    squares, outcomes = Counter(), table(rule).tolist()
+    squares = Counter()
+    outcomes = table(rule).tolist()
     for n, (down, across) in enumerate(NINE):
         for r, c in world:
             squares[r - down, c - across] += 256 >> n
@@ -70,10 +72,15 @@ PADDING = {
 def outside(y, x, grid):
     """The cell that one of Golly's twisted grids shows at a place next to it."""
     kind, *sides = re.fullmatch(r":(.)(\d+)(\*?)([-+]\d+)?,?(\d*)(\*?)([-+]\d+)?", grid).groups("0")
-    w, h, along, down = int(sides[0]), int(sides[3] or sides[0]), int(sides[2]), int(sides[5])
-    qy, qx = y // h, x // w
+    w = int(sides[0])
+    h = int(sides[3] or sides[0])
+    along = int(sides[2])
+    down = int(sides[5])
+    qy = y // h
+    qx = x // w
     if kind == "S":
-        y, x = min(max(y, 0), h - 1), min(max(x, 0), w - 1)
+        y = min(max(y, 0), h - 1)
+        x = min(max(x, 0), w - 1)
         return (y, x) if qy and qx else (x, y)
     if kind == "T":
         return (y + down * qx) % h, (x + along * qy) % w
@@ -100,7 +107,8 @@ def padded(board, boundary):
 
 def next_board(board, rule=LIFE, boundary="dead"):
     """The next generation of a bounded board."""
-    (height, width), cells = board.shape, padded(board, boundary).astype(np.uint16)
+    (height, width) = board.shape
+    cells = padded(board, boundary).astype(np.uint16)
     nine = (cells[1 + r : 1 + r + height, 1 + c : 1 + c + width] for r, c in NINE)
     return table(rule)[sum(cell * (256 >> n) for n, cell in enumerate(nine))]
 
@@ -123,7 +131,8 @@ def board_after(board, generations=1, rule=LIFE, boundary="dead"):
 
 def fate(board, cap, rule=LIFE, boundary="dead"):
     """(settled, lifetime, period, population), by remembering every state."""
-    board, seen = board_after(board, 0), {}
+    board = board_after(board, 0)
+    seen = {}
     for generation in range(cap + 1):
         first = seen.setdefault(board.tobytes(), generation)
         if first < generation:
@@ -159,7 +168,9 @@ def cycle(world, rule=LIFE):
 
 def apgcode(world, rule=LIFE):
     """Catagolue's name for a small world that comes back, under an isotropic rule."""
-    worlds, bodies, digits = cycle(world, rule), [], "0123456789abcdefghijklmnopqrstuvwxyz"
+    worlds = cycle(world, rule)
+    bodies = []
+    digits = "0123456789abcdefghijklmnopqrstuvwxyz"
     for phase, swap, down, across in itertools.product(worlds, (1, -1), (1, -1), (1, -1)):
         cells = cornered({(down * r, across * c)[::swap] for r, c in phase})
         strips = [

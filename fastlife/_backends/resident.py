@@ -37,7 +37,7 @@ class ResidentBoard(Protocol):
         """Like `read`, for changing the cells: any of them, or only those in some rows."""
 
     def advance(
-        self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
+        self, generations: int, rule: Rule, thread_limit: int | None, sampler: Sampler | None = None
     ) -> int:
         """Work briefly towards a count of generations, and return how many were completed.
 
@@ -71,14 +71,14 @@ class ByteBoard:
         return packed
 
     def advance(
-        self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
+        self, generations: int, rule: Rule, thread_limit: int | None, sampler: Sampler | None = None
     ) -> int:
         if sampler:
             return 0
         if self._bytes is None:
             height, width = self._task.shape
             self._bytes = windows.read(self._packed, range(height), range(width)).view(np.int8)
-        task = self._task._replace(generations=1, rules=(rule,), thread_limit=limit)
+        task = self._task._replace(generations=1, rules=(rule,), thread_limit=thread_limit)
         affordable = int(_NANOSECONDS_PER_CALL / max(1, self._backend.cost(task)))
         batch = min(generations, max(1, affordable))
         backend = self._backend(task._replace(generations=batch))

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -14,9 +14,11 @@ from fastlife._kernels.cells import bits, packing
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.waiting import checking_first
-from fastlife._model.aliases import Array, Cells, Ints, Words
+from fastlife._model.aliases import Array, Cells, Words
 from fastlife._model.formatting import brief
 from fastlife._model.task import Order
+
+from .overlaps import overlaps_itself
 
 
 def live_cell(dtype: np.dtype[Any], alive: float) -> Array:
@@ -91,15 +93,22 @@ def bad_cell(place: tuple[int, ...], value: object, alive: float | None = None) 
     shown = reprlib.repr(value.item() if isinstance(value, np.generic) else value)
     if not place:
         return (ValueError if number else TypeError)(f"a cell must be 0 or 1, not {shown}")
-    hint = "; if that is a live cell, pass alive=255" * (alive == 1 and shown in ("255", "255.0"))
-    message = f"cell {place} is {shown}, but cells must be 0 or {alive or 1}{hint}"
+    message = f"cell {place} is {shown}, but cells must be 0 or {alive or 1}"
+    if alive == 1 and shown in ("255", "255.0"):
+        message += "; if that is a live cell, pass alive=255"
     return ValueError(message) if number else TypeError(message)
 
 
 def _live(array: Array, corner: tuple[int, ...] | int, alive: float | None) -> NDArray[np.int8]:
-    one, live = live_cell(array.dtype, alive or 1), np.empty(array.shape, bool)
-    np.not_equal(array.view(np.uint8) if array.dtype == bool else array, 0, out=live)
-    if array.dtype != bool and (wrong := live & (array != one[0])).any():
+    """1 for each live cell and 0 for each dead one. An error counts places from `corner`."""
+    (one,) = live_cell(array.dtype, alive or 1)
+    live = np.empty(array.shape, bool)
+    if array.dtype == bool:  # whose bytes may be any number
+        np.not_equal(array.view(np.uint8), 0, out=live)
+        return live.view(np.int8)
+    np.not_equal(array, 0, out=live)
+    wrong = live & (array != one)
+    if wrong.any():
         place = np.unravel_index(wrong.argmax(), array.shape)
         raise bad_cell(tuple(np.add(place, corner).tolist()), array[place], alive)
     return live.view(np.int8)
@@ -134,13 +143,15 @@ def clean_copy(
 
 def fill(array: Array, cells: NDArray[np.int8], alive: float = 1) -> None:
     """The reverse of `clean_copy`, in one call that Ctrl-C cannot split."""
-    dead = np.zeros(1, array.dtype)
-    array[...] = cells if alive == 1 else np.where(cells, live_cell(array.dtype, alive), dead)
+    if alive == 1:
+        array[...] = cells
+    else:
+        array[...] = np.where(cells, live_cell(array.dtype, alive), np.zeros(1, array.dtype))
 
 
 def check_writable(array: Array) -> None:
     """Refuse an array that cannot be stepped in place."""
-    if not array.flags.forc and _overlaps_itself(array):
+    if overlaps_itself(array):
         raise ValueError(
             "the array overlaps itself in memory, so it cannot be stepped in place; "
             "copy it, or use evolve"
@@ -149,48 +160,8 @@ def check_writable(array: Array) -> None:
         raise ValueError("the array is read-only, so it cannot be stepped in place; use evolve")
 
 
-def _overlaps_itself(array: Array) -> bool:
-    axes = sorted(
-        (abs(step), n) for step, n in zip(array.strides, array.shape, strict=True) if n > 1
-    )
-    reach, interleaved = array.itemsize, False
-    for step, n in axes:
-        interleaved |= step < reach
-        reach += step * (n - 1)
-    if not interleaved or reach < array.nbytes:
-        return interleaved
-    offsets = functools.reduce(
-        np.add.outer, (np.arange(n, dtype=np.int64) * step for step, n in axes)
-    )
-    return bool(np.diff(np.sort(offsets, axis=None)).min() < array.itemsize)
-
-
-def overlapping_rows(rows: Sequence[Array]) -> tuple[int, int] | None:
-    """Two of some 1-D arrays of one length that share memory, if any do."""
-    width = len(rows[0])
-    addresses = np.array([row.ctypes.data for row in rows], np.int64)
-    strides = np.array([row.strides[0] for row in rows], np.int64)
-    sizes = np.array([row.itemsize for row in rows], np.int64)
-    spans = strides * (width - 1)
-    if not width or not _first_overlap(addresses + np.minimum(spans, 0), abs(spans) + sizes):
-        return None
-    # The rows may only be interleaved, as the columns of an array are.
-    cells = addresses[:, None] + strides[:, None] * np.arange(width, dtype=np.int64)
-    found = _first_overlap(cells.ravel(), np.repeat(sizes, width))
-    return found and (found[0] // width, found[1] // width)
-
-
-def _first_overlap(starts: Ints, sizes: Ints) -> tuple[int, int] | None:
-    order = np.argsort(starts, kind="stable")
-    (clashes,) = np.nonzero(np.diff(starts[order]) < sizes[order[:-1]])
-    if not clashes.size:
-        return None
-    first, second = sorted(order[clashes[0] : clashes[0] + 2].tolist())
-    return first, second
-
-
 def pack_into(
-    words: Words, array: Array, limit: int | None = None, alive: float | None = None
+    words: Words, array: Array, thread_limit: int | None = None, alive: float | None = None
 ) -> None:
     """Pack a board or a stack, checking every cell."""
     if not array.size:
@@ -200,49 +171,56 @@ def pack_into(
     with checking_first(lambda: check_cells(array, alive)):
         if direct := signed_view(array, alive or 1):
             cells, one = direct
-            if packing.pack(cells.reshape(-1, width), one, rows, limit):
+            if packing.pack(cells.reshape(-1, width), one, rows, thread_limit):
                 return
         # The copy forgives -0.0 and bools stored as 255, and names any other odd cell.
-        packing.pack(clean_copy(array, 0, alive).reshape(-1, width), 1, rows, limit)
+        packing.pack(clean_copy(array, 0, alive).reshape(-1, width), 1, rows, thread_limit)
 
 
-def pack_stack(array: Array, limit: int | None = None, alive: float | None = None) -> Words:
+def pack_stack(array: Array, thread_limit: int | None = None, alive: float | None = None) -> Words:
     """The boards in an array's last two axes, packed one after another."""
     *stack, height, width = array.shape
     shape = (math.prod(stack), height, words_for(width))
-    host.require_memory(8 * shape[0] * shape[1] * shape[2], f"a stack of shape {array.shape}")
+    host.require_memory(8 * math.prod(shape), f"a stack of shape {array.shape}")
     words = np.empty(shape, np.uint64)
-    pack_into(words, array, limit, alive)
+    pack_into(words, array, thread_limit, alive)
     return words
 
 
-def unpack_into(array: Array, words: Words, limit: int | None = None, alive: float = 1) -> None:
+def unpack_into(
+    array: Array, words: Words, thread_limit: int | None = None, alive: float = 1
+) -> None:
     """The reverse of `pack_into`. Ctrl-C cannot leave the array half written."""
     if not array.size:
         return
     if direct := signed_view(array, alive):
+        cells, one = direct
         rows = words.reshape(-1, words.shape[-1])
-        packing.unpack(direct[0].reshape(-1, array.shape[-1]), direct[1], rows, limit)
+        packing.unpack(cells.reshape(-1, array.shape[-1]), one, rows, thread_limit)
     else:
         plain = np.empty(array.shape, np.int8)
-        unpack_into(plain, words, limit)
+        unpack_into(plain, words, thread_limit)
         fill(array, plain, alive)
 
 
 def fill_frames(
-    frames: Array, samples: Iterable[tuple[Words, int]], limit: int | None, alive: float
+    frames: Array, samples: Iterable[tuple[Words, int]], thread_limit: int | None, alive: float
 ) -> None:
     """Unpack runs of packed rows, of any width, into the frames that they fill, in order."""
-    direct, first = signed_view(np.asarray(frames), alive), 0
+    direct = signed_view(np.asarray(frames), alive)
+    cells_in_a_frame = frames.size // len(frames)
+    first = 0
     for words, width in samples:
         rows = words.reshape(-1, words_for(width))
-        some = slice(first, first := first + len(rows) * width * len(frames) // frames.size)
-        cells, one = (
-            (direct[0][some], direct[1]) if direct else (np.empty(frames[some].shape, "i1"), 1)
-        )
-        packing.unpack(cells.reshape(-1, width), one, rows, limit)
-        if not direct:
-            fill(frames[some], cells, alive)
+        stop = first + len(rows) * width // cells_in_a_frame
+        if direct:
+            cells, one = direct
+            packing.unpack(cells[first:stop].reshape(-1, width), one, rows, thread_limit)
+        else:
+            plain = np.empty(frames[first:stop].shape, np.int8)
+            packing.unpack(plain.reshape(-1, width), 1, rows, thread_limit)
+            fill(frames[first:stop], plain, alive)
+        first = stop
 
 
 def check_out(out: Any, shape: tuple[int, ...], alive: float = 1) -> None:
@@ -255,7 +233,7 @@ def check_out(out: Any, shape: tuple[int, ...], alive: float = 1) -> None:
         raise ValueError(f"out must have the shape {shape}, not {out.shape}")
     if not out.flags.writeable:
         raise ValueError("out is read-only")
-    if not out.flags.forc and _overlaps_itself(out):
+    if overlaps_itself(out):
         raise ValueError("out overlaps itself in memory")
 
 

@@ -65,7 +65,7 @@ def probability(density: object) -> float:
 def seed_number(seed: object) -> int:
     """The `seed` argument."""
     number = whole(seed, "seed")
-    if number >> 64:
+    if number >= 2**64:
         raise ValueError("seed must be below 2**64")
     return number
 
@@ -103,6 +103,8 @@ def live_value(alive: Any) -> float:
 def integers(values: Any, name: str, parts: Sequence[str]) -> tuple[int, ...]:
     """An argument such as a (row, column) pair."""
     if not isinstance(values, tuple | list | np.ndarray) or len(values) != len(parts):
-        kind = f"({', '.join(parts)})" + " pair" * (len(parts) == 2)
+        kind = f"({', '.join(parts)})"
+        if len(parts) == 2:
+            kind += " pair"
         raise TypeError(f"{name} must be a {kind}, not {reprlib.repr(values)}")
     return tuple(whole(value, f"each part of {name}", None) for value in values)

@@ -12,17 +12,20 @@ _ROW_OFFSET = 1
 
 def to_engine(box: Box) -> Box:
     """A user's box, in the engines' coordinates."""
-    return box[0] - _ROW_OFFSET, box[1], box[2] - _ROW_OFFSET, box[3]
+    top, left, bottom, right = box
+    return top - _ROW_OFFSET, left, bottom - _ROW_OFFSET, right
 
 
 def to_user(box: Box) -> Box:
     """The reverse of `to_engine`."""
-    return box[0] + _ROW_OFFSET, box[1], box[2] + _ROW_OFFSET, box[3]
+    top, left, bottom, right = box
+    return top + _ROW_OFFSET, left, bottom + _ROW_OFFSET, right
 
 
 def corner(key: Key) -> tuple[int, int]:
     """The user's row and column of a block's first cell."""
-    return 64 * key[0] + _ROW_OFFSET, 64 * key[1]
+    y, x = key
+    return 64 * y + _ROW_OFFSET, 64 * x
 
 
 def block_row(row: int) -> tuple[int, int]:
@@ -32,4 +35,5 @@ def block_row(row: int) -> tuple[int, int]:
 
 def union(a: Box, b: Box) -> Box:
     """The smallest box around two."""
-    return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
+    tops, lefts, bottoms, rights = zip(a, b, strict=True)
+    return min(tops), min(lefts), max(bottoms), max(rights)

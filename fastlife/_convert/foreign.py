@@ -13,6 +13,9 @@ from fastlife._model.rule import DEFAULT_RULE
 
 from . import arrays
 
+# By its number of channels. Anything smaller is as likely to be a stack of narrow boards.
+_LEAST_IMAGE_SIDE = {1: 2, 3: 4, 4: 16}
+
 
 def shared(board: Any) -> Array | None:
     """An array on an object's own memory, if it offers that by the buffer protocol or DLPack.
@@ -54,9 +57,11 @@ def read(thing: Any) -> Array:
 
 def warn(message: str) -> None:
     """Blame the user's own line."""
-    level, frame = 2, sys._getframe(1)
+    level = 2
+    frame = sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("fastlife."):
-        level, frame = level + 1, frame.f_back
+        level += 1
+        frame = frame.f_back
     warnings.warn(message, stacklevel=level)
 
 
@@ -65,7 +70,7 @@ def warn_of_channels(shape: tuple[int, ...]) -> None:
     if len(shape) < 3:
         return
     *_, height, width, channels = shape
-    if min(height, width) > {1: 1, 3: 3, 4: 15}.get(channels, math.inf):
+    if min(height, width) >= _LEAST_IMAGE_SIDE.get(channels, math.inf):
         warn(
             f"an array of shape {shape} is taken as a stack of {width} × {channels} boards; "
             "if it is an image with its channels last, use image[..., 0], or "

@@ -14,11 +14,16 @@ from fastlife._kernels.cells import cpython, pylists
 from fastlife._model.aliases import Array
 
 from . import foreign
-from .arrays import bad_cell, check_numeric, check_writable, overlapping_rows
+from .arrays import bad_cell, check_numeric, check_writable
+from .overlaps import overlapping_rows
 
 Nested = Sequence[Any]
 
-_BYTE, _ZERO, _BOOLS = np.dtype(np.int8), id(0), (id(False), id(True))
+_BYTE = np.dtype(np.int8)
+# Compiled code knows a cell by the address of its object (see `pylists`).
+_ZERO = id(0)
+_FALSE = id(False)
+_TRUE = id(True)
 
 
 def _snapshot(rows: Nested) -> list[Any]:
@@ -57,46 +62,52 @@ def from_lists(rows: Nested, *, alive: float | None = None) -> NDArray[np.int8]:
     return np.array(rows, bool).reshape(shape).view(np.int8)
 
 
-def _read_quickly(rows: Any, alive: float) -> tuple[tuple[int, int], Array] | None:
+def _read_quickly(rows: Any, alive: float) -> tuple[int, int, Array] | None:
     """The addresses of a dead and a live cell, and the cells, if they are all ints or all bools."""
     if type(rows) is not list or type(alive) is not int or not cpython.USABLE:
         return None
     try:
-        if type(first := rows[0]) is not list:
+        first_row = rows[0]
+        if type(first_row) is not list:
             return None
-        spelling = _BOOLS if type(first[0]) is bool and alive == 1 else (_ZERO, id(alive))
+        holds_bools = type(first_row[0]) is bool and alive == 1
     except IndexError:
         return None
-    cells = np.empty((len(rows), len(first)), _BYTE)
-    return (spelling, cells) if pylists.read_lists(id(rows), *spelling, cells) else None
+    zero = _FALSE if holds_bools else _ZERO
+    one = _TRUE if holds_bools else id(alive)
+    cells = np.empty((len(rows), len(first_row)), _BYTE)
+    return (zero, one, cells) if pylists.read_lists(id(rows), zero, one, cells) else None
+
+
+def _like(row: Any, values: list[Any]) -> Any:
+    """Some values, in the same kind of container as a row."""
+    if isinstance(row, list):
+        return values
+    return tuple(values) if isinstance(row, tuple) else np.array(values, row.dtype)
 
 
 def evolve_lists(alive: float, advance: Callable[[Array], None], rows: Nested) -> Nested:
     """A later board, in new containers of the same kinds."""
     if quick := _read_quickly(rows, alive):
+        zero, one, cells = quick
         copies = list(map(list.copy, rows))
-        advance(quick[1])
-        if not pylists.write_lists(id(copies), *quick[0], quick[1]):
+        advance(cells)
+        if not pylists.write_lists(id(copies), zero, one, cells):
             raise _resized()
         return copies
     copies = _snapshot(rows)
-    advance(cells := from_lists(copies, alive=alive))
-    board = [
-        new
-        if isinstance(row, list)
-        else tuple(new)
-        if isinstance(row, tuple)
-        else np.array(new, row.dtype)
-        for row, new in zip(copies, _values(copies, cells, alive), strict=True)
-    ]
+    cells = from_lists(copies, alive=alive)
+    advance(cells)
+    board = list(map(_like, copies, _values(copies, cells, alive)))
     return tuple(board) if isinstance(rows, tuple) else board
 
 
 def step_lists(alive: float, advance: Callable[[Array], None], rows: list[Any]) -> None:
     """Update a board through an array."""
     if quick := _read_quickly(rows, alive):
-        advance(quick[1])
-        if not pylists.write_lists(id(rows), *quick[0], quick[1]):
+        zero, one, cells = quick
+        advance(cells)
+        if not pylists.write_lists(id(rows), zero, one, cells):
             raise _resized()
         return
     copies = _snapshot(rows)
@@ -106,9 +117,9 @@ def step_lists(alive: float, advance: Callable[[Array], None], rows: list[Any]) 
     values = _values(copies, cells, alive)
     if list(map(len, rows)) != list(map(len, values)):
         raise _resized()
-    # One call, which Ctrl-C cannot split.
+    # `row[:] = new` for every row, in one call to C, which Ctrl-C cannot split.
     everything = itertools.repeat(slice(None))
-    collections.deque(map(operator.setitem, rows, everything, values), 0)
+    collections.deque(map(operator.setitem, rows, everything, values), maxlen=0)
 
 
 def _check_row(number: int, row: object) -> None:
@@ -136,8 +147,9 @@ def check_in_place(rows: Nested) -> None:
             )
     views = [number for number, row in enumerate(rows) if isinstance(row, np.ndarray)]
     if views and (found := overlapping_rows([rows[number] for number in views])):
+        first, second = (views[n] for n in found)
         raise ValueError(
-            f"rows {views[found[0]]} and {views[found[1]]} overlap in memory, so they cannot be "
+            f"rows {first} and {second} overlap in memory, so they cannot be "
             "stepped in place; copy them, or use evolve"
         )
 
@@ -172,9 +184,10 @@ def as_array(board: Any, name: str = "a board", alive: float | None = None) -> A
 
 def wrong_kind(board: object, name: str, expected: str) -> TypeError:
     """The error for something that is not a board."""
-    hint = " (step works in place and returns nothing; evolve returns a board)" * (board is None)
-    kind = "None" if board is None else type(board).__name__
-    return TypeError(f"{name} must be {expected}, not {kind}{hint}")
+    kind = type(board).__name__
+    if board is None:
+        kind = "None (step works in place and returns nothing; evolve returns a board)"
+    return TypeError(f"{name} must be {expected}, not {kind}")
 
 
 def as_stack(boards: Any, name: str, alive: float | None = None) -> Array:
@@ -182,7 +195,8 @@ def as_stack(boards: Any, name: str, alive: float | None = None) -> Array:
     listed = isinstance(boards, list | tuple)
     if listed and boards and (getattr(boards[0], "ndim", 2) == 2) and _is_board(boards[0]):
         each = [as_array(board, "each board", alive) for board in boards]
-        if len(shapes := {array.shape for array in each}) > 1:
+        shapes = {array.shape for array in each}
+        if len(shapes) > 1:
             raise ValueError(f"the boards must have one shape, not {sorted(shapes)[:2]}")
         return np.stack(each)
     array = np.zeros((0, 0, 0)) if listed and not boards else as_array(boards, name, alive)

@@ -15,7 +15,7 @@ from . import arrays, coordinates
 from .sparse import Sparse, exact_array
 from .windows import bands, pack_bits, unpack_bits
 
-BLOCKS_AT_ONCE = 256  # to bytes
+BLOCKS_AT_ONCE = 256  # how many are expanded to a byte for each cell
 
 
 def from_window(cells: NDArray[Any], top: int, left: int) -> Blocks:
@@ -47,7 +47,8 @@ def to_cells(blocks: Blocks) -> Iterator[tuple[int, int]]:
 
 def blank_window(box: Box) -> Bytes:
     """An array for the cells of a box, or a `MemoryError` that gives its size."""
-    shape = box[2] - box[0], box[3] - box[1]
+    top, left, bottom, right = box
+    shape = (bottom - top, right - left)
     arrays.check_array_fits(shape)
     return np.zeros(shape, np.uint8)
 
@@ -56,6 +57,9 @@ def paint(window: Bytes, top: int, left: int, blocks: Blocks) -> None:
     """Copy blocks that touch a window into it, given the window's corner."""
     for corners, batch in _unpacked(blocks):
         for (row, column), cells in zip(corners, batch, strict=True):
-            y, x = row - top, column - left
-            part = window[max(y, 0) : y + 64, max(x, 0) : x + 64]
-            part[:] = cells[max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]]
+            y = row - top
+            x = column - left
+            target = window[max(y, 0) : y + 64, max(x, 0) : x + 64]
+            height, width = target.shape
+            source = cells[max(-y, 0) :, max(-x, 0) :]
+            target[:] = source[:height, :width]

@@ -1,4 +1,7 @@
-"""Sparse cells, as words of 64 with their places: how cells move between boards and files."""
+"""`Sparse`: the form in which cells move between boards, the plane and files.
+
+Only the 64-cell words that hold a live cell are kept, each with its row and its place in the row.
+"""
 
 import operator
 import reprlib
@@ -7,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastlife._kernels.cells.bits import count_each, last_word_mask
+from fastlife._kernels.cells.bits import last_word_mask, population
 from fastlife._kernels.infinite.blocks import NO_BLOCKS, Blocks
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Numbers, Words
@@ -18,7 +21,9 @@ from . import coordinates
 def exact_array(numbers: list[Any]) -> Numbers:
     """Integers as int64 while there is headroom for arithmetic, and otherwise as they are."""
     array = np.array(numbers, object)
-    return array if array.size and abs(array).max() >> 55 else array.astype(np.int64)
+    if array.size and abs(array).max() >= 2**55:
+        return array
+    return array.astype(np.int64)
 
 
 def _pair(cell: Any) -> tuple[int, int]:
@@ -59,7 +64,8 @@ class Sparse(NamedTuple):
         y, x = min(blocks.keys, default=(0, 0))
         keys = exact_array([(down - y, across - x) for down, across in blocks.keys]).reshape(-1, 2)
         block, row = np.nonzero(blocks.words)
-        rows, places = 64 * keys[block, 0] + row, keys[block, 1]
+        rows = 64 * keys[block, 0] + row
+        places = keys[block, 1]
         order = np.lexsort((places, rows))
         words = blocks.words[block, row][order]
         return cls(rows[order], places[order], words, *coordinates.corner((y, x)))
@@ -73,11 +79,13 @@ class Sparse(NamedTuple):
         shift = self.left & 63
         if not shift:
             return self
-        words = np.concatenate(
-            [self.words << np.uint64(shift), self.words >> np.uint64(64 - shift)]
-        )
+        # Each word now lies across two.
+        low = self.words << np.uint64(shift)
+        high = self.words >> np.uint64(64 - shift)
+        words = np.concatenate([low, high])
+        rows = np.tile(self.rows, 2)
+        places = np.concatenate([self.places, self.places + 1])
         kept = words != 0
-        rows, places = np.tile(self.rows, 2), np.concatenate([self.places, self.places + 1])
         return Sparse(rows[kept], places[kept], words[kept], self.top, self.left - shift)
 
     def blocks(self, most: int | None = None) -> Blocks:
@@ -87,7 +95,9 @@ class Sparse(NamedTuple):
         rows, places, words, top, left = self._aligned()
         down, remainder = coordinates.block_row(top)
         rows = rows + remainder
-        (ys, y), (xs, x) = _distinct(rows >> 6), _distinct(places)
+        # Number the distinct rows and columns of blocks, and then the distinct pairs of those.
+        ys, y = _distinct(rows >> 6)
+        xs, x = _distinct(places)
         codes, block = _distinct(y * len(xs) + x)
         if most is not None and len(codes) > most:
             raise ValueError(
@@ -102,30 +112,36 @@ class Sparse(NamedTuple):
     def _within(self, height: int, width: int) -> "Sparse":
         """The cells on a board, with `top` and `left` 0."""
         rows, places, words, top, left = self._aligned()
-        if max(abs(top), abs(left)) >> 60:
-            rows, places = rows.astype(object), places.astype(object)
-        rows, places, last = rows + top, places + (left >> 6), width - 1 >> 6
+        if max(abs(top), abs(left)) >= 2**60:
+            rows = rows.astype(object)
+            places = places.astype(object)
+        rows = rows + top
+        places = places + (left >> 6)
+        last = (width - 1) >> 6
         inside = (rows >= 0) & (rows < height) & (places >= 0) & (places <= last)
-        rows, places = rows[inside].astype(np.int64), places[inside].astype(np.int64)
+        rows = rows[inside].astype(np.int64)
+        places = places[inside].astype(np.int64)
         words = words[inside]
         return Sparse(rows, places, np.where(places == last, words & last_word_mask(width), words))
 
+    def _population(self) -> int:
+        return population(self.words[None])
+
     def outside(self, height: int, width: int) -> int:
         """How many of the cells lie off a board of this shape."""
-        total, inside = (
-            count_each(s.words[None, None]) for s in (self, self._within(height, width))
-        )
-        return int(total[0] - inside[0])
+        return self._population() - self._within(height, width)._population()
 
     def paint(self, words: Words, width: int) -> None:
         """Bring the cells to life in packed rows, dropping any that lie outside."""
-        rows, places, cells, _, _ = self._within(len(words), width)
-        np.bitwise_or.at(words.ravel(), rows * words.shape[1] + places, cells)
+        height, stride = words.shape
+        inside = self._within(height, width)
+        np.bitwise_or.at(words.ravel(), inside.rows * stride + inside.places, inside.words)
 
 
 def _distinct(numbers: Numbers) -> tuple[Numbers, Numbers]:
     """`np.unique` with the inverse, by counting and not sorting where the range is small."""
-    low, high = numbers.min(), numbers.max()
+    low = numbers.min()
+    high = numbers.max()
     if numbers.dtype == object or high - low > 4 * len(numbers):
         return np.unique(numbers, return_inverse=True)
     present = np.bincount(numbers - low) > 0

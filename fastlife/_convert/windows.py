@@ -20,18 +20,21 @@ def unpack_bits(words: Words) -> Bytes:
 
 def pack_bits(cells: NDArray[Any]) -> Words:
     """Rows of cells as rows of words."""
-    octets = np.zeros((len(cells), 8 * words_for(cells.shape[1])), np.uint8)
-    octets[:, : (cells.shape[1] + 7) // 8] = np.packbits(cells, axis=1, bitorder="little")
-    return octets.view(np.uint64)
+    packed = np.zeros((len(cells), 8 * words_for(cells.shape[1])), np.uint8)
+    packed[:, : (cells.shape[1] + 7) // 8] = np.packbits(cells, axis=1, bitorder="little")
+    return packed.view(np.uint64)
 
 
 def bands(height: int, width: int) -> Iterator[slice]:
     """Runs of rows that are small enough to expand to bytes. Rows with no cells are left out."""
-    rows = max(1, bits.BAND_CELLS // max(1, width))
-    return (slice(top, min(top + rows, height)) for top in range(0, height if width else 0, rows))
+    if width:
+        rows = max(1, bits.BAND_CELLS // width)
+        for top in range(0, height, rows):
+            yield slice(top, min(top + rows, height))
 
 
 def _as_slice(indices: range, offset: int = 0) -> slice:
+    """The slice that picks some indices, each less an offset."""
     stop = indices[-1] - offset + (1 if indices.step > 0 else -1)
     return slice(indices[0] - offset, stop if stop >= 0 else None, indices.step)
 

@@ -6,7 +6,7 @@ from fastlife import _backends
 from fastlife._convert import windows
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels import pacing
-from fastlife._kernels.cells.bits import distance, population
+from fastlife._kernels.cells.bits import distance, population, words_for
 from fastlife._kernels.counting import Sampler
 from fastlife._model.aliases import Box, Shape, Words
 from fastlife._model.edges import Edges
@@ -53,14 +53,14 @@ class OnBoard(Pattern):
     def count(self) -> int:
         return population(self.read())
 
-    def advance(self, generations: int, limit: int | None) -> int:
-        return self.cells.advance(generations, self.rule, limit)
+    def advance(self, generations: int, thread_limit: int | None) -> int:
+        return self.cells.advance(generations, self.rule, thread_limit)
 
-    def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
+    def advance_counting(self, generations: int, thread_limit: int | None, sampler: Sampler) -> int:
         height, width = self.shape
         if not (height * width and pacing.is_short(sampler.every, height * width)):
             return 0
-        return self.cells.advance(generations, self.rule, limit, sampler)
+        return self.cells.advance(generations, self.rule, thread_limit, sampler)
 
     def skipped(self) -> int:
         return self.cells.skipped
@@ -79,6 +79,7 @@ class OnBoard(Pattern):
 
     def sparse(self, box: Box | None = None) -> Iterator[Sparse]:
         top, left, bottom, right = (max(0, edge) for edge in box or self.box)
-        words = self.read()[top:bottom, left >> 6 : right + 63 >> 6]
+        first_word = left // 64
+        words = self.read()[top:bottom, first_word : words_for(right)]
         for band in windows.bands(len(words), 64 * words.shape[1]):
-            yield Sparse.of_rows(words[band], top + band.start, left & -64)
+            yield Sparse.of_rows(words[band], top + band.start, 64 * first_word)

@@ -14,13 +14,15 @@ from fastlife._model.rule import Rule
 
 from .fair_lock import FairLock
 
-_DRAWING_ROWS, _DRAWING_COLUMNS = 60, 78
+# The largest pattern that `str` draws.
+_DRAWING_ROWS = 60
+_DRAWING_COLUMNS = 78
 
 
 class Pattern(abc.ABC):
     """Cells, a rule and a generation: on a board, on the infinite plane, or across MPI ranks.
 
-    Where threads share a pattern, anything but `step` and `generation` is used within `lock`.
+    Where threads share a pattern, they hold its `lock` for anything but `step` and `generation`.
     """
 
     origin = 0  # a row on which the squares of its storage begin
@@ -66,18 +68,18 @@ class Pattern(abc.ABC):
     # Stepping
 
     @abc.abstractmethod
-    def advance(self, generations: int, limit: int | None) -> int:
+    def advance(self, generations: int, thread_limit: int | None) -> int:
         """Work briefly towards a count of generations, and return how many were completed."""
 
-    def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
+    def advance_counting(self, generations: int, thread_limit: int | None, sampler: Sampler) -> int:
         """As `advance`, by whole intervals of a sampler. It may decline, and return 0."""
         return 0
 
-    def step(self, generations: int, limit: int | None) -> None:
-        """Advance, on at most `limit` threads, letting other threads in now and then."""
+    def step(self, generations: int, thread_limit: int | None) -> None:
+        """Advance, on at most `thread_limit` threads, letting other threads in now and then."""
         while generations:
             with self.lock.take():
-                generations -= self.advance(generations, limit)
+                generations -= self.advance(generations, thread_limit)
 
     def skipped(self) -> int:
         """How many of a board's cell updates so far took no work, being asleep or in a cycle."""

@@ -1,6 +1,9 @@
-"""Moving, turning and combining planes as trees, so at the cost of their distinct squares."""
+"""Moving, turning and pasting patterns.
 
-from collections.abc import Callable
+A plane is reshaped as a quadtree, so the cost follows its distinct squares, and not its area.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from fastlife._convert.sparse import Sparse
@@ -18,7 +21,8 @@ _MOST_WRAPS = 4096
 
 def shifted(tree: Tree, down: int, across: int) -> Tree:
     """The plane, moved."""
-    editing.shift(arena := editing.thawed(tree), down, across)
+    arena = editing.thawed(tree)
+    editing.shift(arena, down, across)
     return arena.tree()
 
 
@@ -27,7 +31,8 @@ def shifted(tree: Tree, down: int, across: int) -> Tree:
 
 def flipped(tree: Tree, axis: int) -> Tree:
     """The plane with its rows negated, or its columns."""
-    return shifted(tree.mirrored(axis), *((0, 1) if axis else (-1, 0)))
+    down, across = (0, 1) if axis else (-1, 0)
+    return shifted(tree.mirrored(axis), down, across)
 
 
 def rotated(tree: Tree, quarter_turns: int) -> Tree:
@@ -45,31 +50,38 @@ def rotated(tree: Tree, quarter_turns: int) -> Tree:
 def reshaped(plane: OnPlane, shaping: Callable[..., Tree], *arguments: Any) -> OnPlane:
     """A new plane with the same settings and generation, and a function of the old one's cells."""
     with plane.lock.take():
-        tree, generation = plane.tree(), plane.generation
+        tree = plane.tree()
+        generation = plane.generation
     result = OnPlane(plane.rule, plane.mode, plane.max_memory, generation)
     result.selector.load(shaping(tree, *arguments))
     return result
 
 
+def _copies(start: int, length: int, side: int, wraps: bool) -> Sequence[int]:
+    """Where to start each copy of a pattern, so that it wraps round an axis if that does."""
+    return range(start % side, -length, -side) if wraps else [start]
+
+
 def laid_on(pattern: Pattern, at: tuple[int, int], shape: Shape, edges: Edges) -> list[Sparse]:
     """A pattern's cells with its corner at a place on a board, and again for each wrap."""
-    (top, left, _, _), size = pattern.box, pattern.shape
-    refusal = ValueError(
-        f"a pattern of shape ({brief(size[0])}, {brief(size[1])}) does not fit at "
-        f"({brief(at[0])}, {brief(at[1])}) on a board of shape {shape}"
+    top, left, _, _ = pattern.box
+    height, width = pattern.shape
+    row, column = at
+    board_height, board_width = shape
+    does_not_fit = ValueError(
+        f"a pattern of shape ({brief(height)}, {brief(width)}) does not fit at "
+        f"({brief(row)}, {brief(column)}) on a board of shape {shape}"
     )
     if not pattern.count():
         return []
-    wraps = edges.down.wraps, edges.across.wraps
-    if 0 in shape or (size[0] // shape[0] + 1) * (size[1] // shape[1] + 1) > _MOST_WRAPS:
-        raise refusal
-    downs, acrosses = (
-        range(start % side, -length, -side) if wrap else [start]
-        for start, side, length, wrap in zip(at, shape, size, wraps, strict=True)
-    )
-    cells = list(pattern.sparse())
-    parts = [part.moved(y - top, x - left) for part in cells for y in downs for x in acrosses]
-    spare = (len(downs) * len(acrosses) - 1) * pattern.count()  # each cell should land just once
-    if not all(wraps) and sum(part.outside(*shape) for part in parts) > spare:
-        raise refusal
+    if 0 in shape or (height // board_height + 1) * (width // board_width + 1) > _MOST_WRAPS:
+        raise does_not_fit
+    ys = _copies(row, height, board_height, edges.down.wraps)
+    xs = _copies(column, width, board_width, edges.across.wraps)
+    parts = [part.moved(y - top, x - left) for part in pattern.sparse() for y in ys for x in xs]
+    if not (edges.down.wraps and edges.across.wraps):
+        # Each cell should land in one copy, and lie outside the board in all the others.
+        expected_outside = (len(ys) * len(xs) - 1) * pattern.count()
+        if sum(part.outside(*shape) for part in parts) > expected_outside:
+            raise does_not_fit
     return parts

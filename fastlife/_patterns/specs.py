@@ -1,4 +1,8 @@
-"""Patterns before they are in memory, so that flags can amend them, and ranks make their rows."""
+"""A pattern's spec: its settings, and the way to make its cells, before any are in memory.
+
+Files are read as specs. So flags can change a rule or an edge before a board is built, and each MPI
+rank can build only its own rows.
+"""
 
 import os
 from collections.abc import Callable
@@ -40,12 +44,13 @@ class BoardSpec(NamedTuple):
         height, width = checks.dimensions(shape)
         return cls((height, width), Rule.parse(rule), Edges.parse(boundary, (height, width)))
 
-    def random(self, density: object, seed: object, limit: int | None = None) -> "BoardSpec":
+    def random(self, density: object, seed: object, thread_limit: int | None = None) -> "BoardSpec":
         """This board, with random cells."""
-        settings = [checks.seed_number(seed)], [checks.probability(density)]
+        seeds = [checks.seed_number(seed)]
+        densities = [checks.probability(density)]
 
         def fill(words: Words, top: int) -> int:
-            soup.fill(words[None], self.shape[1], *settings, top, limit)
+            soup.fill(words[None], self.shape[1], seeds, densities, top, thread_limit)
             return 0
 
         return self._replace(fill=fill)
@@ -78,7 +83,8 @@ class PlaneSpec(NamedTuple):
 
     def build(self, engine: str = "auto", max_memory: int | None = None) -> OnPlane:
         """The plane, to be stepped by this engine."""
-        self.fill(plane := OnPlane(self.rule, engine, max_memory, self.generation))
+        plane = OnPlane(self.rule, engine, max_memory, self.generation)
+        self.fill(plane)
         return plane
 
 

@@ -24,7 +24,8 @@ LAYOUTS = {
 def test_dtypes_and_layouts(kernel, layout):
     for dtype in "? i1 u1 i2 >u2 f2 >f2 u4 >i4 f4 >f4 i8 >u8 f8 >f8 g".split():
         board = LAYOUTS[layout](soup((9, 70)).astype(dtype))
-        before, expected = board.copy(), board_after(board, 3)
+        before = board.copy()
+        expected = board_after(board, 3)
         result = evolve(board, 3, kernel=kernel, threads=1)
         assert result.dtype == board.dtype
         assert_array_equal(result, expected)

@@ -14,13 +14,14 @@ from tests.support import soup
 
 @pytest.mark.parametrize("shape", [(1, 9), (9, 1), (2, 2), (12, 17)])
 def test_the_reference_agrees_with_scipy_and_opencv_at_their_defaults(shape):
-    ndimage, cv2 = pytest.importorskip("scipy.ndimage"), pytest.importorskip("cv2")
+    ndimage = pytest.importorskip("scipy.ndimage")
+    cv2 = pytest.importorskip("cv2")
     cells = soup(shape, 3, 0.5)
     for boundary, totals in [
         ("reflect", ndimage.convolve(cells, np.ones((3, 3), np.uint8))),
         ("mirror", cv2.boxFilter(cells, -1, (3, 3), normalize=False)),
     ]:
-        expected = (totals == 3) | (totals == 4) & (cells == 1)
+        expected = (totals == 3) | ((totals == 4) & (cells == 1))
         assert_array_equal(next_board(cells, boundary=boundary), expected)
 
 

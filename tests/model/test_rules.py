@@ -45,7 +45,7 @@ def spelled(rule):
         ("B13/S012v", "B13/S012V"),
         ("B/S01234V", "B/S012345678"),
         (LOPSIDED + "==", LOPSIDED),
-        ("mapAAD//w==", as_map(np.arange(512) >> 7 & 1)),
+        ("mapAAD//w==", as_map((np.arange(512) >> 7) & 1)),
         ("MAPAAAAAAAAAAD//////////w", NORTH_WEST),
     ],
 )
@@ -57,7 +57,7 @@ def test_spellings(spelling, standard):
 @settings(max_examples=200)
 def test_a_rule_means_what_the_reference_says_however_it_is_spelled(rule):
     outcomes = Rule.parse(rule).table
-    assert [outcomes >> n & 1 for n in range(512)] == table(rule).tolist()
+    assert [(outcomes >> n) & 1 for n in range(512)] == table(rule).tolist()
     assert spelled(as_map(table(rule))) == spelled(spelled(rule)) == spelled(rule)
 
 

@@ -26,8 +26,10 @@ class Pattern(RuleBasedStateMachine):
 
     def window(self, seed, size):
         height, width = (1 + seed // 7**axis % min(size, n) for axis, n in enumerate(self.room))
-        r, c = seed % (self.room[0] - height + 1), seed // 999 % (self.room[1] - width + 1)
-        r, c = r + self.margin, c + self.margin
+        r = seed % (self.room[0] - height + 1)
+        c = seed // 999 % (self.room[1] - width + 1)
+        r = r + self.margin
+        c = c + self.margin
         theirs = np.s_[self.top + r : self.top + r + height, self.left + c : self.left + c + width]
         return theirs, self.cells[r : r + height, c : c + width]
 
@@ -51,7 +53,8 @@ class Pattern(RuleBasedStateMachine):
 
     @rule()
     def copy(self):
-        original, self.pattern = self.pattern, self.pattern.copy()
+        original = self.pattern
+        self.pattern = self.pattern.copy()
         assert original == self.pattern
         original[:, :] = 0
 
@@ -81,7 +84,9 @@ class Bounded(Pattern):
 
     @initialize(shape=st.sampled_from([(1, 1), (9, 64), (33, 131), (301, 333)]), data=st.data())
     def start(self, shape, data):
-        self.cells, self.room, self.options = soup(shape), shape, {}
+        self.cells = soup(shape)
+        self.room = shape
+        self.options = {}
         self.pattern = Board(self.cells, rule=data.draw(rules), boundary=data.draw(boundaries))
 
     @rule(n=st.sampled_from([0, 1, 2, 7, 13]), threads=st.sampled_from([1, 2]))
@@ -98,7 +103,9 @@ class Bounded(Pattern):
 class Infinite(Pattern):
     """The array gains a margin as the cells need one, so it is as good as the plane."""
 
-    room, margin, generation = (200, 200), 0, 0
+    room = (200, 200)
+    margin = 0
+    generation = 0
 
     @initialize(
         engine=st.sampled_from(["auto", "auto", "tiles", "hashlife"]),
@@ -109,12 +116,11 @@ class Infinite(Pattern):
     )
     def start(self, engine, max_memory, origin, side, rule):
         self.options = {"engine": engine, "max_memory": max_memory}
-        self.pattern, self.cells = (
-            Universe(rule=rule, **self.options),
-            np.zeros(self.room, np.uint8),
-        )
+        self.pattern = Universe(rule=rule, **self.options)
+        self.cells = np.zeros(self.room, np.uint8)
         self.top = self.left = origin
-        key, patch = np.s_[origin : origin + side, origin : origin + side], soup((side, side))
+        key = np.s_[origin : origin + side, origin : origin + side]
+        patch = soup((side, side))
         if self.succeeds(self.pattern.__setitem__, key, patch):
             self.cells[:side, :side] = patch
 
@@ -129,8 +135,10 @@ class Infinite(Pattern):
         self.succeeds(run)
         while self.generation < self.pattern.generation:
             if self.cells.sum() > self.cells[1:-1, 1:-1].sum():
-                self.cells, self.margin = np.pad(self.cells, 8), self.margin + 8
-                self.top, self.left = self.top - 8, self.left - 8
+                self.cells = np.pad(self.cells, 8)
+                self.margin = self.margin + 8
+                self.top = self.top - 8
+                self.left = self.left - 8
             self.cells = board_after(self.cells, 1, self.pattern.rule)
             self.generation += 1
 

@@ -22,7 +22,8 @@ worlds = st.builds(
 @given(worlds, places, places, st.integers(-5, 5), st.sampled_from(["auto", "tiles"]))
 @settings(max_examples=40)
 def test_moves(world, down, across, turns, engine):
-    universe, turned = Universe(world, rule="B36/S23", engine=engine), world
+    universe = Universe(world, rule="B36/S23", engine=engine)
+    turned = world
     for _ in range(turns % 4):
         turned = {(-c, r) for r, c in turned}
     for found, expected in [
@@ -44,7 +45,8 @@ def test_set_operators(a, b, operation):
     left = Universe(a)
     left.step()
     for other in (b, next_world(a)):
-        found, expected = operation(left, Universe(other)), operation(next_world(a), other)
+        found = operation(left, Universe(other))
+        expected = operation(next_world(a), other)
         assert (found, found.generation) == (Universe(expected), 1)
         assert (found.population, found.bounds) == (len(expected), Universe(expected).bounds)
 
@@ -73,13 +75,12 @@ def test_what_cannot_be_combined():
 
 @given(seeds, st.integers(-30, 90), st.integers(-30, 90), st.sampled_from([(9, 70), (2, 3)]))
 def test_paste(seed, row, column, shape):
-    cells, piece = (
-        soup(shape, seed, 0.2),
-        soup((4, 5), seed + 1) | np.eye(4, 5, dtype="u1") | np.eye(4, 5, 1, dtype="u1"),
-    )
+    cells = soup(shape, seed, 0.2)
+    piece = soup((4, 5), seed + 1) | np.eye(4, 5, dtype="u1") | np.eye(4, 5, 1, dtype="u1")
     added = live_cells(piece, row, column)
     for pattern in (piece, Board(piece), Universe.from_array(piece, origin=(-99, 10**20))):
-        torus, board = Board(cells, boundary="wrap"), Board(cells)
+        torus = Board(cells, boundary="wrap")
+        board = Board(cells)
         torus.paste(pattern, at=(row, column))
         wrapped = {(r % shape[0], c % shape[1]) for r, c in added}
         assert live_cells(torus) == live_cells(cells) | wrapped

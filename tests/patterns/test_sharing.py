@@ -37,7 +37,8 @@ def short_slices(monkeypatch):
 def read_during(run, read):
     """What `read` gave, again and again, while another thread was in `run`."""
     with ThreadPoolExecutor(1) as pool:
-        running, seen = pool.submit(run), []
+        running = pool.submit(run)
+        seen = []
         while not running.done():
             seen.append(read())
         running.result()
@@ -110,7 +111,8 @@ def test_steps_from_several_threads_add_up(short_slices, make):
 
 
 def test_opposite_comparisons_do_not_deadlock(short_slices):
-    a, b = Board(soup((99, 99))), Board(soup((99, 99)))
+    a = Board(soup((99, 99)))
+    b = Board(soup((99, 99)))
     pairs = [(a, b), (b, a)] * 500
     assert all(ThreadPoolExecutor(4).map(lambda pair: pair[0] == pair[1], pairs, timeout=60))
 
@@ -124,28 +126,27 @@ def test_the_kept_scratch_serves_one_call_at_a_time(short_slices):
     assert_array_equal(list(results), expected * 25)
 
 
-def test_ctrl_c_never_keeps_a_turn():
+def test_ctrl_c_never_leaves_the_lock_held():
     board = Board(soup((8, 8)))
     board.step()
-    turns, before = (
-        board._pattern.lock,
-        signal.signal(signal.SIGVTALRM, signal.default_int_handler),
-    )
+    lock = board._pattern.lock
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
         for _ in range(60):
             with pytest.raises(KeyboardInterrupt):
                 signal.setitimer(signal.ITIMER_VIRTUAL, 1e-3)
                 while True:
-                    with turns.take(), turns.take():
+                    with lock.take(), lock.take():
                         pass
                     board.step()
-            assert not turns.inner._is_owned() and not turns._queue._door.locked()
+            assert not lock.inner._is_owned() and not lock._queue._turnstile.locked()
     finally:
         signal.signal(signal.SIGVTALRM, before)
 
 
 def test_a_small_board_is_read_between_frames(short_slices):
-    board, blinker = Board.empty((5, 5)), [[[2, 1], [2, 2], [2, 3]], [[1, 2], [2, 2], [3, 2]]]
+    board = Board.empty((5, 5))
+    blinker = [[[2, 1], [2, 2], [2, 3]], [[1, 2], [2, 2], [3, 2]]]
     board[2, 1:4] = 1
     board.step()
     seen = read_during(lambda: [board.step() for _ in range(200_000)], board.copy)

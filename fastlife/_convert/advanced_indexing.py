@@ -23,7 +23,7 @@ def is_one_cell(shape: Shape, key: Any) -> bool:
 
 def read_one(words: Words, row: int, column: int) -> int:
     """One cell, in a fraction of the time that a window takes."""
-    return words.item(row, column >> 6) >> (column & 63) & 1
+    return (words.item(row, column // 64) >> (column % 64)) & 1
 
 
 def is_advanced(key: tuple[Any, ...]) -> bool:
@@ -37,8 +37,10 @@ def without_ellipsis(key: Any) -> tuple[Any, ...]:
     if is_advanced(key):
         return tuple(key)
     at = next((n for n, index in enumerate(key) if index is ...), len(key))
-    before, after = key[:at], key[at + 1 :]
-    return (*before, *[slice(None)] * (2 - len(before) - len(after)), *after)
+    before = key[:at]
+    after = key[at + 1 :]
+    whole_axes = [slice(None)] * (2 - len(before) - len(after))
+    return (*before, *whole_axes, *after)
 
 
 def places(shape: Shape, key: tuple[Any, ...]) -> Places:
@@ -54,17 +56,21 @@ def _bits(columns: Ints) -> Words:
 def read(words: Words, where: Places) -> Any:
     """The cells at some places."""
     rows, columns = where
-    return (words[rows, columns >> 6] & _bits(columns) != 0).astype(np.uint8)
+    return ((words[rows, columns >> 6] & _bits(columns)) != 0).astype(np.uint8)
 
 
 def changes(where: Places, value: Any, width: int) -> tuple[Places, Ints]:
     """Each place once, with the cell that an assignment leaves there."""
-    cells = windows.broadcast(value, where[0].shape).ravel()[::-1]
-    numbers, last = np.unique((where[0] * width + where[1]).ravel()[::-1], return_index=True)
-    return np.divmod(numbers, max(1, width)), cells[last].astype(np.int64)
+    rows, columns = where
+    # The last assignment to a place wins, and `unique` finds the first, so both are reversed.
+    cells = windows.broadcast(value, rows.shape).ravel()[::-1]
+    indices = (rows * width + columns).ravel()[::-1]
+    distinct, winners = np.unique(indices, return_index=True)
+    return np.divmod(distinct, max(1, width)), cells[winners].astype(np.int64)
 
 
 def write(words: Words, where: Places, cells: Ints) -> None:
     """Set the cells at distinct places."""
-    rows, columns = (axis[read(words, where) != cells] for axis in where)
+    differs = read(words, where) != cells
+    rows, columns = (axis[differs] for axis in where)
     np.bitwise_xor.at(words, (rows, columns >> 6), _bits(columns))
