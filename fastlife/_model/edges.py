@@ -1,4 +1,8 @@
-"""`Edges`: what lies beyond a bounded board. Nothing else knows how that is stored."""
+"""`Edges`: what lies beyond a bounded board. Nothing else knows how that is stored.
+
+Edges are straight if each row and each column goes on by itself: dead, alive, wrapped or reflected.
+They are twisted if they join one row or column to another, as a Klein bottle's or a sphere's do.
+"""
 
 import re
 import reprlib
@@ -11,8 +15,8 @@ SIDES: tuple[Side, ...] = get_args(Side)
 
 Place = tuple[int, int]
 
-_AXIS = r"([0-9]{1,18})(\*?)([-+][0-9]{1,18})?"
-_SUFFIX = re.compile(rf":([PTKCS]){_AXIS}(?:,{_AXIS})?")
+_SIDE = r"([0-9]{1,18})(\*?)([-+][0-9]{1,18})?"  # a length, a star for a twist, and a shift
+_SUFFIX = re.compile(rf":([PTKCS]){_SIDE}(?:,{_SIDE})?")
 
 
 class Axis(NamedTuple):
@@ -40,16 +44,20 @@ class Axis(NamedTuple):
         """The place along this axis that is seen at one on the board or next to it."""
         if self.kind not in ("reflect", "mirror") or 0 <= at < length:
             return at % length
-        inward = min(self.kind == "mirror", length - 1)
+        inward = 1 if self.kind == "mirror" and length > 1 else 0
         return inward if at < 0 else length - 1 - inward
 
     def carried(self, at: Any, length: int, laps: int) -> Any:
         """Places along the other axis, after crossing this one's far end (1) or near end (-1)."""
-        flipped = laps and self.kind == "flip"
-        return (-1 - self.shift - at if flipped else at + laps * self.shift) % length
+        if laps and self.kind == "flip":
+            return (-1 - self.shift - at) % length
+        return (at + laps * self.shift) % length
 
 
-_DEAD, _WRAP, _FLIP, _TURN = map(Axis, ("dead", "wrap", "flip", "turn"))
+_DEAD = Axis("dead")
+_WRAP = Axis("wrap")
+_FLIP = Axis("flip")
+_TURN = Axis("turn")
 
 
 class Edges(NamedTuple):
@@ -76,10 +84,12 @@ class Edges(NamedTuple):
             if isinstance(boundary, str) and len(words) == 1:
                 words = words * 2
             if len(words) == 2 and set(words) <= set(SIDES):
-                return Edges(Axis(str(words[0])), Axis(str(words[1])))
+                down, across = map(str, words)
+                return Edges(Axis(down), Axis(across))
             if boundary == "klein":
                 return _KLEIN
-        raise (ValueError if isinstance(boundary, str | tuple | list) else TypeError)(
+        error = ValueError if isinstance(boundary, str | tuple | list) else TypeError
+        raise error(
             f"boundary must be one of {', '.join(map(repr, SIDES))}, a pair of those, 'klein', "
             f"or a grid such as ':T12+3,10', not {reprlib.repr(boundary)}"
         )
@@ -87,20 +97,28 @@ class Edges(NamedTuple):
     def __str__(self) -> str:
         if self.shape:
             return self.grid(self.shape)
-        down, across = self.down.kind, self.across.kind
-        return "klein" if self == _KLEIN else down if down == across else f"{down},{across}"
+        if self == _KLEIN:
+            return "klein"
+        if self.down.kind == self.across.kind:
+            return self.down.kind
+        return f"{self.down.kind},{self.across.kind}"
 
     def grid(self, shape: Shape) -> str:
         """Golly's suffix for a board. Edges that Golly lacks come out as dead ones."""
-        kinds = self.down.kind, self.across.kind
+        height, width = shape
+        kinds = (self.down.kind, self.across.kind)
         if "turn" in kinds:
-            return f":S{shape[0]}"
-        letter = "TKC"[kinds.count("flip")] if self.down.joins and self.across.joins else "P"
-        width, height = (
-            f"{side}{'*' * (letter == 'K' and kind == 'flip')}{shift:+}".removesuffix("+0")
-            for side, (kind, shift) in ((shape[1], self.down), (shape[0], self.across))
-        )
-        return f":{letter}{width},{height}"
+            return f":S{height}"
+        letter = "P"
+        if self.down.joins and self.across.joins:
+            letter = "TKC"[kinds.count("flip")]  # a torus, a Klein bottle or a cross-surface
+
+        def side(length: int, axis: Axis) -> str:
+            star = "*" if letter == "K" and axis.kind == "flip" else ""
+            shift = f"{axis.shift:+}" if axis.shift else ""
+            return f"{length}{star}{shift}"
+
+        return f":{letter}{side(width, self.down)},{side(height, self.across)}"
 
     @property
     def is_straight(self) -> bool:
@@ -114,16 +132,19 @@ class Edges(NamedTuple):
 
     def shows(self, y: int, x: int, shape: Shape) -> Place | int:
         """The cell that is seen at a place just outside a board, or else the state that is."""
-        (height, width), (down, across, _) = shape, self
-        below, right = y // height, x // width
-        for axis, outside in ((across, right), (down, below)):
+        height, width = shape
+        below = y // height  # or -1 for above
+        right = x // width  # or -1 for left
+        for axis, outside in ((self.across, right), (self.down, below)):
             if outside and axis.kind in ("dead", "alive"):
                 return int(axis.kind == "alive")
-        if down == _TURN:
-            y, x = min(max(y, 0), height - 1), min(max(x, 0), width - 1)
+        if self.down == _TURN:
+            y = min(max(y, 0), height - 1)
+            x = min(max(x, 0), width - 1)
             return (y, x) if below and right else (x, y)
-        y, x = down.place(y, height), across.place(x, width)
-        return across.carried(y, height, right), down.carried(x, width, below)
+        y = self.down.place(y, height)
+        x = self.across.place(x, width)
+        return self.across.carried(y, height, right), self.down.carried(x, width, below)
 
     @property
     def can_transpose(self) -> bool:
@@ -136,41 +157,69 @@ class Edges(NamedTuple):
         return Edges(self.across, self.down, self.shape and self.shape[::-1])
 
 
-DEAD_EDGES, _KLEIN = Edges(_DEAD, _DEAD), Edges(_FLIP, _WRAP)
+DEAD_EDGES = Edges(_DEAD, _DEAD)
+_KLEIN = Edges(_FLIP, _WRAP)
+
+
+class _Side(NamedTuple):
+    """The width or the height in one of Golly's suffixes."""
+
+    length: int
+    starred: bool
+    shift: int
+
+    @classmethod
+    def of(cls, length: str, star: str, shift: str) -> "_Side":
+        return cls(int(length), bool(star), int(shift or 0))
+
+    def on_a_torus(self) -> Axis:
+        shift = abs(self.shift) % self.length
+        return Axis("wrap", shift if self.shift > 0 else -shift)
+
+    def on_a_klein_bottle(self) -> Axis:
+        if not self.starred:
+            return _WRAP
+        return Axis("flip", 1 if self.shift and self.length % 2 == 0 else 0)
 
 
 def parse_grid(suffix: str) -> tuple[Shape | None, Edges]:
     """The shape and edges that the likes of ":T100,50" name. The infinite plane has no shape."""
 
-    def refusal(reason: str) -> ValueError:
+    def unsupported(reason: str) -> ValueError:
         return ValueError(f"unsupported topology {reprlib.repr(suffix)}: {reason}")
 
-    if not (found := _SUFFIX.fullmatch("".join(suffix.upper().split()))):
-        raise refusal("expected P, T, K, C or S and a size, as in ':T100,50'")
-    letter, height, width = found[1], int(found[5] or found[2]), int(found[2])
-    stars, shifts = (bool(found[3]), bool(found[6])), (int(found[4] or 0), int(found[7] or 0))
+    found = _SUFFIX.fullmatch("".join(suffix.upper().split()))
+    if not found:
+        raise unsupported("expected P, T, K, C or S and a size, as in ':T100,50'")
+    letter, *parts = found.groups("")
+    width = _Side.of(*parts[:3])
+    height = _Side.of(*parts[3:]) if any(parts[3:]) else _Side(width.length, False, 0)
+
+    stars = (width.starred, height.starred)
+    shifts = (width.shift, height.shift)
     if any(stars) and (letter != "K" or all(stars)):
-        raise refusal("'*' marks just one side, of a Klein bottle")
+        raise unsupported("'*' marks just one side, of a Klein bottle")
     if any(shifts) and (letter not in "TK" or all(shifts)):
-        raise refusal("a shift goes on just one side, of a torus or a Klein bottle")
-    if not (height and width):
-        if height or width or letter not in "PT":
-            raise refusal("grids with an unbounded axis are not supported")
+        raise unsupported("a shift goes on just one side, of a torus or a Klein bottle")
+    shape = (height.length, width.length)
+    if not all(shape):
+        if any(shape) or letter not in "PT":
+            raise unsupported("grids with an unbounded axis are not supported")
         return None, DEAD_EDGES
-    sides = zip(shifts, (width, height), stars, strict=True)
+    if letter == "K" and any(side.shift and not side.starred for side in (width, height)):
+        raise unsupported("a Klein bottle's shift goes on the side with the '*'")
+    if letter == "S" and height.length != width.length:
+        raise unsupported("a sphere is square")
+
+    # The width is the length of the edges above and below, so it describes the axis down.
     if letter == "T":
-        axes = [Axis("wrap", n % side if n > 0 else -(-n % side)) for n, side, _ in sides]
+        edges = Edges(width.on_a_torus(), height.on_a_torus())
+    elif letter == "K" and any(stars):
+        edges = Edges(width.on_a_klein_bottle(), height.on_a_klein_bottle())
     elif letter == "K":
-        if any(shift and not star for shift, star in zip(shifts, stars, strict=True)):
-            raise refusal("a Klein bottle's shift goes on the side with the '*'")
-        axes = [
-            Axis("flip", int(n and side % 2 == 0)) if star else _WRAP for n, side, star in sides
-        ]
-        axes = axes if any(stars) else [_WRAP, _FLIP]
-    elif letter == "S" and height != width:
-        raise refusal("a sphere is square")
+        edges = Edges(_WRAP, _FLIP)
     else:
-        axes = [{"P": _DEAD, "C": _FLIP, "S": _TURN}[letter]] * 2
-    edges = Edges(axes[0], axes[1])
-    named = edges.is_straight or edges == _KLEIN
-    return (height, width), edges if named else edges._replace(shape=(height, width))
+        axis = {"P": _DEAD, "C": _FLIP, "S": _TURN}[letter]
+        edges = Edges(axis, axis)
+    has_a_name = edges.is_straight or edges == _KLEIN
+    return shape, edges if has_a_name else edges._replace(shape=shape)

@@ -13,8 +13,10 @@ Table = int
 COUNT = 512
 EVERY: Table = (1 << COUNT) - 1
 CENTRE = 0o020
-# Where each cell is alive, in reading order.
-CELLS: list[Table] = [EVERY // ((1 << (256 >> n)) + 1) << (256 >> n) for n in range(9)]
+# For each of the nine cells, in reading order, the neighbourhoods in which it is alive.
+CELLS: list[Table] = [
+    sum(1 << index for index in range(COUNT) if index & (0o400 >> cell)) for cell in range(9)
+]
 
 # The neighbours that count, by the letter that ends a rule: Moore, von Neumann and hexagonal.
 COUNTED = {"": 0o757, "V": 0o252, "H": 0o653}
@@ -34,7 +36,8 @@ def by_count(counted: int) -> list[Table]:
     """For each count of some neighbours, the neighbourhoods of a dead cell that have it."""
     tables = [0] * (counted.bit_count() + 1)
     for index in range(COUNT):
-        tables[(index & counted).bit_count()] |= (not index & CENTRE) << index
+        if not index & CENTRE:
+            tables[(index & counted).bit_count()] |= 1 << index
     return tables
 
 
@@ -43,17 +46,21 @@ def by_letter(count: int) -> dict[str, Table]:
     """One count's neighbourhoods of a dead cell, in classes that turn and flip into each other."""
     classes = {}
     for example in _EXAMPLES[min(count, 8 - count)].split():
-        index, table = int(example[1:], 8) ^ COUNTED[""] * (count > 4), 0
-        for _ in range(4):
-            table |= 1 << index | 1 << _transposed(index)
+        letter = example[0]
+        index = int(example[1:], 8)
+        if count > 4:
+            index ^= COUNTED[""]
+        table = 0
+        for _ in range(4):  # quarter turns
+            table |= (1 << index) | (1 << _transposed(index))
             index = _mirrored(_transposed(index))
-        classes[example[0]] = table
+        classes[letter] = table
     return classes
 
 
 def of_cell(alive: int, table: Table) -> Table:
     """Some neighbourhoods of a dead cell, with that cell in this state."""
-    return table << CENTRE * alive
+    return table << CENTRE if alive else table
 
 
 def transposed(table: Table) -> Table:
@@ -71,15 +78,20 @@ def symmetries(table: Table) -> list[tuple[bool, int, int]]:
     """The turns and flips that change nothing: whether to transpose, and each axis's sign."""
     found = []
     for swap, down, across in itertools.product((False, True), (1, -1), (1, -1)):
+        # Only left and right can be mirrored, so the rows are mirrored while they are transposed.
         moved = table if swap else transposed(table)
-        moved = transposed(mirrored(moved) if down < 0 else moved)
-        if (mirrored(moved) if across < 0 else moved) == table:
+        if down < 0:
+            moved = mirrored(moved)
+        moved = transposed(moved)
+        if across < 0:
+            moved = mirrored(moved)
+        if moved == table:
             found.append((swap, down, across))
     return found
 
 
 def _moved(table: Table, move: Callable[[int], int]) -> Table:
-    return sum((table >> index & 1) << move(index) for index in range(COUNT))
+    return sum(1 << move(index) for index in range(COUNT) if (table >> index) & 1)
 
 
 def _transposed(index: int) -> int:
@@ -88,4 +100,7 @@ def _transposed(index: int) -> int:
 
 
 def _mirrored(index: int) -> int:
-    return index & 0o222 | index >> 2 & 0o111 | index << 2 & 0o444
+    left = index & 0o444
+    middle = index & 0o222
+    right = index & 0o111
+    return (right << 2) | middle | (left >> 2)

@@ -33,7 +33,7 @@ _SPELLINGS = [
     re.compile(rf"s(?P<survival>{_TERMS})(?:[/_]?b(?P<birth>{_TERMS})|/)?"),
     re.compile(rf"(?P<survival>{_TERMS})[/_](?P<birth>{_TERMS})"),
 ]
-_TERM = re.compile("([0-9])(-?)([a-z]*)")
+_TERM = re.compile("(?P<count>[0-9])(?P<minus>-?)(?P<letters>[a-z]*)")
 _OTHER_FAMILIES = {
     r".*:.*": "a grid suffix belongs in a file, or is given as the boundary",
     r"r[0-9]+,.*|[0-9]+(,[0-9]+){4}": "Larger than Life rules are not supported",
@@ -43,7 +43,8 @@ _OTHER_FAMILIES = {
     r"[-0-9/_bs]*[0-9]-?[omp][-0-9omp/_bs]*h": "isotropic hexagonal rules are not supported",
     r"(?!map)[a-z]{3}.*": "no rule has that name, and rule tables are not supported",
 }
-_MAP_CELLS = {86: 0o777, 22: 0o673, 6: 0o272}  # by its length
+# The cells that a MAP rule looks at, by its length: Moore, hexagonal and von Neumann.
+_MAP_CELLS = {86: 0o777, 22: 0o673, 6: 0o272}
 _LONGEST = 1000
 
 
@@ -51,7 +52,8 @@ class _Fault(Exception):
     """A reason, and the place of the character to blame, among those that are not spaces."""
 
     def __init__(self, reason: str, place: int | None = None) -> None:
-        self.reason, self.place = reason, place
+        self.reason = reason
+        self.place = place
 
 
 def parse(text: str) -> Table:
@@ -65,12 +67,15 @@ def parse(text: str) -> Table:
             raise _Fault("it is too long")
         return _of_map(word) if plain.startswith("map") else _of_counts(plain)
     except _Fault as fault:
-        others = (why for family, why in _OTHER_FAMILIES.items() if re.fullmatch(family, plain))
-        _refuse(text, next(map(_Fault, others), fault))
+        for family, reason in _OTHER_FAMILIES.items():
+            if re.fullmatch(family, plain):
+                _refuse(text, _Fault(reason))
+        _refuse(text, fault)
 
 
 def _refuse(text: str, fault: _Fault) -> NoReturn:
-    shown, where = text if len(text) <= 40 else text[:37] + "...", ""
+    shown = text if len(text) <= 40 else text[:37] + "..."
+    where = ""
     if fault.place is not None:
         at = [n for n, character in enumerate(text) if not character.isspace()][fault.place]
         where = f"at character {at + 1}, {text[at]!r}, "
@@ -80,34 +85,42 @@ def _refuse(text: str, fault: _Fault) -> NoReturn:
 def _of_counts(plain: str) -> Table:
     suffix = plain[-1:].upper() if plain[-1:] in "vh" else ""
     plain = plain.removesuffix(suffix.lower())
-    found = next(filter(None, (spelling.match(plain) for spelling in _SPELLINGS)), None)
+    matches = (spelling.match(plain) for spelling in _SPELLINGS)
+    found = next(filter(None, matches), None)
     if not found:
         raise _Fault("expected a two-state rule such as 'B3/S23'")
     table = 0
     for alive, part in enumerate(("birth", "survival")):
         at, stop = found.span(part)
         while at < stop:
-            if not (term := _TERM.match(plain, at, stop)):
+            term = _TERM.match(plain, at, stop)
+            if not term:
                 raise _Fault("expected a count of neighbours", at)
-            table, at = table | of_cell(alive, _of_term(term, suffix)), term.end()
+            table |= of_cell(alive, _of_term(term, suffix))
+            at = term.end()
     if found.end() < len(plain):
         raise _Fault("expected one B part and one S part, as in 'B3/S23'", found.end())
     return table
 
 
 def _of_term(term: re.Match[str], suffix: str) -> Table:
-    count, counts = int(term[1]), by_count(COUNTED[suffix])
+    """The neighbourhoods of a dead cell that a term such as "3", "2ak" or "4-i" names."""
+    count = int(term["count"])
+    counts = by_count(COUNTED[suffix])
     if count >= len(counts):
         raise _Fault(f"a cell has only {len(counts) - 1} neighbours", term.start())
     named = 0
-    for at, letter in enumerate(term[3], term.start(3)):
+    for at, letter in enumerate(term["letters"], term.start("letters")):
         if suffix:
             raise _Fault(f"a rule that ends in {suffix} takes no letters", at)
-        if letter not in (classes := by_letter(count)):
+        classes = by_letter(count)
+        if letter not in classes:
             takes = f"only the letters {''.join(classes)}" if classes else "no letters"
             raise _Fault(f"the count {count} takes {takes}", at)
         named |= classes[letter]
-    return counts[count] & ~named if term[2] or not named else named
+    if term["minus"] or not named:
+        return counts[count] & ~named
+    return named
 
 
 def _of_map(word: str) -> Table:
@@ -125,15 +138,16 @@ def _of_map(word: str) -> Table:
 def spelled(table: Table) -> str:
     """The plainest spelling of a rule: by counts, or in Hensel's letters, or else as a MAP."""
     for suffix, counted in COUNTED.items():
-        if parts := _parts(table, by_count(counted), False):
+        if parts := _parts(table, by_count(counted), lettered=False):
             return parts + suffix
-    if parts := _parts(table, by_count(COUNTED[""]), True):
+    if parts := _parts(table, by_count(COUNTED[""]), lettered=True):
         return parts
     outcomes = int(f"{table:0{COUNT}b}"[::-1], 2).to_bytes(COUNT // 8, "big")
     return "MAP" + base64.b64encode(outcomes).decode().rstrip("=")
 
 
 def _parts(table: Table, counts: list[Table], lettered: bool) -> str | None:
+    """A rule's B and S parts, if it can be spelled by these counts, and perhaps letters."""
     text = ""
     for alive, start in enumerate(("B", "/S")):
         text += start
@@ -142,7 +156,8 @@ def _parts(table: Table, counts: list[Table], lettered: bool) -> str | None:
             if present == of_cell(alive, whole):
                 text += str(count)
             elif present:
-                if not (lettered and (letters := _letters(present, alive, count))):
+                letters = _letters(present, alive, count) if lettered else None
+                if not letters:
                     return None
                 text += f"{count}{letters}"
     return text
@@ -153,4 +168,5 @@ def _letters(present: Table, alive: int, count: int) -> str | None:
     named = [letter for letter, table in classes.items() if present & table]
     if sum(map(classes.__getitem__, named)) != present:
         return None
-    return min("".join(named), "-" + "".join(sorted(classes.keys() - named)), key=len)
+    others = sorted(classes.keys() - named)
+    return min("".join(named), "-" + "".join(others), key=len)

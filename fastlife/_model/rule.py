@@ -13,6 +13,7 @@ from .neighbourhoods import COUNT, Table
 DEFAULT_RULE = "B3/S23"
 RULE_COUNT = 1 << 18  # of those that are Life-like
 
+# The neighbourhoods that each bit of a Life-like rule's code stands for.
 _BY_COUNT = [
     neighbourhoods.of_cell(alive, table)
     for alive in (0, 1)
@@ -21,7 +22,11 @@ _BY_COUNT = [
 
 
 class Rule(NamedTuple):
-    """A two-state rule on nine cells. Stored sweeps depend on the order in which rules sort."""
+    """A two-state rule on nine cells. Stored sweeps depend on the order in which rules sort.
+
+    Back ends and shortcuts assume nothing of a rule. They ask for its `states` and `radius`, and
+    whether it `is_deterministic`, which is how another family would tell itself from this one.
+    """
 
     # If it is Life-like, bit n: born with n neighbours; bit 9 + n: survives with n.
     # Otherwise RULE_COUNT plus its table.
@@ -72,7 +77,7 @@ class Rule(NamedTuple):
     def table(self) -> Table:
         """The neighbourhoods that give a live cell."""
         if self.is_life_like:
-            return sum(alike for n, alike in enumerate(_BY_COUNT) if self.code >> n & 1)
+            return sum(alike for n, alike in enumerate(_BY_COUNT) if (self.code >> n) & 1)
         return self.code - RULE_COUNT
 
     @property
@@ -97,7 +102,8 @@ class Rule(NamedTuple):
 
     def background(self, generation: int) -> bool:
         """The state that Golly takes empty space to be in, and from which its files differ."""
-        return self.has_b0 and (self.table >> COUNT - 1 == 1 or generation % 2 == 1)
+        full_space_survives = bool(self.table >> (COUNT - 1))
+        return self.has_b0 and (full_space_survives or generation % 2 == 1)
 
     @property
     def transposed(self) -> "Rule":
@@ -108,7 +114,8 @@ class Rule(NamedTuple):
 def by_neighbours(rules: Sequence[Rule]) -> NDArray[np.uint8]:
     """The next state under Life-like rules, indexed by state, count of neighbours and rule."""
     codes = np.fromiter((rule.code for rule in rules), np.uint32, len(rules))
-    return (codes >> np.arange(18, dtype=np.uint32).reshape(2, 9, 1) & 1).astype(np.uint8)
+    bits = np.arange(18, dtype=np.uint32).reshape(2, 9, 1)
+    return ((codes >> bits) & 1).astype(np.uint8)
 
 
 @functools.lru_cache(maxsize=1024)
