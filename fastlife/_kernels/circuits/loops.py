@@ -6,8 +6,8 @@ from typing import Any, get_type_hints
 
 from numba import int64
 
+from fastlife._kernels.machine.argument_structs import opener, send
 from fastlife._kernels.machine.jit import helper, inline, kernel
-from fastlife._kernels.machine.parcels import opener, send
 from fastlife._kernels.machine.vector import peek
 from fastlife._model.aliases import Words
 

@@ -12,7 +12,7 @@ import numba
 
 from . import cache
 from .fallback import optional
-from .helpers import PIPELINE
+from .numba_internals import PIPELINE
 from .signals import uninterrupted
 from .waiting import PREPARATION, before_compiling
 
