@@ -5,12 +5,14 @@ An engine adds up lines of three cells with `add3`, and hands three such `Line`s
 to `next_state`. The total counts the centre, so in Life a cell is next alive if the total is 3,
 or if it is 4 and the cell is alive.
 
-Neighbouring cells have two of their three inputs in common. Both functions combine those two
-first, so when an engine computes cells in pairs the compiler does that work once. Life then takes
+Neighbouring cells have two of their three inputs in common. Throughout, those two are `first` and
+`second`, and the third is the cell's `own`. Both functions combine the common two before anything
+else, so when an engine computes cells in pairs the compiler does that work once. Life then takes
 16 two-input gates a cell, or 7.5 three-input gates.
 
-Other rules are polynomials whose coefficients are data (see `tables`), so they need no compiling.
-A Life-like rule's is in the bits of the total, and any other's is in the nine cells themselves.
+Other rules are polynomials modulo 2, in which AND multiplies and XOR adds: the algebraic normal
+form. The coefficients are data (see `tables`), so a new rule needs no compiling. A Life-like rule's
+polynomial is in the centre and the bits of the total, and any other's is in the nine cells.
 """
 
 from typing import NamedTuple
@@ -22,84 +24,23 @@ from fastlife._model.aliases import Words
 
 from .general import general
 
-Sum = tuple[Vector, Vector]  # ones and twos
-Three = tuple[Vector, Vector, Vector]  # from left to right, or from top to bottom
-Line = tuple[Sum, Three]
+Sum = tuple[Vector, Vector]  # a number from 0 to 3: its ones bit and its twos bit
+Three = tuple[Vector, Vector, Vector]  # cells from left to right, or from top to bottom
+Line = tuple[Sum, Three]  # three cells of a row or column, with their sum first
 
-NORTH, SOUTH, WEST, EAST = range(4)
-LIFE, LIFE_LIKE, GENERAL = range(3)  # the kinds of circuit
-TERMS = 18  # of a Life-like rule's polynomial
-COEFFICIENTS = 16  # where they begin in a rule's table, a vector for each
+# The side of a neighbourhood on which its own line lies.
+NORTH = 0
+SOUTH = 1
+WEST = 2
+EAST = 3
 
-_xor3 = gate(lambda a, b, c: a ^ (b ^ c))
-_majority = gate(lambda a, b, c: (a & (b ^ c)) | (b & c))
-_add_product = gate(lambda a, b, c: a ^ (b & c))
+# The kinds of circuit.
+LIFE = 0
+LIFE_LIKE = 1
+GENERAL = 2
 
-
-@inline
-def add3(own: Vector, first: Vector, second: Vector) -> Sum:
-    """The sum of three cells. `first` and `second` are the two that a neighbour shares."""
-    return _xor3(own, first, second), _majority(own, first, second)
-
-
-@inline
-def _life_by_two_input_gates(own: Sum, first: Sum, second: Sum, centre: Vector) -> Vector:
-    """A total is 3 or 4 exactly when half of it, rounded up, is 2."""
-    # The shared sums come to `one` + 2k. Two bits tell k: is it odd, and is it 1 or 2?
-    one, carry = first[0] ^ second[0], first[0] & second[0]
-    differ = first[1] ^ second[1]
-    k_odd, k_middling = differ ^ carry, differ | (second[1] ^ carry)
-    # The half is k + own[1] + (own[0] | one). If it is even, this picks 2 from 0, 2 and 4.
-    half_odd = k_odd ^ own[1] ^ (own[0] | one)
-    half_two = k_middling ^ (own[1] & ~k_odd)
-    return half_two & ~half_odd & ((own[0] ^ one) | centre)
-
-
-_majority_but = gate(lambda a, b, c: (~a & (b ^ c)) | (b & c))
-_exactly_one = gate(lambda a, b, c: (a ^ b ^ c) & ~(a & b))
-_and_either = gate(lambda a, b, c: a & (b | c))
-
-
-@inline
-def _life_by_three_input_gates(own: Sum, first: Sum, second: Sum, centre: Vector) -> Vector:
-    """The same test, in majority gates; a search over circuits found this one.
-
-    Call the total without own[1] `rest`. `high` and `late` add up to 0 if rest is below 3, 1 if it
-    is 3 or 4, and 2 if it is more. So exactly one of those and own[1] is set when the total is 3
-    or 4. It is also set when rest is 0, but then the total is even and the centre is dead.
-    """
-    high = _majority(first[0], first[1], second[1])
-    low = _majority_but(first[0], first[1], second[1])
-    middle = _majority(low, first[0], second[0])
-    odd = _xor3(own[0], first[0], second[0])
-    late = _majority(odd, low, middle)
-    return _and_either(_exactly_one(high, late, own[1]), odd, centre)
-
-
-_life = _life_by_three_input_gates if THREE_INPUT_GATES else _life_by_two_input_gates
-
-
-@inline
-def _four_terms(rule: Words, term: int, centre: Vector, ones: Vector) -> Vector:
-    at = COEFFICIENTS + term * LANES
-    even = _add_product(load(rule, at), centre, load(rule, at + LANES))
-    odd = _add_product(load(rule, at + 2 * LANES), centre, load(rule, at + 3 * LANES))
-    return _add_product(even, ones, odd)
-
-
-@inline
-def _life_like(rule: Words, own: Sum, first: Sum, second: Sum, centre: Vector) -> Vector:
-    """A polynomial, modulo 2, in the centre and the bits of the total."""
-    two, four = add3(first[0] & second[0], first[1], second[1])
-    ones = _xor3(own[0], first[0], second[0])
-    twos, carry = add3(own[0] & (first[0] ^ second[0]), own[1], two)
-    fours, eights = four ^ carry, four & carry
-    low = _add_product(_four_terms(rule, 0, centre, ones), twos, _four_terms(rule, 4, centre, ones))
-    high = _four_terms(rule, 8, centre, ones)
-    high = _add_product(high, twos, _four_terms(rule, 12, centre, ones))
-    at = COEFFICIENTS + 16 * LANES
-    top = _add_product(load(rule, at), ones, load(rule, at + LANES))
-    return _add_product(_add_product(low, fours, high), eights, top)
+TERMS = 18  # in a Life-like rule's polynomial: 16 for totals below 8, and two for 8 and 9
+COEFFICIENTS = 16  # the word of a rule's table at which they begin, with a vector for each
 
 
 class Circuit(NamedTuple):
@@ -109,27 +50,133 @@ class Circuit(NamedTuple):
     kind: int
 
 
+_xor3 = gate(lambda a, b, c: a ^ (b ^ c))
+_majority = gate(lambda a, b, c: (a & (b ^ c)) | (b & c))
+_majority_with_first_inverted = gate(lambda a, b, c: (~a & (b ^ c)) | (b & c))
+_exactly_one = gate(lambda a, b, c: (a ^ b ^ c) & ~(a & b))
+_and_either = gate(lambda a, b, c: a & (b | c))
+_add_product = gate(lambda a, b, c: a ^ (b & c))
+
+
+@inline
+def add3(own: Vector, first: Vector, second: Vector) -> Sum:
+    """A full adder: the sum of three cells."""
+    return _xor3(own, first, second), _majority(own, first, second)
+
+
 @inline
 def line_of(cells: Three) -> Line:
     """Three cells, and their sum."""
-    return add3(cells[1], cells[0], cells[2]), cells
+    before, middle, after = cells
+    return add3(middle, before, after), cells
+
+
+@inline
+def _life_by_two_input_gates(own: Sum, first: Sum, second: Sum, centre: Vector) -> Vector:
+    """Life's rule, from the fact that a total is 3 or 4 just when its half, rounded up, is 2."""
+    own_ones, own_twos = own
+    first_ones, first_twos = first
+    second_ones, second_twos = second
+
+    # The two common sums add up to `common_ones + 2 * k`. Two bits describe k, which is 0 to 3.
+    common_ones = first_ones ^ second_ones
+    carry = first_ones & second_ones
+    twos_differ = first_twos ^ second_twos
+    k_is_odd = twos_differ ^ carry
+    k_is_1_or_2 = twos_differ | (second_twos ^ carry)
+
+    # The half is `k + own_twos + (own_ones | common_ones)`. If even, it is 0, 2 or 4.
+    half_is_odd = k_is_odd ^ own_twos ^ (own_ones | common_ones)
+    half_is_2_if_even = k_is_1_or_2 ^ (own_twos & ~k_is_odd)
+    total_is_3_or_4 = half_is_2_if_even & ~half_is_odd
+    total_is_odd = own_ones ^ common_ones
+    return total_is_3_or_4 & (total_is_odd | centre)
+
+
+@inline
+def _life_by_three_input_gates(own: Sum, first: Sum, second: Sum, centre: Vector) -> Vector:
+    """The same test in majority gates, as a search over circuits found it.
+
+    Call the total without `own_twos` the rest. `high` and `late` add up to 0 if the rest is below
+    3, to 1 if it is 3 or 4, and to 2 if it is more. So exactly one of those two and `own_twos` is
+    set when the total is 3 or 4. That also happens when the rest is 0, but then the total is even
+    and the centre is dead.
+    """
+    own_ones, own_twos = own
+    first_ones, first_twos = first
+    second_ones, second_twos = second
+
+    high = _majority(first_ones, first_twos, second_twos)
+    low = _majority_with_first_inverted(first_ones, first_twos, second_twos)
+    middle = _majority(low, first_ones, second_ones)
+    total_is_odd = _xor3(own_ones, first_ones, second_ones)
+    late = _majority(total_is_odd, low, middle)
+    return _and_either(_exactly_one(high, late, own_twos), total_is_odd, centre)
+
+
+_life = _life_by_three_input_gates if THREE_INPUT_GATES else _life_by_two_input_gates
+
+
+@inline
+def _four_terms(table: Words, first_term: int, centre: Vector, ones: Vector) -> Vector:
+    """`a + b * centre + (c + d * centre) * ones`, for four coefficients in a row."""
+    at = COEFFICIENTS + first_term * LANES
+    constant = _add_product(load(table, at), centre, load(table, at + LANES))
+    factor = _add_product(load(table, at + 2 * LANES), centre, load(table, at + 3 * LANES))
+    return _add_product(constant, ones, factor)
+
+
+@inline
+def _life_like(table: Words, own: Sum, first: Sum, second: Sum, centre: Vector) -> Vector:
+    """Any Life-like rule, as a polynomial in the centre and the four bits of the total."""
+    own_ones, own_twos = own
+    first_ones, first_twos = first
+    second_ones, second_twos = second
+
+    common_twos, common_fours = add3(first_ones & second_ones, first_twos, second_twos)
+    ones = _xor3(own_ones, first_ones, second_ones)
+    carry_to_twos = own_ones & (first_ones ^ second_ones)
+    twos, carry_to_fours = add3(carry_to_twos, own_twos, common_twos)
+    fours = common_fours ^ carry_to_fours
+    eights = common_fours & carry_to_fours
+
+    # Below 16, the bits of a term's number say whether it has `centre`, `ones`, `twos` and `fours`.
+    terms_0_to_3 = _four_terms(table, 0, centre, ones)
+    terms_4_to_7 = _four_terms(table, 4, centre, ones)
+    terms_0_to_7 = _add_product(terms_0_to_3, twos, terms_4_to_7)
+    terms_8_to_11 = _four_terms(table, 8, centre, ones)
+    terms_12_to_15 = _four_terms(table, 12, centre, ones)
+    terms_8_to_15 = _add_product(terms_8_to_11, twos, terms_12_to_15)
+    at = COEFFICIENTS + 16 * LANES
+    terms_16_and_17 = _add_product(load(table, at), ones, load(table, at + LANES))
+    terms_0_to_15 = _add_product(terms_0_to_7, fours, terms_8_to_15)
+    return _add_product(terms_0_to_15, eights, terms_16_and_17)
 
 
 @inline
 def next_state(
     circuit: Circuit, side: int, own: Line, first: Line, second: Line, centre: Vector
 ) -> Vector:
-    """The next generation of `centre`. `own` lies on one `side` of the others, which are in order.
+    """The next generation of `centre`, from the three rows or columns of its neighbourhood.
 
-    The compiler drops whatever a kind of circuit does not use.
+    `first` and `second` are in reading order, and `own` lies on one `side` of them. The compiler
+    drops whatever a kind of circuit does not use.
     """
+    own_sum, own_cells = own
+    first_sum, first_cells = first
+    second_sum, second_cells = second
     if circuit.kind == LIFE:
-        return _life(own[0], first[0], second[0], centre)
+        return _life(own_sum, first_sum, second_sum, centre)
     if circuit.kind == LIFE_LIKE:
-        return _life_like(circuit.table, own[0], first[0], second[0], centre)
-    before = side & 1 == 0  # north or west
-    a, b, c = (own[1], first[1], second[1]) if before else (first[1], second[1], own[1])
-    if side >= WEST:
-        a, b, c = (a[0], b[0], c[0]), (a[1], b[1], c[1]), (a[2], b[2], c[2])
-    inputs = (*a, b[0], centre, b[2], *c, *own[0], *first[0], *second[0])
+        return _life_like(circuit.table, own_sum, first_sum, second_sum, centre)
+
+    if (side & 1) == 0:  # NORTH or WEST
+        lines = own_cells, first_cells, second_cells
+    else:
+        lines = first_cells, second_cells, own_cells
+    if side >= WEST:  # the lines are columns
+        (nw, w, sw), (n, _, s), (ne, e, se) = lines
+    else:
+        (nw, n, ne), (w, _, e), (sw, s, se) = lines
+    inputs = (nw, n, ne, w, centre, e, sw, s, se, *own_sum, *first_sum, *second_sum)
     return general(address_of(circuit.table, COEFFICIENTS), inputs)

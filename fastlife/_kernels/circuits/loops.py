@@ -1,40 +1,54 @@
-"""The engines' inner loops, each compiled once for every kind of circuit."""
+"""Compiling each engine's inner loop once for every kind of circuit.
+
+An engine writes its loop once, in terms of `next_state`, and marks it `@per_circuit`. The choice of
+circuit is then made outside the loop, and each copy of the loop has only one circuit's gates in it.
+
+A rule may also have machine code of its own for a loop (see `native`). That is made from the loop's
+template: the loop compiled by itself, with the general circuit in its rule slot.
+"""
 
 import functools
 from collections.abc import Callable
 from typing import Any, get_type_hints
 
-from numba import int64
-
-from fastlife._kernels.machine.argument_structs import opener, send
-from fastlife._kernels.machine.jit import helper, inline, kernel
-from fastlife._kernels.machine.vector import peek
+from fastlife._kernels.machine.argument_structs import call_with_struct, struct_reader
+from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
+from fastlife._kernels.machine.scalars import peek
 from fastlife._model.aliases import Words
 
 from .gates import GENERAL, LIFE, LIFE_LIKE, Circuit
 
-# A rule's table starts with its kind, and the address of its own code for each loop, or 0.
-KIND, GRID, COLUMNS, FLAT, PATCHES, TILES, BLOCKS, TILE_ARRAY = range(8)
+# A rule's table starts with its kind of circuit.
+KIND = 0
+# Then each inner loop has a word, for the address of the rule's own code or for 0.
+GRID = 1  # a bit-sliced grid
+COLUMNS = 2  # packed rows, a column of vectors at a time
+FLAT = 3  # packed rows, as one long run of words
+PATCHES = 4  # the tiles of a bounded board
+TILES = 5  # the tiles of the plane
+BLOCKS = 6  # one block by itself, for HashLife
+TILE_ARRAY = 7  # the small tiles in which soups run
 
 Loop = Callable[..., None]
 _LOOPS: dict[int, Loop] = {}
 
 
-def per_circuit(slot: int) -> Callable[[Loop], Loop]:
-    """Compile an engine's inner loop, whose first parameter is a `Circuit`, once for each kind.
+def per_circuit(loop_number: int) -> Callable[[Loop], Loop]:
+    """A decorator for an inner loop whose first parameter is a `Circuit`.
 
-    The result takes a `rule_table` in that place, and chooses outside the loop. The loop may get
-    pointers for its arrays (see `parcels`).
+    Callers pass a `rule_table` in that place. Every parameter has to be annotated, and the loop may
+    be given pointers in place of its arrays (see `argument_structs`).
     """
 
-    def wrap(loop: Loop) -> Loop:
-        inlined = _LOOPS[slot] = inline(loop)
+    def decorate(loop: Loop) -> Loop:
+        inlined = inline(loop)
+        _LOOPS[loop_number] = inlined
 
         def choose(table: Words, *arguments: Any) -> None:
             if peek(table, KIND) == LIFE:
                 inlined(Circuit(table, LIFE), *arguments)
-            elif peek(table, slot):
-                send(peek(table, slot), (table, arguments))
+            elif peek(table, loop_number):
+                call_with_struct(peek(table, loop_number), (table, arguments))
             elif peek(table, KIND) == LIFE_LIKE:
                 inlined(Circuit(table, LIFE_LIKE), *arguments)
             else:
@@ -42,31 +56,32 @@ def per_circuit(slot: int) -> Callable[[Loop], Loop]:
 
         return helper(_named_after(loop, choose))
 
-    return wrap
-
-
-def _named_after(loop: Loop, made: Loop) -> Loop:
-    made.__module__, made.__qualname__ = loop.__module__, f"{loop.__qualname__}_{made.__name__}"
-    return made
+    return decorate
 
 
 @functools.cache
-def template(slot: int) -> Any:
-    """A loop by itself, with the general circuit, as Numba compiles it to be sent a parcel."""
-    loop = _LOOPS[slot]
-    _, *parameters, _ = get_type_hints(loop).values()
-    unpack = opener([Words, *parameters])
+def template(loop_number: int) -> Any:
+    """A loop as a kernel by itself, with the general circuit. It takes an argument struct."""
+    loop = _LOOPS[loop_number]
+    _circuit, *parameters, _result = get_type_hints(loop).values()
+    read_struct = struct_reader([Words, *parameters])
 
-    def apart(parcel: int) -> None:
-        arguments = unpack(parcel)
-        loop(Circuit(arguments[0], GENERAL), *arguments[1:])
+    def alone(struct: int) -> None:
+        table_and_rest = read_struct(struct)
+        loop(Circuit(table_and_rest[0], GENERAL), *table_and_rest[1:])
 
-    compiled: Any = kernel(_named_after(loop, apart), no_cfunc_wrapper=False)
-    compiled.compile((int64,))
-    return compiled.overloads[int64,]
+    return kernel(_named_after(loop, alone), no_cfunc_wrapper=False)
 
 
 def warm_templates() -> None:
     """Compile the `template` of every loop that has been imported."""
-    for slot in _LOOPS:
-        template(slot)
+    any_address = 0
+    for loop_number in _LOOPS:
+        entry_point(template(loop_number), any_address)
+
+
+def _named_after(loop: Loop, wrapper: Loop) -> Loop:
+    """Give a loop's wrapper a name of its own, by which the linker and the cache will know it."""
+    wrapper.__module__ = loop.__module__
+    wrapper.__qualname__ = f"{loop.__qualname__}_{wrapper.__name__}"
+    return wrapper

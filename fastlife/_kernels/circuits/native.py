@@ -1,22 +1,32 @@
-"""Machine code for one inner loop under one rule, in a small part of a second.
+"""Machine code for one inner loop under one rule, made in a small part of a second.
 
-Numba compiles the loop just once, with the `general` circuit, and that is cached like any kernel.
-Here its LLVM code gets the rule's own gates in that socket, and is optimised and compiled again.
+Numba would take seconds, so it compiles each loop only once, as a template that is cached like any
+kernel (see `loops`). Here LLVM alone does the rest. The rule's own gates replace the polynomial in
+the template's rule slot, and the result is optimised and compiled.
 """
 
 from typing import Any
 
 from llvmlite import binding, ir
-from numba.core.compiler_lock import global_compiler_lock
+from numba import types
 
-from fastlife._kernels.machine import processor
-from fastlife._kernels.machine.vector import HAS_TERNARY, THREE_INPUT_GATES, ternary
+from fastlife._kernels.machine import numba_internals, processor
+from fastlife._kernels.machine.vector import (
+    HAS_TERNARY,
+    LANES,
+    LLVM_VECTOR,
+    THREE_INPUT_GATES,
+    ternary,
+)
 from fastlife._model.rule import Rule
 
-from .general import new_socket, polynomial
+from .general import new_rule_slot, polynomial
 from .search import Gate, circuit_for
 
-_TWO_INPUTS = {
+_OPTIMISATION_LEVEL = 1  # the template has been optimised in full already
+
+# The gates of two inputs that are one instruction, by their truth tables.
+_TWO_INPUT_GATES = {
     0b1000: ir.IRBuilder.and_,
     0b0110: ir.IRBuilder.xor,
     0b1110: ir.IRBuilder.or_,
@@ -25,50 +35,76 @@ _TWO_INPUTS = {
 }
 
 
-def _emit(builder: Any, gate: Gate, values: list[Any]) -> Any:
-    inputs, outcomes = [values[n] for n in gate.inputs], gate.outcomes
-    if len(inputs) == 2 and outcomes in _TWO_INPUTS:
-        return _TWO_INPUTS[outcomes](builder, *inputs)
-    if len(inputs) == 3 and HAS_TERNARY:
-        return ternary(builder, outcomes, *inputs)
-    for step, lower in ((1, 0x55), (2, 0x33), (4, 0x0F)):
-        outcomes ^= (outcomes & lower) << step
-    vector = values[0].type
-    terms = [vector([-(outcomes >> n & 1)] * vector.count) for n in range(1 << len(inputs))]
-    return polynomial(builder, terms, inputs)
+class Native:
+    """A loop's code, which is at `address` for as long as this object lives.
+
+    The address is 0 if Numba would not give up the template's LLVM code.
+    """
+
+    def __init__(self, rule: Rule, template: Any) -> None:
+        self._rule = rule
+        self.address: int = numba_internals.recompile(template, (types.int64,), self._build) or 0
+
+    def _build(self, module: Any, name: str) -> int:
+        module.link_in(binding.parse_assembly(_rule_slot_source(self._rule, module)))
+        _export_only(module, name)
+        target = binding.Target.from_triple(module.triple)
+        machine = target.create_target_machine(processor.NAME, processor.FLAGS, jit=True)
+        _optimise(module, machine)
+        self._engine = binding.create_mcjit_compiler(module, machine)  # which owns the code
+        self._engine.finalize_object()
+        return self._engine.get_function_address(name)
 
 
-def _gates(rule: Rule, loop: Any) -> str:
-    function, builder = new_socket(module := ir.Module())
-    module.triple, module.data_layout = loop.triple, loop.data_layout
+def _export_only(module: Any, name: str) -> None:
+    """Hide all but one function, so that the optimiser can drop whatever that one does not use."""
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration:
+            value.linkage = "internal"
+    module.get_function(name).linkage = "external"
+
+
+def _optimise(module: Any, machine: Any) -> None:
+    options = binding.create_pipeline_tuning_options(_OPTIMISATION_LEVEL)
+    options.loop_unrolling = False
+    passes = binding.create_pass_builder(machine, options)
+    passes.getModulePassManager().run(module, passes)
+
+
+def _rule_slot_source(rule: Rule, template_module: Any) -> str:
+    """LLVM assembly for a rule slot that holds a rule's own gates."""
+    module = ir.Module()
+    module.triple = template_module.triple
+    module.data_layout = template_module.data_layout
+    function, builder = new_rule_slot(module)
     function.attributes.add("alwaysinline")
-    values = list(function.args[1:])
+
+    _coefficients, *values = function.args
     for gate in circuit_for(rule, THREE_INPUT_GATES):
-        values.append(_emit(builder, gate, values))
+        values.append(_emit_gate(builder, gate, values))
     builder.ret(values[-1])
     return str(module)
 
 
-class Native:
-    """A loop's code, which is at `address` for as long as this lives."""
+def _emit_gate(builder: Any, gate: Gate, values: list[Any]) -> Any:
+    inputs = [values[n] for n in gate.inputs]
+    if len(inputs) == 2 and gate.truth_table in _TWO_INPUT_GATES:
+        return _TWO_INPUT_GATES[gate.truth_table](builder, *inputs)
+    if len(inputs) == 3 and HAS_TERNARY:
+        return ternary(builder, gate.truth_table, *inputs)
 
-    def __init__(self, rule: Rule, compiled: Any) -> None:
-        name = compiled.fndesc.llvm_cfunc_wrapper_name
-        with global_compiler_lock:
-            module = compiled.library._get_module_for_linking().clone()
-            module.link_in(binding.parse_assembly(_gates(rule, module)))
-            for value in (*module.functions, *module.global_variables):
-                if not value.is_declaration and value.name != name:
-                    value.linkage = "internal"
-            module.get_function(name).linkage = "external"
+    # Anything else is a polynomial with constant coefficients, which the optimiser simplifies.
+    terms = _algebraic_normal_form(gate.truth_table)
+    coefficients = []
+    for n in range(2 ** len(inputs)):
+        word = -1 if (terms >> n) & 1 else 0
+        coefficients.append(LLVM_VECTOR([word] * LANES))
+    return polynomial(builder, coefficients, inputs)
 
-            machine = binding.Target.from_triple(module.triple).create_target_machine(
-                processor.NAME, processor.FLAGS, jit=True
-            )
-            options = binding.create_pipeline_tuning_options(1)
-            options.loop_unrolling = False
-            passes = binding.create_pass_builder(machine, options)
-            passes.getModulePassManager().run(module, passes)
-            self._engine = binding.create_mcjit_compiler(module, machine)
-            self._engine.finalize_object()
-            self.address: int = self._engine.get_function_address(name)
+
+def _algebraic_normal_form(truth_table: int) -> int:
+    """A bit for each coefficient of a gate's polynomial: the Möbius transform of its table."""
+    terms = truth_table
+    for distance, without_input in ((1, 0b01010101), (2, 0b00110011), (4, 0b00001111)):
+        terms ^= (terms & without_input) << distance
+    return terms

@@ -1,7 +1,11 @@
-"""Calling code that was compiled apart, with the arguments as a parcel of words on the stack.
+"""Calling separately compiled code, of which a kernel knows only the address.
 
-Tuples are flattened, and an array is just its address. The callee opens the parcel by the
-annotations of its parameters, and sees arrays as pointers.
+Every such function has the same C signature: it takes the address of a struct on the caller's
+stack, which holds the real arguments as 64-bit words. An integer is one word, an array is only its
+address, and a tuple is its members in order.
+
+The callee learns the struct's layout from the annotations of its parameters. It sees each array as
+a pointer, so it can index an array but cannot ask its shape.
 """
 
 import itertools
@@ -13,74 +17,84 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.datamodel import default_manager
 from numba.extending import intrinsic
 
-from .vector import primitive
+from .intrinsics import I64, array_data
 
-_I64 = ir.IntType(64)
-
-
-def _words(context: Any, builder: Any, kind: Any, value: Any) -> Iterator[Any]:
-    if isinstance(kind, types.BaseTuple):
-        for part in zip(kind, cgutils.unpack_tuple(builder, value), strict=True):
-            yield from _words(context, builder, *part)
-    elif isinstance(kind, types.Array):
-        yield builder.ptrtoint(context.make_array(kind)(context, builder, value).data, _I64)
-    elif isinstance(kind, types.CPointer):
-        yield builder.ptrtoint(value, _I64)
-    else:
-        yield context.cast(builder, value, kind, types.int64)
+_TAKES_STRUCT = ir.FunctionType(ir.VoidType(), [I64])
 
 
-def _send(_: Any, address: Any, arguments: Any) -> Any:
-    """`send(address, arguments)` calls the C function there, with the address of a parcel."""
+def _call_with_struct(typing_context: Any, address_type: Any, arguments_type: Any) -> Any:
+    """`call_with_struct(address, arguments)` packs a tuple, and calls the C function there."""
 
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        words = cgutils.pack_array(builder, list(_words(context, builder, arguments, values[1])))
-        parcel = builder.ptrtoint(cgutils.alloca_once_value(builder, words), _I64)
-        function = ir.FunctionType(ir.VoidType(), [_I64]).as_pointer()
-        builder.call(builder.inttoptr(values[0], function), [parcel])
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address, arguments = values
+        words = list(_emit_flattened(context, builder, arguments_type, arguments))
+        struct = cgutils.alloca_once_value(builder, cgutils.pack_array(builder, words))
+        function = builder.inttoptr(address, _TAKES_STRUCT.as_pointer())
+        builder.call(function, [builder.ptrtoint(struct, I64)])
         return context.get_dummy_value()
 
-    return types.none(types.int64, arguments), generate
+    return types.none(types.int64, arguments_type), generate
 
 
-send: Callable[[int, tuple[Any, ...]], None] = intrinsic(_send)
+call_with_struct: Callable[[int, tuple[Any, ...]], None] = intrinsic(_call_with_struct)
 
 
-def _kind(annotation: Any) -> Any:
-    """The type that something arrives as."""
+def _emit_flattened(context: Any, builder: Any, numba_type: Any, value: Any) -> Iterator[Any]:
+    """Emit the words that stand for a value."""
+    if isinstance(numba_type, types.BaseTuple):
+        members = cgutils.unpack_tuple(builder, value)
+        for member_type, member in zip(numba_type, members, strict=True):
+            yield from _emit_flattened(context, builder, member_type, member)
+    elif isinstance(numba_type, types.Array):
+        yield builder.ptrtoint(array_data(context, builder, numba_type, value), I64)
+    elif isinstance(numba_type, types.CPointer):
+        yield builder.ptrtoint(value, I64)
+    else:
+        yield context.cast(builder, value, numba_type, types.int64)
+
+
+def struct_reader(annotations: list[Any]) -> Callable[[int], tuple[Any, ...]]:
+    """A function for kernels, from a struct's address to arguments with these annotations."""
+    arguments_type = types.Tuple([_received_type(annotation) for annotation in annotations])
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (address,) = values
+        struct = builder.inttoptr(address, I64.as_pointer())
+        words = (builder.load(builder.gep(struct, [I64(n)])) for n in itertools.count())
+        return _emit_rebuilt(builder, context.get_value_type(arguments_type), words)
+
+    def read_struct(typing_context: Any, address_type: Any) -> Any:
+        return arguments_type(types.int64), generate
+
+    return intrinsic(read_struct)
+
+
+def _received_type(annotation: Any) -> Any:
+    """The Numba type in which an argument with this annotation reaches the callee."""
     if annotation is int:
         return types.int64
     if get_origin(annotation) is tuple:
-        return types.Tuple(list(map(_kind, get_args(annotation))))
-    if hasattr(annotation, "_fields"):
-        parts = list(map(_kind, get_type_hints(annotation).values()))
-        return types.BaseTuple.from_types(parts, annotation)
-    while get_args(annotation):  # down to an array's scalar type
-        annotation = get_args(annotation)[-1]
-    return types.CPointer(numba.from_dtype(np.dtype(annotation)))
+        return types.Tuple([_received_type(member) for member in get_args(annotation)])
+    if hasattr(annotation, "_fields"):  # a named tuple
+        fields = [_received_type(field) for field in get_type_hints(annotation).values()]
+        return types.BaseTuple.from_types(fields, annotation)
+
+    # An array's annotation is `ndarray[shape, dtype[scalar]]`.
+    scalar = annotation
+    while get_args(scalar):
+        scalar = get_args(scalar)[-1]
+    return types.CPointer(numba.from_dtype(np.dtype(scalar)))
 
 
-def _built(builder: Any, kind: Any, words: Iterator[Any]) -> Any:
-    if isinstance(kind, ir.IntType):
+def _emit_rebuilt(builder: Any, llvm_type: Any, words: Iterator[Any]) -> Any:
+    """Emit a value from as many of the next words as it takes: the reverse of `_emit_flattened`."""
+    if isinstance(llvm_type, ir.IntType):
         return next(words)
-    if isinstance(kind, ir.PointerType):
-        return builder.inttoptr(next(words), kind)
-    value = kind(ir.Undefined)
-    for n, part in enumerate(kind.elements):
-        value = builder.insert_value(value, _built(builder, part, words), n)
+    if isinstance(llvm_type, ir.PointerType):
+        return builder.inttoptr(next(words), llvm_type)
+    value = llvm_type(ir.Undefined)
+    for n, member_type in enumerate(llvm_type.elements):
+        value = builder.insert_value(value, _emit_rebuilt(builder, member_type, words), n)
     return value
-
-
-def opener(annotations: list[Any]) -> Callable[[int], tuple[Any, ...]]:
-    """A function for kernels, from a parcel's address to arguments with these annotations."""
-    kind = types.Tuple(list(map(_kind, annotations)))
-
-    def emit(builder: Any, parcel: Any) -> Any:
-        first = builder.inttoptr(parcel, _I64.as_pointer())
-        words = (builder.load(builder.gep(first, [_I64(n)])) for n in itertools.count())
-        return _built(builder, default_manager[kind].get_value_type(), words)
-
-    return primitive(kind, types.int64)(emit)

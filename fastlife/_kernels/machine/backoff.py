@@ -1,19 +1,21 @@
 """Backing off to one thread while threads are losing time, as they do on a busy machine.
 
-A parallel loop ends only when all its threads have arrived. If another process has one's core, the
-rest spin for a whole time slice: milliseconds, in a loop that should take microseconds.
+A parallel loop ends only when all its threads have arrived. If another process has taken one's
+core, the rest spin for a whole time slice: milliseconds, in a loop that should take microseconds.
 
-So every parallel loop is timed, and so is each thread's share of it. The loop's loss is how long it
-waited beyond its longest share, less the time that the other shares saved. A loss puts off the next
-use of threads in proportion, so that trying them again costs little. A gain brings it forward,
-which lets a quiet machine ride out a stray delay.
+So every parallel loop is timed, and so is each of its chunks:
 
-    clock = start_loop(threads)
-    for part in prange(threads):
+    clock = start_loop(chunks)
+    for chunk in prange(chunks):
         began = read(clock)
         ...
-        finish_chunk(part, clock, began)
-    finish_loop(threads, clock)
+        finish_chunk(chunk, clock, began)
+    finish_loop(chunks, clock)
+
+A loop's loss is how long it waited beyond its busiest thread's work, less the time that the other
+threads saved. Threads are not used before a certain moment, the resume time. A loss moves that
+later in proportion, so trying threads again costs only a small part of the run. A gain moves it
+earlier, even into the past, and that credit lets a quiet machine ride out a stray delay.
 """
 
 import time
@@ -24,47 +26,71 @@ from llvmlite import binding, ir
 from numba import types
 
 from .clocks import cpu_time, wall_time
+from .intrinsics import I64, primitive
 from .jit import helper, inline
-from .vector import primitive
 
-# Backing off from threads on a busy machine. Times are in nanoseconds.
-PAUSE_PER_LOSS = 32
-FORGIVEN_LOSS = 40_000_000  # after a long enough spell without any
-LONGEST_PAUSE = 2_000_000_000
-STALL = 500_000  # a longer wait is for a thread that has lost its core, and not just been asleep
-STALL_WEIGHT = 4  # the threads that spin meanwhile slow other processes too
-SHORT_LOOP = 100_000
-SHORT_LOOPS_IN_A_ROW = 3  # after which the next loop is expected to be short
+# All times are in nanoseconds.
+PAUSE_PER_LOSS = 32  # so that failed tries take about a thirtieth of a run
+FORGIVEN_LOSS = 40_000_000  # the most credit that a quiet spell earns: a few time slices
+LONGEST_PAUSE = 2_000_000_000  # so that a machine that falls quiet is soon used in full
+STALL = 500_000  # a longer wait is for a thread that lost its core, and was not merely asleep
+STALL_WEIGHT = 4  # a stall counts so many times, as the spinning threads slow other processes too
+SHORT_LOOP = 100_000  # in a shorter loop, reading the CPU clock would be a noticeable cost
+SHORT_LOOPS_IN_A_ROW = 3  # after so many, the next loop is expected to be short too
 
-_NO_CLOCK, _WALL_CLOCK, _CPU_CLOCK = range(3)
+# What times the chunks of a loop.
+_NO_CLOCK = 0
+_WALL_CLOCK = 1  # is quick to read, but runs on while a thread is off its core
+_CPU_CLOCK = 2
 
-# The state is one array of words. Only the thread that holds the pool writes these, and a stale
-# reading by another costs no more than one loop.
-_RESUME_TIME = 0  # before which threads are not used
-_POOL_SIZE = 1  # how many threads take the shares
+# The state is one array of words, which Python and kernels share. Only the thread that holds the
+# pool writes these fields, and a stale reading by another thread costs no more than one loop.
+_RESUME_TIME = 0
+_POOL_SIZE = 1  # how many threads take the chunks
 _LOOP_START = 2
 _SHORT_LOOPS = 3  # how many in a row there have been
-_LONGEST_PAUSE = 4  # which tests set to 0, to be sure of their threads
-# Then comes the time of each share, in a cache line of its own.
-_LINE_WORDS = 16
-_MOST_SHARES = 1024
+_LONGEST_PAUSE = 4  # tests set this to 0, to be sure of their threads
+# After them come the chunks' times, spaced out so that no two threads write to one cache line.
+_SPACING_WORDS = 16
+_MOST_CHUNKS = 1024  # any more reuse the same words
 
-_WORDS = np.zeros(_LINE_WORDS * (1 + _MOST_SHARES), np.int64)
-_STATE = _WORDS.data  # which Python indexes sooner than an array
+_WORDS = np.zeros(_SPACING_WORDS * (1 + _MOST_CHUNKS), np.int64)
+_STATE = _WORDS.data  # Python indexes a memoryview more quickly than an array
 _STATE[_LONGEST_PAUSE] = LONGEST_PAUSE
-_SYMBOL = "fastlife_backoff_state"  # a kernel that knew the address could not be cached
+
+# Kernels find the state through the linker. One that held its address could not be cached.
+_SYMBOL = "fastlife_backoff_state"
 binding.add_symbol(_SYMBOL, _WORDS.ctypes.data)
+
+
+def is_paused() -> bool:
+    """Whether threads have lost too much time lately to be used."""
+    return time.perf_counter_ns() < _STATE[_RESUME_TIME]
+
+
+def current_limit(thread_limit: int | None) -> int | None:
+    """A caller's limit on threads, or 1 during a pause, so that engines plan for one thread."""
+    if thread_limit == 1 or is_paused():
+        return 1
+    return thread_limit
+
+
+def set_pool_size(threads: int) -> None:
+    """Say how many threads the next loops run on, which may be fewer than their chunks."""
+    _STATE[_POOL_SIZE] = threads
 
 
 @primitive(types.CPointer(types.int64))
 def _state(builder: Any) -> Any:
+    """The state, for compiled code."""
     module = builder.module
-    return module.globals.get(_SYMBOL) or ir.GlobalVariable(module, ir.IntType(64), _SYMBOL)
+    return module.globals.get(_SYMBOL) or ir.GlobalVariable(module, I64, _SYMBOL)
 
 
 @inline
-def _slot(part: int) -> int:
-    return _LINE_WORDS * (1 + part % _MOST_SHARES)
+def _time_index(chunk: int) -> int:
+    """Where in the state a chunk's time goes."""
+    return _SPACING_WORDS * (1 + chunk % _MOST_CHUNKS)
 
 
 @inline
@@ -74,78 +100,77 @@ def may_use_threads() -> bool:
 
 
 @inline
-def start_loop(parts: int) -> int:
-    """Returns the clock for timing the shares. The CPU clock is too slow to read in short loops."""
-    if parts == 1:
+def start_loop(chunks: int) -> int:
+    """Note when a loop begins. Returns the clock with which to time its chunks."""
+    if chunks == 1:
         return _NO_CLOCK
     state = _state()
     state[_LOOP_START] = wall_time()
-    return _WALL_CLOCK if state[_SHORT_LOOPS] >= SHORT_LOOPS_IN_A_ROW else _CPU_CLOCK
+    expected_to_be_short = state[_SHORT_LOOPS] >= SHORT_LOOPS_IN_A_ROW
+    return _WALL_CLOCK if expected_to_be_short else _CPU_CLOCK
 
 
 @inline
 def read(clock: int) -> int:
-    """Nanoseconds on one of the clocks."""
+    """The time on one of the clocks."""
     if clock == _NO_CLOCK:
         return 0
     return cpu_time() if clock == _CPU_CLOCK else wall_time()
 
 
 @inline
-def finish_chunk(part: int, clock: int, began: int) -> None:
-    """Note how long a share took."""
+def finish_chunk(chunk: int, clock: int, began: int) -> None:
+    """Note how long a chunk took."""
     if clock != _NO_CLOCK:
-        _state()[_slot(part)] = read(clock) - began
-
-
-@helper
-def _loss(parts: int, clock: int, elapsed: int) -> int:
-    """The time that a loop lost, which is negative if it gained."""
-    state = _state()
-    shortest = elapsed
-    longest = total = 0
-    # Reading the other threads' cache lines would slow a short loop, in which nothing has stalled.
-    as_expected = clock == _WALL_CLOCK and elapsed < SHORT_LOOP
-    for part in range(1 if as_expected else parts):
-        work = state[_slot(part)]
-        shortest = min(shortest, work)
-        longest = max(longest, work)
-        total += work
-    if clock == _WALL_CLOCK:  # which ran on while a thread was off its core
-        longest = shortest
-        total = parts * shortest
-    shares_each = (parts + state[_POOL_SIZE] - 1) // state[_POOL_SIZE]
-    busiest = min(total, shares_each * longest)
-    wait = elapsed - busiest
-    if wait > STALL:
-        wait *= STALL_WEIGHT
-    return wait - (total - busiest)
+        _state()[_time_index(chunk)] = read(clock) - began
 
 
 @inline
-def finish_loop(parts: int, clock: int) -> None:
-    """Move the end of the pause by what a loop lost or gained."""
+def finish_loop(chunks: int, clock: int) -> None:
+    """Move the resume time by what a loop lost or gained."""
     if clock == _NO_CLOCK:
         return
     state = _state()
     now = wall_time()
     elapsed = now - state[_LOOP_START]
-    state[_SHORT_LOOPS] = state[_SHORT_LOOPS] + 1 if elapsed < SHORT_LOOP else 0
-    resume = max(state[_RESUME_TIME], now - PAUSE_PER_LOSS * FORGIVEN_LOSS)
-    resume += PAUSE_PER_LOSS * _loss(parts, clock, elapsed)
-    state[_RESUME_TIME] = min(resume, now + state[_LONGEST_PAUSE])
+    if elapsed < SHORT_LOOP:
+        state[_SHORT_LOOPS] += 1
+    else:
+        state[_SHORT_LOOPS] = 0
+
+    earliest = now - PAUSE_PER_LOSS * FORGIVEN_LOSS
+    latest = now + state[_LONGEST_PAUSE]
+    resume_time = max(state[_RESUME_TIME], earliest)
+    resume_time += PAUSE_PER_LOSS * _loss(chunks, clock, elapsed)
+    state[_RESUME_TIME] = min(resume_time, latest)
 
 
-def set_pool_size(threads: int) -> None:
-    """Say how many threads the next loops run on, which may be fewer than their shares."""
-    _STATE[_POOL_SIZE] = threads
+@helper
+def _loss(chunks: int, clock: int, elapsed: int) -> int:
+    """The time that a loop lost by using threads, which is negative if it gained."""
+    state = _state()
 
+    # Nothing has stalled in a loop that was as short as expected, and reading the other threads'
+    # cache lines would slow it. So its first chunk stands for all.
+    was_short = clock == _WALL_CLOCK and elapsed < SHORT_LOOP
+    chunks_to_read = 1 if was_short else chunks
+    shortest = elapsed
+    longest = 0
+    total = 0
+    for chunk in range(chunks_to_read):
+        work = state[_time_index(chunk)]
+        shortest = min(shortest, work)
+        longest = max(longest, work)
+        total += work
+    if clock == _WALL_CLOCK:  # the longer times may include a stall, so trust only the shortest
+        longest = shortest
+        total = chunks * shortest
 
-def is_paused() -> bool:
-    """Whether threads have lost too much time lately to be used now."""
-    return time.perf_counter_ns() < _STATE[_RESUME_TIME]
-
-
-def current_limit(limit: int | None) -> int | None:
-    """A caller's limit on threads, or 1 during a pause, so that engines plan for one thread."""
-    return 1 if limit == 1 or is_paused() else limit
+    threads = state[_POOL_SIZE]
+    chunks_per_thread = (chunks + threads - 1) // threads
+    busiest_thread = min(total, chunks_per_thread * longest)
+    saved = total - busiest_thread
+    waited = elapsed - busiest_thread
+    if waited > STALL:
+        waited *= STALL_WEIGHT
+    return waited - saved

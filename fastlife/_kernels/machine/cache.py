@@ -1,9 +1,14 @@
-"""Keeping machine code between runs.
+"""Keeping machine code on disk between runs.
 
-Numba's own disk cache misses edits to callees, shares one index between racing processes, and
-ignores a folder that is read-only. So each compilation goes to a file of its own, named after
-everything it depends on and sealed with a checksum. It is read from any of `folders`, and written
-to the first that takes it. Any trouble with a file only costs a recompilation.
+Numba's own cache does not notice edits to the functions that a kernel calls, shares one index among
+racing processes, and ignores a folder that is read-only. So here each compilation goes to a file of
+its own, which is named after everything that it depends on:
+
+    FUNCTION-SOURCES-REST.nbc
+
+SOURCES is a digest of all our compiled code, and REST is one of the signature, the processor and
+the compiler. The file holds a checksum and then the code. It is read from any of `folders`, and
+written to the first that allows it. Any trouble with a file only costs a recompilation.
 """
 
 import contextlib
@@ -11,7 +16,6 @@ import functools
 import hashlib
 import inspect
 import os
-import pickle
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -22,30 +26,74 @@ import numba
 
 import fastlife
 
-from . import processor
-from .fallback import optional
+from . import numba_internals, processor
 
 _PACKAGE = Path(inspect.getfile(fastlife)).parent
 # Compiled code lives in these modules and folders, and the import rules let it depend on no others.
 _SOURCES = ("_twopass", "_twopass_simd", "_kernels", "_model")
-_FEATURE = "its kernel cache"
+
+_DIGEST_DIGITS = 16  # in a file's name
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+def attach(dispatcher: Any, on_miss: Callable[[], None]) -> None:
+    """Have a compiled function use this cache, unless we cannot tell what it compiles for."""
+    function = dispatcher.py_func
+    name = f"{function.__module__}.{function.__qualname__}"
+    if not any(name.startswith(f"fastlife.{source}.") for source in _SOURCES):
+        raise TypeError(f"{name} is outside the folders whose changes the cache notices")
+    if processor.NAME is not None:
+        numba_internals.replace_cache(dispatcher, _KernelFiles(name), on_miss)
+
+
+class _KernelFiles:
+    """The files of one function."""
+
+    def __init__(self, function_name: str) -> None:
+        self._function_name = function_name
+
+    def file_name(self, signature: object) -> str:
+        target = processor.ARCHITECTURE, processor.NAME, sorted(processor.FEATURES), processor.BITS
+        flags = numba.config.BOUNDSCHECK, repr(numba.config.OPT)
+        versions = numba.__version__, llvmlite.__version__, sys.version
+        rest = _digest(target, flags, versions, signature)
+        return f"{self._function_name}-{_source_digest()}-{rest}.nbc"
+
+    def read(self, signature: object) -> bytes | None:
+        name = self.file_name(signature)
+        for folder in _readable_folders():
+            if payload := _read_checked(folder / name):
+                return payload
+        return None
+
+    def write(self, signature: object, payload: bytes) -> None:
+        if folder := writable_folder():
+            with contextlib.suppress(OSError):
+                _remove_stale_files(folder)
+                _write_checked(folder / self.file_name(signature), payload)
+
+
+def _digest(*things: object) -> str:
+    return hashlib.sha256(repr(things).encode()).hexdigest()[:_DIGEST_DIGITS]
 
 
 @functools.cache
 def _source_digest() -> str:
+    """A digest of our version, and of the name and text of every file of compiled code."""
+    paths: list[Path] = []
+    for source in _SOURCES:
+        paths += _PACKAGE.glob(f"{source}.py")
+        paths += _PACKAGE.glob(f"{source}/**/*.py")
+
     digest = hashlib.sha256(fastlife.__version__.encode())
-    patterns = [name + ending for name in _SOURCES for ending in (".py", "/**/*.py")]
-    for path in sorted(path for pattern in patterns for path in _PACKAGE.glob(pattern)):
-        digest.update(f"\0{path.relative_to(_PACKAGE).as_posix()}\0".encode() + path.read_bytes())
-    return digest.hexdigest()[:16]
+    for path in sorted(paths):
+        digest.update(f"\0{path.relative_to(_PACKAGE).as_posix()}\0".encode())
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:_DIGEST_DIGITS]
 
 
 def folders() -> Iterator[Path]:
-    """Where kernels are kept. Installations that share a folder each have their own part of it."""
+    """Where kernels are kept, best first. Installations that share a folder each get a part."""
     own = f"fastlife-{_digest(str(_PACKAGE))}"
     if numba.config.CACHE_DIR:
         yield Path(numba.config.CACHE_DIR, own)
@@ -63,7 +111,7 @@ def writable_folder() -> Path | None:
         with contextlib.suppress(OSError):
             os.makedirs(folder, exist_ok=True)
             # Not with `tempfile`, which on Windows goes on trying names in a protected folder.
-            trial = folder / f"trial-{os.urandom(6).hex()}"
+            trial = folder / f"trial-{_random_name()}"
             trial.write_bytes(b"")
             trial.unlink()
             return folder
@@ -78,16 +126,26 @@ def _readable_folders() -> Iterator[Path]:
             return
 
 
-def _unsealed(path: Path) -> bytes | None:
-    with contextlib.suppress(OSError):
-        sealed = path.read_bytes()
-        if hashlib.sha256(sealed[32:]).digest() == sealed[:32]:
-            return sealed[32:]
-    return None
+def _remove_stale_files(folder: Path) -> None:
+    """Delete what was compiled from other versions of the source."""
+    for path in folder.glob("fastlife.*-*"):
+        if _source_digest() not in path.name:
+            path.unlink(missing_ok=True)
 
 
-def _seal(path: Path, payload: bytes) -> None:
-    draft = path.with_suffix(f".{os.urandom(6).hex()}")
+def _read_checked(path: Path) -> bytes | None:
+    """What `_write_checked` wrote, or None if the file is missing or damaged."""
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return None
+    checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+    return payload if hashlib.sha256(payload).digest() == checksum else None
+
+
+def _write_checked(path: Path, payload: bytes) -> None:
+    """Write a checksum and a payload. Other processes see the whole file or none of it."""
+    draft = path.with_suffix(f".{_random_name()}")
     try:
         draft.write_bytes(hashlib.sha256(payload).digest() + payload)
         draft.replace(path)
@@ -95,51 +153,5 @@ def _seal(path: Path, payload: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-class _SealedCache:
-    """One file for each function, source version, processor and signature."""
-
-    def __init__(self, name: str, replaced: Any, on_miss: Callable[[], None]) -> None:
-        self._name, self._replaced, self._on_miss = name, replaced, on_miss
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._replaced, name)
-
-    def _file_name(self, signature: object) -> str:
-        target = processor.ARCHITECTURE, processor.NAME, sorted(processor.FEATURES), processor.BITS
-        flags = numba.config.BOUNDSCHECK, repr(numba.config.OPT)
-        versions = numba.__version__, llvmlite.__version__, sys.version
-        return f"{self._name}-{_source_digest()}-{_digest(target, flags, versions, signature)}.nbc"
-
-    def load_overload(self, *arguments: Any) -> Any:
-        with optional(_FEATURE):
-            from numba.core.compiler import CompileResult
-
-            signature, context = arguments
-            name = self._file_name(signature)
-            for folder in _readable_folders():
-                if payload := _unsealed(folder / name):
-                    context.refresh()
-                    return CompileResult._rebuild(context, *pickle.loads(payload))
-        self._on_miss()
-        return None
-
-    def save_overload(self, *arguments: Any) -> None:
-        with optional(_FEATURE), contextlib.suppress(OSError):
-            from numba.core.serialize import dumps
-
-            signature, compiled = arguments
-            if (folder := writable_folder()) and not compiled.library.has_dynamic_globals:
-                for other in folder.glob("fastlife.*-*"):
-                    if _source_digest() not in other.name:
-                        other.unlink(missing_ok=True)
-                _seal(folder / self._file_name(signature), dumps(compiled._reduce()))
-
-
-def attach(dispatcher: Any, function: Any, on_miss: Callable[[], None]) -> None:
-    """Have a function's dispatcher use the cache, unless we cannot tell what it compiles for."""
-    name = f"{function.__module__}.{function.__qualname__}"
-    if not name.startswith(tuple(f"fastlife.{source}." for source in _SOURCES)):
-        raise TypeError(f"{name} is outside the folders whose changes the cache notices")
-    if processor.NAME is not None:
-        with optional(_FEATURE):
-            dispatcher._cache = _SealedCache(name, dispatcher._cache, on_miss)
+def _random_name() -> str:
+    return os.urandom(6).hex()

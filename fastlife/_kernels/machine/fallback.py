@@ -1,7 +1,10 @@
-"""Carrying on when Numba's private interface has changed.
+"""Carrying on, more slowly, when something that Numba does not document has changed.
 
-The cache, the shared thread launcher and the processor's description rest on it. Each use is inside
-`optional`, and each has a slower way that needs only what Numba documents.
+Each use of such a thing is inside `optional`, and is followed by a way that does without it:
+
+    with optional("quick calls"):
+        return the_quick_way()
+    return the_documented_way()
 """
 
 import contextlib
@@ -15,7 +18,7 @@ _reported: set[str] = set()
 
 @contextlib.contextmanager
 def optional(feature: str) -> Iterator[None]:
-    """Abandon a block that fails, and warn, once, that the feature is lost."""
+    """If the block fails, abandon it and warn, once for each feature, that the feature is lost."""
     try:
         yield
     except Exception as error:

@@ -1,22 +1,30 @@
-"""SplitMix64. Seeds and checksums that users have stored depend on it, so it never changes."""
+"""SplitMix64, the generator behind all our random cells and hashes.
+
+Its nth number is a scramble of `key + n * constant`, so any part of a stream can be drawn without
+the rest, in any order and on any thread. Users have stored seeds and checksums that depend on it,
+so it never changes.
+"""
 
 import numpy as np
 
 from fastlife._model.aliases import Ints
 
 from .jit import inline, kernel
-from .vector import multiply, shift_down
+from .scalars import multiply, shift_down
 
-_GOLDEN = 0x9E3779B97F4A7C15 - 2**64
-_FIRST, _SECOND = 0xBF58476D1CE4E5B9 - 2**64, 0x94D049BB133111EB - 2**64
+# The published constants, as signed words.
+_GOLDEN_GAMMA = 0x9E3779B97F4A7C15 - 2**64
+_FIRST_MULTIPLIER = 0xBF58476D1CE4E5B9 - 2**64
+_SECOND_MULTIPLIER = 0x94D049BB133111EB - 2**64
 
 
 @inline
 def draw(key: int, n: int) -> int:
-    """The nth number of the SplitMix64 stream that starts from `key`. Also a good hash."""
-    x = np.int64(np.uint64(key) + np.uint64(multiply(n + 1, _GOLDEN)))
-    x = multiply(x ^ shift_down(x, 30), _FIRST)
-    x = multiply(x ^ shift_down(x, 27), _SECOND)
+    """The nth number of the stream that starts from `key`. It is also a good hash of the two."""
+    offset = multiply(n + 1, _GOLDEN_GAMMA)
+    x = np.int64(np.uint64(key) + np.uint64(offset))  # unsigned, so that the sum may wrap
+    x = multiply(x ^ shift_down(x, 30), _FIRST_MULTIPLIER)
+    x = multiply(x ^ shift_down(x, 27), _SECOND_MULTIPLIER)
     return x ^ shift_down(x, 31)
 
 
@@ -27,6 +35,7 @@ def _draws(keys: Ints, numbers: Ints, out: Ints) -> None:
 
 
 def draws(keys: Ints, numbers: Ints) -> Ints:
-    """`draw`, for arrays."""
-    _draws(keys, numbers, out := np.empty_like(keys))
+    """`draw`, for each key of an array and the number beside it."""
+    out = np.empty_like(keys)
+    _draws(keys, numbers, out)
     return out

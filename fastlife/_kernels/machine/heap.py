@@ -1,4 +1,14 @@
-"""Scratch for one call of a kernel, from the stack or C's heap: far quicker than an array."""
+"""Raw memory for kernels, which cannot allocate arrays: scratch space, and pointers to index.
+
+Scratch lasts for one call of a kernel. It comes from the stack if it is small, and otherwise from
+C's heap. Either is far quicker than having Python make an array.
+
+    address = allocate(count)
+    if address:
+        words = words_at(start_of(address))
+        ...
+        release(address, count)
+"""
 
 from typing import Any
 
@@ -6,62 +16,61 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from .intrinsics import ANY_ARRAY, I8, I64, call, primitive
 from .jit import inline
-from .vector import call, primitive
 
-_BYTE = ir.IntType(8)
-_ON_STACK = 448  # words, which with the rest of a frame stay within a page
+_CACHE_LINE_BYTES = 64
+_MOST_STACK_WORDS = 448  # with the rest of a function's variables, these stay within a page
 
 
-def _from_heap(builder: Any, words: Any) -> Any:
-    return builder.icmp_signed(">", words, words.type(_ON_STACK))
+def _emit_needs_heap(builder: Any, words: Any) -> Any:
+    return builder.icmp_signed(">", words, I64(_MOST_STACK_WORDS))
 
 
 @primitive(types.int64, types.int64)
 def allocate(builder: Any, words: Any) -> Any:
-    """The address of room for some words, from its `start_of` on, or 0 if there is none."""
-    size = builder.add(builder.shl(words, words.type(3)), words.type(64))
-    found = cgutils.alloca_once_value(
-        builder, cgutils.alloca_once(builder, _BYTE, _ON_STACK * 8 + 64)
-    )
-    with builder.if_then(_from_heap(builder, words)):
-        builder.store(call(builder, "malloc", _BYTE.as_pointer(), size), found)
-    return builder.ptrtoint(builder.load(found), words.type)
+    """The address of room for some words, which begin at its `start_of`, or 0 if there is none."""
+    on_stack = cgutils.alloca_once(builder, I8, 8 * _MOST_STACK_WORDS + _CACHE_LINE_BYTES)
+    result = cgutils.alloca_once_value(builder, on_stack)
+    with builder.if_then(_emit_needs_heap(builder, words)):
+        size = builder.add(builder.mul(words, I64(8)), I64(_CACHE_LINE_BYTES))
+        builder.store(call(builder, "malloc", I8.as_pointer(), size), result)
+    return builder.ptrtoint(builder.load(result), I64)
 
 
 @primitive(types.none, types.int64, types.int64)
 def release(builder: Any, address: Any, words: Any) -> None:
-    """The reverse of `allocate`, in the same function."""
-    with builder.if_then(_from_heap(builder, words)):
-        call(builder, "free", ir.VoidType(), builder.inttoptr(address, _BYTE.as_pointer()))
+    """Give back what `allocate` gave. Both have to be called in the same function."""
+    with builder.if_then(_emit_needs_heap(builder, words)):
+        call(builder, "free", ir.VoidType(), builder.inttoptr(address, I8.as_pointer()))
+
+
+@inline
+def start_of(address: int) -> int:
+    """An address, rounded up to the start of a cache line."""
+    return (address + (_CACHE_LINE_BYTES - 1)) & -_CACHE_LINE_BYTES
 
 
 @primitive(types.CPointer(types.uint64))
 def sixteen_words(builder: Any) -> Any:
     """Room on the stack, which the compiler is free to keep in registers."""
-    word = ir.IntType(64)
-    return builder.bitcast(cgutils.alloca_once(builder, ir.ArrayType(word, 16)), word.as_pointer())
-
-
-@inline
-def start_of(address: int) -> int:
-    """The first cache line in allocated room."""
-    return address + 63 & -64
+    room = cgutils.alloca_once(builder, ir.ArrayType(I64, 16))
+    return builder.bitcast(room, I64.as_pointer())
 
 
 @primitive(types.CPointer(types.int64), types.int64)
 def words_at(builder: Any, address: Any) -> Any:
-    """The words at an address, to be indexed."""
-    return builder.inttoptr(address, address.type.as_pointer())
+    """The words at an address, to be indexed like an array."""
+    return builder.inttoptr(address, I64.as_pointer())
 
 
 @primitive(types.CPointer(types.int8), types.int64)
 def bytes_at(builder: Any, address: Any) -> Any:
-    """The bytes at an address."""
-    return builder.inttoptr(address, _BYTE.as_pointer())
+    """The bytes at an address, to be indexed like an array."""
+    return builder.inttoptr(address, I8.as_pointer())
 
 
-@primitive(types.int64, None, types.int64)
-def address_of(builder: Any, words: Any, index: Any) -> Any:
+@primitive(types.int64, ANY_ARRAY, types.int64)
+def address_of(builder: Any, array: Any, index: Any) -> Any:
     """The address of an array's element: the reverse of `words_at`."""
-    return builder.ptrtoint(builder.gep(words, [index]), index.type)
+    return builder.ptrtoint(builder.gep(array, [index]), I64)

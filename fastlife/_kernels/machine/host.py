@@ -1,5 +1,10 @@
-"""What this process has really been granted: cores and memory."""
+"""The cores and memory that this process has really been granted.
 
+That is often less than the machine has. A container or a batch scheduler sets limits, and the ranks
+of an MPI job share a node.
+"""
+
+import contextlib
 import functools
 import math
 import os
@@ -13,117 +18,151 @@ from fastlife._model.formatting import format_bytes
 
 from . import openmp
 
+# Any of these can have OpenMP pin its threads to cores.
+_PINNING_VARIABLES = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
+# MPI launchers say in one of these how many ranks are on this node.
+_RANK_VARIABLES = ("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE")
+
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
-_BINDINGS = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
-_LOCAL_RANKS = ("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE")
 
-
-def _numbers(path: Path) -> list[int]:
-    """The numbers in a control file; none if it is absent or says "max"."""
-    try:
-        return [int(word) for word in path.read_text().split()]
-    except (OSError, ValueError):
-        return []
-
-
-def _cgroup_folders(controller: str) -> Iterator[Path]:
-    """This process's control groups and all those above them, in version 1 or 2."""
-    try:
-        lines = _MEMBERSHIP.read_text().splitlines()
-    except OSError:
-        return
-    for line in lines:
-        _, names, group = line.split(":", 2)
-        if not names or controller in names.split(","):
-            relative = Path(group.lstrip("/"))
-            yield from (_CGROUPS / names / part for part in (relative, *relative.parents))
-
-
-@functools.cache
-def _core_quota() -> float:
-    quotas = [math.inf]
-    for folder in _cgroup_folders("cpu"):
-        old_style = _numbers(folder / "cpu.cfs_quota_us") + _numbers(folder / "cpu.cfs_period_us")
-        match _numbers(folder / "cpu.max") or old_style:
-            case [quota, period] if quota > 0:
-                quotas.append(quota / period)
-    return min(quotas)
+_ALWAYS_FITS = 1 << 24  # bytes, for which it is not worth reading the limits
 
 
 def setting(name: str) -> int | None:
     """The positive number with which an environment variable starts, if any."""
-    text = os.environ.get(name, "").partition(",")[0].strip()
-    return int(text) if text.isdecimal() and int(text) > 0 else None
+    first = os.environ.get(name, "").partition(",")[0].strip()
+    if first.isdecimal() and int(first) > 0:
+        return int(first)
+    return None
 
 
-@functools.cache
-def affinity() -> frozenset[int]:
-    """The cores on which this process may run.
-
-    OpenMP can be told to pin threads, and then narrows this thread's own mask to one place.
-    """
-    if not hasattr(os, "sched_getaffinity"):
-        return frozenset(range(os.cpu_count() or 1))
-    pinned = openmp.places() if any(map(os.environ.get, _BINDINGS)) else ()
-    return frozenset(os.sched_getaffinity(0)).union(pinned)
-
-
-@functools.cache
-def _guessed_sharing() -> int:
-    """Under an MPI launcher, a node's ranks share its cores unless each is bound to its own."""
-    ranks, mine = next(filter(None, map(setting, _LOCAL_RANKS)), 1), len(affinity())
-    return -(-ranks * mine // max(mine, os.cpu_count() or 1))
+# Cores
 
 
 @functools.cache
 def cores(sharing: int = 1) -> int:
-    """How many threads to run, if so many processes are known to share these cores."""
-    share = int(min(len(affinity()), _core_quota()) / max(sharing, _guessed_sharing()))
-    return max(1, min(share, numba.config.NUMBA_NUM_THREADS, setting("OMP_NUM_THREADS") or share))
+    """How many threads to run, if `sharing` processes are known to have the same cores."""
+    processes = max(sharing, _guessed_sharing())
+    threads = min(_granted_cores() // processes, numba.config.NUMBA_NUM_THREADS)
+    if requested := setting("OMP_NUM_THREADS"):
+        threads = min(threads, requested)
+    return max(1, threads)
+
+
+@functools.cache
+def affinity() -> frozenset[int]:
+    """The cores on which this process may run."""
+    if not hasattr(os, "sched_getaffinity"):
+        return frozenset(range(os.cpu_count() or 1))
+    allowed = frozenset(os.sched_getaffinity(0))
+    if _openmp_may_pin():  # and then it has narrowed this thread's own mask to one place
+        return allowed.union(openmp.pinned_cores())
+    return allowed
 
 
 def forget_cores() -> None:
-    """Have `cores` look again."""
+    """Have `cores` and `affinity` look again."""
     affinity.cache_clear()
     cores.cache_clear()
 
 
-@functools.cache
-def _node_memory() -> int:
-    """What this process and its fellows on the machine may use between them."""
-    if sys.platform == "win32":
-        import psutil
+def _granted_cores() -> int:
+    """How many cores the affinity and a container's CPU quota allow."""
+    try:
+        import loky
+    except RuntimeError:  # it cannot be imported by a thread that has outlived the main one
+        return len(affinity())
+    with _unpinned():
+        return int(loky.cpu_count())
 
-        limits = [psutil.virtual_memory().total]
-    else:
-        limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    for folder in _cgroup_folders("memory"):
-        limits += _numbers(folder / "memory.max") + _numbers(folder / "memory.limit_in_bytes")
-    return min(limit for limit in limits if limit > 0)
+
+def _openmp_may_pin() -> bool:
+    return hasattr(os, "sched_setaffinity") and any(map(os.environ.get, _PINNING_VARIABLES))
+
+
+@contextlib.contextmanager
+def _unpinned() -> Iterator[None]:
+    """Give this thread the whole process's affinity for a block."""
+    if not _openmp_may_pin():
+        yield
+        return
+    own_mask = os.sched_getaffinity(0)
+    try:
+        os.sched_setaffinity(0, affinity())
+        yield
+    finally:
+        os.sched_setaffinity(0, own_mask)
+
+
+@functools.cache
+def _guessed_sharing() -> int:
+    """How many MPI ranks have the same cores: all on the node, unless each is bound to its own."""
+    ranks = next(filter(None, map(setting, _RANK_VARIABLES)), 1)
+    own_cores = len(affinity())
+    node_cores = max(own_cores, os.cpu_count() or 1)
+    return math.ceil(ranks * own_cores / node_cores)
+
+
+# Memory
+
+
+def require_memory(size: int, purpose: str, processes: int = 1) -> None:
+    """Refuse an allocation that cannot fit, before it is tried. Each of `processes` makes one."""
+    if size * processes > _ALWAYS_FITS and size > memory(processes):
+        raise MemoryError(
+            f"{purpose} needs {format_bytes(size)}, "
+            f"and this process may use {format_bytes(memory(processes))}"
+        )
+
+
+def default_budget() -> int:
+    """How many bytes an infinite plane may take, unless its user says otherwise."""
+    return memory() // 2
 
 
 @functools.cache
 def memory(processes: int = 1) -> int:
     """The most bytes that this process may use, as one of several equals on its machine."""
-    share = _node_memory() // processes
+    fair_part = _node_memory() // processes
     if sys.platform == "win32":
-        return share
+        return fair_part
     import resource
 
-    own = resource.getrlimit(resource.RLIMIT_AS)[0]  # `ulimit -v`, which is for each process
-    return min(share, own) if own > 0 else share
+    ulimit, _hard_limit = resource.getrlimit(resource.RLIMIT_AS)  # `ulimit -v`, for each process
+    return min(fair_part, ulimit) if ulimit > 0 else fair_part
 
 
-def default_budget() -> int:
-    """What an infinite plane may take, unless its user says otherwise."""
-    return memory() // 2
+@functools.cache
+def _node_memory() -> int:
+    """How many bytes this process and its fellows on the machine may use between them."""
+    if sys.platform == "win32":
+        import psutil
+
+        physical = psutil.virtual_memory().total
+    else:
+        physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min(limit for limit in (physical, *_cgroup_memory_limits()) if limit > 0)
 
 
-def require_memory(size: int, purpose: str, processes: int = 1) -> None:
-    """Refuse an allocation that cannot fit, before it is tried."""
-    if size * processes > 1 << 24 and size > memory(processes):
-        raise MemoryError(
-            f"{purpose} needs {format_bytes(size)}, "
-            f"and this process may use {format_bytes(memory(processes))}"
-        )
+def _cgroup_memory_limits() -> Iterator[int]:
+    """The limits of this process's control groups on Linux, and of all the groups above them.
+
+    psutil does not read these, and they are how containers and Slurm limit a job.
+    """
+    try:
+        memberships = _MEMBERSHIP.read_text().splitlines()
+    except OSError:
+        return
+    for membership in memberships:
+        _number, controllers, path = membership.split(":", 2)
+        if not controllers:  # version 2
+            file_name = "memory.max"
+        elif "memory" in controllers.split(","):
+            file_name = "memory.limit_in_bytes"
+        else:
+            continue
+        group = Path(path.lstrip("/"))
+        for level in (group, *group.parents):
+            with contextlib.suppress(OSError, ValueError):  # it is missing, or says "max"
+                yield int((_CGROUPS / controllers / level / file_name).read_text())

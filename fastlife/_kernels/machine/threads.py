@@ -1,224 +1,177 @@
-"""Numba's thread pool, used safely in other people's programs.
+"""Parallel loops inside kernels: a team of threads, each of which takes a chunk of the work.
 
-The pool kills a forked child (OpenMP), aborts when two Python threads enter it at once (workqueue)
-and, when it starts, fixes `multiprocessing`'s start method and overwrites OpenMP's settings. So
-those are put back, and all parallel work has a serial way to run as well. That takes small jobs,
-and all jobs while the pool is unsafe or is losing time (see `backoff`).
+    @helper
+    def _clear_chunk(chunk, chunks, words):
+        start, stop = chunk_range(len(words), chunk, chunks)
+        ...
 
-A kernel with `prange` loops of its own gets a twin (`jit.without_threads`). That doubles an already
-slow compilation, so the large kernels (`with_team`) instead call `in_parallel`, which hands each
-thread its share through a single small `prange` loop that they all use.
+    @with_team
+    def clear(team, words):
+        in_parallel(team, _clear_chunk, (words,))
+
+    clear(thread_count(thread_limit, useful), words)
+
+A kernel with a `prange` loop of its own needs a serial twin (see `thread_pool`), and that doubles
+an already slow compilation. So the large kernels have no `prange`. They call `in_parallel`, which
+hands the chunks to the launcher: one small `prange` loop that is compiled once, for all of them.
+When threads cannot be used the team has no launcher, and the same kernel takes its chunks in turn.
 """
 
 import functools
-import os
-import sys
-import threading
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
-import numba
 from llvmlite import ir
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from . import backoff, host, jit, openmp
-from .fallback import optional
+from . import backoff, numba_internals
+from .intrinsics import I64, primitive
 from .jit import inline, kernel
 from .signals import uninterrupted
-from .vector import primitive
+from .thread_pool import Threaded as Threaded
+from .thread_pool import prange as prange
+from .thread_pool import signed as signed
+from .thread_pool import thread_count as thread_count
+from .thread_pool import threads_in_use as threads_in_use
 
 R = TypeVar("R")
-Team = tuple[int, int]  # how many shares, and the address of `_launch`, or 0 to take them in turn
 
-prange: Callable[..., range] = numba.prange
-signed: Callable[[int], int] = numba.int64  # for the index of a `prange`, which is unsigned
+# The number of chunks, and the launcher's address. It is a plain tuple, because Numba's dispatcher
+# takes longer over a named one, and kernels keep teams in arrays of words.
+Team = tuple[int, int]
+_NO_LAUNCHER = 0
 
-_pool_lock = threading.Lock()
-_forked = False
-
-
-def _note_fork() -> None:
-    global _forked
-    _forked = True
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_note_fork)
-
-
-@functools.cache
-def _forked_before_import() -> bool:
-    try:
-        flags = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6]
-        return bool(int(flags) & 0x40)  # Linux's "forked but did not exec"
-    except (OSError, IndexError, ValueError):
-        processes = sys.modules.get("multiprocessing")
-        if processes is None or processes.parent_process() is None:
-            return False
-        return bool(processes.get_start_method(allow_none=True) != "spawn")
-
-
-@functools.cache
-def _pool() -> tuple[Callable[[], int], Callable[[int], None]]:
-    """Start the pool. Returns the ways to get and set how much of it this thread uses."""
-    with jit.preparing():
-        import multiprocessing
-
-        undecided = multiprocessing.get_start_method(allow_none=True) is None
-        with openmp.settings_kept():
-            numba.get_num_threads()
-        host.forget_cores()  # OpenMP has now chosen its places
-        if undecided:
-            multiprocessing.set_start_method(None, force=True)
-    with optional("quick calls on threads"):  # the public two take a lock between processes
-        from numba.np.ufunc.parallel import _get_num_threads, _set_num_threads
-
-        return _get_num_threads, _set_num_threads
-    return numba.get_num_threads, numba.set_num_threads
-
-
-def thread_count(limit: int | None, useful: int) -> int:
-    """How many shares to make, given the caller's limit and how many threads they can keep busy."""
-    if useful <= 1 or limit == 1 or _forked or _forked_before_import():
-        return 1
-    return min(useful, limit or useful, host.cores())
-
-
-def threads_in_use() -> int:
-    """How many threads a large job gets."""
-    return 1 if thread_count(None, 2) == 1 else min(_pool()[0](), host.cores())
+ALONE: Team = (1, _NO_LAUNCHER)
 
 
 @inline
-def chunk_range(total: int, part: int, parts: int) -> tuple[int, int]:
-    """The range of `total` items that falls to one of several threads."""
-    return total * part // parts, total * (part + 1) // parts
+def chunk_count(team: Team) -> int:
+    """Into how many chunks a team divides its work."""
+    chunks, _launcher = team
+    return chunks
 
 
-class Threaded(Generic[R]):
-    """A kernel whose first argument, from Python, is what `thread_count` gave."""
-
-    def __init__(self, serial: Callable[..., R], parallel: Callable[..., R]) -> None:
-        self.serial, self.parallel = serial, parallel
-
-    def __call__(self, threads: int, *arguments: Any) -> R:
-        if threads == 1 or _forked or _pool_lock.locked() or backoff.is_paused():
-            return self.serial(threads, *arguments)
-        get_count, set_count = _pool()
-        with _pool_lock:  # `with`, so that Ctrl-C cannot leave it held
-            allowed = get_count()  # the user's own setting is a limit too
-            backoff.set_pool_size(min(allowed, threads))
-            if allowed <= threads:
-                return self.parallel(threads, *arguments)
-            try:
-                set_count(threads)
-                return self.parallel(threads, *arguments)
-            finally:
-                set_count(allowed)
-
-
-ALONE: Team = (1, 0)
-
-
-def for_teams(compiled: Callable[..., R]) -> Threaded[R]:
-    """Call a kernel whose first parameter is a `Team`, for `in_parallel`."""
-    return Threaded(
-        lambda threads, *arguments: compiled((threads, 0), *arguments),
-        lambda threads, *arguments: compiled((threads, _launch_address()), *arguments),
-    )
+@inline
+def chunk_range(total: int, chunk: int, chunks: int) -> tuple[int, int]:
+    """The start and stop of one chunk of `total` items."""
+    return total * chunk // chunks, total * (chunk + 1) // chunks
 
 
 def with_team(function: Callable[..., R]) -> Threaded[R]:
-    """Compile a function `for_teams`."""
+    """Compile a kernel whose first parameter is a `Team`. Python passes a number of threads."""
     return for_teams(kernel(function))
 
 
-_WORD, _I64 = numba.types.int64, ir.IntType(64)
-_SHARE = ir.FunctionType(ir.VoidType(), [_I64] * 3)  # (part, parts, arguments' address)
+def for_teams(compiled: Callable[..., R]) -> Threaded[R]:
+    """As `with_team`, for a function that is a kernel already."""
+
+    def serial(threads: int, *arguments: Any) -> R:
+        return compiled((threads, _NO_LAUNCHER), *arguments)
+
+    def parallel(threads: int, *arguments: Any) -> R:
+        return compiled((threads, _launcher_address()), *arguments)
+
+    return Threaded(serial, parallel)
 
 
-@primitive(numba.types.none, _WORD, _WORD, _WORD, _WORD)
-def _call_share(builder: Any, function: Any, *arguments: Any) -> None:
-    builder.call(builder.inttoptr(function, _SHARE.as_pointer()), arguments)
+# The launcher
+
+# Both of these are called as C functions, and each takes three words.
+_CHUNK_FUNCTION = ir.FunctionType(ir.VoidType(), [I64] * 3)  # chunk, chunks, arguments' address
+_LAUNCHER = ir.FunctionType(ir.VoidType(), [I64] * 3)  # as `_launch`
+
+
+@primitive(types.none, types.int64, types.int64, types.int64, types.int64)
+def _run_chunk(builder: Any, function: Any, chunk: Any, chunks: Any, arguments: Any) -> None:
+    pointer = builder.inttoptr(function, _CHUNK_FUNCTION.as_pointer())
+    builder.call(pointer, (chunk, chunks, arguments))
 
 
 @functools.partial(kernel, parallel=True, _nrt=True, no_cfunc_wrapper=False)
-def _launch(function: int, parts: int, arguments: int) -> None:
-    if not backoff.may_use_threads():  # a pause has begun during this kernel's call
-        for n in range(parts):
-            _call_share(function, n, parts, arguments)
+def _launch(function: int, chunks: int, arguments: int) -> None:
+    """Call a chunk function for every chunk. It and its arguments are given by their addresses."""
+    if not backoff.may_use_threads():  # a pause has begun since Python called the kernel
+        for n in range(chunks):
+            _run_chunk(function, n, chunks, arguments)
         return
-    clock = backoff.start_loop(parts)
-    for part in prange(parts):
+    clock = backoff.start_loop(chunks)
+    for chunk in prange(chunks):
         began = backoff.read(clock)
-        _call_share(function, part, parts, arguments)
-        backoff.finish_chunk(signed(part), clock, began)
-    backoff.finish_loop(parts, clock)
+        _run_chunk(function, chunk, chunks, arguments)
+        backoff.finish_chunk(signed(chunk), clock, began)
+    backoff.finish_loop(chunks, clock)
 
 
 @functools.cache
-def _launch_address() -> int:
-    with uninterrupted(), optional("threads"):
-        launch: Any = _launch
-        launch.compile((_WORD, _WORD, _WORD))
-        (compiled,) = launch.overloads.values()
-        return int(
-            compiled.library.get_pointer_to_function(compiled.fndesc.llvm_cfunc_wrapper_name)
-        )
-    return 0
+def _launcher_address() -> int:
+    """Compile the launcher. If Numba will not give its address, this is `_NO_LAUNCHER`."""
+    with uninterrupted():
+        return numba_internals.c_function_address(_launch, (types.int64,) * 3)
 
 
-def _in_turn(team: Team, work: Callable[..., None], arguments: tuple[Any, ...]) -> None:
-    for part in range(team[0]):
-        work(part, team[0], *arguments)
+def warm_launcher() -> None:
+    """Compile the launcher, if this process could use it."""
+    if threads_in_use() > 1:
+        _launcher_address()
 
 
-def _in_parallel(typing: Any, team: Any, work: Any, arguments: Any) -> Any:
-    """`in_parallel(team, work, arguments)` calls `work(part, parts, *arguments)` for each part."""
+# `in_parallel`
 
-    def define(context: Any, share: Any, waiting: Any) -> None:
-        signature = work.get_call_type(typing, (_WORD, _WORD, *arguments), {})
-        inside = ir.IRBuilder(share.append_basic_block())
-        unpacked = cgutils.unpack_tuple(
-            inside, inside.load(inside.inttoptr(share.args[2], waiting.type))
-        )
-        given = zip(unpacked, arguments, signature.args[2:], strict=True)
-        compiled = work.dispatcher.overloads[signature.args]
-        context.add_linking_libs([compiled.library])
-        cast = [*share.args[:2], *(context.cast(inside, *argument) for argument in given)]
-        context.call_internal_no_propagate(inside, compiled.fndesc, signature, cast)
-        inside.ret_void()
-        share.linkage = "internal"
+
+def _in_parallel(typing_context: Any, team_type: Any, work_type: Any, arguments_type: Any) -> Any:
+    """`in_parallel(team, work, arguments)` calls `work(chunk, chunks, *arguments)` for each chunk.
+
+    The launcher knows nothing of the arguments' types. So they are left on the stack, and it is
+    given their address and a small C function that unpacks them and calls `work`.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        # The arguments wait on the stack, and a small C function unpacks them for each thread.
-        waiting = cgutils.alloca_once_value(builder, values[2])
-        share = ir.Function(builder.module, _SHARE, builder.module.get_unique_name("share"))
-        with optional("threads"):
-            define(context, share, waiting)
-        if not share.linkage:
-            share.blocks.clear()
+        team, _work, arguments = values
+        on_stack = cgutils.alloca_once_value(builder, arguments)
+        function = _define_chunk_function(context, builder.module, work_type, arguments_type)
+        if function is None:
             return context.compile_internal(builder, _in_turn, signature, values)
-
-        parts, launch = cgutils.unpack_tuple(builder, values[0])
-        rest = parts, builder.ptrtoint(waiting, _I64)
-        with builder.if_else(cgutils.is_null(builder, launch)) as (in_turn, at_once):
-            with in_turn, cgutils.for_range(builder, parts) as loop:
-                builder.call(share, (loop.index, *rest))
-            with at_once:
-                launcher = builder.inttoptr(launch, _SHARE.as_pointer())
-                builder.call(launcher, (builder.ptrtoint(share, _I64), *rest))
+        _emit_launch(builder, team, function, builder.ptrtoint(on_stack, I64))
         return context.get_dummy_value()
 
-    return numba.types.none(team, work, arguments), generate
+    return types.none(team_type, work_type, arguments_type), generate
 
 
 in_parallel: Callable[[Team, Callable[..., None], tuple[Any, ...]], None] = intrinsic(_in_parallel)
 
 
-def warm_launcher() -> None:
-    """Compile the loop behind `in_parallel`, if this process could use it."""
-    if threads_in_use() > 1:
-        _launch_address()
+def _define_chunk_function(context: Any, module: Any, work_type: Any, arguments_type: Any) -> Any:
+    """Add to a module the C function that runs one chunk. Returns None if Numba does not let us."""
+    function = ir.Function(module, _CHUNK_FUNCTION, module.get_unique_name("chunk"))
+    chunk, chunks, address = function.args
+    builder = ir.IRBuilder(function.append_basic_block())
+
+    pointer = builder.inttoptr(address, context.get_value_type(arguments_type).as_pointer())
+    values = (chunk, chunks, *cgutils.unpack_tuple(builder, builder.load(pointer)))
+    value_types = (types.int64, types.int64, *arguments_type)
+    if not numba_internals.emit_call_from_c(context, builder, work_type, value_types, values):
+        function.blocks.clear()  # which leaves a declaration that nothing uses
+        return None
+    builder.ret_void()
+    function.linkage = "internal"
+    return function
+
+
+def _emit_launch(builder: Any, team: Any, function: Any, arguments_address: Any) -> None:
+    """Emit a call to the team's launcher, or if it has none, a plain loop over the chunks."""
+    chunks, launcher_address = cgutils.unpack_tuple(builder, team)
+    with builder.if_else(cgutils.is_null(builder, launcher_address)) as (serial, parallel):
+        with serial, cgutils.for_range(builder, chunks) as loop:
+            builder.call(function, (loop.index, chunks, arguments_address))
+        with parallel:
+            launcher = builder.inttoptr(launcher_address, _LAUNCHER.as_pointer())
+            builder.call(launcher, (builder.ptrtoint(function, I64), chunks, arguments_address))
+
+
+def _in_turn(team: Team, work: Callable[..., None], arguments: tuple[Any, ...]) -> None:
+    """`in_parallel` on one thread, in nothing but public Numba."""
+    chunks = chunk_count(team)
+    for chunk in range(chunks):
+        work(chunk, chunks, *arguments)

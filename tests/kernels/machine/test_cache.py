@@ -18,21 +18,32 @@ with numba.core.event.install_recorder("numba:run_pass") as passes:
     board = fastlife.evolve(numpy.array([[1, 1, 1], [0, 0, 0]]))
     print(board.tolist(), "compiled" if passes.buffer else "cached")
 """
-COMPILED, CACHED = (f"[[0, 1, 0], [0, 1, 0]] {how}" for how in ("compiled", "cached"))
+COMPILED = "[[0, 1, 0], [0, 1, 0]] compiled"
+CACHED = "[[0, 1, 0], [0, 1, 0]] cached"
 
 
+def copy_the_package(folder):
+    ignored = shutil.ignore_patterns("__pycache__")
+    return shutil.copytree(ROOT / "fastlife", folder / "fastlife", ignore=ignored)
+
+
+@pytest.mark.slow
 def test_a_damaged_or_stale_cache_is_replaced(tmp_path):
     assert python(FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == COMPILED
     (entry,) = tmp_path.glob("*/*")  # only what the call needed
+
     data = bytearray(entry.read_bytes())
     data[len(data) // 3] ^= 0xFF
     entry.write_bytes(data)
-    entry.with_name("fastlife._kernels.gone.kernel-0123-4567.nbc").write_bytes(b"")
+    stale = entry.with_name("fastlife._kernels.gone.kernel-0123-4567.nbc")
+    stale.touch()
+
     assert python(FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == COMPILED
     assert python(FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == CACHED
     assert list(tmp_path.glob("*/*")) == [entry]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "trouble",
     [
@@ -41,7 +52,7 @@ def test_a_damaged_or_stale_cache_is_replaced(tmp_path):
     ],
     ids=["full", "unwritable"],
 )
-def test_no_cache_can_be_written(tmp_path, trouble):
+def test_kernels_run_when_no_cache_can_be_written(tmp_path, trouble):
     never_cached = "\nimport fastlife; fastlife.__version__ = '99'"
     assert python(trouble + never_cached + FIRST_STEP, NUMBA_CACHE_DIR=tmp_path) == COMPILED
     assert not list(tmp_path.glob("*/*"))
@@ -58,14 +69,18 @@ def refuse(event, arguments):
 sys.addaudithook(refuse)
 sys.path.insert(0, "{tmp_path}")
 """
-    shutil.copytree(ROOT / "fastlife", tmp_path / "fastlife", ignore=lambda *_: ["__pycache__"])
-    writable, home = read_only.replace("sys.addaudithook", ""), tmp_path / "home"
+    copy_the_package(tmp_path)
+    writable = read_only.replace("sys.addaudithook", "")
+    home = tmp_path / "home"
     for folder in (tmp_path / "image", ""):  # a folder of the user's, then the package's own
         variables = {"NUMBA_CACHE_DIR": folder, "XDG_CACHE_HOME": home, "HOME": home}
         assert python(writable + FIRST_STEP, **variables) == COMPILED
         assert python(read_only + FIRST_STEP, **variables) == CACHED
+
+    # What the read-only cache lacks goes to the user's home.
     another_release = read_only + "import fastlife; fastlife.__version__ = '99'" + FIRST_STEP
-    assert [python(another_release, **variables) for _ in range(2)] == [COMPILED, CACHED]
+    assert python(another_release, **variables) == COMPILED
+    assert python(another_release, **variables) == CACHED
     assert len(list(home.rglob("*.nbc"))) == 1
 
 
@@ -76,24 +91,27 @@ for module in pkgutil.walk_packages(kernels.__path__, "fastlife._kernels."):
     importlib.import_module(module.name)
 print(*(m.__file__ for name, m in sys.modules.items() if name.startswith("fastlife.")), sep="\\n")
 """
-    shutil.copytree(ROOT / "fastlife", tmp_path / "fastlife", ignore=lambda *_: ["__pycache__"])
-    monkeypatch.setattr(cache, "_PACKAGE", tmp_path / "fastlife")
-    files, keys = python(script).splitlines(), {cache._source_digest.__wrapped__()}
+    monkeypatch.setattr(cache, "_PACKAGE", copy_the_package(tmp_path))
+    files = python(script).splitlines()
+    keys = {cache._source_digest.__wrapped__()}
     for file in files:
         with open(file.replace(str(ROOT), str(tmp_path)), "a") as source:
             source.write("#")
         keys.add(cache._source_digest.__wrapped__())
     assert len(keys) == len(files) + 1 > 20
+
+
+def test_a_kernel_outside_the_watched_folders_is_refused():
     with pytest.raises(TypeError, match="outside the folders"):
         jit.kernel(lambda: 0)
 
 
 def test_architectures_that_share_a_folder_do_not_share_kernels(monkeypatch):
     """Under NUMBA_CPU_NAME=generic, nothing else tells an ARM node from an x86 one."""
-    kernels = cache._SealedCache("kernel", None, print)
-    here = kernels._file_name(())
+    kernels = cache._KernelFiles("kernel")
+    here = kernels.file_name(signature=())
     monkeypatch.setattr(cache.processor, "ARCHITECTURE", "another")
-    assert kernels._file_name(()) != here
+    assert kernels.file_name(signature=()) != here
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="open files are found in /proc")
@@ -114,4 +132,5 @@ def test_a_protected_folder_is_tried_only_once(tmp_path, monkeypatch):
         protected.setattr(Path, "write_bytes", refuse)
         assert cache.writable_folder.__wrapped__() is None
     assert len(attempts) == 1
-    assert cache.writable_folder.__wrapped__() == tmp_path and not list(tmp_path.iterdir())
+    assert cache.writable_folder.__wrapped__() == tmp_path
+    assert not list(tmp_path.iterdir())

@@ -58,8 +58,8 @@ def test_no_error_waits_for_the_compiler(here):
                 print(error)
     print(len(passes.buffer))
     """
-    *messages, compiled = python(script, NUMBA_CACHE_DIR=here / "cache").splitlines()
-    assert compiled == "0"
+    *messages, compiler_passes = python(script, NUMBA_CACHE_DIR=here / "cache").splitlines()
+    assert compiler_passes == "0"
     for message, expected in zip(messages, MISTAKES.values(), strict=True):
         assert expected in message
 
@@ -71,7 +71,11 @@ class Terminal(io.StringIO):
 
 @pytest.mark.parametrize(
     ("stream", "notebook", "lines"),
-    [(Terminal, False, 1), (io.StringIO, True, 1), (io.StringIO, False, 0)],
+    [
+        pytest.param(Terminal, False, 1, id="a terminal"),
+        pytest.param(io.StringIO, True, 1, id="a notebook"),
+        pytest.param(io.StringIO, False, 0, id="a log file"),
+    ],
 )
 def test_a_wait_is_explained_once_to_whoever_is_watching(monkeypatch, stream, notebook, lines):
     monkeypatch.setattr(waiting, "PREPARATION", waiting._Preparation())
@@ -89,6 +93,8 @@ def test_a_script_at_a_terminal_is_told_only_when_it_compiles(tmp_path):
     import pty, sys
     pty.spawn([sys.executable, "-c", "import fastlife; fastlife.Board.empty((1, 1)).population"])
     """
-    first, second = (python(script, NUMBA_CACHE_DIR=tmp_path) for _ in range(2))
-    assert first.startswith("fastlife: compiling") and first.count("\n") == 0
-    assert not second
+    first_run = python(script, NUMBA_CACHE_DIR=tmp_path)
+    assert first_run.startswith("fastlife: compiling")
+    assert len(first_run.splitlines()) == 1
+    second_run = python(script, NUMBA_CACHE_DIR=tmp_path)
+    assert not second_run

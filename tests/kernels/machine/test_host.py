@@ -2,71 +2,94 @@
 
 import ast
 import os
-import re
 import sys
 from types import SimpleNamespace
 
+import loky
 import numba
 import pytest
 
 from fastlife._kernels.machine import host
 from tests.support import ROOT, python
 
+GIB = 1 << 30
+
 
 @pytest.mark.parametrize(
-    ("files", "variables", "cores"),
+    ("quota", "variables", "cores"),
     [
-        ({}, {}, 16),
-        ({}, {"OMP_NUM_THREADS": "3,1"}, 3),
-        ({}, {"MPI_LOCALNRANKS": "4"}, 4),
-        ({"job/cpu.max": "max 100000", "cpu.max": "250000 100000"}, {}, 2),
-        (
-            {
-                "cpu,cpuacct/job/cpu.cfs_quota_us": "5000",
-                "cpu,cpuacct/job/cpu.cfs_period_us": "1000",
-            },
-            {},
-            5,
-        ),
+        pytest.param(16, {}, 16, id="everything"),
+        pytest.param(5, {}, 5, id="a container"),
+        pytest.param(16, {"OMP_NUM_THREADS": "3,1"}, 3, id="OpenMP's limit"),
+        pytest.param(16, {"MPI_LOCALNRANKS": "4"}, 4, id="four ranks"),
+        pytest.param(2, {"MPI_LOCALNRANKS": "4"}, 1, id="more ranks than cores"),
     ],
 )
-def test_threads_follow_what_was_granted(tmp_path, monkeypatch, files, variables, cores):
-    for name, text in (files | {"membership": "1:cpu,cpuacct:/job\n0::/job"}).items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
+def test_threads_follow_what_was_granted(monkeypatch, quota, variables, cores):
+    monkeypatch.setattr(loky, "cpu_count", lambda: quota)
     monkeypatch.setattr(os, "environ", variables)
     monkeypatch.setattr(os, "cpu_count", lambda: 16)
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 16)
     monkeypatch.setattr(host, "affinity", lambda: set(range(16)))
-    monkeypatch.setattr(host, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(host, "_MEMBERSHIP", tmp_path / "membership")
-    for cached in ("cores", "_core_quota", "_guessed_sharing"):
-        monkeypatch.setattr(host, cached, getattr(host, cached).__wrapped__)
-    assert host.cores() == cores
+    monkeypatch.setattr(host, "_guessed_sharing", host._guessed_sharing.__wrapped__)
+    assert host.cores.__wrapped__() == cores
+
+
+def test_a_thread_that_outlives_the_main_one_can_count_cores():
+    script = """
+    import threading
+    from fastlife._kernels.machine import host
+
+    def count():
+        threading.main_thread().join()
+        print(host.cores() >= 1)
+
+    threading.Thread(target=count).start()
+    """
+    assert python(script) == "True"
 
 
 @pytest.mark.skipif(len(host.affinity()) < 2, reason="one core")
 @pytest.mark.parametrize("before", ["", "import numba; numba.get_num_threads()"])
-@pytest.mark.parametrize("binding", ["OMP_PROC_BIND=true", "OMP_PLACES=threads"])
-def test_pinned_threads_are_still_used(before, binding):
+@pytest.mark.parametrize("pinning", [{"OMP_PROC_BIND": "true"}, {"OMP_PLACES": "threads"}])
+def test_pinned_threads_are_still_used(before, pinning):
     pytest.importorskip("numba.np.ufunc.omppool", exc_type=ImportError)
     script = f"""
 import os
 {before}
-from fastlife._kernels.machine.threads import thread_count, threads_in_use
+from fastlife._kernels.machine.thread_pool import thread_count, threads_in_use
 print(min(2, threads_in_use()), thread_count(None, 2), len(os.sched_getaffinity(0)))
 """
-    assert python(script, NUMBA_THREADING_LAYER="omp", **dict([binding.split("=")])) == "2 2 1"
+    assert python(script, NUMBA_THREADING_LAYER="omp", **pinning) == "2 2 1"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no control groups")
+@pytest.mark.parametrize(
+    "files",
+    [
+        pytest.param({"job/memory.max": "4096\n"}, id="version 2"),
+        pytest.param({"job/memory.max": "max\n", "memory.max": "4096\n"}, id="a group above"),
+        pytest.param({"memory/job/memory.limit_in_bytes": "4096\n"}, id="version 1"),
+    ],
+)
+def test_memory_is_limited_by_control_groups(tmp_path, monkeypatch, files):
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (tmp_path / "membership").write_text("2:memory:/job\n1:cpu,cpuacct:/other\n0::/job\n")
+    monkeypatch.setattr(host, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(host, "_MEMBERSHIP", tmp_path / "membership")
+    assert host._node_memory.__wrapped__() == 4096
 
 
 def test_ranks_share_a_nodes_memory_but_each_has_its_own_ulimit(monkeypatch):
     resource = pytest.importorskip("resource")
     monkeypatch.setattr(host, "memory", host.memory.__wrapped__)
-    monkeypatch.setattr(host, "_node_memory", lambda: 64 << 30)
-    monkeypatch.setattr(resource, "getrlimit", lambda _: (4 << 30, 4 << 30))
-    host.require_memory(3 << 30, "a band", 16)
+    monkeypatch.setattr(host, "_node_memory", lambda: 64 * GIB)
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (4 * GIB, 4 * GIB))
+    host.require_memory(3 * GIB, "a band", processes=16)
     with pytest.raises(MemoryError, match="may use 2 GiB"):
-        host.require_memory(3 << 30, "a band", 32)
+        host.require_memory(3 * GIB, "a band", processes=32)
 
 
 def test_windows_is_asked_for_its_memory(monkeypatch):
@@ -77,16 +100,28 @@ def test_windows_is_asked_for_its_memory(monkeypatch):
     assert host.memory.__wrapped__() == 1 << 20
 
 
+# How many positional arguments these functions have if their dtype is among them.
+ARGUMENTS_WITH_DTYPE = {"array": 2, "arange": 4, "full": 3, "prod": 3}
+
+
+def uses_the_default_integer(call):
+    function = ast.unparse(call.func)
+    if not (function.startswith("np.") or function.endswith(".astype")):
+        return False
+    arguments = {ast.unparse(argument) for argument in (*call.args, *call.keywords)}
+    if arguments & {"int", "dtype=int"}:
+        return True
+    if any(keyword.arg == "dtype" for keyword in call.keywords):
+        return False
+    return len(call.args) < ARGUMENTS_WITH_DTYPE.get(function.rpartition(".")[2], 0)
+
+
 def test_no_array_is_left_to_the_default_integer():
     """On Windows, NumPy 1 makes that 32 bits."""
-    dtype_position = {"array": 2, "arange": 4, "full": 3, "prod": 3}
-    found = []
-    for path in (ROOT / "fastlife").rglob("*.py"):
-        for call in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(call, ast.Call) and re.match(r"np\.|.*\.astype$", ast.unparse(call.func)):
-                given = [*map(ast.unparse, call.args), *map(ast.unparse, call.keywords)]
-                named = any(word.startswith("dtype=") for word in given)
-                missing = len(call.args) < dtype_position.get(getattr(call.func, "attr", ""), 0)
-                if (missing and not named) or {"int", "dtype=int"} & set(given):
-                    found.append(f"{path.name}:{call.lineno}")
+    found = [
+        f"{path.name}:{node.lineno}"
+        for path in (ROOT / "fastlife").rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Call) and uses_the_default_integer(node)
+    ]
     assert not found

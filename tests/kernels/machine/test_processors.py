@@ -36,7 +36,7 @@ def bits_after_tour(tests, **variables):
     [("generic", "", "basic", 128), ("haswell", "+avx2", "basic or counting", 256)],
     ids=["SSE2", "AVX2"],
 )
-def test_another_target(name, features, tests, bits):
+def test_the_engines_are_right_on_older_processors(name, features, tests, bits):
     if features and "avx2" not in processor.FEATURES:
         pytest.skip("this processor has no AVX2")
     assert bits_after_tour(tests, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features) == bits
@@ -44,8 +44,25 @@ def test_another_target(name, features, tests, bits):
 
 @pytest.mark.slow
 @pytest.mark.skipif(processor.BITS == 512, reason="every other test has them")
-def test_512_bit_vectors_and_three_input_gates():
+def test_the_engines_are_right_with_512_bit_vectors_and_three_input_gates():
     assert bits_after_tour("not extra", _FASTLIFE_VECTOR_BITS=512) == 512
+
+
+def simulate(assembly, values):
+    """Run moves and ternary logic on `values`, which maps registers and byte offsets to bits."""
+    body, _, _ = assembly.partition("ret")
+    for name, operands in re.findall(r"^\s+(v\w+)\s+(.*zmm.*)", body, re.MULTILINE):
+        # An operand in memory, such as "64(%rdi)", is known by its offset.
+        *sources, target = (re.sub(r"\(.*", "", word) or "0" for word in operands.split(", "))
+        if name.startswith("vpternlog"):
+            immediate, third, second = sources
+            truth_table = int(immediate.removeprefix("$")) % 256
+            row = 4 * values[target] + 2 * values[second] + values[third]
+            values[target] = (truth_table >> row) & 1
+        else:
+            assert name.startswith("vmov")
+            (source,) = sources
+            values[target] = values[source]
 
 
 @x86
@@ -66,17 +83,9 @@ def test_avx512_instructions_compute_the_rule():
     print(cell.inspect_asm(cell.signatures[0]))
     """
     code = python(script, NUMBA_CPU_NAME="skylake-avx512", NUMBA_CPU_FEATURES="+avx2,+avx512f")
-    cases = np.arange(512)
-    cells = [cases >> n & 1 for n in range(9)]
+    neighbourhoods = np.arange(512)
+    cells = [(neighbourhoods >> n) & 1 for n in range(9)]
     values = {str(64 * n): cell for n, cell in enumerate(cells)}
-    instructions = re.findall(r"^\s+(v\w+)\s+(.*zmm.*)", code.split("ret")[0], re.MULTILINE)
-    for name, operands in instructions:
-        *sources, target = (re.sub(r"\(.*", "", word) or "0" for word in operands.split(", "))
-        if name.startswith("vpternlog"):
-            case = 4 * values[target] + 2 * values[sources[2]] + values[sources[1]]
-            values[target] = int(sources[0][1:]) % 256 >> case & 1
-        else:
-            assert name.startswith("vmov")
-            values[target] = values[sources[0]]
+    simulate(code, values)
     centres = [next_board(square.reshape(3, 3))[1, 1] for square in np.transpose(cells)]
     assert values[str(64 * 9)].tolist() == centres

@@ -22,23 +22,28 @@ def interrupt(action):
         action()
 
 
+def growing_universe(engine):
+    return Universe.from_array(soup((9, 9)), rule="B2/S", engine=engine)
+
+
 @pytest.mark.parametrize(
     "make",
     [
-        lambda: Board(soup((60, 60)), rule="B2/S"),
-        lambda: Board(soup((999, 999)), rule="B34/S34"),
-        *(
-            lambda e=e: Universe.from_array(soup((9, 9)), rule="B2/S", engine=e)
-            for e in ("tiles", "hashlife")
-        ),
+        pytest.param(lambda: Board(soup((60, 60)), rule="B2/S"), id="a small board"),
+        pytest.param(lambda: Board(soup((999, 999)), rule="B34/S34"), id="a large board"),
+        pytest.param(lambda: growing_universe("tiles"), id="tiles"),
+        pytest.param(lambda: growing_universe("hashlife"), id="hashlife"),
     ],
 )
 def test_ctrl_c_leaves_a_true_generation(make):
-    make().step(600)
-    pattern, again = make(), make()
+    make().step(600)  # to compile the kernels
+    pattern = make()
     interrupt(lambda: pattern.step(10**15))
-    again.step(pattern.generation)
-    assert pattern.generation > 0 and pattern == again
+    assert pattern.generation > 0
+
+    undisturbed = make()
+    undisturbed.step(pattern.generation)
+    assert pattern == undisturbed
 
 
 def test_one_signal_calls_an_event_loops_handler_once():
@@ -56,10 +61,13 @@ def test_one_signal_calls_an_event_loops_handler_once():
 @pytest.mark.parametrize("kernel", ["serial", "parallel", "bitpacked"])
 def test_ctrl_c_leaves_no_marks(monkeypatch, kernel):
     monkeypatch.setattr(tuning, "LOOK_FOR_CYCLES", 10**16)
-    blinkers = np.tile([[0] * 5, [0] * 5, [0, 1, 1, 1, 0], [0] * 5, [0] * 5], (60, 60)).astype("i1")
+    blinker = np.zeros((5, 5), np.int8)
+    blinker[2, 1:4] = 1
+    blinkers = np.tile(blinker, (60, 60))
     board = fastlife.evolve(blinkers, 100, kernel=kernel)
     interrupt(lambda: fastlife.step(board, 10**15, kernel=kernel))
-    assert_array_equal(board if board[2, 1] else board.T, blinkers)
+    is_horizontal = board[2, 1]
+    assert_array_equal(board, blinkers if is_horizontal else blinkers.T)
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGALRM"])
@@ -69,11 +77,11 @@ import signal, sys, fastlife
 signal.signal(signal.{name}, signal.default_int_handler)
 
 def signal_in(module, function):
-    def watch(frame, event, _):
+    def profiler(frame, event, _):
         if frame.f_code.co_name == function and module in frame.f_code.co_filename:
             sys.setprofile(None)
             signal.raise_signal(signal.{name})
-    sys.setprofile(watch)
+    sys.setprofile(profiler)
 
 try:
     signal_in("dispatcher", "<module>")

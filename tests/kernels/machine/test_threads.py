@@ -31,21 +31,23 @@ def on_layer(layer, script):
 
 @both_layers
 @pytest.mark.parametrize("before", ["work()", "import numba; numba.get_num_threads()"])
-def test_forked_children(layer, before):
+def test_forked_children_can_step_boards(layer, before):
     script = f"""
 {before}
 import multiprocessing
 with multiprocessing.get_context("fork").Pool(2) as pool:
     print(pool.map_async(work, range(2)).get(200))
-if not (child := os.fork()):
-    os._exit(not work())
-print(os.waitpid(child, 0)[1])
+child = os.fork()
+if child == 0:
+    os._exit(0 if work() else 1)
+_, status = os.waitpid(child, 0)
+print(status)
 """
     assert on_layer(layer, script) == "[True, True]\n0"
 
 
 @both_layers
-def test_concurrent_threads(layer):
+def test_several_python_threads_can_step_boards_at_once(layer):
     script = """
 from concurrent.futures import ThreadPoolExecutor
 print(all(ThreadPoolExecutor(4).map(work, range(40))))
@@ -53,12 +55,19 @@ print(all(ThreadPoolExecutor(4).map(work, range(40))))
     assert on_layer(layer, script) == "True"
 
 
+def test_a_small_step_starts_no_pool_and_imports_no_extras():
+    script = """
+import sys, numba, fastlife
+fastlife.step([[1]])
+print(numba.np.ufunc.parallel._is_initialized, {"PIL", "loky", "mpi4py", "tqdm"} & set(sys.modules))
+"""
+    assert python(script) == "False set()"
+
+
 def test_the_users_settings_are_left_alone():
     script = """
-import multiprocessing, sys, numba, fastlife
+import multiprocessing, numba, fastlife
 settings = dict(vars(numba.config))
-fastlife.step([[1]])
-print(numba.np.ufunc.parallel._is_initialized, {"PIL", "tqdm", "mpi4py"} & set(sys.modules))
 assert work()
 print(multiprocessing.get_start_method(allow_none=True), settings == vars(numba.config))
 for count in (1, 3):
@@ -66,7 +75,7 @@ for count in (1, 3):
     fastlife.evolve(BOARD, kernel="parallel", threads=2)
     print(numba.get_num_threads())
 """
-    assert python(WORK + script, NUMBA_NUM_THREADS=3) == "False set()\nNone True\n1\n3"
+    assert python(WORK + script, NUMBA_NUM_THREADS=3) == "None True\n1\n3"
 
 
 @pytest.mark.skipif(len(host.affinity()) < 2, reason="one core")
