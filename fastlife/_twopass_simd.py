@@ -18,8 +18,8 @@ import numpy as np
 from ._kernels import pacing
 from ._kernels.cells.byte_vectors import WIDTH
 from ._kernels.cells.cpython import drop_gil, retake_gil
-from ._kernels.cells.lookups import lookup_settings, mark_triples, read_triples
-from ._kernels.cells.marks import (
+from ._kernels.cells.twopass.by_table import lookup_settings, mark_triples, read_triples
+from ._kernels.cells.twopass.by_totals import (
     BY_TABLE,
     ONE,
     Pointer,

@@ -10,6 +10,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastlife._kernels.cells.byte_vectors import (
+    WIDTH,
+    all_but,
+    cells_at,
+    classified,
+    east_of,
+    get,
+    keep_odd,
+    look_up,
+    padded,
+    put,
+    spell,
+    table_of,
+    west_of,
+)
+from fastlife._kernels.cells.halo_map import Ends, ends_at, ends_of
 from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import (
@@ -26,23 +42,6 @@ from fastlife._kernels.machine.vector import (
 from fastlife._model.aliases import Cells, Ints, Shape
 from fastlife._model.edges import Edges
 from fastlife._model.rule import LIFE, Rule, by_neighbours
-
-from .byte_vectors import (
-    WIDTH,
-    all_but,
-    cells_at,
-    classified,
-    east_of,
-    get,
-    keep_odd,
-    look_up,
-    padded,
-    put,
-    spell,
-    table_of,
-    west_of,
-)
-from .halo_map import Ends, ends_at, ends_of
 
 DYING, NEWBORN = 2, -1
 _OTHER_NEWBORN = -3  # for boards whose live cells look like -1, as 255 does

@@ -7,6 +7,15 @@ byte of the rule's table, sixteen bytes at a time, and the lower one chooses the
 
 import numpy as np
 
+from fastlife._kernels.cells.byte_vectors import (
+    WIDTH,
+    classified,
+    look_up,
+    put,
+    table_of,
+    where_set,
+)
+from fastlife._kernels.cells.halo_map import halo_map, seen_at
 from fastlife._kernels.machine.heap import address_of, bytes_at, words_at
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import LANES, has_any, load, peek, poke, splat, store
@@ -14,9 +23,7 @@ from fastlife._model.aliases import Cells, Ints, Shape
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
-from .byte_vectors import WIDTH, classified, look_up, put, table_of, where_set
-from .halo_map import halo_map, seen_at
-from .marks import MARKS, MORE, NEWBORN_MARK, ONE, ONES, Lines, Pointer, row_of
+from .by_totals import MARKS, MORE, NEWBORN_MARK, ONE, ONES, Lines, Pointer, row_of
 
 _QUARTERS, _CHOOSERS, _BITS, _FRAME = (MORE + n * LANES for n in (0, 4, 8, 9))
 
