@@ -1,4 +1,4 @@
-"""The classic solution, and its twin in vectors."""
+"""The classic two-pass solution, and its tuned twin in vectors."""
 
 import ast
 import tracemalloc
@@ -28,15 +28,21 @@ def test_the_twins_agree_with_each_other_and_the_reference(eager_threads, height
 
 def test_the_classic_needs_only_numpy_and_public_numba():
     source = ast.parse(Path(_twopass.__file__).read_text(encoding="utf-8"))
-    imports = [ast.unparse(node) for node in ast.walk(source) if "Import" in type(node).__name__]
-    assert {line.split()[1] for line in imports} == {"numba", "numpy", "numpy.typing"}
+    imported = set()
+    for node in ast.walk(source):
+        if isinstance(node, ast.Import):
+            imported.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            imported.add(node.module)
+    assert imported == {"numba", "numpy", "numpy.typing"}
 
 
 @pytest.mark.parametrize("kernel", ["serial", "parallel"])
 def test_two_pass_kernels_need_no_second_board(kernel):
-    board = fastlife.evolve(soup((999, 999)), kernel=kernel)
+    side = 999
+    board = fastlife.evolve(soup((side, side)), kernel=kernel)  # which also loads the kernel
     tracemalloc.start()
     fastlife.step(board, kernel=kernel)
-    peak = tracemalloc.get_traced_memory()[1]
+    _, peak_bytes = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 20 * 999
+    assert peak_bytes < 20 * side

@@ -1,12 +1,17 @@
-"""Counting inside the kernels: the live cells, and those that differ from the sample before.
+"""Counting cells inside the kernels, for `series`.
 
-Every layout keeps cells in evenly spaced runs of vectors, and `count_run` counts such a run, while
-it is still in the cache from being stepped. The sample before is a copy, in the same layout.
+A sample is two counts. The population is the cells that are alive, and the activity is the cells
+that differ from the sample before. For the activity, each sample leaves a copy of the cells, in the
+engine's own layout, for the next sample to compare with.
 
-Where regions sleep (see `sleep`), a `CountCache` keeps each one's counts, so that only those
-that were
-lately awake are counted again. A sleeper alternates between two states, so the cache has two pages
-for alternate samples, and there are two copies.
+Every layout keeps its cells in spans of evenly spaced vectors. `count_run` counts one span, while
+it is still in the processor's cache from being stepped.
+
+Where tiles sleep (see `sleep`), a `CountCache` keeps each tile's counts, so that only those that
+were lately awake are counted again. A sleeping tile may alternate between two states. So the count
+cache has two pages, which samples use in turn, and there are two copies of the cells.
+
+Python holds a `Sampler` for a whole series, and gets from it a `Sampling` for each kernel call.
 """
 
 from typing import NamedTuple
@@ -22,199 +27,269 @@ from .machine.jit import helper, inline
 from .machine.vector import Vector, add_lanes, aligned, load, peek, popcounts, splat, store
 from .sleep import AWAKE, ActiveList
 
-Counts = tuple[int, int]  # population and activity
+Counts = tuple[int, int]  # the population and the activity
+
+# The same two, where they are kept in an array.
+_POPULATION = 0
+_ACTIVITY = 1
+_COUNTS = 2
+
+_WORD = 8  # bytes
 
 
 class Sampling(NamedTuple):
-    """What a kernel is to count. Sample 0 is the cells as the call finds them."""
+    """What one call of a kernel is to count. Sample 0 is the cells as the call finds them."""
 
-    every: int  # generations between samples, or 0 for none
-    fresh: int  # whether sample 0 has yet to be taken
-    seen: int  # the address of the copies, or 0 if activity is not wanted
-    counts: int  # the address of `Counts` for each thread and sample
-    samples: int
-    top: int  # the rows that count
-    bottom: int
+    every: int  # the generations between samples, or 0 for no samples
+    fresh: int  # whether sample 0 has yet to be taken, since no earlier call left a copy of it
+    seen: int  # the address of the copies, or 0 if the activity is not wanted
+    counts: int  # the address of the `Counts` for each chunk and sample
+    samples: int  # how many, counting sample 0
+    top: int  # the first row that is counted
+    bottom: int  # the row after the last
 
 
-NO_SAMPLING = Sampling(0, 0, 0, 0, 0, 0, 0)
+NO_SAMPLING = Sampling(every=0, fresh=0, seen=0, counts=0, samples=0, top=0, bottom=0)
+
+
+@inline
+def record(sampling: Sampling, chunk: int, sample: int, counts: Counts) -> None:
+    """Add to a sample's counts. Each chunk has its own, so that threads need no lock."""
+    population, activity = counts
+    results = words_at(sampling.counts)
+    at = _COUNTS * (chunk * sampling.samples + sample)
+    results[at + _POPULATION] += population
+    results[at + _ACTIVITY] += activity
+
+
+# Counting a span.
 
 
 class Run(NamedTuple):
-    """Some vectors, by the addresses of the first."""
+    """Evenly spaced vectors, and their copies. Each is given by the address of its first vector."""
 
     cells: int
-    before: int  # the last sample's copy
+    before: int  # the copy that the last sample left
     after: int  # where this sample's copy goes
-    step: int  # in words
+    step: int  # the words from one vector to the next
     count: int  # type: ignore[assignment]
 
 
 @inline
-def run_of(w: Sampling, cells: int, before: int, after: int, step: int, count: int) -> Run:
-    """A run whose copies lie so many words into the watch's. With none, it is its own copy."""
-    if w.seen:
-        return Run(cells, w.seen + 8 * before, w.seen + 8 * after, step, count)
+def run_of(sampling: Sampling, cells: int, before: int, after: int, step: int, count: int) -> Run:
+    """A span whose two copies are `before` and `after` words into the sampling's copies.
+
+    If there are no copies, the span serves as its own, and so shows no activity.
+    """
+    copies = sampling.seen
+    if copies:
+        return Run(cells, copies + _WORD * before, copies + _WORD * after, step, count)
     return Run(cells, cells, cells, step, count)
 
 
 @inline
-def look(run: Run, n: int) -> tuple[Vector, Vector]:
-    """The nth vector and its changes. It is then the copy."""
-    cells = load(words_at(run.cells), n * run.step)
-    changed = cells ^ load(words_at(run.before), n * run.step)
-    store(words_at(run.after), n * run.step, cells)
+def look(span: Run, n: int) -> tuple[Vector, Vector]:
+    """The live cells and the changed cells of the nth vector, which is also copied."""
+    at = n * span.step
+    cells = load(words_at(span.cells), at)
+    changed = cells ^ load(words_at(span.before), at)
+    store(words_at(span.after), at, cells)
     return cells, changed
 
 
-Partial = tuple[Vector, Vector]  # the ones and twos of a count in each bit
+# The ones and the twos of a bit-sliced counter, which counts each bit of a vector separately.
+Partial = tuple[Vector, Vector]
 
 
 @inline
-def _add_four(sums: Partial, a: Vector, b: Vector, c: Vector, d: Vector) -> tuple[Partial, Vector]:
-    ones, first = add3(sums[0], a, b)
-    ones, second = add3(ones, c, d)
-    twos, fours = add3(sums[1], first, second)
+def _add_four(
+    counter: Partial, first: Vector, second: Vector, third: Vector, fourth: Vector
+) -> tuple[Partial, Vector]:
+    """Add four vectors with three full adders. Returns the counter, and the fours it carries."""
+    ones, twos = counter
+    ones, first_carry = add3(ones, first, second)
+    ones, second_carry = add3(ones, third, fourth)
+    twos, fours = add3(twos, first_carry, second_carry)
     return (ones, twos), fours
 
 
 @inline
 def look_at_four(
-    run: Run, n: int, live: Partial, active: Partial
+    span: Run, n: int, live: Partial, active: Partial
 ) -> tuple[Partial, Partial, Vector, Vector]:
-    """Add four vectors to the counts in each bit. Returns those, and the fours that they carry."""
-    a, b, c, d = look(run, n), look(run, n + 1), look(run, n + 2), look(run, n + 3)
-    live, live_fours = _add_four(live, a[0], b[0], c[0], d[0])
-    active, active_fours = _add_four(active, a[1], b[1], c[1], d[1])
+    """Add four vectors, from the nth, to both counters. Returns those, and the fours they carry."""
+    cells_0, changed_0 = look(span, n)
+    cells_1, changed_1 = look(span, n + 1)
+    cells_2, changed_2 = look(span, n + 2)
+    cells_3, changed_3 = look(span, n + 3)
+    live, live_fours = _add_four(live, cells_0, cells_1, cells_2, cells_3)
+    active, active_fours = _add_four(active, changed_0, changed_1, changed_2, changed_3)
     return live, active, live_fours, active_fours
 
 
 @inline
-def _total(sums: Partial, fours: Vector, mask: Vector) -> Vector:
-    return popcounts(sums[0] & mask) + (popcounts(sums[1] & mask) << 1) + (fours << 2)
+def _lane_totals(counter: Partial, fours: Vector, mask: Vector) -> Vector:
+    """The total in each lane, given how many `fours` the counter has carried in each."""
+    ones, twos = counter
+    return popcounts(ones & mask) + (popcounts(twos & mask) << 1) + (fours << 2)
 
 
 @helper
-def count_run(run: Run, mask: Vector) -> Counts:
-    """The counts of the masked bits. Adding four vectors first saves most of the popcounts."""
-    population = activity = zero = splat(0)
-    live = active = zero, zero
-    for n in range(0, run.count - 3, 4):
-        live, active, live_fours, active_fours = look_at_four(run, n, live, active)
-        population = population + popcounts(live_fours & mask)
-        activity = activity + popcounts(active_fours & mask)
-    population, activity = _total(live, population, mask), _total(active, activity, mask)
-    for n in range(run.count & -4, run.count):
-        cells, changed = look(run, n)
+def count_run(span: Run, mask: Vector) -> Counts:
+    """Count the cells of a span that are under a mask.
+
+    A popcount is slow beside a logic gate. So vectors are added four at a time into bit-sliced
+    counters, and only what those carry needs a popcount, as in the Harley-Seal method.
+    """
+    zero = splat(0)
+    live = active = (zero, zero)
+    live_fours = active_fours = zero
+    for n in range(0, span.count - 3, 4):
+        live, active, live_carry, active_carry = look_at_four(span, n, live, active)
+        live_fours = live_fours + popcounts(live_carry & mask)
+        active_fours = active_fours + popcounts(active_carry & mask)
+    population = _lane_totals(live, live_fours, mask)
+    activity = _lane_totals(active, active_fours, mask)
+
+    for n in range(span.count & ~3, span.count):  # the vectors left over
+        cells, changed = look(span, n)
         population = population + popcounts(cells & mask)
         activity = activity + popcounts(changed & mask)
     return add_lanes(population), add_lanes(activity)
 
 
-@inline
-def record(w: Sampling, part: int, sample: int, counts: Counts) -> None:
-    """Add to one thread's counts for a sample."""
-    found, at = words_at(w.counts), 2 * (part * w.samples + sample)
-    found[at] += counts[0]
-    found[at + 1] += counts[1]
+# Keeping the counts of tiles that sleep.
 
 
 class CountCache(NamedTuple):
-    """The counts of each region."""
+    """The counts of each tile. A tile is due if the next sample has to count it again."""
 
-    owed: Bytes  # how many more samples must count it
-    due: NDArray[np.int32]  # those that are owed any
-    counts: NDArray[np.int32]  # for each region and page
-    totals: Ints  # for each page; then the length of `due`, and the page of the next sample
-
-
-DUE, PARITY = 4, 5
-_SAMPLES_TO_SETTLE = 3  # one that sees the last change, and then one for each page
+    owed: Bytes  # for each tile, how many more samples must count it
+    due: NDArray[np.int32]  # the tiles that are owed any
+    counts: NDArray[np.int32]  # the `Counts` for each tile and page
+    totals: Ints  # the `Counts` of the whole board for each page, and then the two words below
 
 
-def new_count_cache(regions: int, in_use: int) -> CountCache:
-    """A count_cache that has yet to count the first few of its regions, apart from region 0."""
-    owed, due = np.zeros(regions, np.uint8), np.arange(1, regions + 1, dtype=np.int32)
-    owed[1:in_use] = _SAMPLES_TO_SETTLE
-    totals = np.array([0, 0, 0, 0, in_use - 1, 0], np.int64)
-    return CountCache(owed, due, np.zeros((regions, 2, 2), np.int32), totals)
+_PAGES = 2
+DUE = _PAGES * _COUNTS  # how many tiles are due
+PARITY = DUE + 1  # the page that the next sample uses
+
+_SAMPLES_OWED = 1 + _PAGES  # after a step: one that sees the last change, then one for each page
 
 
-@inline
-def note_awake(count_cache: CountCache, r: ActiveList) -> None:
-    """Before a generation, make all that it will step due to be counted."""
-    for n in range(r.counters[AWAKE]):
-        region = peek(r.queue, n)
-        count_cache.due[count_cache.totals[DUE]] = region
-        count_cache.totals[DUE] += count_cache.owed[region] == 0
-        count_cache.owed[region] = _SAMPLES_TO_SETTLE
+def new_count_cache(tiles: int, in_use: int) -> CountCache:
+    """A count cache for this many tiles. The first `in_use` of them are due, apart from tile 0."""
+    owed = np.zeros(tiles, np.uint8)
+    owed[1:in_use] = _SAMPLES_OWED
+    due = np.arange(1, tiles + 1, dtype=np.int32)
+    counts = np.zeros((tiles, _PAGES, _COUNTS), np.int32)
+    totals = np.zeros(PARITY + 1, np.int64)
+    totals[DUE] = in_use - 1
+    return CountCache(owed, due, counts, totals)
 
 
 @inline
-def enter(count_cache: CountCache, region: int, counts: Counts) -> None:
-    """Replace the counts of a region that is due."""
-    page = count_cache.totals[PARITY]
-    for n in range(2):
-        count_cache.totals[2 * page + n] += counts[n] - count_cache.counts[region, page, n]
-        count_cache.counts[region, page, n] = counts[n]
+def note_awake(cache: CountCache, active: ActiveList) -> None:
+    """Before a generation, make every tile that it will step due."""
+    for n in range(active.counters[AWAKE]):
+        tile = peek(active.queue, n)
+        # To save a branch it is always written, and the list grows over it only if it is new.
+        cache.due[cache.totals[DUE]] = tile
+        cache.totals[DUE] += cache.owed[tile] == 0
+        cache.owed[tile] = _SAMPLES_OWED
+
+
+@inline
+def enter(cache: CountCache, tile: int, counts: Counts) -> None:
+    """Replace the counts of a tile that is due, and bring the totals up to date."""
+    page = cache.totals[PARITY]
+    for n in range(_COUNTS):
+        cache.totals[_COUNTS * page + n] += counts[n] - cache.counts[tile, page, n]
+        cache.counts[tile, page, n] = counts[n]
 
 
 @helper
-def finish_sample(count_cache: CountCache, w: Sampling, sample: int) -> None:
-    """Finish a sample, once every region that is due has been entered."""
-    totals, kept = count_cache.totals, 0
+def finish_sample(cache: CountCache, sampling: Sampling, sample: int) -> None:
+    """Record a sample and turn the page, once every tile that is due has its new counts."""
+    totals = cache.totals
+    still_due = 0
     for n in range(totals[DUE]):
-        region = count_cache.due[kept] = count_cache.due[n]
-        count_cache.owed[region] -= 1
-        kept += count_cache.owed[region] > 0
-    record(w, 0, sample, (totals[2 * totals[PARITY]], totals[2 * totals[PARITY] + 1]))
-    totals[DUE], totals[PARITY] = kept, 1 - totals[PARITY]
+        tile = cache.due[n]
+        cache.due[still_due] = tile
+        cache.owed[tile] -= 1
+        still_due += cache.owed[tile] > 0
+
+    page = totals[PARITY]
+    counts = totals[_COUNTS * page + _POPULATION], totals[_COUNTS * page + _ACTIVITY]
+    record(sampling, 0, sample, counts)  # as the only chunk
+    totals[DUE] = still_due
+    totals[PARITY] = 1 - page
+
+
+# Collecting the samples in Python.
+
+_ALL_ROWS = range(1 << 62)
 
 
 class Sampler:
-    """A watch that lasts from call to call. An engine that is given one runs whole intervals."""
+    """Collects a sample every so many generations, over any number of kernel calls.
+
+    An engine that is given one runs only whole intervals. It calls `open` before each call of its
+    kernel, and `close` afterwards.
+    """
 
     def __init__(self, every: int, activity: bool) -> None:
-        self.every, self.activity = every, activity
-        self.rows = range(1 << 62)  # those that count
-        self.count_cache = new_count_cache(1, 1)
-        self.seen: Words = np.empty(0, np.uint64)
-        self._found: list[Ints] = []
-        self._owner: object = None
-        self._clock = 0
+        self.every = every
+        self.activity = activity  # whether that count is wanted
+        self.rows = _ALL_ROWS  # those that are counted
+        self.count_cache = new_count_cache(tiles=1, in_use=1)
+        self.seen: Words = np.empty(0, np.uint64)  # the cells as the last samples found them
+        self._samples: list[Ints] = []
+        self._owner: object = None  # whose cells the copies are of
+        self._clock = 0  # and at which generation
 
     def whole(self, generations: int) -> int:
-        """About so many generations, in whole intervals."""
+        """The generations rounded down to whole intervals, but at least one interval."""
         return max(1, generations // self.every) * self.every
 
     def open(
         self, owner: object, clock: int, generations: int, threads: int, words: int
     ) -> Sampling:
-        """The watch for one call, with so many words for its copies.
+        """The sampling for one call of a kernel, with this many words for its copies.
 
         The copies are still good if the last call had the same owner, and ended at this clock.
         """
         fresh = owner is not self._owner or clock != self._clock
         if self.seen.size < words:
-            self.seen = self.seen[:0].copy()
+            self.seen = np.empty(0, np.uint64)  # free the old copies before making larger ones
             self.seen = aligned(words, zeroed=False)
-        self._owner, self._clock = owner, clock
-        self._counts = counts = np.zeros((threads, generations // self.every + 1, 2), np.int64)
-        addresses = self.seen.ctypes.data if words else 0, counts.ctypes.data
+        self._owner = owner
+        self._clock = clock
+
+        samples = generations // self.every + 1
+        self._counts = np.zeros((threads, samples, _COUNTS), np.int64)
         return Sampling(
-            self.every, int(fresh), *addresses, counts.shape[1], self.rows.start, self.rows.stop
+            every=self.every,
+            fresh=int(fresh),
+            seen=self.seen.ctypes.data if words else 0,
+            counts=self._counts.ctypes.data,
+            samples=samples,
+            top=self.rows.start,
+            bottom=self.rows.stop,
         )
 
     def close(self, generations: int) -> None:
-        """Keep the samples of a call that ran so many generations."""
+        """Keep the samples of a call that ran this many generations, apart from its sample 0."""
         self._clock += generations
-        self.add(self._counts[:, 1 : generations // self.every + 1].sum(axis=0))
+        taken = generations // self.every
+        self.add(self._counts[:, 1 : taken + 1].sum(axis=0))
 
     def add(self, samples: Ints) -> None:
-        """Keep some more samples."""
-        self._found.append(samples)
+        """Keep some more samples, given as a row of `Counts` for each."""
+        self._samples.append(samples)
 
     def take(self) -> Ints:
-        """Hand over the `Counts` of each sample so far."""
-        found, self._found = self._found, []
-        return np.concatenate([np.empty((0, 2), np.int64), *found])
+        """Hand over the samples so far, as a row of `Counts` for each."""
+        samples = np.concatenate([np.empty((0, _COUNTS), np.int64), *self._samples])
+        self._samples = []
+        return samples

@@ -1,11 +1,17 @@
-"""Stepping only what is awake, for any board that is cut into regions.
+"""Stepping only what is awake, for any board that is cut into tiles, of whatever size.
 
-A region is kept twice: once for even generations and once for odd ones. A step overwrites the copy
-from two generations ago. If a region and the cells just around it are what they were two
-generations ago, that copy is already the answer. So a region sleeps, at no cost, until it or a
-neighbour's facing edge changes, and empty, still and period-2 regions all sleep.
+A tile is kept twice: once for even generations and once for odd ones. A step overwrites the copy
+from two generations ago. If a tile and the cells just around it are what they were two generations
+ago, that copy is already the answer. So a tile sleeps, at no cost, until it or a neighbour's facing
+edge changes, and empty, still and period-2 tiles all sleep.
 
-An engine steps each region in the queue, notes its `changes`, and calls `finish_generation`.
+An engine steps each tile in the active list's queue, notes its `changes`, and then calls
+`finish_generation`. A tile has nine sides, which are itself and the eight tiles around it. A set of
+sides has these bits:
+
+    0 1 2
+    3 4 5
+    6 7 8
 """
 
 from typing import NamedTuple
@@ -18,117 +24,149 @@ from fastlife._model.aliases import Ints
 from .machine.jit import helper, inline
 from .machine.vector import lowest_bit, peek, poke
 
-# Following activity.
-PRUNE_EVERY = 16  # generations between looks for regions that have gone to sleep
-CROWDED = 32  # with one region in so many awake, those looks also sort the queue
+PRUNE_EVERY = 16  # generations between two checks for tiles that have gone to sleep
+CROWDED = 32  # with at least one tile in this many awake, those checks also sort the queue
 
-# A region links to the 3 × 3 regions around it, row by row, and a set of those sides is 9 bits.
-SIDES, EVERY_SIDE = 9, 511
-_QUEUED, _EDITED = 1, 2  # a region's flags
-AWAKE, CLOCK, WORK, _PRUNES_OWED = range(4)  # the counters
+SIDES = 9
+EVERY_SIDE = (1 << SIDES) - 1
+
+# A tile's flags. `_QUEUED` is 1 so that it can be added to the length of the queue.
+_QUEUED = 1
+_EDITED = 2
+
+# The counters of an active list.
+AWAKE = 0  # the length of the queue
+CLOCK = 1  # the generations so far
+WORK = 2  # the steps of single tiles so far
+_PRUNES_OWED = 3  # how many of the next generations must prune, because of an edit
+_COUNTERS = 4
+
+# An edit breaks the link between a tile's two copies, so the tile takes two steps to sleep again.
+_STEPS_AFTER_EDIT = 2
 
 
 class ActiveList(NamedTuple):
-    """Who is awake. Region 0 stands in for every missing neighbour, and is never queued."""
+    """Which tiles are awake. Tile 0 stands in for every missing neighbour, and is never stepped."""
 
-    links: NDArray[np.int32]
+    # For each tile.
+    links: NDArray[np.int32]  # the tile on each of its sides
     flags: NDArray[np.int32]
-    queue: NDArray[np.int32]  # the regions that are awake
-    changes: NDArray[np.int32]  # for each of those, the sides that its last step must wake,
-    woken: NDArray[np.int32]  # and the sides that are known to be awake already
+    # For each place in the queue.
+    queue: NDArray[np.int32]  # a tile that is awake
+    changes: NDArray[np.int32]  # the sides that can see what its last step changed
+    woken: NDArray[np.int32]  # the sides that are known to be awake already
+
     counters: Ints
 
 
-def new_active_list(regions: int) -> ActiveList:
-    """A active_list of unlinked sleepers, with region 0 among them."""
-    flags, queue, changes, woken = np.zeros((4, regions + 1), np.int32)
-    flags[0] = _QUEUED
-    links = np.zeros((regions, SIDES), np.int32)
-    return ActiveList(links, flags, queue, changes, woken, np.zeros(4, np.int64))
+def new_active_list(tiles: int) -> ActiveList:
+    """An active list for this many tiles, counting tile 0. They start unlinked and asleep."""
+    links = np.zeros((tiles, SIDES), np.int32)
+    flags, queue, changes, woken = np.zeros((4, tiles + 1), np.int32)
+    flags[0] = _QUEUED  # which keeps it from ever joining the queue
+    return ActiveList(links, flags, queue, changes, woken, np.zeros(_COUNTERS, np.int64))
 
 
 @inline
-def clear(r: ActiveList, regions: int) -> None:
-    """Make a active_list as new, if only so many of its regions were used."""
-    r.links[:regions], r.flags[1:regions], r.counters[:] = 0, 0, 0
+def clear(active: ActiveList, tiles: int) -> None:
+    """Make an active list as good as new, given that only its first `tiles` were used."""
+    active.links[:tiles] = 0
+    active.flags[1:tiles] = 0
+    active.counters[:] = 0
 
 
 @inline
 def sides_of(columns: int, top: int, bottom: int) -> int:
-    """The regions that can see a change, given its columns overall and in the outer rows.
+    """The sides that can see a change, given its columns in any row, the top row and the bottom.
 
-    In each word the lowest bit is the west edge, and the highest is the east edge.
+    In each word the lowest bit is the west edge, and the highest, or sign bit, is the east edge.
     """
     sides = 0
-    for shift, bits in ((0, top), (3, columns), (6, bottom)):
-        sides |= ((bits & 1) | (bits != 0) << 1 | (bits < 0) << 2) << shift
+    for first_side, changed in ((0, top), (3, columns), (6, bottom)):
+        west = changed & 1
+        middle = changed != 0
+        east = changed < 0
+        sides |= (west | (middle << 1) | (east << 2)) << first_side
     return sides
 
 
 @inline
-def _wake(r: ActiveList, region: int, sides: int) -> None:
+def _wake(active: ActiveList, tile: int, sides: int) -> None:
+    """Queue the tiles on these sides of a tile, unless they are queued already."""
     while sides:
-        other = peek(r.links, region * SIDES + lowest_bit(sides))
+        neighbour = peek(active.links, tile * SIDES + lowest_bit(sides))
         sides &= sides - 1
-        flags, end = peek(r.flags, other), r.counters[AWAKE]
-        poke(r.queue, end, other)
-        poke(r.woken, end, 0)
-        poke(r.flags, other, flags | _QUEUED)
-        r.counters[AWAKE] = end + (~flags & _QUEUED)
+        flags = peek(active.flags, neighbour)
+        end = active.counters[AWAKE]
+        # To save a branch it is always written, and the queue grows over it only if it is new.
+        poke(active.queue, end, neighbour)
+        poke(active.woken, end, 0)
+        poke(active.flags, neighbour, flags | _QUEUED)
+        active.counters[AWAKE] = end + (~flags & _QUEUED)
 
 
 @inline
-def note_edit(r: ActiveList, region: int, sides: int) -> None:
-    """Wake the sides that can see an edit, if there are any."""
+def note_edit(active: ActiveList, tile: int, sides: int) -> None:
+    """Wake the sides that can see an edit to a tile, if there are any."""
     if sides:
-        r.flags[region] |= _EDITED
-        r.counters[_PRUNES_OWED] = 2
-        _wake(r, region, sides)
+        active.flags[tile] |= _EDITED
+        active.counters[_PRUNES_OWED] = _STEPS_AFTER_EDIT
+        _wake(active, tile, sides)
 
 
 @inline
-def sides_to_wake(r: ActiveList, n: int) -> int:
-    """What `finish_generation` will wake around the nth region in the queue."""
-    return peek(r.changes, n) & ~peek(r.woken, n)
+def sides_to_wake(active: ActiveList, n: int) -> int:
+    """The sides that `finish_generation` will wake around the nth tile in the queue."""
+    return peek(active.changes, n) & ~peek(active.woken, n)
 
 
 @inline
-def _prune(r: ActiveList, stepped: int) -> None:
-    """Drop from the queue those of the first regions that the last step did not wake."""
+def _prune(active: ActiveList, stepped: int) -> None:
+    """Of the first `stepped` tiles in the queue, drop those that have no reason to stay awake."""
+    # Assume that each has gone to sleep, unless it was edited.
     for n in range(stepped):
-        # An edit breaks the link between a region's two copies, so it takes two steps to sleep.
-        region = peek(r.queue, n)
-        poke(r.flags, region, _QUEUED if peek(r.flags, region) & _EDITED else 0)
+        tile = peek(active.queue, n)
+        was_edited = peek(active.flags, tile) & _EDITED
+        poke(active.flags, tile, _QUEUED if was_edited else 0)
+
+    # Flag again every tile that can see a change.
     for n in range(stepped):
         for side in range(SIDES):
-            other = peek(r.links, peek(r.queue, n) * SIDES + side)
-            poke(r.flags, other, peek(r.flags, other) | peek(r.changes, n) >> side & _QUEUED)
-    # Where many are awake they are listed afresh, in order, so that each thread keeps its own.
-    afresh, kept = r.counters[AWAKE] * CROWDED >= len(r.links), 0
-    for n in range(len(r.links) - 1 if afresh else r.counters[AWAKE]):
-        region = n + 1 if afresh else peek(r.queue, n)
-        poke(r.queue, kept, region)
-        poke(r.woken, kept, 0)
-        kept += peek(r.flags, region)
-    r.counters[AWAKE] = kept
+            neighbour = peek(active.links, peek(active.queue, n) * SIDES + side)
+            flags = peek(active.flags, neighbour)
+            sees_change = (peek(active.changes, n) >> side) & _QUEUED
+            poke(active.flags, neighbour, flags | sees_change)
+
+    # Keep the flagged tiles. If many are awake, they are listed afresh in numerical order, so that
+    # each thread gets much the same tiles from one generation to the next.
+    tiles = len(active.links)
+    in_order = active.counters[AWAKE] * CROWDED >= tiles
+    candidates = tiles - 1 if in_order else active.counters[AWAKE]
+    kept = 0
+    for n in range(candidates):
+        tile = n + 1 if in_order else peek(active.queue, n)
+        poke(active.queue, kept, tile)
+        poke(active.woken, kept, 0)
+        kept += peek(active.flags, tile)  # which by now is `_QUEUED` or 0
+    active.counters[AWAKE] = kept
 
 
 @helper
-def finish_generation(r: ActiveList) -> None:
-    """Queue the regions for the next generation.
+def finish_generation(active: ActiveList) -> None:
+    """Queue the tiles for the next generation.
 
-    Stepping a sleeper is harmless, so sleepers are dropped only now and then. In between, the
-    queue just grows, and a region whose neighbours are awake already costs next to nothing here.
+    Stepping a tile that could sleep is harmless, so tiles are dropped only now and then. In between
+    the queue just grows, and a tile whose neighbours are awake already costs next to nothing here.
     """
-    counters = r.counters
+    counters = active.counters
     stepped = counters[AWAKE]
     for n in range(stepped):
-        sides = sides_to_wake(r, n)
+        sides = sides_to_wake(active, n)
         if sides:
-            _wake(r, peek(r.queue, n), sides)
-            poke(r.woken, n, peek(r.woken, n) | sides)
+            _wake(active, peek(active.queue, n), sides)
+            poke(active.woken, n, peek(active.woken, n) | sides)
     counters[CLOCK] += 1
     counters[WORK] += stepped
     if counters[_PRUNES_OWED] or counters[CLOCK] % PRUNE_EVERY == 0:
-        counters[_PRUNES_OWED] >>= 1
-        _prune(r, stepped)
+        counters[_PRUNES_OWED] = max(0, counters[_PRUNES_OWED] - 1)
+        _prune(active, stepped)

@@ -1,1 +1,1 @@
-"""Loops that make cells or change their form: packing, Python lists, random cells, file formats."""
+"""Loops over cells in the forms that users hold them: arrays, Python lists, seeds and files."""

@@ -1,6 +1,7 @@
 """Packed rows, the form in which cells pass between the bounded engines and everything else.
 
-A row is `ceil(width / 64)` words, column c is bit `c % 64` of word `c // 64`, and spare bits are 0.
+A row is `ceil(width / 64)` words. Column x is bit `x % 64` of word `x // 64`, and the bits after
+the last column are 0. A packed board is a 2-D array of such rows, and a packed stack is 3-D.
 """
 
 import numpy as np
@@ -9,42 +10,45 @@ from fastlife._kernels.machine.jit import kernel
 from fastlife._kernels.machine.vector import peek, popcount
 from fastlife._model.aliases import Ints, Words
 
-# How much is expanded at once.
-BAND_CELLS = 1 << 22  # to bytes
+BAND_CELLS = 1 << 22  # how many cells go into a temporary array at once, to bound its memory
 
 
 def words_for(width: int) -> int:
     """How many words a row takes."""
-    return (width + 63) >> 6
+    return (width + 63) // 64
 
 
 def last_word_mask(width: int) -> np.uint64:
     """The bits of a row's last word that are cells."""
-    return np.uint64((2 << (width - 1) % 64) - 1)
+    cells_in_last_word = (width - 1) % 64 + 1
+    return np.uint64((1 << cells_in_last_word) - 1)
 
 
 @kernel
-def _count(words: Words, size: int, counts: Ints) -> None:
-    for n in range(len(counts)):
+def _count(words: Words, words_per_board: int, counts: Ints) -> None:
+    for board in range(len(counts)):
         total = 0
-        for i in range(n * size, (n + 1) * size):
-            total += popcount(peek(words, i))
-        counts[n] = total
+        for at in range(board * words_per_board, (board + 1) * words_per_board):
+            total += popcount(peek(words, at))
+        counts[board] = total
 
 
 def count_each(boards: Words) -> Ints:
     """The population of each board in a packed stack."""
-    counts = np.empty(len(boards), np.int64)
-    _count(boards.ravel(), boards.shape[1] * boards.shape[2], counts)
+    count, height, row_words = boards.shape
+    counts = np.empty(count, np.int64)
+    _count(boards.ravel(), height * row_words, counts)
     return counts
 
 
 def population(words: Words) -> int:
-    """The live cells of one packed board."""
-    return int(count_each(words[None])[0])
+    """How many cells of one packed board are alive."""
+    return int(count_each(words[np.newaxis])[0])
 
 
-def distance(a: Words, b: Words) -> int:
+def distance(first: Words, second: Words) -> int:
     """In how many cells two packed boards differ."""
-    rows = max(1, BAND_CELLS // 64 // max(1, a.shape[1]))
-    return sum(population(a[r : r + rows] ^ b[r : r + rows]) for r in range(0, len(a), rows))
+    height, row_words = first.shape
+    band_rows = max(1, BAND_CELLS // (64 * max(1, row_words)))
+    bands = (slice(top, top + band_rows) for top in range(0, height, band_rows))
+    return sum(population(first[band] ^ second[band]) for band in bands)

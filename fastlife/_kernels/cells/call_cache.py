@@ -1,14 +1,23 @@
 """Remembering what to do with a call, in less time than Python takes to ask an array its shape.
 
-A call is known by the addresses of its arguments and of its board's type, and for a 2-D array by
-its shape, dtype and flags, read from NumPy's own struct if `is_usable` finds them there. The memo
-holds a reference to each of those objects, so that no other can take its address.
+The cache is a table of words with an entry for each recent call, and a kernel searches it. An entry
+is the address of the answer, followed by a key:
+
+    the address of the board's type
+    a 2-D array's dtype (by address), height, width and flags
+    the address of each other argument
+
+The kernel reads an array's fields from NumPy's own struct, provided that `is_usable` finds them
+there. Addresses can stand for objects because a table keeps those objects alive, so that no other
+can take an address. A table never changes: adding an entry makes a new table, which takes effect in
+a single assignment. So neither another thread nor Ctrl-C can find one half written.
 """
 
 import functools
+import struct
 from collections.abc import Callable
 from types import MethodType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -18,25 +27,123 @@ from numba.extending import NativeValue, box, models, register_model, unbox
 from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import inline, kernel
 from fastlife._kernels.machine.vector import primitive
-from fastlife._model.aliases import Ints
 
 from . import cpython
 
-CALLS_BEFORE_MEMO = 2  # a program that steps only once never loads the memo's kernels
+_CAPACITY = 8  # entries, which are searched one by one
+_IMMUTABLE = frozenset([int, float, str, type(None)])
 
-# Where an array keeps these, in words. C code compiled against NumPy depends on them too.
-_DATA, _AXES, _SIDES, _DTYPE, _FLAGS = (cpython.TYPE + n for n in (1, 2, 3, 6, 7))
-_INT_MASK = 0xFFFFFFFF  # the number of axes and the flags are C ints
+# Where NumPy keeps an array's fields, in words. C code compiled against NumPy depends on these too.
+_DATA = cpython.TYPE + 1
+_NDIM = cpython.TYPE + 2
+_SHAPE = cpython.TYPE + 3
+_DTYPE = cpython.TYPE + 6
+_FLAGS = cpython.TYPE + 7
+_C_INT = 0xFFFFFFFF  # a mask for `_NDIM` and `_FLAGS`, which fill only half a word
 
-# An entry is a key, which starts with its objects, and then the object remembered.
-_OBJECTS, _KEY, _ENTRY = 8, 11, 12
-_NDARRAY, _NONE, _NEXT, _FIRST = range(4)  # the table's header
-_ENTRIES = 8
+# The words of a table, in order.
+_NDARRAY = 0  # the address of `np.ndarray`
+_NONE = 1  # the address of `None`
+_ENTRY_COUNT = 2
+_FIRST_ENTRY = 3
+
+_NOT_AN_ARRAY = (0, -1, -1, 0)  # in place of a dtype, height, width and flags
+
+
+class _Entry(NamedTuple):
+    words: bytes
+    kept_alive: tuple[object, ...]  # all that the words have the addresses of
+
+
+class _Table(np.ndarray[Any, np.dtype[np.int64]]):
+    """The words that the kernel searches, together with the entries that they came from."""
+
+    entries: tuple[_Entry, ...]
+
+
+class CallCache:
+    """The answers to the last few calls.
+
+    `find(board, *arguments)` gives what was added for a call like that, or else None.
+    """
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget every call."""
+        self.find: Callable[..., Any] = lambda *_: None
+        self._entries: tuple[_Entry, ...] = ()
+        self._is_first_call = True
+
+    def add(self, answer: object, board: Any, *arguments: Any) -> None:
+        """Remember an answer, which must depend on nothing but the key of the call.
+
+        Arguments that can change, and arrays that are not contiguous and 2-D, are passed over.
+        """
+        if self._is_first_call:  # a program that steps only once need never load the kernel
+            self._is_first_call = False
+            return
+        if not (is_usable() and _has_a_key(board) and all(map(_is_immutable, arguments))):
+            return
+        recent = (_entry(answer, board, arguments), *self._entries)[:_CAPACITY]
+        self.find = MethodType(entries(), _table(recent))  # which is quicker than `partial`
+        self._entries = recent
+
+
+def _has_a_key(board: Any) -> bool:
+    return type(board) is not np.ndarray or (board.ndim == 2 and board.flags.forc)
+
+
+def _is_immutable(argument: Any) -> bool:
+    items = argument if type(argument) is tuple else (argument,)
+    return _IMMUTABLE.issuperset(map(type, items))
+
+
+def _entry(answer: object, board: Any, arguments: tuple[Any, ...]) -> _Entry:
+    """An answer and its key, which must be the same as `_search` makes."""
+    dtype = None
+    array_fields: tuple[int, ...] = _NOT_AN_ARRAY
+    if type(board) is np.ndarray:
+        dtype = board.dtype
+        array_fields = (id(dtype), *board.shape, board.flags.num & _C_INT)
+    words = _as_words(id(answer), id(type(board)), *array_fields, *map(id, arguments))
+    return _Entry(words, kept_alive=(answer, type(board), dtype, arguments))
+
+
+def _table(recent: tuple[_Entry, ...]) -> _Table:
+    header = _as_words(id(np.ndarray), id(None), len(recent))
+    words = header + b"".join([entry.words for entry in recent])
+    table = np.frombuffer(words, np.int64).view(_Table)
+    table.entries = recent
+    return table
+
+
+def _as_words(*numbers: int) -> bytes:
+    return struct.pack(f"{len(numbers)}q", *numbers)
+
+
+@functools.cache
+def is_usable() -> bool:
+    """Whether the offsets give what NumPy's public API does. The one pointer is followed last."""
+    if not cpython.USABLE or np.ndarray.__basicsize__ <= 8 * _FLAGS:
+        return False
+    example = np.zeros((3, 5), np.int16)
+    field = functools.partial(cpython.word_at, id(example))
+    return (
+        field(_DATA) == example.ctypes.data
+        and (field(_NDIM) & _C_INT) == example.ndim
+        and field(_DTYPE) == id(example.dtype)
+        and (field(_FLAGS) & _C_INT) == example.flags.num
+        and field(_SHAPE) != 0
+        and tuple(cpython.word_at(field(_SHAPE), axis) for axis in range(2)) == example.shape
+    )
+
+
+# A Numba type for any Python object, which goes in and out of a kernel as its bare address.
 
 
 class _ObjectType(types.Type):  # type: ignore[misc]
-    """Any Python object, passed to a kernel as its address."""
-
     def __init__(self) -> None:
         super().__init__("Object")
 
@@ -47,118 +154,73 @@ class _ObjectModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, numba_type, ir.IntType(64))
 
 
+def _unbox(_type: Any, item: Any, context: Any) -> Any:
+    return NativeValue(context.builder.ptrtoint(item, ir.IntType(64)))
+
+
+def _box(_type: Any, address: Any, context: Any) -> Any:
+    return context.builder.inttoptr(address, context.pyapi.pyobj)
+
+
+unbox(_ObjectType)(_unbox)
+box(_ObjectType)(_box)
 _OBJECT = _ObjectType()
-unbox(_ObjectType)(lambda _, item, c: NativeValue(c.builder.ptrtoint(item, ir.IntType(64))))
-box(_ObjectType)(lambda _, address, c: c.builder.inttoptr(address, c.pyapi.pyobj))
-_address = primitive(types.int64, _OBJECT)(lambda _, item: item)
-_object = primitive(_OBJECT, types.int64)(lambda _, address: address)
+_address_of = primitive(types.int64, _OBJECT)(lambda _builder, item: item)
+_object_at = primitive(_OBJECT, types.int64)(lambda _builder, address: address)
+
+
+# The kernel.
 
 
 @inline
-def _key(
-    table: Ints, board: Any, a: Any, b: Any, c: Any, d: Any, e: Any, f: Any
-) -> tuple[int, ...]:
-    fields, dtype, height, width, flags = words_at(_address(board)), 0, -1, -1, 0
-    kind = fields[cpython.TYPE]
-    if kind == table[_NDARRAY] and fields[_AXES] & _INT_MASK == 2:
-        height, width = words_at(fields[_SIDES])[0], words_at(fields[_SIDES])[1]
-        dtype, flags = fields[_DTYPE], fields[_FLAGS] & _INT_MASK
-    given = _address(a), _address(b), _address(c), _address(d), _address(e), _address(f)
-    return (*given, kind, dtype, height, width, flags)
+def _search(table: Any, board: Any, arguments: tuple[Any, ...]) -> int:
+    """The address of the answer to a call with any number of arguments, or else of None."""
+    fields = words_at(_address_of(board))
+    array_fields = _NOT_AN_ARRAY
+    if fields[cpython.TYPE] == table[_NDARRAY] and (fields[_NDIM] & _C_INT) == 2:
+        shape = words_at(fields[_SHAPE])
+        array_fields = (fields[_DTYPE], shape[0], shape[1], fields[_FLAGS] & _C_INT)
+    board_key = (fields[cpython.TYPE], *array_fields)
 
-
-@functools.partial(kernel, nogil=False)
-def _recall(array: Any, board: Any, a: Any, b: Any, c: Any, d: Any, e: Any, f: Any) -> Any:
-    table = words_at(words_at(_address(array))[_DATA])
-    key, found = _key(table, board, a, b, c, d, e, f), table[_NONE]
-    for entry in range(_FIRST, _FIRST + _ENTRIES * _ENTRY, _ENTRY):
+    entry = _FIRST_ENTRY
+    for _ in range(table[_ENTRY_COUNT]):
+        board_at = entry + 1
+        arguments_at = board_at + len(board_key)
         differences = 0
-        for n in range(_KEY):
-            differences |= table[entry + n] ^ key[n]
+        for n in range(len(board_key)):
+            differences |= table[board_at + n] ^ board_key[n]
+        for n in range(len(arguments)):
+            differences |= table[arguments_at + n] ^ _address_of(arguments[n])
         if not differences:
-            found = table[entry + _KEY]
-            break
-    cpython.retain(found)
-    return _object(found)
+            return int(table[entry])
+        entry = arguments_at + len(arguments)
+    return int(table[_NONE])
 
 
 @functools.partial(kernel, nogil=False)
-def _remember(
-    table: Ints, value: Any, board: Any, a: Any, b: Any, c: Any, d: Any, e: Any, f: Any
-) -> None:
-    new = (*_key(table, board, a, b, c, d, e, f), _address(value))
-    entry = table[_FIRST + _ENTRY * table[_NEXT] :]
-    table[_NEXT] = (table[_NEXT] + 1) % _ENTRIES
-    old = (
-        entry[0],
-        entry[1],
-        entry[2],
-        entry[3],
-        entry[4],
-        entry[5],
-        entry[6],
-        entry[7],
-        entry[_KEY],
-    )
-    for n in range(_ENTRY):
-        entry[n] = new[n]
-        cpython.retain(new[n] if n < _OBJECTS or n == _KEY else 0)
-    for item in old:  # last, since this may run any code
-        cpython.let_go(item)
+def _find(
+    table: Any,
+    board: Any,
+    generations: Any,
+    rule: Any,
+    boundary: Any,
+    alive: Any,
+    kernel_name: Any,
+    threads: Any,
+) -> Any:
+    """`CallCache.find`. This is the only place that lists the arguments of `step` and `evolve`.
+
+    Numba's machine code takes a fixed number of arguments. A star-argument would need a Python
+    function in front of it, which a small board's step would notice.
+    """
+    words = words_at(words_at(_address_of(table))[_DATA])
+    answer = _search(words, board, (generations, rule, boundary, alive, kernel_name, threads))
+    cpython.retain(answer)  # for the caller
+    return _object_at(answer)
 
 
 @functools.cache
-def is_usable() -> bool:
-    """Whether the offsets give what NumPy's public API does. The pointer is followed last."""
-    if not cpython.USABLE or np.ndarray.__basicsize__ <= 8 * _FLAGS:
-        return False
-    probe = np.zeros((3, 5), np.int16)
-    field = functools.partial(cpython.word_at, id(probe))
-    return (
-        field(_DATA) == probe.ctypes.data
-        and field(_AXES) & _INT_MASK == probe.ndim
-        and field(_DTYPE) == id(probe.dtype)
-        and field(_FLAGS) & _INT_MASK == probe.flags.num
-        and field(_SIDES) != 0
-        and (cpython.word_at(field(_SIDES), 0), cpython.word_at(field(_SIDES), 1)) == probe.shape
-    )
-
-
-class CallCache:
-    """The answers to the last few calls with a board and six more arguments."""
-
-    def __init__(self) -> None:
-        self.clear()
-
-    def clear(self) -> None:
-        """Start again."""
-        self.find: Callable[..., Any] = lambda *_: None
-        self._table = np.zeros(_FIRST + _ENTRIES * _ENTRY, np.int64)
-        self._table[[_NDARRAY, _NONE]] = id(np.ndarray), id(None)
-        self._calls = 0
-
-    def add(self, value: object, board: Any, *arguments: Any) -> None:
-        """Have `recall(board, *arguments)` give a value, which must depend only on what is known.
-
-        Other arrays than contiguous 2-D ones, and arguments that can change, are passed over.
-        """
-        self._calls += 1
-        if self._calls < CALLS_BEFORE_MEMO or not is_usable():
-            return
-        parts = (
-            part for given in arguments for part in (given if type(given) is tuple else [given])
-        )
-        fixed = all(type(part) in (int, float, str, type(None)) for part in parts)
-        if fixed and (type(board) is not np.ndarray or (board.ndim == 2 and board.flags.forc)):
-            recall, remember = entries()
-            remember(self._table, value, board, *arguments)
-            self.find = MethodType(recall, self._table)  # which is quicker than `partial`
-
-
-@functools.cache
-def entries() -> tuple[Callable[..., Any], Callable[..., None]]:
-    """The two kernels, compiled."""
-    table, call = types.int64[::1], [_OBJECT] * 7
-    recall: Any = _recall
-    remember: Any = _remember
-    return recall.compile((_OBJECT, *call)), remember.compile((table, _OBJECT, *call))
+def entries() -> Callable[..., Any]:
+    """The machine code of `_find`, which is called with no look at its arguments' types."""
+    find: Any = _find
+    return find.compile((_OBJECT,) * find.py_func.__code__.co_argcount)

@@ -1,7 +1,8 @@
-"""The inner loops of the file formats: run-length text, PBM bytes, checksums and shading.
+"""The inner loops of the file formats: RLE text, PBM bytes, checksums, and shading for pictures.
 
-Sparse cells travel as three columns: a row, a place (the column divided by 64), and the word of
-64 cells found there.
+Cells come and go as words of 64, with the leftmost in the lowest bit. A sparse pattern lists only
+the words that have a live cell, in three parallel arrays: each word's row, where it is along that
+row, and the word itself.
 """
 
 from typing import Any
@@ -14,76 +15,122 @@ from fastlife._kernels.machine.jit import inline, kernel
 from fastlife._kernels.machine.vector import lowest_bit, peek, poke, popcount, primitive, shift_down
 from fastlife._model.aliases import Bytes, Ints, Words
 
-WORDS_AT_ONCE = 1 << 15  # to text
+WORDS_AT_ONCE = 1 << 15  # how many words are turned into text in one call, to bound its memory
+RUN_BYTES_PER_WORD = 140  # the most RLE that one word can need, with the gap before it
+FARTHEST = 1 << 58  # the greatest row, column or count in RLE, so that no sum overflows
+LINE_LENGTH = 70  # characters, which is the format's own limit
 
-# What a character of RLE means, and why decoding stopped.
-STRANGE, SPACE, DIGIT, DEAD, ALIVE, NEXT_ROW, END, COMMENT, TOO_FAR, TOO_MANY = range(10)
-FARTHEST = 1 << 58
-LINE_LENGTH = 70
+# What a character of RLE means.
+STRANGE = 0  # it has no meaning
+SPACE = 1
+DIGIT = 2
+DEAD = 3
+ALIVE = 4
+NEXT_ROW = 5
+END = 6
+COMMENT = 7
+# Decoding stops at `END`, at `STRANGE`, or for one of these reasons.
+TOO_FAR = 8  # a number passed `FARTHEST`
+TOO_MANY = 9  # the output is full
 
-# What encoding carries from one call to the next: the cell reached, the length of a live run not
-# yet written, and the length of the line.
-_ROW, _COLUMN, _RUN, _LINE, STATE_SIZE = range(5)
-_NEWLINE, _ZERO, _DEAD_TAG, _LIVE_TAG, _ROW_TAG = b"\n0bo$"
+# The state that encoding carries from one call to the next.
+_ROW = 0  # the place just after the last live cell
+_COLUMN = 1
+_UNWRITTEN = 2  # the length of the live run that ends there, which the next word may extend
+_LINE = 3  # the characters on the current line
+STATE_SIZE = 4
+
+_NEWLINE = ord("\n")
+_ZERO = ord("0")
+_DEAD_TAG = ord("b")
+_LIVE_TAG = ord("o")
+_ROW_TAG = ord("$")
 
 
 @inline
 def _low_bits(count: int) -> int:
+    """A word with its lowest 1 to 64 bits set."""
     return shift_down(-1, 64 - count)
 
 
 @kernel
 def decode_runs(text: Bytes, meanings: Bytes, out: Ints) -> tuple[int, int, int, int, int]:
-    """Fill `out` with sparse cells.
+    """Turn RLE into a sparse pattern, given the meaning of each of the 256 characters.
 
-    Returns why it stopped, where in the text, how many words it made, and the height and width that
-    the text covered.
+    The three rows of `out` get each word's row, its place (its column divided by 64) and its cells.
+    Returns why decoding stopped, at which character, and how many words it made. Then come the
+    height and width that the text covered, if it was read to its last character.
     """
     rows, places, words = out[0], out[1], out[2]
-    row = column = count = width = 0
-    used, last_row, last_place, in_comment = 0, -1, -1, False
+    used = 0  # words of `out`
+    last_row = last_place = -1  # of the last of those
+    row = column = 0
+    width = 0
+    count = 0  # the number being read
+    in_comment = False
+
     for at in range(len(text)):
-        character = peek(text, at) & 255
+        character = peek(text, at) & 0xFF
         meaning = peek(meanings, character)
         if in_comment or meaning == COMMENT:
             in_comment = character != _NEWLINE
-        elif meaning == DIGIT:
+            continue
+        if meaning == DIGIT:
             count = 10 * count + character - _ZERO
             if count > FARTHEST:
                 return TOO_FAR, at, used, 0, 0
-        elif meaning in (STRANGE, END):
+            continue
+        if meaning in (STRANGE, END):
             return meaning, at, used, 0, 0
-        elif meaning != SPACE:
-            run, count = max(count, 1), 0
-            if meaning == NEXT_ROW:
-                row, column, width = row + run, 0, max(width, column)
-            elif meaning == DEAD:
-                column += run
-            elif used + (run >> 6) + 2 > out.shape[1]:
+        if meaning == SPACE:
+            continue
+
+        run = max(count, 1)
+        count = 0
+        if meaning == NEXT_ROW:
+            width = max(width, column)
+            row += run
+            column = 0
+        elif meaning == DEAD:
+            column += run
+        else:
+            if used + (run >> 6) + 2 > out.shape[1]:  # a part of a word at each end of the run
                 return TOO_MANY, at, used, 0, 0
-            while meaning == ALIVE and run:
-                if row != last_row or column >> 6 != last_place:
-                    last_row, last_place = row, column >> 6
-                    rows[used], places[used], words[used] = row, last_place, 0
+            while run:  # one word at a time
+                place = column >> 6
+                bit = column & 63
+                if row != last_row or place != last_place:
+                    last_row, last_place = row, place
+                    rows[used] = row
+                    places[used] = place
+                    words[used] = 0
                     used += 1
-                piece = min(run, 64 - (column & 63))
-                words[used - 1] |= _low_bits(piece) << (column & 63)
-                column, run = column + piece, run - piece
-            if max(row, column) > FARTHEST:
-                return TOO_FAR, at, used, 0, 0
-    return END, len(text), used, row + (column > 0), max(width, column)
+                cells = min(run, 64 - bit)
+                words[used - 1] |= _low_bits(cells) << bit
+                column += cells
+                run -= cells
+        if max(row, column) > FARTHEST:
+            return TOO_FAR, at, used, 0, 0
+
+    height = row + 1 if column > 0 else row
+    return END, len(text), used, height, max(width, column)
 
 
 @inline
-def _emit(out: Bytes, end: int, state: Ints, count: int, tag: int) -> int:
+def _write_run(out: Bytes, end: int, state: Ints, count: int, tag: int) -> int:
+    """Append a count and its tag to text that has this `end`. Returns the new end."""
     if count == 0:
         return end
-    digits, rest = 0, count if count > 1 else 0
+    digits = 0
+    rest = count if count > 1 else 0  # a count of 1 is left out
     while rest:
-        digits, rest = digits + 1, rest // 10
-    if state[_LINE] + digits + 1 >= LINE_LENGTH:  # the last line needs room for the closing mark
+        digits += 1
+        rest //= 10
+
+    if state[_LINE] + digits + 1 >= LINE_LENGTH:  # the last line needs room for the closing "!"
         poke(out, end, _NEWLINE)
-        end, state[_LINE] = end + 1, 0
+        end += 1
+        state[_LINE] = 0
     for n in range(digits):
         poke(out, end + digits - 1 - n, _ZERO + count % 10)
         count //= 10
@@ -92,34 +139,40 @@ def _emit(out: Bytes, end: int, state: Ints, count: int, tag: int) -> int:
     return end + digits + 1
 
 
-RUN_BYTES_PER_WORD = 140
-
-
 @kernel
 def encode_runs(
     rows: Ints, columns: Ints, words: Words, state: Ints, out: Bytes, last: bool
 ) -> int:
     """Write words that start at these cells, in reading order, as RLE. Returns the text's length.
 
-    `state` starts as zeros and carries over between calls.
+    `state` starts as zeros, and carries over until the `last` call.
     """
     end = 0
     for n in range(len(words)):
-        word, column = peek(words, n), columns[n]
+        word = peek(words, n)
+        row = rows[n]
+        column = columns[n]
         while word:
             gap = lowest_bit(word)
-            word, column = shift_down(word, gap), column + gap
+            word = shift_down(word, gap)
+            column += gap
             run = lowest_bit(~word)
-            if rows[n] != state[_ROW] or column != state[_COLUMN]:
-                end = _emit(out, end, state, state[_RUN], _LIVE_TAG)
-                end = _emit(out, end, state, rows[n] - state[_ROW], _ROW_TAG)
-                end = _emit(
-                    out, end, state, column - state[_COLUMN] * (rows[n] == state[_ROW]), _DEAD_TAG
-                )
-                state[_RUN] = 0
-            word, column = shift_down(shift_down(word, run - 1), 1), column + run
-            state[_ROW], state[_COLUMN], state[_RUN] = rows[n], column, state[_RUN] + run
-    return _emit(out, end, state, state[_RUN], _LIVE_TAG) if last else end
+
+            if row != state[_ROW] or column != state[_COLUMN]:  # the live run before has ended
+                end = _write_run(out, end, state, state[_UNWRITTEN], _LIVE_TAG)
+                end = _write_run(out, end, state, row - state[_ROW], _ROW_TAG)
+                dead_from = state[_COLUMN] if row == state[_ROW] else 0
+                end = _write_run(out, end, state, column - dead_from, _DEAD_TAG)
+                state[_UNWRITTEN] = 0
+
+            word = shift_down(shift_down(word, run - 1), 1)  # one shift by 64 would be undefined
+            column += run
+            state[_ROW] = row
+            state[_COLUMN] = column
+            state[_UNWRITTEN] += run
+    if last:
+        end = _write_run(out, end, state, state[_UNWRITTEN], _LIVE_TAG)
+    return end
 
 
 @primitive(types.int64, types.int64)
@@ -129,14 +182,17 @@ def _mirror_bytes(builder: Any, word: Any) -> Any:
 
 @kernel
 def mirror(source: Words, target: Words) -> None:
-    """Reverse the bits of each byte: PBM puts the first cell in the highest."""
+    """Reverse the bits of each byte, since PBM puts the leftmost cell in the highest bit."""
     for n in range(source.size):
         poke(target, n, _mirror_bytes(peek(source, n)))
 
 
 @kernel
 def checksum(words: Words, first: int) -> np.uint64:
-    """The sum of a hash of each word and its index, so that parts can be added in any order."""
+    """The sum of a hash of each word and its index, which counts from `first`.
+
+    So the checksums of a board's bands can be added up in any order.
+    """
     total = np.uint64(0)
     for n in range(words.size):
         total += np.uint64(draw(peek(words, n), first + n))
@@ -145,11 +201,15 @@ def checksum(words: Words, first: int) -> np.uint64:
 
 @kernel
 def shade(rows: Ints, columns: Ints, words: Words, level: int, counts: Ints) -> None:
-    """Add up the cells of words that start at these cells, in squares with a side of 2**level."""
-    width = 1 << min(level, 6)
+    """Add words that start at these cells to the `counts` of pixels, each 2**level cells wide."""
+    height, width = counts.shape
+    bits_at_once = 1 << min(level, 6)
     for n in range(len(words)):
         y = rows[n] >> level
-        for bit in range(0, 64 if 0 <= y < len(counts) else 0, width):
-            x = columns[n] + bit >> level
-            if 0 <= x < counts.shape[1]:
-                counts[y, x] += popcount(shift_down(peek(words, n), bit) & _low_bits(width))
+        if not 0 <= y < height:
+            continue
+        for bit in range(0, 64, bits_at_once):
+            x = (columns[n] + bit) >> level
+            if 0 <= x < width:
+                cells = shift_down(peek(words, n), bit) & _low_bits(bits_at_once)
+                counts[y, x] += popcount(cells)

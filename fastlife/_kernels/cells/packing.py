@@ -1,6 +1,13 @@
-"""Between arrays with a number for each cell and rows with a bit for each, 64 cells at a time.
+"""Converting between arrays with a number for each cell and packed rows (see `bits`).
 
-Arrays are seen as in `twopass`: as signed integers in which a live cell is `one`.
+An array is seen as signed integers in which a live cell is `one`: 1, or the bits of 1.0, or
+whatever the caller chose. Packing compares a vector of cells with `one` and keeps a bit of each
+result, and on the way checks that every other cell is 0. Unpacking uses a word as a mask that
+chooses between `one` and 0 for 64 cells.
+
+Both are limited by the speed of memory. A caller that works through a large array a few rows at a
+time, packing them and then unpacking them, can have the next rows prefetched meanwhile. Packing
+fetches the first half of those and unpacking the second, so that memory is never idle.
 """
 
 import functools
@@ -35,218 +42,223 @@ from fastlife._kernels.machine.vector import (
 )
 from fastlife._model.aliases import Cells, Ints, Words
 
-# What the facade chooses by, in typical nanoseconds. A word is 64 cells, and `_BYTE` costs are for
-# each byte of a cell. `bench_auto` shows how well they choose.
-CACHED_BYTES = 12 << 20  # a larger array comes from memory
+CACHED_BYTES = 12 << 20  # a larger array is taken to come from memory, and not from the cache
 
+# Whether `pack_rows` and `unpack_rows` prefetch the rows that follow theirs.
+PLAINLY = 0
+LOOKING_AHEAD = 1
 
-PACK_AHEAD = 1024  # cells to prefetch while packing
-# Arrays this large have left the cache, so results are written around it.
-STREAMING_BYTES, STREAMING_WIDTH = 1 << 25, 1024
-
-# Ways to unpack: into the cache; around it; or into it while fetching as many rows again.
-PLAINLY, STREAMED, LOOKING_AHEAD = range(3)
-
-# How many cells are compared at once. With NEON, 64 wide ones would not fit in the registers.
+# How many cells are compared at once. With NEON, 64 wide cells would not fit in the registers.
 _GROUP = 16 if HAS_NEON else 64
 
+_CACHE_LINE = 64  # bytes
 
-def _cells_of(builder: Any, cells: Any, value: Any, count: int) -> Any:
-    """Emit a vector of so many cells, all with one value."""
-    return repeat(builder, builder.trunc(value, builder.load(cells).type), count)
-
-
-@primitive(types.int64, None, types.int64, types.int64)
-def _equal(builder: Any, cells: Any, index: Any, value: Any) -> Any:
-    """A bit for each cell of a group: whether it holds `value`."""
-    wanted = _cells_of(builder, cells, value, _GROUP)
-    found = builder.load(address(builder, cells, index, wanted.type), align=1)
-    bits = builder.bitcast(builder.icmp_signed("==", found, wanted), ir.IntType(_GROUP))
-    return builder.zext(bits, ir.IntType(64))
+# The types of a primitive's parameters.
+_ARRAY = None
+_INT = types.int64
 
 
-@primitive(VECTOR, None, types.int64, types.int64)
-def _others(builder: Any, cells: Any, index: Any, value: Any) -> Any:
-    """A vector that has a bit set if any cell of a group is neither 0 nor `value`."""
-    wanted = _cells_of(builder, cells, value, _GROUP)
-    found = builder.load(address(builder, cells, index, wanted.type), align=1)
-    others = builder.select(builder.icmp_signed("==", found, wanted), wanted.type(None), found)
-    count = wanted.type.element.width * _GROUP // 64
-    words = builder.bitcast(others, ir.VectorType(ir.IntType(64), count))
-    starts = range(0, count, LANES)
-    places = (ir.VectorType(ir.IntType(32), LANES)(list(range(n, n + LANES))) for n in starts)
-    return functools.reduce(builder.or_, (builder.shuffle_vector(words, words, p) for p in places))
+def pack(cells: Cells, one: int, words: Words, thread_limit: int | None) -> bool:
+    """Pack contiguous rows. Returns whether every cell was 0 or `one`."""
+    threads = thread_count(thread_limit, cells.nbytes // pacing.BYTES_PER_THREAD)
+    read_only = cells.view()  # so that one compilation serves writable and read-only arrays
+    read_only.flags.writeable = False
+    chunk_is_good = np.empty(threads, np.int64)
+    _pack(threads, read_only, one, words, chunk_is_good)
+    return all(chunk_is_good.tolist())
 
 
-@primitive(types.none, None, types.int64, types.int64, types.int64)
-def _put_group(builder: Any, words: Any, index: Any, group: Any, bits: Any) -> None:
-    """Write the bits of one group of the row that starts at a word."""
-    row = address(builder, words, index, ir.IntType(_GROUP))
-    builder.store(builder.trunc(bits, ir.IntType(_GROUP)), builder.gep(row, [group]))
+def unpack(cells: Cells, one: int, words: Words, thread_limit: int | None) -> None:
+    """The reverse of `pack`."""
+    threads = thread_count(thread_limit, cells.nbytes // pacing.BYTES_PER_THREAD)
+    _unpack(threads, cells, one, words)
 
 
-@inline
-def _equal_word(cells: Cells, index: int, value: int) -> int:
-    """`_equal`, for 64 cells."""
-    word = 0
-    for first in range(0, 64, _GROUP):
-        word |= _equal(cells, index + first, value) << first
-    return word
+@with_team
+def _pack(team: Team, cells: Cells, one: int, words: Words, chunk_is_good: Ints) -> None:
+    in_parallel(team, _pack_chunk, (cells, one, words, chunk_is_good))
 
 
-def _bits_of(builder: Any, word: Any) -> Any:
-    """Emit a word's bits as a mask."""
-    if not HAS_NEON:
-        return builder.bitcast(word, ir.VectorType(ir.IntType(1), 64))
-    # There LLVM would move them one by one. So each byte is repeated, and tested for each bit.
-    octets = builder.bitcast(word, ir.VectorType(ir.IntType(8), 8))
-    places = ir.VectorType(ir.IntType(32), 64)([n // 8 for n in range(64)])
-    repeated = builder.shuffle_vector(octets, octets, places)
-    tested = builder.and_(repeated, repeated.type([1 << (n % 8) for n in range(64)]))
-    return builder.icmp_signed("!=", tested, repeated.type(None))
+@with_team
+def _unpack(team: Team, cells: Cells, one: int, words: Words) -> None:
+    in_parallel(team, _unpack_chunk, (cells, one, words))
 
 
-def _emit_spread(builder: Any, cells: Any, index: Any, word: Any, one: Any) -> Any:
-    """Write 64 cells from the bits of a word."""
-    ones = _cells_of(builder, cells, one, 64)
-    values = builder.select(_bits_of(builder, word), ones, ones.type(None))
-    return builder.store(values, address(builder, cells, index, ones.type), align=1)
+@helper
+def _pack_chunk(
+    chunk: int, chunks: int, cells: Cells, one: int, words: Words, chunk_is_good: Ints
+) -> None:
+    top, bottom = chunk_range(len(cells), chunk, chunks)
+    chunk_is_good[chunk] = pack_rows(cells, one, top, bottom, words, top * words.shape[1], PLAINLY)
 
 
-_spread = primitive(types.none, None, types.int64, types.int64, types.int64)(_emit_spread)
-
-
-@primitive(types.none, None, types.int64, types.int64, types.int64)
-def _stream(builder: Any, *arguments: Any) -> None:
-    """`_spread` to an address divisible by 16, straight to memory without first reading it."""
-    written = _emit_spread(builder, *arguments)
-    written.align = 16
-    written.set_metadata("nontemporal", builder.module.add_metadata([ir.IntType(32)(1)]))
-
-
-@primitive(types.none)
-def finish_streaming(builder: Any) -> None:
-    """Wait for streamed cells to reach memory."""
-    builder.fence("seq_cst")
-
-
-@inline
-def _fetch_half(cells: Cells, twice_at: int) -> None:
-    """Prefetch 32 cells. Packing rows fetches half of the next rows, and unpacking the rest."""
-    for line in range((item_size(cells) + 1) // 2):
-        prefetch(cells, (twice_at >> 1) + line * 64 // item_size(cells))
+@helper
+def _unpack_chunk(chunk: int, chunks: int, cells: Cells, one: int, words: Words) -> None:
+    top, bottom = chunk_range(len(cells), chunk, chunks)
+    unpack_rows(cells, one, top, bottom, words, top * words.shape[1], PLAINLY)
 
 
 @helper
 def pack_rows(
-    cells: Cells, one: int, top: int, bottom: int, words: Words, at: int, manner: int
+    cells: Cells, one: int, top: int, bottom: int, words: Words, at: int, prefetching: int
 ) -> bool:
-    """Pack some rows into words from `at` on. Returns whether every cell was 0 or `one`."""
+    """Pack some rows into the words from `at` on. Returns whether every cell was 0 or `one`."""
     width = cells.shape[1]
-    whole, stride, strangers = width >> 6, width + 63 >> 6, 0
-    first, others = at - top * stride, splat(0)
-    for r in range(top, bottom):
-        for group in range(whole * (64 // _GROUP)):
+    whole_words = width >> 6
+    row_words = (width + 63) >> 6
+    bad_in_groups = splat(0)
+    bad_in_tails = 0
+    for y in range(top, bottom):
+        first_cell = y * width
+        first_word = at + (y - top) * row_words
+        for group in range(whole_words * (64 // _GROUP)):
             x = group * _GROUP
-            if manner == LOOKING_AHEAD:
-                _fetch_half(cells, (bottom + r - top) * width + bottom * width + x)
-            else:
-                prefetch(cells, r * width + x + PACK_AHEAD)
-            live = _equal(cells, r * width + x, one)
-            others |= _others(cells, r * width + x, one)
-            _put_group(words, first + r * stride, group, live)
-        if whole < stride:
-            at, inside, live = r * width + 64 * whole, (1 << (width & 63)) - 1, 0
-            if at + 64 <= cells.size:  # reading on into the next row is harmless
-                live = _equal_word(cells, at, one) & inside
-                strangers |= ~(live | _equal_word(cells, at, 0)) & inside
-            else:
-                for c in range(64 * whole, width):
-                    live |= np.int64(cells[r, c] == one) << (c & 63)
-                    strangers |= (cells[r, c] != one) & (cells[r, c] != 0)
-            poke(words, first + r * stride + whole, live)
-    return not (strangers or has_any(others))
+            if prefetching == LOOKING_AHEAD:
+                _prefetch_at_half_speed(cells, bottom * width, (y - top) * width + x)
+            alive = _equal_bits(cells, first_cell + x, one)
+            bad_in_groups |= _bad_cells(cells, first_cell + x, one)
+            _put_group(words, first_word, group, alive)
+        if whole_words < row_words:
+            alive, bad = _pack_tail(cells, y, one)
+            bad_in_tails |= bad
+            poke(words, first_word + whole_words, alive)
+    return not (bad_in_tails or has_any(bad_in_groups))
+
+
+@inline
+def _pack_tail(cells: Cells, y: int, one: int) -> tuple[int, int]:
+    """The last word of a row that does not fill it, and a word that is 0 unless a cell is bad."""
+    width = cells.shape[1]
+    tail_width = width & 63
+    start = (y + 1) * width - tail_width
+    alive = dead = 0
+    if start + 64 <= cells.size:  # reading on into the next row is harmless
+        for bit in range(0, 64, _GROUP):
+            alive |= _equal_bits(cells, start + bit, one) << bit
+            dead |= _equal_bits(cells, start + bit, 0) << bit
+    else:
+        for bit in range(tail_width):
+            cell = cells[y, width - tail_width + bit]
+            alive |= int(cell == one) << bit
+            dead |= int(cell == 0) << bit
+    in_row = (1 << tail_width) - 1
+    return alive & in_row, ~(alive | dead) & in_row
 
 
 @helper
 def unpack_rows(
-    cells: Cells, one: int, top: int, bottom: int, words: Words, at: int, manner: int
+    cells: Cells, one: int, top: int, bottom: int, words: Words, at: int, prefetching: int
 ) -> None:
     """The reverse of `pack_rows`."""
-    stream = manner == STREAMED
     width = cells.shape[1]
-    whole, stride = width >> 6, width + 63 >> 6
-    for r in range(top, bottom):
-        start, first = r * width, at + (r - top) * stride
-        if stream:
-            for j in range(whole):
-                _stream(cells, start + 64 * j, peek(words, first + j), one)
-        elif manner == LOOKING_AHEAD:
-            for j in range(whole):
-                _fetch_half(cells, (3 * bottom + r - 2 * top + 2) * width + 64 * j)
-                _spread(cells, start + 64 * j, peek(words, first + j), one)
+    whole_words = width >> 6
+    row_words = (width + 63) >> 6
+    for y in range(top, bottom):
+        first_cell = y * width
+        first_word = at + (y - top) * row_words
+        if prefetching == LOOKING_AHEAD:
+            # Carry on from where packing left off. That runs one row ahead of unpacking.
+            next_rows = (bottom + 1) * width
+            progress = ((bottom - top) + (y - top)) * width
+            for j in range(whole_words):
+                _prefetch_at_half_speed(cells, next_rows, progress + 64 * j)
+                _spread(cells, first_cell + 64 * j, peek(words, first_word + j), one)
         else:
-            for j in range(whole):
-                _spread(cells, start + 64 * j, peek(words, first + j), one)
-        if whole < stride:
-            word = peek(words, first + whole)
-            if (
-                start + 64 * stride <= bottom * width and not stream
-            ):  # later rows overwrite the rest
-                _spread(cells, start + 64 * whole, word, one)
+            for j in range(whole_words):
+                _spread(cells, first_cell + 64 * j, peek(words, first_word + j), one)
+
+        if whole_words < row_words:
+            tail = peek(words, first_word + whole_words)
+            if first_cell + 64 * row_words <= bottom * width:  # later rows overwrite the excess
+                _spread(cells, first_cell + 64 * whole_words, tail, one)
             else:
-                for c in range(64 * whole, width):
-                    cells[r, c] = one * (word >> (c & 63) & 1)
+                for x in range(64 * whole_words, width):
+                    cells[y, x] = one if (tail >> (x & 63)) & 1 else 0
 
 
-@helper
-def _pack_share(part: int, parts: int, cells: Cells, one: int, words: Words, bad: Ints) -> None:
-    top, bottom = chunk_range(len(cells), part, parts)
-    bad[part] = not pack_rows(cells, one, top, bottom, words, top * words.shape[1], PLAINLY)
+@inline
+def _prefetch_at_half_speed(cells: Cells, start: int, progress: int) -> None:
+    """Prefetch 32 cells after `start`, for every 64 by which the caller's `progress` grows."""
+    at = start + (progress >> 1)
+    for line in range((item_size(cells) + 1) // 2):
+        prefetch(cells, at + line * _CACHE_LINE // item_size(cells))
 
 
-@helper
-def _unpack_share(part: int, parts: int, cells: Cells, one: int, words: Words, manner: int) -> None:
-    top, bottom = chunk_range(len(cells), part, parts)
-    unpack_rows(cells, one, top, bottom, words, top * words.shape[1], manner)
-    finish_streaming()
+# The vector instructions. Kernels call each primitive without its first parameter, the builder.
 
 
-@with_team
-def _pack(team: Team, cells: Cells, one: int, words: Words, bad: Ints) -> None:
-    in_parallel(team, _pack_share, (cells, one, words, bad))
+def _filled(builder: Any, cells: Any, value: Any, count: int) -> Any:
+    """Emit a vector of `count` such cells, all with one value."""
+    return repeat(builder, builder.trunc(value, builder.load(cells).type), count)
 
 
-@with_team
-def _unpack(team: Team, cells: Cells, one: int, words: Words, manner: int) -> None:
-    in_parallel(team, _unpack_share, (cells, one, words, manner))
+def _compare_group(builder: Any, cells: Any, at: Any, value: Any) -> tuple[Any, Any]:
+    """Emit a load of a group of cells, and a mask of those that hold `value`."""
+    wanted = _filled(builder, cells, value, _GROUP)
+    group = builder.load(address(builder, cells, at, wanted.type), align=1)
+    return group, builder.icmp_signed("==", group, wanted)
 
 
-def threads_for(size: int, limit: int | None) -> int:
-    """How many threads are worth waking to pack so many bytes."""
-    return thread_count(limit, size // pacing.BYTES_PER_THREAD)
+@primitive(_INT, _ARRAY, _INT, _INT)
+def _equal_bits(builder: Any, cells: Any, at: Any, value: Any) -> Any:
+    """A bit for each cell of a group, which is set if it holds `value`."""
+    _, equal = _compare_group(builder, cells, at, value)
+    return builder.zext(builder.bitcast(equal, ir.IntType(_GROUP)), ir.IntType(64))
 
 
-def read_only(cells: Cells) -> Cells:
-    """A view for a kernel that only reads, so that one compilation serves both kinds of array."""
-    cells = cells.view()
-    cells.flags.writeable = False
-    return cells
+@primitive(VECTOR, _ARRAY, _INT, _INT)
+def _bad_cells(builder: Any, cells: Any, at: Any, one: Any) -> Any:
+    """A vector that is all zeros, unless some cell of a group is neither 0 nor `one`."""
+    group, alive = _compare_group(builder, cells, at, one)
+    bad = builder.select(alive, group.type(None), group)
+
+    # The group may fill several vectors, which are ORed into one.
+    word_count = group.type.element.width * _GROUP // 64
+    words = builder.bitcast(bad, ir.VectorType(ir.IntType(64), word_count))
+    vectors = []
+    for first in range(0, word_count, LANES):
+        places = ir.VectorType(ir.IntType(32), LANES)(list(range(first, first + LANES)))
+        vectors.append(builder.shuffle_vector(words, words, places))
+    return functools.reduce(builder.or_, vectors)
 
 
-def manner_for(cells: Cells) -> int:
+@primitive(types.none, _ARRAY, _INT, _INT, _INT)
+def _put_group(builder: Any, words: Any, first_word: Any, group: Any, bits: Any) -> None:
+    """Write the bits of one group of the row that starts at `first_word`."""
+    row = address(builder, words, first_word, ir.IntType(_GROUP))
+    builder.store(builder.trunc(bits, ir.IntType(_GROUP)), builder.gep(row, [group]))
+
+
+def _mask_of(builder: Any, word: Any) -> Any:
+    """Emit a word's 64 bits as a mask."""
+    if not HAS_NEON:
+        return builder.bitcast(word, ir.VectorType(ir.IntType(1), 64))
+    # With NEON, LLVM would move the bits one by one. So each byte is repeated eight times, and
+    # each copy is tested for a different bit.
+    word_bytes = builder.bitcast(word, ir.VectorType(ir.IntType(8), 8))
+    places = ir.VectorType(ir.IntType(32), 64)([n // 8 for n in range(64)])
+    repeated = builder.shuffle_vector(word_bytes, word_bytes, places)
+    tested = builder.and_(repeated, repeated.type([1 << (n % 8) for n in range(64)]))
+    return builder.icmp_signed("!=", tested, repeated.type(None))
+
+
+@primitive(types.none, _ARRAY, _INT, _INT, _INT)
+def _spread(builder: Any, cells: Any, at: Any, word: Any, one: Any) -> None:
+    """Write 64 cells from the bits of a word."""
+    ones = _filled(builder, cells, one, 64)
+    values = builder.select(_mask_of(builder, word), ones, ones.type(None))
+    builder.store(values, address(builder, cells, at, ones.type), align=1)
+
+
+# `bounded/one_pass.py` still asks for streamed stores, which are never chosen.
+STREAMED = 2
+
+
+@primitive(types.none)
+def finish_streaming(_builder: Any) -> None:
+    """Nothing is streamed, so there is nothing to wait for."""
+
+
+def manner_for(_cells: Cells) -> int:
     """How to unpack cells that have not just been read."""
-    large = cells.nbytes >= STREAMING_BYTES and cells.shape[1] >= STREAMING_WIDTH
-    return STREAMED if large and (cells.ctypes.data | cells.strides[0]) % 16 == 0 else PLAINLY
-
-
-def pack(cells: Cells, one: int, words: Words, limit: int | None) -> bool:
-    """Pack contiguous rows. Returns whether every cell was 0 or `one`."""
-    bad = np.empty(threads_for(cells.nbytes, limit), np.int64)
-    _pack(len(bad), read_only(cells), one, words, bad)
-    return not any(bad.tolist())
-
-
-def unpack(cells: Cells, one: int, words: Words, limit: int | None) -> None:
-    """The reverse of `pack`."""
-    _unpack(threads_for(cells.nbytes, limit), cells, one, words, manner_for(cells))
+    return PLAINLY

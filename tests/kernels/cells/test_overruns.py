@@ -1,4 +1,4 @@
-"""Kernels touch no memory beyond a board."""
+"""Kernels read and write whole vectors, but touch no memory beyond a board."""
 
 import pytest
 from numpy.testing import assert_array_equal
@@ -12,9 +12,10 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 @pytest.mark.parametrize("kernel", ["serial", "parallel", "bitpacked"])
 @pytest.mark.parametrize("dtype", ["u1", "i8"])
-def test_nothing_beyond_a_board_is_touched(kernel, dtype):
-    for shape in [(1, 1), (3, 63), (4, 64), (5, 129)]:
-        for board in beside_locked_pages(shape, dtype):
-            board[:] = soup(shape)
-            step(board, kernel=kernel, boundary="wrap")
-            assert_array_equal(board, board_after(soup(shape), boundary="wrap"))
+@pytest.mark.parametrize("shape", [(1, 1), (3, 63), (4, 64), (5, 129)], ids=str)
+def test_nothing_beyond_a_board_is_touched(kernel, dtype, shape):
+    start = soup(shape)
+    for board in beside_locked_pages(shape, dtype):
+        board[:] = start
+        step(board, kernel=kernel, boundary="wrap")
+        assert_array_equal(board, board_after(start, boundary="wrap"))

@@ -1,4 +1,4 @@
-"""Reading CPython's and NumPy's structs only where they are as we expect."""
+"""CPython's and NumPy's structs are read only if their fields are where we expect them."""
 
 import pytest
 
@@ -7,8 +7,9 @@ from tests.support import needs_structs, python
 
 
 @needs_structs
-def test_the_offsets_are_right_here():
-    assert cpython.USABLE and call_cache.is_usable()
+def test_the_offsets_are_right_for_this_python_and_numpy():
+    assert cpython.USABLE
+    assert call_cache.is_usable()
 
 
 @needs_structs
@@ -20,7 +21,7 @@ def test_a_wrong_offset_in_cpython_is_noticed(monkeypatch, name, shift):
 
 
 @needs_structs
-@pytest.mark.parametrize("name", ["_DATA", "_AXES", "_SIDES", "_DTYPE", "_FLAGS"])
+@pytest.mark.parametrize("name", ["_DATA", "_NDIM", "_SHAPE", "_DTYPE", "_FLAGS"])
 def test_a_wrong_offset_in_numpy_is_noticed(monkeypatch, name):
     monkeypatch.setattr(call_cache, name, getattr(call_cache, name) + 1)
     assert not call_cache.is_usable.__wrapped__()
@@ -36,8 +37,10 @@ def test_no_struct_is_read_without_the_gil():
     from tests.reference import board_after
     from tests.support import soup
 
+    # Calling any of the kernels that read structs would now fail.
     call_cache.entries = pylists.read_lists = sets._flip = None
-    rows, array = soup((9, 9)).tolist(), soup((9, 9))
+    array = soup((9, 9))
+    rows = array.tolist()
     for _ in range(3):
         fastlife.step(rows)
         fastlife.step(array)

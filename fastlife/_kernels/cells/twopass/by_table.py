@@ -1,77 +1,114 @@
-"""The two-pass kernels' work on rows under any rule and edges, where `marks` cannot go by totals.
+"""Pass one for any rule and any edges, by looking up each cell's whole neighbourhood.
 
-Each row is read into a line of scratch as triples: for each cell, itself and those on either side
-as a number below 8. Three lines then give the index of each neighbourhood. The upper two choose a
-byte of the rule's table, sixteen bytes at a time, and the lower one chooses the bit.
+A rule is a table of 512 bits, with one for each state of a 3 × 3 square. Each row is read into a
+line of scratch as triples: a cell's triple is itself and the cells on either side, as a number from
+0 to 7. The triples above, level with and below a cell then make up its index in the table:
+
+    above   level   below
+    q q e   e e e   b b b       q chooses a quarter of the table,
+                                e a byte of that quarter, and b a bit of that byte.
+
+A vector lookup has only 16 entries, which is one quarter. So each cell is looked up in all four
+quarters, and masks keep the right answer.
 """
 
-import numpy as np
-
 from fastlife._kernels.cells.byte_vectors import (
+    LOWEST_BITS,
     WIDTH,
-    classified,
+    load_classified,
     look_up,
     put,
-    table_of,
-    where_set,
+    replace_nonzero,
 )
-from fastlife._kernels.cells.halo_map import halo_map, seen_at
-from fastlife._kernels.machine.heap import address_of, bytes_at, words_at
+from fastlife._kernels.cells.halo_map import seen_at
+from fastlife._kernels.machine.heap import address_of, bytes_at
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import LANES, has_any, load, peek, poke, splat, store
-from fastlife._model.aliases import Cells, Ints, Shape
-from fastlife._model.edges import Edges
-from fastlife._model.rule import Rule
+from fastlife._kernels.machine.vector import has_any, load, peek, poke, splat, store
+from fastlife._model.aliases import Cells
 
-from .by_totals import MARKS, MORE, NEWBORN_MARK, ONE, ONES, Lines, Pointer, row_of
+from .scratch import Lines, Pointer, Scratch, row_of
+from .settings import BORN_IF_DEAD, QUARTERS, SURVIVES_IF_ALIVE, Settings
 
-_QUARTERS, _CHOOSERS, _BITS, _FRAME = (MORE + n * LANES for n in (0, 4, 8, 9))
+_LIVES = BORN_IF_DEAD | SURVIVES_IF_ALIVE  # the case of a cell that will be alive, whatever it is
 
 
-def lookup_settings(rule: Rule, edges: Edges, shape: Shape) -> Ints:
-    """What follows the settings of `marks`."""
-    quarters = np.frombuffer(rule.table.to_bytes(64, "little"), np.int8).reshape(4, 16).tolist()
-    choosers = ([-(triple >> 1 == quarter) for triple in range(8)] for quarter in range(4))
-    tables = map(table_of, [*quarters, *choosers, [1, 2, 4, 8, 16, 32, 64, -128]])
-    return np.concatenate([*tables, halo_map(edges, shape)])
+@inline
+def mark_by_table(board: Cells, top: int, bottom: int, scratch: Scratch, settings: Settings) -> int:
+    """Mark a band. Returns the first row left unmarked, which is `bottom` unless a cell is bad."""
+    spare_row, _, _ = scratch.spare_rows
+    states = bytes_at(address_of(spare_row, 0) + WIDTH)  # with room before it for the west halo
+    lines = scratch.lines
+    for y in range(top - 1, bottom + 1):  # read row y, and mark the row above it
+        in_band = top <= y < bottom
+        if not _read_states(board, y, in_band, states, settings):
+            return max(top, y - 1)
+        lines = Lines(lines.middle, lines.bottom, lines.top)
+        _write_triples(states, board.shape[1], lines.bottom)
+        if y > top:
+            _mark_row(board, y - 1, lines, settings)
+    return bottom
+
+
+@inline
+def _read_states(board: Cells, y: int, in_band: bool, states: Pointer, settings: Settings) -> bool:
+    """Read a row and its two halo cells as 0s and 1s. Returns whether it had no bad cell.
+
+    A row outside the band may have marks, or lie beyond an edge. It is read a cell at a time, and
+    the band that owns those cells checks them.
+    """
+    width = board.shape[1]
+    if not in_band:
+        for x in range(-1, width + 1):
+            poke(states, x, _was_alive(board, y, x, settings))
+        return True
+
+    bits_seen = splat(0)
+    for x in range(0, width, WIDTH):
+        cells = load_classified(row_of(board, y), x, min(WIDTH, width - x), settings.one)
+        store(states, x, cells)
+        bits_seen |= cells
+    for x in (-1, width):
+        poke(states, x, _was_alive(board, y, x, settings))
+    return not has_any(bits_seen & ~splat(LOWEST_BITS))
 
 
 @helper
-def _was_alive(board: Cells, y: int, x: int, settings: Ints) -> int:
-    y, x = seen_at(words_at(address_of(settings, _FRAME)), y, x, len(board), board.shape[1])
-    if y < 0:
-        return x
-    cell = peek(row_of(board, y), x)
-    return int(cell != 0 and cell != settings[NEWBORN_MARK])
+def _was_alive(board: Cells, y: int, x: int, settings: Settings) -> int:
+    """The state, before any marks, of a place on the board or in its halo."""
+    height, width = board.shape
+    row, column_or_state = seen_at(settings.halo_map, y, x, height, width)
+    if row < 0:
+        return column_or_state
+    cell = peek(row_of(board, row), column_or_state)
+    return int(cell != 0 and cell != settings.newborn)
 
 
 @inline
-def read_triples(
-    board: Cells, y: int, own: bool, spare: Pointer, line: Pointer, settings: Ints
-) -> bool:
-    """Read a row, which only if it is not our `own` may have marks. Returns whether it is sound."""
-    width, cells, seen = board.shape[1], bytes_at(address_of(spare, 0) + WIDTH), splat(0)
-    for x in range(0, width * own, WIDTH):
-        alive = classified(row_of(board, y), x, min(WIDTH, width - x), settings[ONE])
-        store(cells, x, alive)
-        seen |= alive
-    for x in range(-1, width + 1, width + 1 if own else 1):
-        poke(cells, x, _was_alive(board, y, x, settings))
+def _write_triples(states: Pointer, width: int, line: Pointer) -> None:
     for x in range(0, width, WIDTH):
-        west, middle, east = load(cells, x - 1), load(cells, x), load(cells, x + 1)
-        store(line, x >> 3, west << 2 | middle << 1 | east)
-    return not has_any(seen & ~splat(ONES))
+        west = load(states, x - 1)
+        middle = load(states, x)
+        east = load(states, x + 1)
+        store(line, x, (west << 2) | (middle << 1) | east)
 
 
 @inline
-def mark_triples(board: Cells, y: int, lines: Lines, settings: Ints) -> None:
-    """Mark the row that the middle line was read from."""
-    for x in range(0, board.shape[1], WIDTH):
-        above, level = load(lines[0], x >> 3), load(lines[1], x >> 3)
-        entry, byte = (above & splat(ONES)) << 3 | level, splat(0)
-        for at in range(0, 4 * LANES, LANES):
-            chosen = look_up(load(settings, _CHOOSERS + at), above)
-            byte |= chosen & look_up(load(settings, _QUARTERS + at), entry)
-        bit = byte & look_up(load(settings, _BITS), load(lines[2], x >> 3))
-        marks = look_up(load(settings, MARKS), where_set(bit, 6) | level >> 1 & splat(ONES))
-        put(row_of(board, y), x, min(WIDTH, board.shape[1] - x), marks)
+def _mark_row(board: Cells, y: int, lines: Lines, settings: Settings) -> None:
+    """Mark row y, whose triples are in the middle line."""
+    width = board.shape[1]
+    for x in range(0, width, WIDTH):
+        above = load(lines.top, x)
+        level = load(lines.middle, x)
+        entry = ((above & splat(LOWEST_BITS)) << 3) | level
+
+        table_byte = splat(0)
+        for quarter in range(0, QUARTERS * WIDTH, WIDTH):
+            mask = look_up(load(settings.quarter_masks, quarter), above)
+            table_byte |= mask & look_up(load(settings.quarters, quarter), entry)
+
+        below = load(lines.bottom, x)
+        next_state = table_byte & look_up(load(settings.bit_of_triple, 0), below)
+        is_alive = (level >> 1) & splat(LOWEST_BITS)
+        cases = replace_nonzero(next_state, _LIVES) | is_alive
+        marks = look_up(load(settings.mark_of_case, 0), cases)
+        put(row_of(board, y), x, min(WIDTH, width - x), marks)

@@ -1,225 +1,233 @@
-"""The two-pass kernels' work on rows, a vector of cells at a time (see `byte_vectors`).
+"""Pass one for a Life-like rule with straight edges, a vector of cells at a time.
 
-Each cell is read once, a little before it is marked, into three lines of scratch that say which
-cells were alive. Those give the sums of columns of three, and three such sums, side by side, are a
-cell's total with itself counted. Two table lookups turn the total into a Life-like rule's mark.
-Rows go in pairs, which share two thirds of their sums.
+Such a rule needs only a cell's state and its total, which is how many of the nine cells in its
+3 × 3 square are alive. As in `_twopass.py`, three rows are added into column sums, and three column
+sums side by side make a total. Two table lookups then give the mark (see `settings`).
+
+Rows are marked in pairs, because the column sums of two neighbouring rows share two of their three
+terms. While one pair is marked, the next is read and checked:
+
+    row y - 1   in the top line
+    row y       in the middle line     marked now
+    row y + 1   in the bottom line     marked now
+    row y + 2   read now, into the top line
+    row y + 3   read now, into the middle line
+
+So each cell is read from the board only once, and is known to be good before it is overwritten. A
+bad cell spoils the sums of the row above it, but the marks there still say which cells were alive,
+and undoing them needs no more.
 """
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from fastlife._kernels.cells.byte_vectors import (
+    LOWEST_BITS,
     WIDTH,
-    all_but,
-    cells_at,
-    classified,
     east_of,
-    get,
-    keep_odd,
+    load_as_bytes,
+    load_classified,
+    load_other_than,
     look_up,
     padded,
     put,
-    spell,
-    table_of,
+    put_states,
     west_of,
 )
-from fastlife._kernels.cells.halo_map import Ends, ends_at, ends_of
-from fastlife._kernels.machine.heap import words_at
+from fastlife._kernels.cells.halo_map import Ends, ends_at
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import (
-    LANES,
-    Vector,
-    has_any,
-    item_size,
-    load,
-    peek,
-    poke,
-    splat,
-    store,
-)
-from fastlife._model.aliases import Cells, Ints, Shape
-from fastlife._model.edges import Edges
-from fastlife._model.rule import LIFE, Rule, by_neighbours
+from fastlife._kernels.machine.vector import Vector, has_any, item_size, load, peek, splat, store
+from fastlife._model.aliases import Cells
 
-DYING, NEWBORN = 2, -1
-_OTHER_NEWBORN = -3  # for boards whose live cells look like -1, as 255 does
-ONES = 0x0101010101010101
+from .scratch import Lines, Pointer, Scratch, row_of
+from .settings import Settings
 
-# The settings of a run travel as one array, since each argument of a call takes time.
-_FATES, MARKS = 0, LANES
-ONE, NEWBORN_MARK, BY_TABLE, _DOWN, _ACROSS, MORE = (2 * LANES + n for n in (0, 1, 2, 3, 7, 11))
+RowPair = tuple[Pointer, Pointer]
+
+# Where things are in a line, in bytes.
+_WEST_HALO = 0
+_FIRST_CELL = WIDTH
+
+# The two ways to `_read` cells.
+_AS_IS = True
+_CLASSIFIED = False
 
 
-def settings_for(rule: Rule, edges: Edges, shape: Shape, one: int) -> Ints:
-    """The settings for boards whose live cells look like `one`. Those of `lookups` may follow."""
-    newborn = _OTHER_NEWBORN if one == NEWBORN else NEWBORN
-    by_table = not (rule.is_life_like and edges.is_straight)
-    born, survives = by_neighbours([LIFE if by_table else rule])[..., 0].tolist()
-    # A total gives what a dead cell and a live one would become. Add the cell, and look again.
-    fates = [2 * dead + 4 * live for dead, live in zip([*born, 0], [0, *survives], strict=True)]
-    marks = [(1 if n & 4 else DYING) if n & 1 else (newborn if n & 2 else 0) for n in range(8)]
-    ends = *ends_of(edges.down, shape[0]), *ends_of(edges.across, shape[1])
-    numbers = np.array([one, newborn, by_table, *ends], np.int64)
-    return np.concatenate([table_of(fates), table_of(marks), numbers])
-
-
-Pointer = Any  # to the first cell of a row, or the first word of a line
-Pair = tuple[Pointer, Pointer]
-Lines = tuple[Pointer, Pointer, Pointer]  # of the row above a pair, and of the pair
-
-
-@inline
-def _line_words(board: Cells) -> int:
-    """A vector for what lies to the west, then the row and what lies to its east."""
-    return (board.shape[1] // WIDTH + 2) * LANES
-
-
-@inline
-def scratch_words(board: Cells) -> int:
-    """What a band needs: three lines, and three rows like the board's."""
-    return 3 * (1 + item_size(board)) * _line_words(board)
-
-
-@inline
-def open_lines(board: Cells, scratch: int) -> Lines:
-    """The lines, in the scratch at this address."""
-    size = 8 * _line_words(board)
-    return words_at(scratch), words_at(scratch + size), words_at(scratch + 2 * size)
-
-
-@inline
-def spare_row(board: Cells, scratch: int, number: int) -> Pointer:
-    """One of the three rows in the scratch."""
-    return cells_at(board, scratch + 8 * _line_words(board) * (3 + number * item_size(board)))
-
-
-@inline
-def row_of(board: Cells, r: int) -> Pointer:
-    """One of the board's rows."""
-    return cells_at(board, np.int64(board.ctypes.data) + r * board.shape[1] * item_size(board))
-
-
-@helper
-def recall_row(board: Cells, r: int, copy: Pointer, settings: Ints) -> None:
-    """Copy a row beyond a band as it was before any marks, or the boundary."""
-    (height, width), ends = board.shape, ends_at(settings, _DOWN)
-    row = row_of(board, ends.before if r < 0 else ends.after if r == height else r)
-    for x in range(0, width, WIDTH):
-        alive = splat(ends.fill)
-        if 0 <= r < height or ends.keep:
-            alive = all_but(row, x, min(WIDTH, width - x), settings[NEWBORN_MARK])
-        spell(copy, x, WIDTH, alive, 0, settings[ONE])
-
-
-class _Column(NamedTuple):
-    """A vector's width of a pair of rows."""
+class _Columns(NamedTuple):
+    """One vector's width of the pair of rows that is being marked."""
 
     upper_sums: Vector
     lower_sums: Vector
-    upper: Vector
-    lower: Vector
+    upper_cells: Vector
+    lower_cells: Vector
 
 
 @inline
-def _slide(lines: Lines, at: int, first: Vector, second: Vector) -> _Column:
-    """Take a column out of the lines, and put in the next two rows."""
-    above, upper, lower = load(lines[0], at), load(lines[1], at), load(lines[2], at)
-    store(lines[0], at, first)
-    store(lines[1], at, second)
-    shared = upper + lower
-    return _Column(above + shared, shared + first, upper, lower)
+def mark_by_totals(
+    board: Cells, top: int, bottom: int, scratch: Scratch, settings: Settings
+) -> int:
+    """Mark a band. Returns the first row left unmarked, which is `bottom` unless a cell is bad."""
+    discarded, above_band, below_band = scratch.spare_rows
+    _copy_unmarked(board, top - 1, above_band, settings)
+    _copy_unmarked(board, bottom, below_band, settings)
+
+    def to_read(y: int) -> Pointer:
+        if y < top:
+            return above_band
+        return row_of(board, y) if y < bottom else below_band
+
+    def to_mark(y: int) -> Pointer:
+        return row_of(board, y) if top <= y < bottom else discarded
+
+    width = board.shape[1]
+    lines = scratch.lines
+    for y in range(top - 4, bottom, 2):  # the first two pairs serve only to fill the lines
+        pair = to_mark(y), to_mark(y + 1)
+        next_pair = to_read(y + 2), to_read(y + 3)
+        # Each of these calls is inlined, and so has no test of its way of reading in its loop.
+        if item_size(board) == 1 and settings.one == 1:
+            good = _mark_pair(pair, next_pair, lines, width, settings, _AS_IS)
+        else:
+            good = _mark_pair(pair, next_pair, lines, width, settings, _CLASSIFIED)
+        if not good:
+            return max(top, y + 2)
+        lines = Lines(lines.bottom, lines.top, lines.middle)
+    return bottom
 
 
-@inline
-def _mark(rows: Pair, x: int, count: int, tables: Pair, around: tuple[_Column, ...]) -> None:
-    (west, now, east), (fates, marks) = around, tables
-    upper = west_of(now.upper_sums, west.upper_sums) + east_of(now.upper_sums, east.upper_sums)
-    lower = west_of(now.lower_sums, west.lower_sums) + east_of(now.lower_sums, east.lower_sums)
-    put(rows[0], x, count, look_up(marks, look_up(fates, upper + now.upper_sums) | now.upper))
-    put(rows[1], x, count, look_up(marks, look_up(fates, lower + now.lower_sums) | now.lower))
+@helper
+def _copy_unmarked(board: Cells, y: int, copy: Pointer, settings: Settings) -> None:
+    """Copy the row just outside a band, as it was before any marks.
 
+    It may be another band's row, which is being marked meanwhile, or the halo beyond an edge.
+    """
+    height, width = board.shape
+    ends = ends_at(settings.down, 0)
+    shows_cells = 0 <= y < height or ends.keep != 0
+    if y < 0:
+        y = ends.before
+    elif y == height:
+        y = ends.after
 
-@inline
-def _read(ahead: Pair, x: int, count: int, one: int, plain: bool) -> tuple[Vector, Vector]:
-    if plain:
-        return get(ahead[0], x, count), get(ahead[1], x, count)
-    return classified(ahead[0], x, count, one), classified(ahead[1], x, count, one)
-
-
-@inline
-def _ghost(row: Pointer, x: int, ends: Ends) -> bool:
-    return peek(row, x) | ends.fill != 0
+    row = row_of(board, y)
+    for x in range(0, width, WIDTH):
+        if shows_cells:
+            was_alive = load_other_than(row, x, min(WIDTH, width - x), settings.newborn)
+        else:
+            was_alive = splat(ends.fill)
+        put_states(copy, x, WIDTH, was_alive, settings.one)
 
 
 @inline
 def _mark_pair(
-    rows: Pair, ahead: Pair, lines: Lines, width: int, settings: Ints, plain: bool
+    pair: RowPair, next_pair: RowPair, lines: Lines, width: int, settings: Settings, as_is: bool
 ) -> bool:
-    one, ends, rest = settings[ONE], ends_at(settings, _ACROSS), width & WIDTH - 1
-    tables, end, zero = (load(settings, _FATES), load(settings, MARKS)), width - rest, splat(0)
-    nothing = west = last = _Column(zero, zero, zero, zero)
+    """Mark two rows, and read the next two into the lines. Returns whether those had no bad cell.
 
-    # The ends first: the part vector, and what lies beyond each edge.
-    first, second = _read(ahead, end, rest, one, plain) if rest else (zero, zero)
-    seen = first | second
-    if ends.keep | ends.fill:
-        first = padded(first, rest, _ghost(ahead[0], ends.after, ends))
-        second = padded(second, rest, _ghost(ahead[1], ends.after, ends))
-        ghosts = _ghost(ahead[0], ends.before, ends), _ghost(ahead[1], ends.before, ends)
-        west = _slide(lines, 0, padded(zero, 0, ghosts[0]), padded(zero, 0, ghosts[1]))
-    if ends.keep | ends.fill | rest:
-        last = _slide(lines, LANES + (end >> 3), first, second)
-
-    if end:
-        first, second = _read(ahead, 0, WIDTH, one, plain)
-        now, x = _slide(lines, LANES, first, second), WIDTH
-        seen |= first | second
-        while x < end:
-            first, second = _read(ahead, x, WIDTH, one, plain)
-            east = _slide(lines, LANES + (x >> 3), first, second)
-            _mark(rows, x - WIDTH, WIDTH, tables, (west, now, east))
-            west, now, x = now, east, x + WIDTH
-            seen |= first | second
-        _mark(rows, end - WIDTH, WIDTH, tables, (west, now, last))
-        west = now
-    if rest:
-        _mark(rows, end, rest, tables, (west, last, nothing))
-    return not has_any(seen & ~splat(ONES))
-
-
-@inline
-def mark_pair(board: Cells, rows: Pair, ahead: Pair, lines: Lines, settings: Ints) -> bool:
-    """Mark two rows, while reading the two that lie `ahead` into the first two lines.
-
-    Returns whether each cell of those was 0 or `one`.
+    A vector's totals need the column sums on both sides of it. So three `_Columns` move along the
+    row together, as `west`, `here` and `east`.
     """
-    if item_size(board) == 1 and settings[ONE] == 1:  # these cells need no translating
-        return _mark_pair(rows, ahead, lines, board.shape[1], settings, True)
-    return _mark_pair(rows, ahead, lines, board.shape[1], settings, False)
+    one = settings.one
+    ends = ends_at(settings.across, 0)
+    tables = load(settings.case_of_total, 0), load(settings.mark_of_case, 0)
+    tail_width = width & (WIDTH - 1)  # the cells after the last whole vector
+    tail_start = width - tail_width
+    zero = splat(0)
+    empty = _Columns(zero, zero, zero, zero)
+
+    # Both ends come first: the west halo, and the tail of the row followed by the east halo.
+    west = tail = empty
+    upper = lower = zero
+    if tail_width:
+        upper, lower = _read(next_pair, tail_start, tail_width, one, as_is)
+    bits_seen = upper | lower
+    halo_may_live = ends.keep | ends.fill
+    if halo_may_live:
+        upper_east, lower_east = _halo_cells(next_pair, ends.after, ends)
+        upper_west, lower_west = _halo_cells(next_pair, ends.before, ends)
+        upper = padded(upper, tail_width, upper_east)
+        lower = padded(lower, tail_width, lower_east)
+        west = _slide(lines, _WEST_HALO, padded(zero, 0, upper_west), padded(zero, 0, lower_west))
+    if halo_may_live | tail_width:
+        tail = _slide(lines, _FIRST_CELL + tail_start, upper, lower)
+
+    # Then the whole vectors, each of which is marked once the one after it has been read.
+    if tail_start:
+        upper, lower = _read(next_pair, 0, WIDTH, one, as_is)
+        here = _slide(lines, _FIRST_CELL, upper, lower)
+        bits_seen |= upper | lower
+        x = WIDTH
+        while x < tail_start:
+            upper, lower = _read(next_pair, x, WIDTH, one, as_is)
+            east = _slide(lines, _FIRST_CELL + x, upper, lower)
+            _write_marks(pair, x - WIDTH, WIDTH, tables, west, here, east)
+            west = here
+            here = east
+            x += WIDTH
+            bits_seen |= upper | lower
+        _write_marks(pair, tail_start - WIDTH, WIDTH, tables, west, here, tail)
+        west = here
+
+    if tail_width:
+        _write_marks(pair, tail_start, tail_width, tables, west, tail, empty)
+    return not has_any(bits_seen & ~splat(LOWEST_BITS))
 
 
 @inline
-def resolve_rows(board: Cells, top: int, bottom: int, one: int) -> None:
-    """Pass two. The marks of cells that live on are odd."""
-    start, at = top * board.shape[1], bottom * board.shape[1]
-    # Backwards, since the last rows marked are the likeliest to be in the cache, and aligned.
-    ragged = min(at - start, (np.int64(board.ctypes.data) // item_size(board) + at) & WIDTH - 1)
-    at -= ragged
-    keep_odd(board, at, ragged, one)
-    while at - start >= 4 * WIDTH and item_size(board) == 1 and one == 1:
-        for _ in range(4):
-            at -= WIDTH
-            store(board, at, load(board, at) & splat(ONES))
-    while at - start >= WIDTH:
-        at -= WIDTH
-        keep_odd(board, at, WIDTH, one)
-    keep_odd(board, start, at - start, one)
+def _read(pair: RowPair, x: int, count: int, one: int, as_is: bool) -> tuple[Vector, Vector]:
+    """Some cells of two rows as bytes: 0 if dead, 1 if alive, and anything else if bad.
+
+    Bytes in which a live cell is 1 have that form already, and are taken `as_is`.
+    """
+    upper, lower = pair
+    if as_is:
+        return load_as_bytes(upper, x, count), load_as_bytes(lower, x, count)
+    return load_classified(upper, x, count, one), load_classified(lower, x, count, one)
 
 
-@helper
-def unmark_rows(board: Cells, top: int, bottom: int, one: int) -> None:
-    """The reverse of pass one."""
-    for at in range(top * board.shape[1], bottom * board.shape[1]):
-        poke(board, at, one if peek(board, at) > 0 else 0)
+@inline
+def _halo_cells(pair: RowPair, x: int, ends: Ends) -> tuple[bool, bool]:
+    """Whether each row's halo cell is alive, beyond an edge that is alive or shows column x."""
+    upper, lower = pair
+    return (peek(upper, x) | ends.fill) != 0, (peek(lower, x) | ends.fill) != 0
+
+
+@inline
+def _slide(lines: Lines, at: int, next_upper: Vector, next_lower: Vector) -> _Columns:
+    """Sum one vector's columns for the pair, and move that part of the window down two rows."""
+    above = load(lines.top, at)
+    upper = load(lines.middle, at)
+    lower = load(lines.bottom, at)
+    store(lines.top, at, next_upper)
+    store(lines.middle, at, next_lower)
+    shared = upper + lower
+    return _Columns(above + shared, shared + next_upper, upper, lower)
+
+
+@inline
+def _write_marks(
+    pair: RowPair,
+    x: int,
+    count: int,
+    tables: tuple[Vector, Vector],
+    west: _Columns,
+    here: _Columns,
+    east: _Columns,
+) -> None:
+    """Apply the rule to `count` cells of both rows, starting at column x."""
+    upper_row, lower_row = pair
+    case_of_total, mark_of_case = tables
+
+    upper_totals = _totals(west.upper_sums, here.upper_sums, east.upper_sums)
+    lower_totals = _totals(west.lower_sums, here.lower_sums, east.lower_sums)
+
+    # A cell's own state is the `IS_ALIVE` bit of its case.
+    upper_cases = look_up(case_of_total, upper_totals) | here.upper_cells
+    put(upper_row, x, count, look_up(mark_of_case, upper_cases))
+    lower_cases = look_up(case_of_total, lower_totals) | here.lower_cells
+    put(lower_row, x, count, look_up(mark_of_case, lower_cases))
+
+
+@inline
+def _totals(west: Vector, here: Vector, east: Vector) -> Vector:
+    """Each column sum of `here`, plus those on either side of it."""
+    return west_of(here, west) + east_of(here, east) + here
