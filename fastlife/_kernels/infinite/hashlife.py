@@ -15,8 +15,8 @@ from fastlife._model.rule import Rule
 from . import jumps, tuning
 from .blocks import Blocks
 from .quadtree import editing
-from .quadtree.arena import Arena
 from .quadtree.frozen import Tree
+from .quadtree.mutable import Arena
 
 _NO_FRAMES = np.zeros(0, np.int32)
 

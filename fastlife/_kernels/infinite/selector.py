@@ -11,8 +11,8 @@ from .blocks import Blocks
 from .engine import Engine
 from .hashlife import HashLife
 from .quadtree import editing
-from .quadtree.arena import Arena
 from .quadtree.frozen import Tree
+from .quadtree.mutable import Arena
 from .tiles import TILE_BYTES, OutOfReach, Tiles
 
 _ASTRONOMIC = 1 << 200  # keeps counts within a float's range

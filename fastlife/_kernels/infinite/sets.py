@@ -31,7 +31,7 @@ from fastlife._model.rule import Rule
 
 from . import tuning
 from .blocks import PLACES
-from .pool import (
+from .tile_table import (
     FULL,
     TILES,
     Pool,

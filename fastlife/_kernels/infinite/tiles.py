@@ -24,8 +24,12 @@ from fastlife._model.formatting import brief, format_bytes
 from fastlife._model.rule import Rule
 
 from . import tuning
+from .array_run import Sprint, plots_for
 from .blocks import NO_BLOCKS, PLACES, Blocks, Key, clip, erase
-from .pool import (
+from .quadtree import editing
+from .quadtree.frozen import Tree
+from .tile_array import PLOT_BYTES
+from .tile_table import (
     FULL,
     TILES,
     Pool,
@@ -37,10 +41,6 @@ from .pool import (
     survey,
     watch_pool,
 )
-from .quadtree import editing
-from .quadtree.frozen import Tree
-from .sprint import Sprint, plots_for
-from .tile_array import PLOT_BYTES
 
 REACH = 1 << 62  # the farthest a tile may be placed from the origin, in tiles
 _FOREVER = 1 << 60  # generations that only a plane which is all asleep can reach

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import fastlife
 from fastlife import Board, Universe, load
-from fastlife._kernels.infinite import sprint, tuning
+from fastlife._kernels.infinite import array_run, tuning
 from fastlife._kernels.infinite.selector import EngineSelector
 from tests.reference import GLIDER, board_after, moved, picture, world_after
 from tests.support import BLINKER, check, every_engine, live_cells, rules_without_b0, seeds, soup
@@ -125,7 +125,7 @@ def test_a_sprint_and_a_look_in_the_middle_of_it(seed, rule, generations, offset
 
 
 def test_long_runs_of_tiles_sprint_and_sleep_with_period_4(spy):
-    sprints = spy(sprint.Sprint, "tiles")
+    sprints = spy(array_run.Sprint, "tiles")
     universe, expected = (
         Universe.from_array(soup((300, 300)), engine=e) for e in ("tiles", "hashlife")
     )

@@ -14,8 +14,8 @@ from fastlife._kernels.infinite.blocks import NO_BLOCKS, Blocks, Key, clip, eras
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Box, Words
 
-from .arena import CORNERS, Arena, Square
 from .frozen import Tree
+from .mutable import CORNERS, Arena, Square
 from .nodes import BLOCK_LEVEL
 
 Recipe = Hashable  # a finished square's name, or any tuple that describes one still to be built
