@@ -1,4 +1,8 @@
-"""`Universe`: an infinite board."""
+"""`Universe`: an infinite board.
+
+It is a handle on an `OnPlane`, which holds the cells. This module checks users' arguments, and
+takes the pattern's lock so that threads can share a universe.
+"""
 
 import os
 from collections.abc import Callable, Iterable
@@ -18,12 +22,11 @@ from ._model.rule import DEFAULT_RULE, Rule
 from ._patterns import shaping
 from ._patterns.on_plane import OnPlane
 
-SMALL_AREA = 1 << 20  # patterns are compared as arrays up to this, and as trees beyond
-
 if TYPE_CHECKING:
     from ._objects.analysis import Analysis
 
 _PICKLE_VERSION = 1
+_SMALL_AREA = 1 << 20  # cells; larger patterns are compared as trees, and not as arrays
 
 
 class Universe(Local[OnPlane]):
@@ -48,7 +51,7 @@ class Universe(Local[OnPlane]):
         engine: EngineName = "auto",
         max_memory: int | None = None,
     ) -> None:
-        self._pattern = OnPlane(Rule.parse(rule), engine, max_memory, 0)
+        self._pattern = OnPlane(Rule.parse(rule), engine, max_memory, generation=0)
         if not isinstance(cells, Iterable):
             raise lists.wrong_kind(cells, "cells", "(row, column) pairs")
         self._pattern.edit(None, Sparse.of_cells(cells).blocks())
@@ -82,7 +85,7 @@ class Universe(Local[OnPlane]):
         max_memory: int | None = None,
     ) -> "Universe":
         """A pattern file of any kind, as a universe. `rule` overrides the file's."""
-        return handle(cls, from_path(path, rule, False).build(engine, max_memory))
+        return handle(cls, from_path(path, rule, bounded=False).build(engine, max_memory))
 
     @classmethod
     def loads(
@@ -94,7 +97,7 @@ class Universe(Local[OnPlane]):
         max_memory: int | None = None,
     ) -> "Universe":
         """Like `load`, given a file's content."""
-        return handle(cls, from_text(text, rule, False).build(engine, max_memory))
+        return handle(cls, from_text(text, rule, bounded=False).build(engine, max_memory))
 
     @classmethod
     def from_seed(
@@ -110,16 +113,18 @@ class Universe(Local[OnPlane]):
 
     def shifted(self, rows: int, columns: int) -> "Universe":
         """A new universe, with the cells moved down and to the right."""
-        moves = checks.whole(rows, "rows", None), checks.whole(columns, "columns", None)
-        return self._reshaped(shaping.shifted, *moves)
+        down = _integer(rows, "rows")
+        across = _integer(columns, "columns")
+        return self._reshaped(shaping.shifted, down, across)
 
     def rotated(self, quarter_turns: int = 1) -> "Universe":
         """A new universe, turned as by `numpy.rot90`: each turn takes (r, c) to (-c, r)."""
-        return self._reshaped(shaping.rotated, checks.whole(quarter_turns, "quarter_turns", None))
+        return self._reshaped(shaping.rotated, _integer(quarter_turns, "quarter_turns"))
 
     def flipped(self, axis: int) -> "Universe":
         """A new universe, with the rows negated for axis 0, or the columns for axis 1."""
-        if (axis := checks.whole(axis, "axis", None)) not in (0, 1, -1, -2):
+        axis = _integer(axis, "axis")
+        if axis not in (0, 1, -1, -2):
             raise ValueError(f"axis must be 0 (rows) or 1 (columns), not {axis}")
         return self._reshaped(shaping.flipped, axis % 2)
 
@@ -128,7 +133,7 @@ class Universe(Local[OnPlane]):
             return NotImplemented
         if self.rule != other.rule:
             raise ValueError(f"cannot combine universes under {self.rule} and {other.rule}")
-        return self._reshaped(Tree.combined, other._frozen()[0], operation)
+        return self._reshaped(Tree.combined, other._tree(), operation)
 
     def __or__(self, other: "Universe") -> "Universe":
         return self._combined(other, np.bitwise_or)
@@ -152,20 +157,26 @@ class Universe(Local[OnPlane]):
     def _box(self, key: Any) -> Box:
         if not isinstance(key, tuple) or len(key) != 2:
             raise TypeError("index a Universe with [row, column] or [top:bottom, left:right]")
-        spans = []
-        for axis, index in enumerate(key):
-            if not isinstance(index, slice):
-                index = slice(start := checks.whole(index, "a coordinate", None), start + 1)
-            if index.step not in (None, 1):
-                raise ValueError(f"a window of a Universe cannot have a step of {index.step}")
-            edges = [index.start, index.stop]
-            if None in edges:
-                bounds = self._pattern.box[axis::2]
-                edges = [b if e is None else e for e, b in zip(edges, bounds, strict=True)]
-            start, stop = (checks.whole(edge, "a coordinate", None) for edge in edges)
-            spans.append((start, max(start, stop)))
-        (top, bottom), (left, right) = spans
+        rows, columns = key
+        top, bottom = self._span(rows, axis=0)
+        left, right = self._span(columns, axis=1)
         return top, left, bottom, right
+
+    def _span(self, index: Any, axis: int) -> tuple[int, int]:
+        """Where an integer or a slice starts and stops along one axis."""
+        if not isinstance(index, slice):
+            start = _integer(index, "a coordinate")
+            return start, start + 1
+        if index.step not in (None, 1):
+            raise ValueError(f"a window of a Universe cannot have a step of {index.step}")
+        start, stop = index.start, index.stop
+        if start is None or stop is None:
+            first, end = self._pattern.box[axis::2]
+            start = first if start is None else start
+            stop = end if stop is None else stop
+        start = _integer(start, "a coordinate")
+        stop = _integer(stop, "a coordinate")
+        return start, max(start, stop)
 
     def __getitem__(self, key: Any) -> Any:
         with self._pattern.lock.take():
@@ -173,12 +184,15 @@ class Universe(Local[OnPlane]):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         with self._pattern.lock.take():
-            top, left, bottom, right = box = self._box(key)
-            added = NO_BLOCKS
-            if not (np.isscalar(value) and value == 0):  # any area at all can be cleared
-                arrays.check_array_fits(shape := (bottom - top, right - left))
-                added = regions.from_window(windows.assigned(value, key, shape), top, left)
-            self._pattern.edit(box, added)
+            box = self._box(key)
+            if np.isscalar(value) and value == 0:  # this needs no array, so it may be any size
+                self._pattern.edit(box, NO_BLOCKS)
+                return
+            top, left, bottom, right = box
+            shape = bottom - top, right - left
+            arrays.check_array_fits(shape)
+            window = windows.assigned(value, key, shape)
+            self._pattern.edit(box, regions.from_window(window, top, left))
 
     def cells(self) -> set[tuple[int, int]]:
         """The `(row, column)` of every live cell."""
@@ -201,15 +215,22 @@ class Universe(Local[OnPlane]):
         Returns `(period, (d_row, d_column))`, or None if that takes over `max_generations`.
         The universe itself does not change.
         """
-        periods = range(1, checks.whole(max_generations, "max_generations") + 1)
-        now = self.copy()._pattern  # which no other thread can step
-        population, start, later = now.count(), now.box, now.copy()
-        for period in periods:
+        max_generations = checks.whole(max_generations, "max_generations")
+        now = self.copy()._pattern  # a copy, which no other thread can step
+        population = now.count()
+        top, left, bottom, right = now.box
+        later = now.copy()
+        for period in range(1, max_generations + 1):
             later.step(1, None)
-            if later.count() == population:
-                moves = [new - old for new, old in zip(later.box, start, strict=True)]
-                if moves[:2] == moves[2:] and _same_but_for_place(now, later):
-                    return period, (moves[0], moves[1])
+            if later.count() != population:
+                continue
+            box = later.box
+            later_top, later_left, _, _ = box
+            down = later_top - top
+            across = later_left - left
+            moved_box = top + down, left + across, bottom + down, right + across
+            if box == moved_box and _is_moved(now, later, down, across):
+                return period, (down, across)
         return None
 
     def analyse(self, max_generations: int = 1_000_000) -> "Analysis":
@@ -228,34 +249,39 @@ class Universe(Local[OnPlane]):
 
         return apgcode(self.copy()._pattern)
 
-    def _frozen(self) -> tuple[Tree, int]:
+    def _tree(self) -> Tree:
         with self._pattern.lock.take():
-            return self._pattern.tree(), self.generation
+            return self._pattern.tree()
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Universe):
             return NotImplemented
-        return self is other or (
-            self.rule == other.rule and self._frozen()[0] == other._frozen()[0]
-        )
+        return self is other or (self.rule == other.rule and self._tree() == other._tree())
 
     def __getstate__(self) -> tuple[Any, ...]:
-        (tree, generation), mine = self._frozen(), self._pattern
-        settings = {"rule": self.rule, "engine": mine.mode, "max_memory": mine.max_memory}
+        pattern = self._pattern
+        with pattern.lock.take():
+            tree = pattern.tree()
+            generation = self.generation
+        settings = {"rule": self.rule, "engine": pattern.mode, "max_memory": pattern.max_memory}
         tables = [table.tobytes() for table in tree.tables]
         return _PICKLE_VERSION, settings, generation, tree.leaves.tobytes(), tables
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        checks.known_version(state[0], _PICKLE_VERSION, "this pickled Universe")
-        _, settings, generation, leaves, tables = state
+        version, *contents = state
+        checks.known_version(version, _PICKLE_VERSION, "this pickled Universe")
+        settings, generation, leaf_bytes, table_bytes = contents
         rule = Rule.parse(settings["rule"])
         self._pattern = OnPlane(rule, settings["engine"], settings["max_memory"], generation)
-        quarters = tuple(np.frombuffer(table, "<i4").reshape(-1, 4) for table in tables)
-        self._pattern.selector.load(Tree(np.frombuffer(leaves, "<u4").reshape(-1, 32), quarters))
+        leaves = np.frombuffer(leaf_bytes, "<u4").reshape(-1, 32)
+        tables = tuple(np.frombuffer(table, "<i4").reshape(-1, 4) for table in table_bytes)
+        self._pattern.selector.load(Tree(leaves, tables))
 
     def __repr__(self) -> str:
         with self._pattern.lock.take():
-            box, generation, population = self.bounds, self.generation, self.population
+            box = self.bounds
+            generation = self.generation
+            population = self.population
         bounds = box and f"({', '.join(map(brief, box))})"
         return (
             f"<Universe bounds={bounds} rule={self.rule} "
@@ -266,8 +292,15 @@ class Universe(Local[OnPlane]):
     __iter__ = None  # or Python would try indices 0, 1, 2, ...
 
 
-def _same_but_for_place(a: OnPlane, b: OnPlane) -> bool:
-    here, there = a.box, b.box
-    if (here[2] - here[0]) * (here[3] - here[1]) <= SMALL_AREA:
-        return np.array_equal(a.window(here), b.window(there))
-    return shaping.shifted(a.tree(), there[0] - here[0], there[1] - here[1]) == b.tree()
+def _integer(value: Any, name: str) -> int:
+    """An argument that may be any integer, however negative."""
+    return checks.whole(value, name, None)
+
+
+def _is_moved(before: OnPlane, after: OnPlane, down: int, across: int) -> bool:
+    """Whether one pattern is another, moved. Their boxes are known to be so related."""
+    box = before.box
+    top, left, bottom, right = box
+    if (bottom - top) * (right - left) <= _SMALL_AREA:
+        return np.array_equal(before.window(box), after.window(after.box))
+    return shaping.shifted(before.tree(), down, across) == after.tree()

@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Universe
+from fastlife._model.rule import Rule
 from tests.reference import ACORN, GLIDER, R_PENTOMINO, moved, picture, world_after
 from tests.support import BLINKER, check, every_engine, live_cells, rules_without_b0, seeds, soup
 
@@ -21,8 +22,10 @@ coordinates = st.integers(-70, 70) | st.sampled_from([-(2**31), 2**40, 2**63 - 5
     st.lists(st.tuples(seeds, coordinates, coordinates), max_size=3), rules_without_b0, st.data()
 )
 @settings(max_examples=40)
-def test_generated_patterns(eager_threads, engine, patches, rule, data):
-    world = {cell for seed, *at in patches for cell in live_cells(soup((9, 9), seed), *at)}
+def test_scattered_soups_match_the_reference(eager_threads, engine, soups, rule, data):
+    world = set()
+    for seed, top, left in soups:
+        world |= live_cells(soup((9, 9), seed), top, left)
     universe = Universe(world, rule=rule, engine=engine)
     steps = data.draw(st.lists(st.integers(0, 19), max_size=3))
     for n in steps:
@@ -36,7 +39,7 @@ def test_generated_patterns(eager_threads, engine, patches, rule, data):
 @pytest.mark.parametrize(
     ("world", "n", "population"), [(R_PENTOMINO, 1103, 116), (ACORN, 5206, 633)]
 )
-def test_methuselahs(engine, world, n, population):
+def test_methuselahs_reach_their_known_populations(engine, world, n, population):
     universe = Universe(world, engine=engine)
     universe.step(n)
     assert universe.population == population
@@ -44,7 +47,7 @@ def test_methuselahs(engine, world, n, population):
 
 @pytest.mark.parametrize("engine", ["hashlife", "auto"])
 @pytest.mark.parametrize("distance", [10**30, 10**400])
-def test_a_glider_goes_the_distance(engine, distance):
+def test_a_glider_travels_beyond_64_bit_coordinates(engine, distance):
     universe = Universe(GLIDER, engine=engine)
     universe.step(4 * distance)
     check(universe, moved(GLIDER, distance, distance))
@@ -72,26 +75,32 @@ def test_huge_patterns_are_measured_but_not_listed(giant):
 def test_huge_patterns_are_copied_and_edited(giant):
     twin = pickle.loads(pickle.dumps(giant))
     assert twin == giant == giant.copy()
-    axis = giant.copy()
-    axis[1:, :] = axis[:0, :] = twin[0:, :] = 0
-    assert 2 * twin.population + axis.population == giant.population
+    middle_row = giant.copy()
+    middle_row[1:, :] = 0
+    middle_row[:0, :] = 0
+    twin[0:, :] = 0
+    assert 2 * twin.population + middle_row.population == giant.population
+
+
+offsets = st.integers(-5, 139)
 
 
 @every_engine
-@given(seeds, coordinates, coordinates, *[st.integers(-5, 139)] * 4)
+@given(seeds, coordinates, coordinates, offsets, offsets, offsets, offsets)
 @settings(max_examples=30)
-def test_windows(engine, seed, top, left, a, b, c, d):
+def test_windows_are_read_and_assigned_as_in_numpy(engine, seed, y, x, top, bottom, left, right):
     cells = soup((130, 135), seed)
-    universe = Universe.from_array(cells, origin=(top, left), engine=engine)
+    universe = Universe.from_array(cells, origin=(y, x), engine=engine)
     padded = np.pad(cells, 10)
-    assert_array_equal(
-        universe[top + a : top + b, left + c : left + d], padded[a + 10 : b + 10, c + 10 : d + 10]
-    )
-    assert universe[top + a, left + c] == padded[a + 10, c + 10]
-    universe[top + a : top + b, left + c : left + d] = padded[a + 10 : b + 10, c + 10 : d + 10] = (
-        seed & 1
-    )
-    check(universe, live_cells(padded, top - 10, left - 10))
+    in_universe = np.s_[y + top : y + bottom, x + left : x + right]
+    in_padded = np.s_[10 + top : 10 + bottom, 10 + left : 10 + right]
+
+    assert_array_equal(universe[in_universe], padded[in_padded])
+    assert universe[y + top, x + left] == padded[10 + top, 10 + left]
+
+    universe[in_universe] = seed % 2
+    padded[in_padded] = seed % 2
+    check(universe, live_cells(padded, y - 10, x - 10))
 
 
 @every_engine
@@ -110,22 +119,27 @@ def test_windows(engine, seed, top, left, a, b, c, d):
         (picture("OO O."), None),
     ],
 )
-def test_find_period(engine, world, found):
+def test_find_period_gives_the_period_and_the_displacement(engine, world, found):
     universe = Universe(world, engine=engine)
     assert universe.find_period(8) == found
-    assert universe.find_period(found[0] - 1 if found else 0) is None
+    period, _ = found or (1, None)
+    assert universe.find_period(period - 1) is None
     check(universe, world)
 
 
 @every_engine
-def test_copies_and_equality(engine):
+def test_copies_and_pickles_are_equal_and_independent(engine):
     universe = Universe(ACORN, engine=engine)
     universe.step(99)
     for twin in (universe.copy(), pickle.loads(pickle.dumps(universe))):
-        assert (twin, twin.generation) == (Universe(world_after(ACORN, 99)), 99)
+        assert twin == Universe(world_after(ACORN, 99))
+        assert twin.generation == 99
         twin.step(2)
         check(twin, world_after(ACORN, 101))
         assert twin != universe
+
+
+def test_universes_differ_by_position_and_by_rule():
     assert Universe(GLIDER) != Universe(moved(GLIDER, 0, 1))
     assert Universe(GLIDER) != Universe(GLIDER, rule="B36/S23")
 
@@ -146,12 +160,35 @@ def test_running_out_of_memory_leaves_a_true_generation(engine):
     check(universe, world_after({(0, 0), (0, 1)}, 3, "B2/S"))
 
 
-def test_sets():
+def test_step_and_evolve_take_sets():
     world = set(GLIDER)
     assert fastlife.evolve(frozenset(world), 8) == frozenset(moved(GLIDER, 2, 2))
     assert fastlife.evolve(world, 3, rule="B2/S") == world_after(GLIDER, 3, "B2/S")
     fastlife.step(world, 4)
     assert world == moved(GLIDER, 1, 1)
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda: Universe(GLIDER),
+        lambda: fastlife.step(set(GLIDER)),
+        lambda: fastlife.evolve(frozenset(GLIDER), 1000),
+    ],
+    ids=["a universe", "a short run of a set", "a long run of a set"],
+)
+@pytest.mark.parametrize(
+    ("trait", "value", "message"),
+    [
+        ("is_deterministic", False, "not deterministic"),
+        ("radius", 2, "beyond adjacent cells"),
+        ("states", 3, "has 3 states"),
+    ],
+)
+def test_a_rule_that_the_plane_cannot_follow_is_refused(monkeypatch, act, trait, value, message):
+    monkeypatch.setattr(Rule, trait, value)
+    with pytest.raises(ValueError, match=message):
+        act()
 
 
 @pytest.mark.parametrize(
@@ -171,6 +208,6 @@ def test_sets():
         (lambda: fastlife.step({(0, 0)}, boundary="wrap"), ValueError, "infinite"),
     ],
 )
-def test_bad_input(act, error, message):
+def test_bad_input_is_refused(act, error, message):
     with pytest.raises(error, match=message):
         act()

@@ -7,17 +7,22 @@ from fastlife._kernels.infinite import sets
 from fastlife._kernels.machine.signals import uninterrupted
 from fastlife._model.rule import Rule
 
-from .on_plane import OnPlane
+from .on_plane import OnPlane, check_rule
 
 
-def advance_set(generations: int, rule: Rule, limit: int | None, in_place: bool, cells: Any) -> Any:
-    """Step a set, or return a later generation of it. Short runs need no engine."""
-    plain = type(cells) in (set, frozenset)
-    if plain and (flips := sets.flips(cells, generations, rule)) is not None:
-        return cells.symmetric_difference_update(flips) if in_place else cells ^ flips
-    plane = OnPlane(rule, "auto", None, 0)
+def advance_set(
+    generations: int, rule: Rule, thread_limit: int | None, in_place: bool, cells: Any
+) -> Any:
+    """Step a set in place, or return a later generation of it."""
+    check_rule(rule)
+    if type(cells) in (set, frozenset):
+        flips = sets.flips(cells, generations, rule)  # a short run needs no engine
+        if flips is not None:
+            return cells.symmetric_difference_update(flips) if in_place else cells ^ flips
+
+    plane = OnPlane(rule, "auto", max_memory=None, generation=0)
     plane.edit(None, Sparse.of_cells(cells).blocks())
-    plane.step(generations, limit)
+    plane.step(generations, thread_limit)
     later = plane.cells()
     if not in_place:
         return frozenset(later) if isinstance(cells, frozenset) else later

@@ -1,4 +1,7 @@
-"""Patterns on the infinite plane."""
+"""Patterns on the infinite plane: the `Pattern` interface, answered by an `EngineSelector`.
+
+Boxes here are in users' coordinates, and are converted for the engines (see `coordinates`).
+"""
 
 from collections.abc import Iterator
 from typing import get_args
@@ -23,14 +26,24 @@ from .pattern import Pattern
 
 ENGINES = get_args(EngineName)
 
-_LEAST_MEMORY = 1 << 15
+_LEAST_MEMORY = 1 << 15  # bytes
 _BYTES_PER_LISTED_BLOCK = 8192
 _BYTES_PER_LISTED_CELL = 170  # a tuple, two ints and a place in a set
-_NOWHERE = (0, 0, 0, 0)
+_EMPTY_BOX = (0, 0, 0, 0)
 
 
 def check_rule(rule: Rule) -> None:
     """Refuse a rule that the plane cannot follow."""
+    if rule.states != 2:
+        raise ValueError(
+            f"rule {rule} has {rule.states} states, and an infinite board holds only 2; "
+            "use a bounded board"
+        )
+    if not rule.can_sleep:  # tiles that sleep and HashLife's results both rest on this
+        raise ValueError(
+            f"rule {rule} is not deterministic or looks beyond adjacent cells, "
+            "so an infinite board cannot follow it; use a bounded board"
+        )
     if rule.has_b0:
         raise ValueError(
             f"rule {rule} has B0, which would bring infinitely many cells to life; "
@@ -39,18 +52,21 @@ def check_rule(rule: Rule) -> None:
 
 
 class OnPlane(Pattern):
-    """A plane, in users' coordinates, which starts empty."""
+    """An infinite plane, which starts empty."""
 
-    origin = coordinates.to_user(_NOWHERE)[0]
+    origin = coordinates.to_user(_EMPTY_BOX)[0]  # the user's row for the engines' row 0
 
     def __init__(self, rule: Rule, engine: str, max_memory: int | None, generation: int) -> None:
         check_rule(rule)
         super().__init__(rule, None)
-        self.mode, self.max_memory = checks.choice(engine, "engine", ENGINES), max_memory
-        budget = host.default_budget()
-        if max_memory is not None:
-            budget = checks.whole(max_memory, "max_memory", _LEAST_MEMORY)
-        self.selector, self._generation = EngineSelector(engine, rule, budget), generation
+        self.mode = checks.choice(engine, "engine", ENGINES)
+        self.max_memory = max_memory
+        if max_memory is None:
+            memory = host.default_budget()
+        else:
+            memory = checks.whole(max_memory, "max_memory", _LEAST_MEMORY)
+        self.selector = EngineSelector(engine, rule, memory)
+        self._generation = generation
 
     @property
     def generation(self) -> int:
@@ -63,20 +79,20 @@ class OnPlane(Pattern):
     @property
     def box(self) -> Box:
         bounds = self.selector.engine.bounds
-        return coordinates.to_user(bounds) if bounds else _NOWHERE
+        return coordinates.to_user(bounds) if bounds else _EMPTY_BOX
 
     def count(self) -> int:
         return self.selector.engine.population
 
-    def advance(self, generations: int, limit: int | None) -> int:
+    def advance(self, generations: int, thread_limit: int | None) -> int:
         with uninterrupted():
-            done = self.selector.advance(generations, limit)
+            done = self.selector.advance(generations, thread_limit)
             self._generation += done
         return done
 
-    def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
+    def advance_counting(self, generations: int, thread_limit: int | None, sampler: Sampler) -> int:
         with uninterrupted():
-            done = self.selector.advance_counting(generations, limit, sampler)
+            done = self.selector.advance_counting(generations, thread_limit, sampler)
             self._generation += done
         return done
 
@@ -89,13 +105,13 @@ class OnPlane(Pattern):
         return twin
 
     def edit(self, box: Box | None, added: Blocks) -> None:
-        """Clear a box, if given, and bring some cells to life."""
+        """Clear a box, if one is given, and bring some cells to life."""
         if box or added.keys:
             with uninterrupted():
                 self.selector.edit(box and coordinates.to_engine(box), added)
 
     def blocks(self, box: Box | None = None) -> Blocks:
-        """The blocks with cells that touch a box, or all of them."""
+        """The blocks that have live cells and touch a box, or all that have live cells."""
         return self.selector.engine.blocks(box and coordinates.to_engine(box))
 
     def cells(self) -> set[tuple[int, int]]:
@@ -108,16 +124,15 @@ class OnPlane(Pattern):
         """A byte for each cell of a box."""
         window = regions.blank_window(box)
         if window.size:
-            regions.paint(window, box[0], box[1], self.blocks(box))
+            top, left, _, _ = box
+            regions.paint(window, top, left, self.blocks(box))
         return window
 
     def bands(self) -> Iterator[tuple[int, Words]]:
         top, left, bottom, right = self.box
         for band in windows.bands(bottom - top, right - left):
-            yield (
-                band.start,
-                pack_bits(self.window((top + band.start, left, top + band.stop, right))),
-            )
+            window = self.window((top + band.start, left, top + band.stop, right))
+            yield band.start, pack_bits(window)
 
     def sparse(self, box: Box | None = None) -> Iterator[Sparse]:
         if box is None:

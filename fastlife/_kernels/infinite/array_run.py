@@ -1,4 +1,9 @@
-"""A long run of some tiles in a `tile_array`, whose smaller plots follow activity more closely."""
+"""A long run of the tile engine's cells in a `tile_array`.
+
+Tiles of 28 × 28 follow activity more closely than those of 64 × 64, and they let period 4 sleep.
+That makes some isotropic patterns three times as fast. But the array cannot grow and runs on one
+thread, and the cells have to be copied into it and out again, so only a long run gains.
+"""
 
 import numpy as np
 
@@ -10,92 +15,124 @@ from fastlife._model.aliases import Ints, Shape, Words
 from fastlife._model.rule import Rule
 
 from . import tile_array, tuning
+from .blocks import BLOCK_WORDS
 from .tile_array import AT_EDGE, CLOCK, MARGIN, ODD, ROUND, SIDE, USED, VISITS, WIDTH, TileArray
 
+FOREVER = 1 << 60  # generations that only a plane which is all asleep can reach
+
+_GLIDER_GENERATIONS = 4 * 64  # the time that a glider takes to cross a block
+_ALIVE = True
+
 
 @typed_once
-def _sow(f: TileArray, blocks: Ints, rows: Words) -> None:
+def _copy_in(array: TileArray, positions: Ints, rows: Words) -> None:
+    """Paint some blocks on the array."""
     for n in range(rows.size):
         cells = peek(rows, n)
-        row, column = 64 * blocks[n >> 6, 0] + (n & 63), 64 * blocks[n >> 6, 1]
+        block = n >> 6
+        row = 64 * positions[block, 0] + (n & 63)
+        column = 64 * positions[block, 1]
         while cells:
-            tile_array.paint(f, tile_array.bit_of(f.counters[WIDTH], row, column), cells, True)
-            cells, column = shift_down(cells, SIDE - column % SIDE), column + SIDE - column % SIDE
+            bit = tile_array.bit_of(array.counters[WIDTH], row, column)
+            tile_array.paint(array, bit, cells, _ALIVE)
+            painted = SIDE - column % SIDE
+            cells = shift_down(cells, painted)
+            column += painted
 
 
 @typed_once
-def _run(f: TileArray, until: int, visits: int, rule: Words) -> None:
-    tile_array.run_tile_array(rule, f, until, visits)
+def _run(array: TileArray, until: int, tile_steps: int, rule: Words) -> None:
+    tile_array.run_tile_array(rule, array, until, tile_steps)
 
 
 @typed_once
-def _reap(f: TileArray, numbers: Ints, rows: Words) -> None:
-    """Fill some empty rows with the blocks that have cells, and note each one's number, from 1."""
+def _copy_out(array: TileArray, numbers: Ints, rows: Words) -> None:
+    """Fill `rows` with the blocks that have live cells.
+
+    `numbers` has an element for each block position, which gets the block's place in `rows`,
+    counted from 1. Both start as zeros.
+    """
     count = 0
-    for plot in f.used[: f.counters[USED]]:
-        top, left = plot // f.counters[WIDTH] * SIDE, plot % f.counters[WIDTH] * SIDE
-        for row in range(top, top + SIDE if tile_array.has_cells(f, plot) else top):
-            cells = tile_array.row_of(f.words, 32 * plot, row) >> 2
-            for x, word in enumerate((cells << (left & 63), cells >> 1 >> (~left & 63))):
+    for tile in array.used[: array.counters[USED]]:
+        if not tile_array.has_cells(array, tile):
+            continue
+        top = tile // array.counters[WIDTH] * SIDE
+        left = tile % array.counters[WIDTH] * SIDE
+        offset = left & 63
+        for row in range(top, top + SIDE):
+            cells = tile_array.row_of(array.words, tile_array.TILE_WORDS * tile, row) >> 2
+            # A tile may straddle two blocks. A single shift by 64 would be undefined.
+            west = cells << offset
+            east = (cells >> 1) >> (63 - offset)
+            for x, word in enumerate((west, east)):
                 if word:
-                    place = row >> 6, (left >> 6) + x
-                    if not numbers[place]:
-                        count = numbers[place] = count + 1
-                    at = 64 * (numbers[place] - 1) + (row & 63)
+                    position = row >> 6, (left >> 6) + x
+                    if not numbers[position]:
+                        count += 1
+                        numbers[position] = count
+                    at = BLOCK_WORDS * (numbers[position] - 1) + (row & 63)
                     poke(rows, at, peek(rows, at) | word)
 
 
-def _margin(generations: int) -> int:
-    """In blocks: the rim, and room for gliders to escape into."""
-    return (MARGIN + 1) * SIDE // 64 + 1 + min(generations // 256, tuning.SPRINT_MARGIN)
+def _padding(generations: int) -> int:
+    """The empty blocks on each side: the array's margin, and room for gliders to escape into."""
+    margin = (MARGIN + 1) * SIDE // 64 + 1
+    return margin + min(generations // _GLIDER_GENERATIONS, tuning.MOST_ESCAPE_BLOCKS)
 
 
-def plots_for(positions: Ints, generations: int) -> Shape:
-    """The height and width of the tile_array for the tiles at some positions."""
-    height, width = (
-        int(axis.max()) - int(axis.min()) + 1 + 2 * _margin(generations) for axis in positions.T
-    )
-    return 64 * height // SIDE, 64 * width // SIDE
+def array_shape(positions: Ints, generations: int) -> Shape:
+    """The height and width, in tiles, of the array for a run of the blocks at some positions."""
+
+    def tiles_along(axis: Ints) -> int:
+        blocks = int(axis.max()) - int(axis.min()) + 1 + 2 * _padding(generations)
+        return 64 * blocks // SIDE
+
+    ys, xs = positions.T
+    return tiles_along(ys), tiles_along(xs)
 
 
-class Sprint:
-    """The cells of some tiles, for as long as nobody looks."""
+class ArrayRun:
+    """Some blocks in a tile array, where they stay for as long as nothing looks at them."""
 
     def __init__(
         self, rule: Rule, positions: Ints, rows: Words, generations: int, credit: float
     ) -> None:
-        self.credit = credit  # how much more it may cost than the tiles would have
-        self._rule, self._shape = rule, plots_for(positions, generations)
-        self._corner = positions.min(axis=0) - _margin(generations)
-        self._field = tile_array.new_tile_array(*self._shape)
-        _sow(self._field, positions - self._corner, rows)
+        self.credit = credit  # how much more the run may cost than the tile table would have
+        self._rule = rule
+        self._shape = array_shape(positions, generations)
+        self._corner = positions.min(axis=0) - _padding(generations)
+        self._array = tile_array.new_tile_array(*self._shape)
+        _copy_in(self._array, positions - self._corner, rows)
 
     @property
-    def price(self) -> float:
-        """What a generation now costs."""
-        return int(self._field.counters[ODD]) * tuning.VISIT_COST / 2
+    def _awake(self) -> int:
+        return int(self._array.counters[ODD])
 
     @property
-    def is_over(self) -> bool:
-        """Whether the cells have come to the edge."""
-        return bool(self._field.counters[AT_EDGE])
+    def is_at_edge(self) -> bool:
+        """Whether the cells have reached the margin, so that the run cannot go on."""
+        return bool(self._array.counters[AT_EDGE])
 
-    def advance(self, generations: int, effort: float) -> tuple[int, float]:
-        """Do some whole rounds. Returns the generations, and what they cost."""
-        counters, cost = (
-            self._field.counters,
-            tuning.VISIT_COST * slowness(self._rule, loops.TILE_ARRAY),
-        )
-        counters[CLOCK] = counters[VISITS] = 0
-        _run(self._field, min(generations, 1 << 60), int(effort / cost) + 1, rule_table(self._rule))
-        done, visits = int(counters[CLOCK]), int(counters[VISITS])
-        rule_table(self._rule, loops.TILE_ARRAY, visits * tile_array.VISIT_UPDATES)
-        return done if counters[ODD] else generations // ROUND * ROUND, visits * tuning.VISIT_COST
+    def advance(self, generations: int, max_cost: float) -> tuple[int, float]:
+        """Run a multiple of four generations. Returns how many, and what they cost."""
+        counters = self._array.counters
+        counters[CLOCK] = 0
+        counters[VISITS] = 0
+        step_cost = tuning.SMALL_TILE_COST * slowness(self._rule, loops.TILE_ARRAY)
+        most_steps = int(max_cost / step_cost) + 1
+        _run(self._array, min(generations, FOREVER), most_steps, rule_table(self._rule))
 
-    def tiles(self) -> tuple[Ints, Words]:
-        """The positions and rows of those that have cells."""
-        numbers = np.zeros([side * SIDE // 64 + 1 for side in self._shape], np.int64)
-        rows = np.zeros((min(numbers.size, 4 * self._field.counters[USED]), 64), np.uint64)
-        _reap(self._field, numbers, rows)
+        steps = int(counters[VISITS])
+        # This counts the work towards compiling the rule.
+        rule_table(self._rule, loops.TILE_ARRAY, steps * tile_array.VISIT_UPDATES)
+        done = int(counters[CLOCK]) if self._awake else generations // ROUND * ROUND
+        return done, steps * tuning.SMALL_TILE_COST
+
+    def blocks(self) -> tuple[Ints, Words]:
+        """The positions and rows of the blocks that have live cells."""
+        numbers = np.zeros([tiles * SIDE // 64 + 1 for tiles in self._shape], np.int64)
+        most_blocks = min(numbers.size, 4 * self._array.counters[USED])  # a tile touches up to 4
+        rows = np.zeros((most_blocks, BLOCK_WORDS), np.uint64)
+        _copy_out(self._array, numbers, rows)
         positions = np.add(np.argwhere(numbers), self._corner, order="C")
         return positions, rows[numbers[numbers > 0] - 1]

@@ -1,12 +1,14 @@
 """Blocks of 64 × 64 cells: what the two infinite engines step, and what they exchange.
 
 A block is 64 words, one for each row, with column c in bit c. Block (y, x) has its corner at cell
-(64y, 64x). For stepping, the rows are interleaved: each vector lane takes its own band of the
-block, so that the rows above and below a vector are simply the vectors before and after it. Only
-the first and last vectors have to look into another lane, or another block.
+(64y, 64x).
+
+For stepping, the rows are interleaved, so that each vector lane holds its own band of the block.
+With four lanes, the first vector is rows 0, 16, 32 and 48, and the second is rows 1, 17, 33 and 49.
+The rows above and below a vector are then simply the vectors before and after it. Only the first
+and last vectors have to look into another lane, or into another block.
 """
 
-import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -27,11 +29,15 @@ from fastlife._kernels.machine.vector import (
 )
 from fastlife._model.aliases import Box, Words
 
-Key = tuple[int, int]
-Rank = tuple[int, int, int]  # the indices of a block's western neighbour, itself, and its eastern
-Around = tuple[Rank, Rank, Rank]
+Key = tuple[int, int]  # a block's position, (y, x)
 
-_BAND = 64 // LANES
+BLOCK_WORDS = 64
+_BAND_ROWS = 64 // LANES
+
+# The word in which each row of an interleaved block lies. Rows 0 and 63 stay first and last.
+WORD_OF_ROW = np.array(
+    [row % _BAND_ROWS * LANES + row // _BAND_ROWS for row in range(64)], np.int64
+)
 
 
 class Blocks(NamedTuple):
@@ -41,51 +47,77 @@ class Blocks(NamedTuple):
     words: Words
 
 
-NO_BLOCKS = Blocks((), np.empty((0, 64), np.uint64))
+NO_BLOCKS = Blocks((), np.empty((0, BLOCK_WORDS), np.uint64))
 
 
-def clip(box: Box, top: int, left: int, side: int) -> Box:
-    """The part of a box that lies in a square, measured from the square's corner."""
-    a, b, c, d = (min(max(n, 0), side) for n in map(operator.sub, box, (top, left, top, left)))
-    return a, b, c, d
+def clip(box: Box, y: int, x: int, side: int) -> Box:
+    """The part of a box that lies in the square whose corner is (y, x), measured from there."""
+
+    def clamp(offset: int) -> int:
+        return min(max(offset, 0), side)
+
+    top, left, bottom, right = box
+    return clamp(top - y), clamp(left - x), clamp(bottom - y), clamp(right - x)
 
 
 def erase(rows: Words, box: Box) -> None:
     """Clear a box that lies within a block."""
-    rows[box[0] : box[2]] &= ~np.uint64((1 << box[3]) - (1 << box[1]))
+    top, left, bottom, right = box
+    columns = (1 << right) - (1 << left)
+    rows[top:bottom] &= ~np.uint64(columns)
 
 
-# Where each row lies in an interleaved block. Rows 0 and 63 stay first and last.
-PLACES = np.array([row % _BAND * LANES + row // _BAND for row in range(64)], np.int64)
+class BlockRow(NamedTuple):
+    """Three blocks side by side, by the index of each one's first word."""
+
+    west: int
+    middle: int
+    east: int
+
+
+Neighbourhood = tuple[BlockRow, BlockRow, BlockRow]  # 3 × 3 blocks, from north to south
+
+# The values of `isolated`, which says whether a block is stepped without looking at its neighbours.
+ISOLATED = True
+WITH_NEIGHBOURS = False
+
+# The values of `up`, which says whether rows move to higher lanes or to lower ones.
+_UP = True
+_DOWN = False
 
 
 @inline
-def _across(words: Words, rank: Rank, offset: int, alone: bool) -> Line:
-    cells = load(words, rank[1] + offset)
-    west, east = cells << 1, cells >> 1
-    if not alone:
-        west |= load(words, rank[0] + offset) >> 63
-        east |= load(words, rank[2] + offset) << 63
+def _load_line(words: Words, blocks: BlockRow, offset: int, isolated: bool) -> Line:
+    """A vector of the middle block, with each cell's western and eastern neighbours."""
+    cells = load(words, blocks.middle + offset)
+    west = cells << 1
+    east = cells >> 1
+    if not isolated:
+        west |= load(words, blocks.west + offset) >> 63
+        east |= load(words, blocks.east + offset) << 63
     return line_of((west, cells, east))
 
 
 @inline
-def _shifted(line: Line, beyond: Line, up: bool, size: int) -> Line:
-    """A line moved by a row, with a row of another coming in."""
+def _shift_line(line: Line, beyond: Line, up: bool, size: int) -> Line:
+    """A line with each row moved to the next band, and a row of `beyond` filling the gap."""
 
     def move(own: Vector, other: Vector) -> Vector:
-        if size < 64:
+        if size < BLOCK_WORDS:
             return halves_up(own) if up else halves_down(own)
         return lanes_up(own, other) if up else lanes_down(own, other)
 
-    ((a, b), (c, d, e)), ((f, g), (h, i, j)) = line, beyond
-    return (move(a, f), move(b, g)), (move(c, h), move(d, i), move(e, j))
+    (ones, twos), (west, cells, east) = line
+    (far_ones, far_twos), (far_west, far_cells, far_east) = beyond
+    sums = move(ones, far_ones), move(twos, far_twos)
+    return sums, (move(west, far_west), move(cells, far_cells), move(east, far_east))
 
 
 @inline
-def _two_vectors(
+def _step_two_vectors(
     words: Words, source: int, target: int, lines: tuple[Line, Line, Line, Line], circuit: Circuit
 ) -> Vector:
+    """Step the middle two of four lines, which share a sum. Returns the bits that changed."""
     above, upper, lower, below = lines
     top = next_state(circuit, NORTH, above, upper, lower, load(words, source))
     changed = top ^ load(words, target)
@@ -98,31 +130,42 @@ def _two_vectors(
 
 @inline
 def step_block(
-    words: Words, around: Around, target: int, circuit: Circuit, alone: bool, size: int
+    words: Words, around: Neighbourhood, target: int, circuit: Circuit, isolated: bool, size: int
 ) -> Vector:
-    """Write a block's next generation at `target`. Returns the columns in which that changed it.
+    """Write the next generation of the block in the middle of `around` at `target`.
 
-    `around` is the 3 × 3 blocks with this one in the middle. A block that is `alone` ignores its
-    neighbours, so its outermost cells go wrong, and may be its own target.
+    Returns the columns in which that changed the target. An `isolated` block ignores its
+    neighbours, so its outermost cells go wrong, and it may be its own target.
     """
-    (north, rank, south), end = around, size - LANES
-    first, last = _across(words, rank, 0, alone), _across(words, rank, end, alone)
-    over = last if alone else _across(words, north, end, alone)
-    under = first if alone else _across(words, south, 0, alone)
-    above, beneath = _shifted(last, over, True, size), _shifted(first, under, False, size)
-    upper, changed = first, splat(0)
+    north, here, south = around
+    end = size - LANES
+    first = _load_line(words, here, 0, isolated)
+    last = _load_line(words, here, end, isolated)
+    last_of_north = last if isolated else _load_line(words, north, end, isolated)
+    first_of_south = first if isolated else _load_line(words, south, 0, isolated)
+    above = _shift_line(last, last_of_north, _UP, size)
+    below_last = _shift_line(first, first_of_south, _DOWN, size)
+
+    upper = first
+    changed = splat(0)
     for at in range(0, end - LANES, 2 * LANES):
-        lower = _across(words, rank, at + LANES, alone)
-        below = _across(words, rank, at + 2 * LANES, alone)
+        lower = _load_line(words, here, at + LANES, isolated)
+        below = _load_line(words, here, at + 2 * LANES, isolated)
         lines = above, upper, lower, below
-        changed |= _two_vectors(words, rank[1] + at, target + at, lines, circuit)
-        above, upper = lower, below
-    at, lines = end - LANES, (above, upper, last, beneath)
-    return changed | _two_vectors(words, rank[1] + at, target + at, lines, circuit)
+        changed |= _step_two_vectors(words, here.middle + at, target + at, lines, circuit)
+        above = lower
+        upper = below
+
+    at = end - LANES
+    lines = above, upper, last, below_last
+    return changed | _step_two_vectors(words, here.middle + at, target + at, lines, circuit)
 
 
 @inline
-def step_alone(circuit: Circuit, words: Words, size: int) -> None:
-    """Step a block of 64 words in place, or one of 16 that has a row in each half of a lane."""
-    here = (0, 0, 0)
-    step_block(words, (here, here, here), 0, circuit, True, size)
+def step_isolated(circuit: Circuit, words: Words, size: int) -> None:
+    """Step a square in place, with no neighbours, so that its outermost cells go wrong.
+
+    `size` is 64 words for a block, or 16 for 32 × 32 cells with a row in each half of a word.
+    """
+    here = BlockRow(0, 0, 0)
+    step_block(words, (here, here, here), 0, circuit, ISOLATED, size)

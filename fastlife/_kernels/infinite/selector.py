@@ -1,4 +1,15 @@
-"""The choice between the infinite engines."""
+"""The choice between the infinite engines.
+
+What the tiles will cost is easy to predict, and what HashLife will cost is not. So a plane starts
+on tiles, and a small part of their expected cost is a *trial budget*, which is spent on trying
+HashLife in growing jumps. When that budget is gone, and at growing intervals afterwards, the
+selector runs the tiles for a moment and compares the cost of a generation. If HashLife loses, the
+tiles run many times as long before the next trial. A wrong guess thus costs a few per cent, and a
+right one can gain any factor.
+
+Either engine may run out of memory where the other would not. A plane only ever goes back to the
+tiles once they have gained a generation, so the two cannot pass it to and fro for ever.
+"""
 
 import contextlib
 
@@ -12,60 +23,53 @@ from .engine import Engine
 from .hashlife import HashLife
 from .quadtree import editing
 from .quadtree.frozen import Tree
-from .quadtree.mutable import Arena
+from .quadtree.mutable import MutableTree
 from .tiles import TILE_BYTES, OutOfReach, Tiles
 
-_ASTRONOMIC = 1 << 200  # keeps counts within a float's range
+_LARGEST_COUNT = 1 << 200  # counts are capped at this, to keep costs within a float's range
 
 
 class EngineSelector:
-    """Holds a plane in one engine, and in `auto` mode decides which.
+    """Holds a plane in one engine, and in `auto` mode decides which."""
 
-    What tiles cost is easy to predict, and what HashLife costs is not. So the selector stakes a
-    small
-    part of what the tiles would spend on trying HashLife, in growing jumps. When the stake is
-    spent, and at growing intervals after that, it runs the tiles for a moment and compares the
-    price of a generation. If HashLife loses, the tiles run many times as long before the next try.
-    A wrong guess thus costs a few per cent, and a right one can gain any factor.
-
-    Either engine may run out of memory where the other would not. The tiles are only ever taken
-    back after they have gained a generation, so the two cannot pass a plane to and fro for ever.
-    """
-
-    def __init__(self, mode: str, rule: Rule, budget: int) -> None:
-        self.mode, self._rule, self._budget = mode, rule, budget
-        self.engine: Engine = Tiles(rule, budget)
-        self._next_try = 0.0  # the engine's cost at which to try the other one
-        self._tile_price = self._jump_price = 0.0
-        self._patience = 0.0  # what HashLife spends before tiles that ran out of room try again
-        self._jump, self._jump_began = tuning.FIRST_JUMP, 0.0
-        self._began_small: bool | None = None  # when the tiles first ran
+    def __init__(self, mode: str, rule: Rule, max_memory: int) -> None:
+        self.mode = mode
+        self._rule = rule
+        self._max_memory = max_memory
+        self.engine: Engine = Tiles(rule, max_memory)
         if mode == "hashlife":
-            self.engine = HashLife(rule, Arena(budget))
+            self.engine = HashLife(rule, MutableTree(max_memory))
+
+        self._next_trial = 0.0  # the present engine's cost at which to try the other one
+        self._tile_rate = 0.0  # what a generation last cost on the tiles
+        self._hashlife_rate = 0.0  # and in HashLife
+        self._retry_cost = 0.0  # what HashLife spends before tiles that ran out of memory try again
+        self._jump = tuning.FIRST_JUMP  # the generations in HashLife's next jump
+        self._cost_before_jump = 0.0
+        self._started_small: bool | None = None  # decided when the tiles first run
 
     def edit(self, box: Box | None, added: Blocks) -> None:
-        """As `Engine.edit`."""
+        """As `Engine.edit`. HashLife takes over an edit that the tiles cannot hold."""
         try:
             self.engine.edit(box, added)
         except MemoryError as error:
-            if self.engine.name != "tiles" or not (
-                self.mode == "auto" or type(error) is OutOfReach
-            ):
+            may_switch = self.mode == "auto" or isinstance(error, OutOfReach)
+            if self.engine.name != "tiles" or not may_switch:
                 raise
             hashlife = self._as_hashlife()
             hashlife.edit(box, added)
             self._use_hashlife(hashlife)
 
     def load(self, tree: Tree) -> None:
-        """Replace the plane with a frozen one."""
+        """Replace the plane with a snapshot."""
         try:
-            self._use_hashlife(HashLife(self._rule, editing.thawed(tree, self._budget)))
+            self._use_hashlife(HashLife(self._rule, editing.thawed(tree, self._max_memory)))
         except MemoryError:
-            if self.mode == "hashlife" or tree.block_count * TILE_BYTES > self._budget:
+            if self.mode == "hashlife" or tree.block_count * TILE_BYTES > self._max_memory:
                 raise
             self.engine = self._as_tiles(editing.thawed(tree))
 
-    def advance(self, generations: int, limit: int | None) -> int:
+    def advance(self, generations: int, thread_limit: int | None) -> int:
         """As `Engine.advance`."""
         if self.mode == "tiles" and self.engine.name != "tiles":
             try:
@@ -73,114 +77,144 @@ class EngineSelector:
             except OutOfReach:
                 self.mode = "auto"
         if self.engine.name == "hashlife":
-            return self._run_hashlife(generations, limit)
+            return self._run_hashlife(generations, thread_limit)
         if self.mode == "auto":
-            return self._run_tiles(generations, limit)
-        return self.engine.advance(generations, limit)
+            return self._run_tiles(generations, thread_limit)
+        return self.engine.advance(generations, thread_limit)
 
-    def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
-        """As `Tiles.advance_counting`. HashLife's strength is in not seeing every cell."""
+    def advance_counting(self, generations: int, thread_limit: int | None, sampler: Sampler) -> int:
+        """As `Tiles.advance_counting`. HashLife does not see every cell, so it returns 0."""
         if isinstance(self.engine, Tiles):
-            return self.engine.advance_counting(generations, limit, sampler)
+            return self.engine.advance_counting(generations, thread_limit, sampler)
         return 0
 
-    def _as_hashlife(self) -> HashLife:
-        return HashLife(self._rule, editing.built([self.engine.blocks()], self._budget))
+    # Moving the plane
 
-    def _as_tiles(self, plane: Engine | Arena) -> Tiles:
-        tiles, count = Tiles(self._rule, self._budget), plane.tree().block_count
-        if count * TILE_BYTES > self._budget:
+    def _as_hashlife(self) -> HashLife:
+        return HashLife(self._rule, editing.built([self.engine.blocks()], self._max_memory))
+
+    def _as_tiles(self, plane: Engine | MutableTree) -> Tiles:
+        tiles = Tiles(self._rule, self._max_memory)
+        count = plane.tree().block_count
+        if count * TILE_BYTES > self._max_memory:
             raise tiles.out_of_memory(count)
         tiles.edit(None, plane.blocks())
         return tiles
 
-    def _trial_of_tiles(self, generations: int, limit: int | None) -> tuple[Tiles, int]:
-        """A copy of the plane in tiles, and the generations, at least one, that it has run."""
-        tiles, done = self._as_tiles(self.engine), 0
-        while not done:
-            done = tiles.advance(min(generations, tuning.TILE_TRIAL), limit)
-        return tiles, done
-
-    def _use_hashlife(self, hashlife: HashLife, stake: float = 0) -> None:
-        self.engine, self._next_try = hashlife, stake
-        self._jump, self._jump_began, self._jump_price = tuning.FIRST_JUMP, 0, 0
+    def _use_hashlife(self, hashlife: HashLife, trial_budget: float = 0) -> None:
+        self.engine = hashlife
+        self._next_trial = trial_budget
+        self._jump = tuning.FIRST_JUMP
+        self._cost_before_jump = 0
+        self._hashlife_rate = 0
 
     def _moving_cost(self) -> float:
-        return tuning.SWITCH_COST + min(self.engine.block_count, _ASTRONOMIC) * tuning.MOVE_COST
+        return tuning.SWITCH_COST + min(self.engine.block_count, _LARGEST_COUNT) * tuning.MOVE_COST
 
-    def _stake(self, generations: int, past: float = 0) -> float:
+    def _trial_budget(self, generations: int, cost_so_far: float = 0) -> float:
         """What HashLife may spend on trial, with so many generations to go."""
-        expected = past + self._tile_price * min(generations, _ASTRONOMIC)
-        young = self._began_small and self.engine.block_count < tuning.YOUNG_BLOCKS
-        return tuning.STAKE * expected + bool(young) * min(expected / 2, tuning.GRACE)
+        expected = cost_so_far + self._tile_rate * min(generations, _LARGEST_COUNT)
+        budget = tuning.TRIAL_FRACTION * expected
+        if self._started_small:
+            budget += min(expected / 2, tuning.SMALL_START_ALLOWANCE)
+        return budget
 
-    def _run_tiles(self, generations: int, limit: int | None) -> int:
-        tiles, before, done = self.engine, self.engine.cost, 0
-        if self._began_small is None:
-            self._began_small = tiles.block_count < tuning.SEED_BLOCKS
-        # A long run is as sure to try HashLife after one generation as after many.
-        first = 0 if generations >= tuning.SURELY_JUMPING else tuning.SWITCH_COST
+    # While the tiles have the plane
+
+    def _run_tiles(self, generations: int, thread_limit: int | None) -> int:
+        tiles = self.engine
+        cost_before = tiles.cost
+        if self._started_small is None:
+            self._started_small = tiles.block_count < tuning.SMALL_START_BLOCKS
+
+        # Each call may double the cost so far, which gives early chances to try HashLife. A long
+        # run is sure to try it, and so gains nothing from a head start on the tiles.
+        head_start = 0 if generations >= tuning.SURELY_JUMPING else tuning.SWITCH_COST
+        max_cost = min(tuning.EFFORT, cost_before + head_start)
         try:
-            done = tiles.advance(generations, limit, min(tuning.EFFORT, before + first))
+            done = tiles.advance(generations, thread_limit, max_cost)
         except MemoryError:
-            self._patience = 2 * self._patience + self._moving_cost() / tuning.STAKE
-            self._use_hashlife(self._as_hashlife(), self._patience)
-        if 0 < done < generations and tiles.cost >= self._next_try:
-            self._tile_price = (tiles.cost - before) / done
-            stake = self._stake(generations, tiles.cost)
-            if stake > 3 * self._moving_cost():
-                self._next_try = 4 * tiles.cost
-                with contextlib.suppress(MemoryError):
-                    self._use_hashlife(self._as_hashlife(), stake)
+            self._retry_cost = 2 * self._retry_cost + self._moving_cost() / tuning.TRIAL_FRACTION
+            self._use_hashlife(self._as_hashlife(), self._retry_cost)
+            return 0
+
+        if 0 < done < generations and tiles.cost >= self._next_trial:
+            self._tile_rate = (tiles.cost - cost_before) / done
+            self._consider_hashlife(generations)
         return done
 
-    def _run_hashlife(self, generations: int, limit: int | None) -> int:
-        hashlife, jump = self.engine, min(generations, self._jump)
-        due = self.mode == "auto" and hashlife.cost > self._next_try
-        if due and (done := self._review(generations, limit)):
-            return done
-        effort = min(
-            tuning.EFFORT,
-            max(self._next_try - hashlife.cost, hashlife.cost / 8, tuning.LEAST_EFFORT),
-        )
+    def _consider_hashlife(self, generations: int) -> None:
+        """Start a trial, if its budget covers moving there and back and leaves as much again."""
+        budget = self._trial_budget(generations, self.engine.cost)
+        if budget > 3 * self._moving_cost():
+            self._next_trial = 4 * self.engine.cost  # in case HashLife runs out of memory
+            with contextlib.suppress(MemoryError):
+                self._use_hashlife(self._as_hashlife(), budget)
+
+    # While HashLife has the plane
+
+    def _run_hashlife(self, generations: int, thread_limit: int | None) -> int:
+        hashlife = self.engine
+        if self.mode == "auto" and hashlife.cost > self._next_trial:
+            done = self._consider_tiles(generations, thread_limit)
+            if done:
+                return done
+
+        jump = min(generations, self._jump)
         try:
-            done = hashlife.advance(jump, limit, effort)
+            done = hashlife.advance(jump, thread_limit, tuning.EFFORT)
         except MemoryError:
             if jump > 1:
-                self._jump = jump // 2  # a shorter jump holds less at once
+                self._jump = jump // 2  # a shorter jump holds fewer nodes at once
                 return 0
             if self.mode == "auto":
                 with contextlib.suppress(MemoryError):
-                    self.engine, done = self._trial_of_tiles(generations, limit)
-                    self._next_try = hashlife.cost / tuning.STAKE
+                    self.engine, done = self._try_tiles(generations, thread_limit)
+                    self._next_trial = hashlife.cost / tuning.TRIAL_FRACTION
                     return done
             raise
-        price = (hashlife.cost - self._jump_began) / min(jump, _ASTRONOMIC)
-        self._jump_price = price if done else max(price, self._jump_price)
-        if done:
-            self._jump_began = hashlife.cost
-            if jump == self._jump:
-                self._jump *= jump if price < tuning.TRIVIAL_PRICE else 2
+
+        rate = (hashlife.cost - self._cost_before_jump) / min(jump, _LARGEST_COUNT)
+        if not done:
+            self._hashlife_rate = max(rate, self._hashlife_rate)  # the jump will cost more yet
+            return 0
+        self._hashlife_rate = rate
+        self._cost_before_jump = hashlife.cost
+        if jump == self._jump:
+            self._jump *= jump if rate < tuning.TRIVIAL_COST else 2
         return done
 
-    def _review(self, generations: int, limit: int | None) -> int:
-        """Try the tiles for a moment, and keep them if they are cheaper."""
-        spent, moving_cost = self.engine.cost, self._moving_cost()
-        self._next_try = 2 * spent
-        patience = 1 / tuning.STAKE if self._jump_price < self._tile_price else 1
-        if spent < patience * moving_cost or self._jump_price < self._tile_price / tuning.CLEAR_WIN:
-            self._tile_price /= 2  # it may have fallen since it was measured
+    def _consider_tiles(self, generations: int, thread_limit: int | None) -> int:
+        """Try the tiles for a moment, and keep them if they are cheaper.
+
+        Returns the generations that they gained, or 0 if HashLife keeps the plane.
+        """
+        spent = self.engine.cost
+        self._next_trial = 2 * spent
+        # While HashLife seems to be ahead, only a small part of its cost may go on the comparison.
+        is_ahead = self._hashlife_rate < self._tile_rate
+        affordable = tuning.TRIAL_FRACTION * spent if is_ahead else spent
+        if self._moving_cost() > affordable:
+            self._tile_rate /= 2  # it may have fallen since it was measured
             return 0
-        with contextlib.suppress(MemoryError):
-            tiles, done = self._trial_of_tiles(generations, limit)
-            self._tile_price = tiles.price
-            self._next_try = max(self._next_try, stake := self._stake(generations))
-            if spent <= stake:
-                return 0
-            if self._jump_price < tiles.price < tuning.SPRINT_GAIN * self._jump_price:
-                effort = min(tuning.STAKE * spent, tuning.EFFORT)  # enough to start a sprint
-                done += tiles.advance(generations - done, limit, effort)
-            if tiles.price < self._jump_price:
-                self.engine, self._next_try = tiles, spent / tuning.STAKE / 2
-                return done
-        return 0
+
+        try:
+            tiles, done = self._try_tiles(generations, thread_limit)
+        except MemoryError:
+            return 0
+        self._tile_rate = tiles.generation_cost
+        budget = self._trial_budget(generations)
+        self._next_trial = max(self._next_trial, budget)
+        if spent <= budget or self._hashlife_rate <= self._tile_rate:
+            return 0
+        self.engine = tiles
+        self._next_trial = spent / tuning.TRIAL_FRACTION / 2
+        return done
+
+    def _try_tiles(self, generations: int, thread_limit: int | None) -> tuple[Tiles, int]:
+        """A copy of the plane on tiles, and the generations, at least one, that it has run."""
+        tiles = self._as_tiles(self.engine)
+        done = 0
+        while not done:
+            done = tiles.advance(min(generations, tuning.TILE_TRIAL), thread_limit)
+        return tiles, done

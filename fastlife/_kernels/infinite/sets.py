@@ -1,7 +1,13 @@
-"""A short run of a Python set of cells, in one compiled call, on tiles that are kept for the next.
+"""A short run of a Python set of cells, in one compiled call.
 
-The cells are painted on the tiles and stepped. Then each is looked up: a survivor is rubbed out,
-and one that has died is noted. What is left was born, and only those become new Python objects.
+Building an engine takes half a millisecond, and stepping a small set takes ten microseconds. So
+this works straight on a `tile_table`, which is emptied afterwards and kept for the next call.
+
+The set's cells are painted on the tiles and stepped. Then each is looked up again: a survivor is
+erased from the tiles, and one that has died is noted. The cells left on the tiles were born, and
+only those become new Python objects.
+
+The kernels know Python objects by their addresses (see `cpython`).
 """
 
 from collections.abc import Set
@@ -30,41 +36,58 @@ from fastlife._model.aliases import Words
 from fastlife._model.rule import Rule
 
 from . import tuning
-from .blocks import PLACES
+from .blocks import BLOCK_WORDS, WORD_OF_ROW
 from .tile_table import (
     FULL,
-    TILES,
-    Pool,
-    current,
-    new_pool,
-    note_edit,
+    LAST_ROW,
+    TILE_COUNT,
+    TILE_WORDS,
+    TileTable,
+    current_block,
+    new_tile_table,
     out_of_room,
     run_tiles,
     tile_at,
+    wake_after_edit,
 )
 from .tiles import TILE_BYTES
 
-_DONE, _NO_ROOM, _UNSUITABLE = range(3)
+# The outcomes of a kernel.
+_DONE = 0
+_NO_ROOM = 1  # a larger table is needed
+_UNSUITABLE = 2  # an engine is needed
 
-_kept: dict[int, Pool] = {}  # empty pools, by their capacity
+_NO_SET = 0
+_PLAIN_TYPES = id(tuple), id(int)
+_COORDINATE_BITS = 62  # so that no cell can overflow 64 bits during a run
+_ROW_OF_WORD = np.argsort(WORD_OF_ROW).astype(np.int64)
+
+_kept: dict[int, TileTable] = {}  # empty tables, by their capacity
 
 
 @helper
-def _visit(s: Pool, cells: int, kinds: tuple[int, int], dead: int) -> int:
-    """Flip each cell of a set. But given a set for them, add to it those that are dead."""
-    items, outcome = cpython.iterator(cells), _DONE
+def _toggle(table: TileTable, cells: int, types: tuple[int, int], died: int) -> int:
+    """Toggle each cell of a set on the tiles.
+
+    If `died` is a set, a cell that is dead on the tiles is added to that set instead.
+    """
+    outcome = _DONE
+    items = cpython.iterator(cells)
     item = cpython.next_item(items) if items else 0
     while item:
-        plain, row, column = cpython.read_pair(item, kinds)
-        cpython.let_go(item)  # which its set still holds
-        if not plain or max(row, column, ~row, ~column) >> 62 or out_of_room(s):
-            outcome = _NO_ROOM if s.counters[FULL] else _UNSUITABLE
+        is_plain, row, column = cpython.read_pair(item, types)
+        cpython.let_go(item)  # its set still holds it
+        is_too_far = max(row, column, ~row, ~column) >> _COORDINATE_BITS
+        if not is_plain or is_too_far or out_of_room(table):
+            outcome = _NO_ROOM if table.counters[FULL] else _UNSUITABLE
             break
-        at = current(s, tile_at(s, row >> 6, column >> 6)) + peek(PLACES, row & 63)
-        word, bit = peek(s.words, at), 1 << (column & 63)
-        if word & bit or not dead:
-            poke(s.words, at, word ^ bit)
-        elif cpython.add_to_set(dead, item):
+        tile = tile_at(table, row >> 6, column >> 6)
+        at = current_block(table, tile) + peek(WORD_OF_ROW, row & 63)
+        word = peek(table.words, at)
+        bit = 1 << (column & 63)
+        if (word & bit) or died == _NO_SET:
+            poke(table.words, at, word ^ bit)
+        elif cpython.add_to_set(died, item):  # which is an error code
             break
         item = cpython.next_item(items)
     cpython.let_go(items)
@@ -72,79 +95,99 @@ def _visit(s: Pool, cells: int, kinds: tuple[int, int], dead: int) -> int:
 
 
 @helper
-def _wake_all(s: Pool) -> int:
-    for tile in range(1, s.counters[TILES]):
-        if out_of_room(s):
+def _wake_all(table: TileTable) -> int:
+    """Wake every tile that can see a live cell."""
+    for tile in range(1, table.counters[TILE_COUNT]):
+        if out_of_room(table):
             return _NO_ROOM
+        start = TILE_WORDS * tile
         columns = splat(0)
-        for at in range(128 * tile, 128 * tile + 64, LANES):
-            columns |= load(s.words, at)
-        top, bottom = peek(s.words, 128 * tile), peek(s.words, 128 * tile + 63)
-        note_edit(s, tile, sleep.sides_of(or_lanes(columns), top, bottom))
+        for at in range(start, start + BLOCK_WORDS, LANES):
+            columns |= load(table.words, at)
+        top = peek(table.words, start)
+        bottom = peek(table.words, start + LAST_ROW)
+        wake_after_edit(table, tile, sleep.sides_of(or_lanes(columns), top, bottom))
     return _DONE
 
 
 @helper
-def _list(s: Pool, found: int) -> int:
-    """Add each live cell to a set."""
-    for tile in range(1, s.counters[TILES]):
-        start, (y, x) = current(s, tile), s.positions[tile]
-        for vector in range(0, 64, LANES):
-            for lane in range(LANES if has_any(load(s.words, start + vector)) else 0):
-                word, row = peek(s.words, start + vector + lane), peek(_ROWS, vector + lane)
+def _add_live_cells(table: TileTable, cells: int) -> int:
+    """Add each live cell on the tiles to a set."""
+    for tile in range(1, table.counters[TILE_COUNT]):
+        start = current_block(table, tile)
+        y, x = table.positions[tile]
+        for vector in range(0, BLOCK_WORDS, LANES):
+            if not has_any(load(table.words, start + vector)):
+                continue
+            for lane in range(LANES):
+                word = peek(table.words, start + vector + lane)
+                row = 64 * y + peek(_ROW_OF_WORD, vector + lane)
                 while word:
-                    if not cpython.add_pair(found, 64 * y + row, 64 * x + lowest_bit(word)):
+                    if not cpython.add_pair(cells, row, 64 * x + lowest_bit(word)):
                         return _UNSUITABLE
                     word &= word - 1
     return _DONE
 
 
-_ROWS = np.argsort(PLACES).astype(np.int64)
-
-
 @inline
-def _empty(s: Pool) -> None:
-    used = s.counters[TILES]
-    for at in range(0, 128 * used, LANES):
-        store(s.words, at, splat(0))
-    sleep.clear(s.active_list, used)
-    s.table[:], s.counters[TILES], s.counters[FULL] = 0, 1, False
+def _empty(table: TileTable) -> None:
+    """Make a table as good as new."""
+    used = table.counters[TILE_COUNT]
+    for at in range(0, TILE_WORDS * used, LANES):
+        store(table.words, at, splat(0))
+    sleep.clear(table.active_list, used)
+    table.slots[:] = 0
+    table.counters[TILE_COUNT] = 1
+    table.counters[FULL] = False
 
 
 @cpython.with_gil
 def _flip(
-    s: Pool,
+    table: TileTable,
     cells: int,
-    found: int,
-    kinds: tuple[int, int],
+    flipped: int,
+    types: tuple[int, int],
     generations: int,
-    work: int,
+    tile_steps: int,
     rule: Words,
 ) -> int:
-    outcome = _visit(s, cells, kinds, 0) or _wake_all(s)
-    if not outcome and run_tiles(ALONE, s, generations, work, rule) < generations:
-        outcome = _NO_ROOM if s.counters[FULL] else _UNSUITABLE
-    outcome = outcome or _visit(s, cells, kinds, found) or _list(s, found)
-    _empty(s)
+    """Run the set `cells`, and add those that die or are born to the set `flipped`."""
+    outcome = _toggle(table, cells, types, _NO_SET)
+    if outcome == _DONE:
+        outcome = _wake_all(table)
+    if outcome == _DONE and run_tiles(ALONE, table, generations, tile_steps, rule) < generations:
+        outcome = _NO_ROOM if table.counters[FULL] else _UNSUITABLE
+    if outcome == _DONE:
+        outcome = _toggle(table, cells, types, flipped)
+    if outcome == _DONE:
+        outcome = _add_live_cells(table, flipped)
+    _empty(table)
     return outcome
 
 
-_KINDS = id(tuple), id(int)
-
-
 def flips(cells: Set[Any], generations: int, rule: Rule) -> set[tuple[int, int]] | None:
-    """The cells that differ after a run; None if that is long, or the cells are not plain pairs."""
-    if generations > tuning.SET_GENERATIONS or rule.has_b0 or not cpython.USABLE:
+    """The cells that differ after a run, under a rule that the plane can follow.
+
+    Returns None if the run is long, or if the cells are not plain tuples of plain ints.
+    """
+    if generations > tuning.SET_GENERATIONS or not cpython.USABLE:
         return None
-    found: set[tuple[int, int]] = set()
-    capacity = tuning.FIRST_TILES << 2 * max(0, len(cells).bit_length() - 5 >> 1)
-    work = tuning.SET_WORK + 16 * len(cells)
+    flipped: set[tuple[int, int]] = set()
+    tile_steps = tuning.SET_TILE_STEPS + 16 * len(cells)
+    # Capacities go up fourfold, so that few are kept. The first to try has a tile for each cell.
+    capacity = tuning.FIRST_TILES
+    while capacity <= len(cells):
+        capacity *= 4
     while capacity <= tuning.KEPT_TILES or capacity * TILE_BYTES <= host.default_budget():
-        pool = _kept.pop(capacity, None) or new_pool(capacity)
-        outcome = _flip(pool, id(cells), id(found), _KINDS, generations, work, rule_table(rule))
+        table = _kept.pop(capacity, None) or new_tile_table(capacity)
+        outcome = _flip(
+            table, id(cells), id(flipped), _PLAIN_TYPES, generations, tile_steps, rule_table(rule)
+        )
         if capacity <= tuning.KEPT_TILES:
-            _kept[capacity] = pool
-        if outcome != _NO_ROOM:
-            return None if outcome else found
+            _kept[capacity] = table
+        if outcome == _DONE:
+            return flipped
+        if outcome == _UNSUITABLE:
+            return None
         capacity *= 4
     return None

@@ -1,16 +1,27 @@
-"""A tile_array: a rectangle of the plane in small plots, which take two generations a visit.
+"""A fixed rectangle of the plane, as an array of small tiles that take two generations a step.
 
-A plot is 28 × 28 cells. With a rim of two it fills 32 × 32 bits, which stay in registers while they
-are stepped twice and the rim goes wrong. Like a tile, it has an even and an odd copy, and sleeps
-while nothing near it changes; so here periods of 1, 2 and 4 sleep. The odd copy lies two cells down
-and to the right. So a rim is all on two sides, and a visit reads four plots and may wake four.
+A tile here is 28 × 28 cells. With a halo two cells wide it fills a window of 32 × 32 bits, which
+stays in registers for two generations. By then the halo has gone wrong, and the tile is still
+right.
 
-A row is half a lane, with its cells in bits 2 to 29. Rows are interleaved as in `blocks`, but by
-their number in the whole tile_array, modulo 32. So the four rows that a plot borrows are
-already in the
-places that it leaves empty.
+Each tile has an even and an odd copy, and sleeps while nothing near it changes (see `sleep`).
+Steps go from the even copies to the odd ones and back, and after each such pair of steps the even
+copies are the cells. A copy is thus replaced every four generations, so periods 1, 2 and 4 sleep.
 
-A round is a sweep to the odd copies and one back. Between rounds, the even copies are the cells.
+The odd copy covers the cells that are two down and two to the right of the even copy's. So a halo
+lies on two sides only, four cells wide, and a step reads four tiles and may wake four, not nine:
+
+    +--------------+---+    The window for an odd copy is the tile's even copy, four columns of
+    | the tile's   |   |    its eastern neighbour, and four rows of the two tiles below those.
+    | even copy    | E |    The odd copy is the middle 28 × 28 cells of the window.
+    |              |   |
+    +--------------+---+    The window for an even copy is made of odd copies in the same way,
+    |      S       |SE |    with the halo to the north and the west.
+    +--------------+---+
+
+A row is half a word, with its cells in bits 2 to 29. Rows are interleaved as in `blocks`, but by
+their number in the whole array, modulo 32. So the four halo rows are already in the places that
+the tile leaves empty, and a mask and an OR bring them in.
 """
 
 from typing import Any, NamedTuple
@@ -40,240 +51,333 @@ from fastlife._kernels.machine.vector import (
 )
 from fastlife._model.aliases import Bytes, Ints, Words
 
-from .blocks import step_alone
+from .blocks import step_isolated
 
-SIDE, ROUND = 28, 4  # cells; generations
-MARGIN = 3  # plots round the tile array, which a round may enter, and then has to be the last
-PLOT_BYTES, VISIT_UPDATES = 256 + 16, 2 * 32 * 32
+SIDE = 28  # cells
+ROUND = 4  # the generations in a pair of steps
+MARGIN = 3  # the outermost tiles. Once a pair of steps has entered them, it has to be the last.
+COPY_WORDS = 16
+TILE_WORDS = 2 * COPY_WORDS
+BYTES_PER_TILE = 8 * TILE_WORDS + 16  # with its flags, and its places in three lists
+VISIT_UPDATES = 2 * 32 * 32  # the cell updates in one step of one tile
 
-EVEN, ODD = range(2)
-# A plot's notes: whether each copy is queued, what it has been used for, and its row modulo 8.
-_USE, _KIND, _NOTES = 2, 3, 4
-_USED, _RIM = 1, 2
-# The counters, after the length of each queue. `AT_EDGE` says that the rim has been entered. The
-# plots that have been used lie within a box, ends included.
-CLOCK, USED, AT_EDGE, VISITS, TOP, LEFT, BOTTOM, RIGHT, WIDTH = range(2, 11)
-_FAR = 1 << 32
+# The two copies. These also index a tile's flags, to say whether that copy is on its active list,
+# and the counters, to give that list's length.
+EVEN = 0
+ODD = 1
+
+# The other counters.
+CLOCK = 2  # the generation
+USED = 3  # the length of `used`
+AT_EDGE = 4  # whether the margin has been entered
+VISITS = 5  # how many times a tile has been stepped
+TOP = 6  # this and the next three are a box around the used tiles, with its ends included
+LEFT = 7
+BOTTOM = 8
+RIGHT = 9
+WIDTH = 10  # of the array, in tiles
+_FAR = 1 << 32  # `TOP` and `LEFT` while no tile is used
+
+# A tile's other flags, which are a byte each.
+_STATE = 2  # any of the two bits below
+_ALIGNMENT = 3  # its row of tiles modulo 8, which decides where its rows lie, as 8 × 28 = 7 × 32
+_FLAGS = 4
+_IS_USED = 1
+_IN_MARGIN = 2
+
+_TILE_BITS = 64 * TILE_WORDS
+_ROW_CELLS = ((1 << SIDE) - 1) << 2  # the bits of a row that hold cells
+_FOUR_COLUMNS = 0xF | (0xF << 32)  # the lowest four bits of both rows in a word
+_VECTORS = COPY_WORDS // LANES
+_HALF_WORD_OF_ROW = np.array(
+    [row % _VECTORS * 2 * LANES + row // _VECTORS for row in range(32)], np.int64
+)
+
+# Each alignment and copy has three masks, which start at these words.
+_HALO_ROWS = 0  # the rows of the window that come from the tiles above or below
+_OWN_CELLS = COPY_WORDS  # the cells of the window that become the new copy
+_SHARED_ROWS = 2 * COPY_WORDS  # the rows of the new copy that are in another tile's halo
+_MASK_WORDS = 3 * COPY_WORDS
+
+
+def _four_rows(first: int) -> Words:
+    """A mask of four consecutive rows."""
+    halves = np.zeros(32, np.uint32)
+    halves[_HALF_WORD_OF_ROW.take(range(first, first + 4), mode="wrap")] = 0xFFFFFFFF
+    return halves.view(np.uint64)
+
+
+def _three_masks(top: int, copy: int) -> list[Words]:
+    """The masks for making one copy of a tile whose even copy starts at row `top`."""
+    start = top + 2 if copy == ODD else top
+    stop = start + SIDE
+    halo = _four_rows(stop - 2 if copy == ODD else start - 2)
+    own = ~_four_rows(stop) & np.uint64(_ROW_CELLS | (_ROW_CELLS << 32))
+    shared = _four_rows(stop - 4 if copy == ODD else start)
+    return [halo, own, shared]
+
+
+_MASKS = aligned(8 * 2 * _MASK_WORDS)
+_MASKS[:] = np.ravel([_three_masks(SIDE * y, copy) for y in range(8) for copy in (EVEN, ODD)])
 
 
 class TileArray(NamedTuple):
-    """The arrays. Plots are numbered row by row."""
+    """The arrays. Tiles are numbered row by row."""
 
-    words: Words  # 16 for each copy
-    notes: Bytes
-    queues: NDArray[np.int32]  # the plots whose even copy is due, and whose odd one is
-    used: NDArray[np.int32]  # those that may have cells
+    words: Words
+    flags: Bytes
+    active_lists: NDArray[np.int32]  # two, interleaved: the tiles whose even or odd copy is due
+    used: NDArray[np.int32]  # the tiles that may have live cells
     counters: Ints
     masks: Words
 
 
 def new_tile_array(height: int, width: int) -> TileArray:
-    """An empty tile_array of so many plots, rim included."""
-    plots, notes = height * width, np.zeros((height, width, _NOTES), np.uint8)
-    notes[..., _USE], notes[MARGIN:-MARGIN, MARGIN:-MARGIN, _USE] = _RIM, 0
-    notes[..., _KIND] = np.arange(height, dtype=np.int64)[:, None] % 8
-    lists = np.empty((3, plots + 1), np.int32)
-    counters = np.array([0, 0, 0, 0, 0, 0, _FAR, _FAR, 0, 0, width], np.int64)
+    """An empty array of so many tiles, margin included."""
+    tiles = height * width
+    flags = np.zeros((height, width, _FLAGS), np.uint8)
+    flags[..., _STATE] = _IN_MARGIN
+    flags[MARGIN:-MARGIN, MARGIN:-MARGIN, _STATE] = 0
+    flags[..., _ALIGNMENT] = np.arange(height, dtype=np.int64)[:, None] % 8
+    counters = np.zeros(WIDTH + 1, np.int64)
+    counters[[TOP, LEFT]] = _FAR
+    counters[WIDTH] = width
     return TileArray(
-        aligned(32 * plots), notes.ravel(), lists[:2].ravel(), lists[2], counters, _MASKS
+        words=aligned(TILE_WORDS * tiles),
+        flags=flags.ravel(),
+        active_lists=np.empty(2 * (tiles + 1), np.int32),
+        used=np.empty(tiles + 1, np.int32),
+        counters=counters,
+        masks=_MASKS,
     )
 
 
-_VECTORS = 16 // LANES
-_HALVES = np.array([row % _VECTORS * 2 * LANES + row // _VECTORS for row in range(32)], np.int64)
-_CELLS, _PLOT_BITS = (1 << SIDE) - 1, 64 * 32
-
-
-def _four_rows(first: int) -> Words:
-    halves = np.zeros(32, np.uint32)
-    halves[_HALVES.take(range(first, first + 4), mode="wrap")] = 2**32 - 1
-    return halves.view(np.uint64)
-
-
-def _masks(top: int, copy: int) -> list[Words]:
-    """The rows that a visit borrows, the cells that it keeps, and the rows that others borrow."""
-    borrowed, spare, lent = (28, 30, 26) if copy == ODD else (-2, 28, 0)
-    kept = ~_four_rows(top + spare) & np.uint64(_CELLS << 2 | _CELLS << 34)
-    return [_four_rows(top + borrowed), kept, _four_rows(top + lent)]
-
-
-_MASKS = aligned(8 * 2 * 48)
-_MASKS[:] = np.ravel([_masks(SIDE * n, copy) for n in range(8) for copy in (EVEN, ODD)])
-_BORROWED, _KEPT, _LENT = 0, 16, 32
-_FOUR_COLUMNS = 15 | 15 << 32
+# Stepping
 
 
 @inline
-def _masks_of(f: TileArray, plot: int, copy: int) -> int:
-    return 48 * (2 * peek(f.notes, _NOTES * plot + _KIND) + copy)
+def _masks_of(array: TileArray, tile: int, copy: int) -> int:
+    return _MASK_WORDS * (2 * peek(array.flags, _FLAGS * tile + _ALIGNMENT) + copy)
 
 
 @inline
-def gather(f: TileArray, plot: int, copy: int, width: int, window: Words) -> None:
-    """The 32 × 32 cells from which a copy is made. For an odd one, they start at the even one."""
-    way, masks = 2 * copy - 1, _masks_of(f, plot, copy)
-    for n in range(0, 16, LANES):
-        at, borrowed = 32 * plot + 16 * (1 - copy) + n, load(f.masks, masks + _BORROWED + n)
-        own = load(f.words, at) | load(f.words, at + 32 * way * width) & borrowed
-        at += 32 * way
-        beside = load(f.words, at) | load(f.words, at + 32 * way * width) & borrowed
+def gather(array: TileArray, tile: int, copy: int, width: int, window: Words) -> None:
+    """Fill a window with the 32 × 32 cells from which a copy is made."""
+    words = array.words
+    direction = 2 * copy - 1  # an odd copy looks south and east, and an even one north and west
+    across = TILE_WORDS * direction
+    down = across * width
+    masks = _masks_of(array, tile, copy)
+    for n in range(0, COPY_WORDS, LANES):
+        at = TILE_WORDS * tile + COPY_WORDS * (1 - copy) + n
+        halo_rows = load(array.masks, masks + _HALO_ROWS + n)
+        own = load(words, at) | (load(words, at + down) & halo_rows)
+        beside = load(words, at + across) | (load(words, at + across + down) & halo_rows)
         if copy == ODD:
-            store(window, n, own >> 2 | beside << 26 & splat(_FOUR_COLUMNS << 28))
+            store(window, n, (own >> 2) | ((beside << 26) & splat(_FOUR_COLUMNS << 28)))
         else:
-            store(window, n, own << 2 | beside >> 26 & splat(_FOUR_COLUMNS))
+            store(window, n, (own << 2) | ((beside >> 26) & splat(_FOUR_COLUMNS)))
 
 
 @inline
-def _queue(f: TileArray, plot: int, copy: int, end: int, wanted: int) -> int:
-    """Add to a queue if that is wanted, with no branch to guess. Returns the new end."""
-    queued = peek(f.notes, _NOTES * plot + copy)
-    poke(f.queues, 2 * end + copy, plot)
-    poke(f.notes, _NOTES * plot + copy, queued | wanted)
-    return end + (queued | wanted) - queued
+def _wake(array: TileArray, tile: int, copy: int, length: int, wanted: int) -> int:
+    """Put a tile on a copy's active list, if `wanted` is 1. Returns the list's new length.
+
+    A branch here would be unpredictable, so the tile is always written, and only sometimes counted.
+    """
+    was_listed = peek(array.flags, _FLAGS * tile + copy)
+    is_listed = was_listed | wanted
+    poke(array.active_lists, 2 * length + copy, tile)
+    poke(array.flags, _FLAGS * tile + copy, is_listed)
+    return length + is_listed - was_listed
 
 
 @helper
-def _take_up(notes: Bytes, used: NDArray[np.int32], counters: Ints, plot: int) -> None:
-    use, (row, column) = peek(notes, _NOTES * plot + _USE), divmod(plot, counters[WIDTH])
-    poke(notes, _NOTES * plot + _USE, use | _USED)
-    poke(used, counters[USED], plot)
+def _add_to_used(flags: Bytes, used: NDArray[np.int32], counters: Ints, tile: int) -> None:
+    state = peek(flags, _FLAGS * tile + _STATE)
+    y, x = divmod(tile, counters[WIDTH])
+    poke(flags, _FLAGS * tile + _STATE, state | _IS_USED)
+    poke(used, counters[USED], tile)
     counters[USED] += 1
-    counters[AT_EDGE] |= use
-    counters[TOP], counters[LEFT] = min(counters[TOP], row), min(counters[LEFT], column)
-    counters[BOTTOM], counters[RIGHT] = max(counters[BOTTOM], row), max(counters[RIGHT], column)
+    counters[AT_EDGE] |= state  # which is `_IN_MARGIN` or 0
+    counters[TOP] = min(counters[TOP], y)
+    counters[LEFT] = min(counters[LEFT], x)
+    counters[BOTTOM] = max(counters[BOTTOM], y)
+    counters[RIGHT] = max(counters[RIGHT], x)
 
 
 @inline
-def _use(f: TileArray, plot: int) -> None:
-    if not peek(f.notes, _NOTES * plot + _USE) & _USED:
-        _take_up(f.notes, f.used, f.counters, plot)
+def _mark_used(array: TileArray, tile: int) -> None:
+    if not (peek(array.flags, _FLAGS * tile + _STATE) & _IS_USED):
+        _add_to_used(array.flags, array.used, array.counters, tile)
 
 
 @inline
-def _sweep(circuit: Circuit, f: TileArray, copy: int) -> None:
-    window, width, way = sixteen_words(), f.counters[WIDTH], 2 * copy - 1
-    due, end = f.counters[copy], f.counters[1 - copy]
+def _step(circuit: Circuit, array: TileArray, copy: int) -> None:
+    """Make one copy of each tile on that copy's active list, and fill the other copy's list."""
+    window = sixteen_words()
+    width = array.counters[WIDTH]
+    direction = 2 * copy - 1
+    other = 1 - copy
+    due = array.counters[copy]
+    woken = array.counters[other]
     for n in range(due):
-        plot = peek(f.queues, 2 * n + copy)
-        poke(f.notes, _NOTES * plot + copy, 0)
-        _use(f, plot)
-        masks, target = _masks_of(f, plot, copy), 32 * plot + 16 * copy
-        gather(f, plot, copy, width, window)
-        step_alone(circuit, window, 16)
-        step_alone(circuit, window, 16)
-        changed = lent = splat(0)
-        for at in range(0, 16, LANES):
-            cells = load(window, at) & load(f.masks, masks + _KEPT + at)
-            change = cells ^ load(f.words, target + at)
-            store(f.words, target + at, cells)
-            changed, lent = changed | change, lent | change & load(f.masks, masks + _LENT + at)
-        columns = splat(_FOUR_COLUMNS << (26 if copy == ODD else 2))
-        end = _queue(f, plot, 1 - copy, end, int(has_any(changed)))
-        end = _queue(f, plot + way, 1 - copy, end, int(has_any(changed & columns)))
-        end = _queue(f, plot + way * width, 1 - copy, end, int(has_any(lent)))
-        end = _queue(f, plot + way * (width + 1), 1 - copy, end, int(has_any(lent & columns)))
-    f.counters[copy], f.counters[1 - copy] = 0, end
-    f.counters[VISITS] += due
+        tile = peek(array.active_lists, 2 * n + copy)
+        poke(array.flags, _FLAGS * tile + copy, 0)
+        _mark_used(array, tile)
+        masks = _masks_of(array, tile, copy)
+        target = TILE_WORDS * tile + COPY_WORDS * copy
+
+        gather(array, tile, copy, width, window)
+        step_isolated(circuit, window, COPY_WORDS)
+        step_isolated(circuit, window, COPY_WORDS)
+
+        changed = splat(0)
+        in_shared_rows = splat(0)
+        for at in range(0, COPY_WORDS, LANES):
+            cells = load(window, at) & load(array.masks, masks + _OWN_CELLS + at)
+            change = cells ^ load(array.words, target + at)
+            store(array.words, target + at, cells)
+            changed |= change
+            in_shared_rows |= change & load(array.masks, masks + _SHARED_ROWS + at)
+
+        # Wake each of the four tiles whose window holds a cell that changed.
+        shared_columns = splat(_FOUR_COLUMNS << (26 if copy == ODD else 2))
+        beside = tile + direction
+        vertical = tile + direction * width
+        diagonal = vertical + direction
+        woken = _wake(array, tile, other, woken, int(has_any(changed)))
+        woken = _wake(array, beside, other, woken, int(has_any(changed & shared_columns)))
+        woken = _wake(array, vertical, other, woken, int(has_any(in_shared_rows)))
+        woken = _wake(array, diagonal, other, woken, int(has_any(in_shared_rows & shared_columns)))
+    array.counters[copy] = 0
+    array.counters[other] = woken
+    array.counters[VISITS] += due
 
 
 @per_circuit(loops.TILE_ARRAY)
-def run_tile_array(circuit: Circuit, f: TileArray, until: int, visits: int) -> None:
-    """Do the rounds up to a generation, or until so many visits have been made."""
+def run_tile_array(circuit: Circuit, array: TileArray, until: int, tile_steps: int) -> None:
+    """Take pairs of steps up to a generation. Stop early at the margin, or after `tile_steps`."""
     while (
-        f.counters[CLOCK] + ROUND <= until
-        and f.counters[VISITS] < visits
-        and not f.counters[AT_EDGE]
+        array.counters[CLOCK] + ROUND <= until
+        and array.counters[VISITS] < tile_steps
+        and not array.counters[AT_EDGE]
     ):
-        if not awake(f):
-            f.counters[CLOCK] = until // ROUND * ROUND
+        if not awake(array):
+            array.counters[CLOCK] = until // ROUND * ROUND
             break
-        _sweep(circuit, f, ODD)
-        _sweep(circuit, f, EVEN)
-        f.counters[CLOCK] += ROUND
+        _step(circuit, array, ODD)
+        _step(circuit, array, EVEN)
+        array.counters[CLOCK] += ROUND
+
+
+# Reading
 
 
 @inline
-def awake(f: TileArray) -> int:
-    """How many plots the next sweep will visit."""
-    return f.counters[ODD]
+def awake(array: TileArray) -> int:
+    """How many tiles the next step will work on."""
+    return array.counters[ODD]
 
 
 @inline
-def nth_awake(f: TileArray, n: int) -> int:
-    """One of those."""
-    return peek(f.queues, 2 * n + ODD)
+def nth_awake(array: TileArray, n: int) -> int:
+    """One of the tiles that the next step will work on."""
+    return peek(array.active_lists, 2 * n + ODD)
 
 
 @inline
 def row_of(words: Words, at: int, row: int) -> int:
-    """The 32 bits of a row of the tile array, from the copy or window that starts at a word."""
-    half = peek(_HALVES, row & 31)
-    return shift_down(peek(words, at + (half >> 1)), 32 * (half & 1)) & 0xFFFFFFFF
+    """The 32 bits of a row of the array, from the copy or window that starts at word `at`."""
+    half = peek(_HALF_WORD_OF_ROW, row & 31)
+    word = peek(words, at + (half >> 1))
+    return shift_down(word, 32 * (half & 1)) & 0xFFFFFFFF
 
 
 @inline
 def population(words: Words, at: int) -> int:
-    """The live cells of the copy or window that starts at a word."""
+    """The number of live cells in the copy or window that starts at word `at`."""
     counts = splat(0)
-    for n in range(0, 16, LANES):
+    for n in range(0, COPY_WORDS, LANES):
         counts = counts + popcounts(load(words, at + n))
     return add_lanes(counts)
 
 
 @inline
 def columns_in(window: Words) -> int:
-    """How many of a window's columns have cells."""
+    """How many of a window's columns have live cells."""
     cells = splat(0)
-    for n in range(0, 16, LANES):
+    for n in range(0, COPY_WORDS, LANES):
         cells |= load(window, n)
-    return popcount(or_lanes(cells | cells >> 32) << 32)
+    columns = or_lanes(cells | (cells >> 32))
+    return popcount(columns << 32)
 
 
 @inline
-def has_cells(f: TileArray, plot: int) -> bool:
-    """Whether a plot has any."""
+def has_cells(array: TileArray, tile: int) -> bool:
+    """Whether a tile has any live cells."""
     cells = splat(0)
-    for n in range(0, 16, LANES):
-        cells |= load(f.words, 32 * plot + n)
+    for n in range(0, COPY_WORDS, LANES):
+        cells |= load(array.words, TILE_WORDS * tile + n)
     return has_any(cells)
 
 
+# Editing
+
+
 @helper
-def _note_edit(f: TileArray, plot: int) -> None:
-    """Wake all that can see a plot, and the plot itself, which no longer follows from those."""
-    _use(f, plot)
-    f.counters[EVEN] = _queue(f, plot, EVEN, f.counters[EVEN], 1)
-    for other in (plot, plot - f.counters[WIDTH]):
-        f.counters[ODD] = _queue(f, other, ODD, _queue(f, other - 1, ODD, f.counters[ODD], 1), 1)
+def _wake_after_edit(array: TileArray, tile: int) -> None:
+    """Wake the four odd copies that can see a tile's even copy.
+
+    The even copy is woken too, because it no longer follows from the odd ones.
+    """
+    _mark_used(array, tile)
+    counters = array.counters
+    counters[EVEN] = _wake(array, tile, EVEN, counters[EVEN], 1)
+    for eastern in (tile, tile - counters[WIDTH]):
+        length = _wake(array, eastern - 1, ODD, counters[ODD], 1)
+        counters[ODD] = _wake(array, eastern, ODD, length, 1)
 
 
-def _bit_of(width: int, row: Any, column: Any) -> Any:
-    """The number of a cell's bit in a tile array so many plots wide, or those of an array of
-    cells."""
-    plot = row // SIDE * width + column // SIDE
-    return _PLOT_BITS * plot + 32 * _HALVES[row & 31] + 2 + column % SIDE
+def bits_of(width: int, row: Any, column: Any) -> Any:
+    """The number of a cell's bit, in an array that is `width` tiles wide.
+
+    The row and the column may be NumPy arrays. Compiled code calls this as `bit_of`.
+    """
+    tile = row // SIDE * width + column // SIDE
+    return _TILE_BITS * tile + 32 * _HALF_WORD_OF_ROW[row & 31] + 2 + column % SIDE
 
 
-bits_of, bit_of = _bit_of, inline(_bit_of)
+bit_of = inline(bits_of)
 
 
 @inline
-def paint(f: TileArray, bit: int, cells: int, alive: bool) -> None:
-    """Set some cells of a row: the bits of a word, from one cell on, as far as its plot goes."""
-    plot, bits = bit // _PLOT_BITS, (cells << (bit & 31) & _CELLS << 2) << (bit & 32)
-    poke(f.words, bit >> 6, peek(f.words, bit >> 6) & ~bits | bits * alive)
-    if bits and not peek(f.notes, _NOTES * plot + EVEN):
-        _note_edit(f, plot)
+def paint(array: TileArray, bit: int, cells: int, alive: bool) -> None:
+    """Make some cells of a row alive or dead.
+
+    `cells` is a mask whose lowest bit stands for the cell at `bit`. Any part of the mask that
+    reaches beyond that cell's tile is ignored.
+    """
+    tile = bit // _TILE_BITS
+    in_row = (cells << (bit & 31)) & _ROW_CELLS
+    in_word = in_row << (bit & 32)
+    word = peek(array.words, bit >> 6)
+    poke(array.words, bit >> 6, (word | in_word) if alive else (word & ~in_word))
+    if in_word and not peek(array.flags, _FLAGS * tile + EVEN):
+        _wake_after_edit(array, tile)
 
 
 @helper
-def clear(f: TileArray) -> None:
-    """Make a tile array as new."""
+def clear(array: TileArray) -> None:
+    """Make an array as good as new, at the cost of only the tiles that were used."""
     for copy in (EVEN, ODD):
-        for n in range(f.counters[copy]):
-            poke(f.notes, _NOTES * peek(f.queues, 2 * n + copy) + copy, 0)
-    for plot in f.used[: f.counters[USED]]:
-        f.notes[_NOTES * plot + _USE] &= _RIM
-        for at in range(0, 32, LANES):
-            store(f.words, 32 * plot + at, splat(0))
-    f.counters[:WIDTH], f.counters[TOP:BOTTOM] = 0, _FAR
+        for n in range(array.counters[copy]):
+            tile = peek(array.active_lists, 2 * n + copy)
+            poke(array.flags, _FLAGS * tile + copy, 0)
+    for used in array.used[: array.counters[USED]]:
+        array.flags[_FLAGS * used + _STATE] &= _IN_MARGIN
+        for at in range(0, TILE_WORDS, LANES):
+            store(array.words, TILE_WORDS * used + at, splat(0))
+    array.counters[:WIDTH] = 0
+    array.counters[TOP] = _FAR
+    array.counters[LEFT] = _FAR

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 import fastlife
 from fastlife import Board, Universe, load
-from fastlife._kernels.infinite import array_run, tuning
+from fastlife._kernels.infinite import tuning
+from fastlife._kernels.infinite.array_run import ArrayRun
 from fastlife._kernels.infinite.selector import EngineSelector
 from tests.reference import GLIDER, board_after, moved, picture, world_after
 from tests.support import BLINKER, check, every_engine, live_cells, rules_without_b0, seeds, soup
@@ -19,19 +20,28 @@ from tests.support import BLINKER, check, every_engine, live_cells, rules_withou
 RAKE_FACTORY = Path("/usr/share/golly/Patterns/Life/Breeders/p90-rake-factory.rle")
 
 
+def engine_of(universe):
+    return universe._pattern.selector.engine
+
+
+near_the_origin = st.integers(-4, 4)
+
+
 @every_engine
-@given(st.lists(st.tuples(st.integers(0, 5), *[st.integers(-4, 4)] * 2, seeds), max_size=8))
+@given(st.lists(st.tuples(st.integers(0, 5), near_the_origin, near_the_origin, seeds), max_size=8))
 @settings(max_examples=60)
-def test_edits_at_a_tile_corner_wake_sleepers(engine, edits):
+def test_edits_at_a_tile_corner_wake_sleeping_tiles(engine, edits):
     world = moved(BLINKER, 0, -2) | moved(picture("OO OO"), 4, -1)
     universe = Universe(world, engine=engine)
     for n, top, left, seed in edits:
         universe.step(n)
-        patch = soup((1 + seed % 3, 1 + seed % 4), seed)
-        universe[top : top + len(patch), left : left + patch.shape[1]] = patch
-        world = world_after(world, n) - live_cells(patch | 1, top, left) | live_cells(
-            patch, top, left
-        )
+        world = world_after(world, n)
+
+        height, width = 1 + seed % 3, 1 + seed % 4
+        cells = soup((height, width), seed)
+        universe[top : top + height, left : left + width] = cells
+        world -= live_cells(np.ones_like(cells), top, left)
+        world |= live_cells(cells, top, left)
     universe.step(5)
     check(universe, world_after(world, 5))
 
@@ -44,7 +54,7 @@ def test_edits_at_a_tile_corner_wake_sleepers(engine, edits):
 def test_long_uneven_runs_match_a_roomy_board(options, rule, monkeypatch, spy):
     monkeypatch.setattr(tuning, "SWITCH_COST", 1000)  # so that `auto` goes back and forth
     monkeypatch.setattr(tuning, "MOVE_COST", 10)
-    monkeypatch.setattr(tuning, "STAKE", 0.9)
+    monkeypatch.setattr(tuning, "TRIAL_FRACTION", 0.9)
     monkeypatch.setattr(tuning, "TILE_COST", 20)
     handovers = spy(EngineSelector, "_use_hashlife")
     board = Board.empty((1600, 1600), rule=rule)
@@ -55,41 +65,50 @@ def test_long_uneven_runs_match_a_roomy_board(options, rule, monkeypatch, spy):
         board.step(n)
         check(universe, live_cells(board, -800, -777))
     if "max_memory" in options:
-        assert universe._pattern.selector.engine.arena.collections > 5
+        assert engine_of(universe).plane.collections > 5
     if options["engine"] == "auto":  # only tiles hand over to HashLife, so they took it back too
         assert len(handovers) >= 2
 
 
-def test_tiles_follow_activity():
-    universe = Universe(GLIDER | moved(GLIDER, 2**40, -(2**40)), engine="tiles")
+def test_tiles_are_freed_behind_gliders():
+    gliders = GLIDER | moved(GLIDER, 2**40, -(2**40))
+    universe = Universe(gliders, engine="tiles")
     universe.step(400_000)
-    assert universe._pattern.selector.engine.block_count < 100
-    check(universe, moved(GLIDER | moved(GLIDER, 2**40, -(2**40)), 100_000, 100_000))
-    sleeper = Universe(BLINKER, engine="tiles")
-    sleeper.step(10**30 + 1)
-    check(sleeper, world_after(BLINKER, 1))
+    assert engine_of(universe).block_count < 100
+    check(universe, moved(gliders, 100_000, 100_000))
 
 
-def test_auto_suits_the_engine_to_the_pattern():
-    chaos, order = Universe.from_array(soup((1024, 1024))), Universe(GLIDER)
-    chaos.step(1000)
-    order.step(10**9)
-    assert (chaos._pattern.selector.engine.name, order._pattern.selector.engine.name) == (
-        "tiles",
-        "hashlife",
-    )
+def test_sleeping_tiles_take_any_number_of_generations_at_once():
+    universe = Universe(BLINKER, engine="tiles")
+    universe.step(10**30 + 1)
+    check(universe, world_after(BLINKER, 1))
+
+
+def test_auto_runs_a_soup_on_tiles():
+    universe = Universe.from_array(soup((1024, 1024)))
+    universe.step(1000)
+    assert engine_of(universe).name == "tiles"
+
+
+def test_auto_runs_a_glider_in_hashlife():
+    universe = Universe(GLIDER)
+    universe.step(10**9)
+    assert engine_of(universe).name == "hashlife"
 
 
 @pytest.mark.skipif(not RAKE_FACTORY.exists(), reason="Golly's patterns are not installed")
 @pytest.mark.parametrize("max_memory", [100_000, 2**17, 2**18])
 def test_auto_keeps_going_at_the_edge_of_its_memory(max_memory):
-    universe, roomy = load(RAKE_FACTORY, max_memory=max_memory), load(RAKE_FACTORY, engine="tiles")
-    for _ in range(2000):
+    universe = load(RAKE_FACTORY, max_memory=max_memory)
+    for _ in range(2000):  # `step` would never return if the engines only passed it to and fro
         universe._pattern.advance(1000 - universe.generation, 1)
         if universe.generation == 1000:
             break
+    assert universe.generation == 1000
+
+    roomy = load(RAKE_FACTORY, engine="tiles")
     roomy.step(1000)
-    assert (universe.generation, universe) == (1000, roomy)
+    assert universe == roomy
 
 
 @pytest.mark.parametrize("count", [45, 70])  # HashLife cannot step these, and cannot hold those
@@ -98,40 +117,68 @@ def test_a_plane_that_only_tiles_can_afford_is_stepped_copied_and_stored(count):
     world = {cell for y, x in places for cell in moved(BLINKER, 64 * y + 9, 64 * x + 9)}
     roomy = Universe(world, engine="hashlife")
     state = roomy.__getstate__()
-    state[1].update(engine="auto", max_memory=2**18)
+    _, stored_settings, *_ = state
+    stored_settings.update(engine="auto", max_memory=2**18)
     universe = Universe.__new__(Universe)
     universe.__setstate__(state)
     universe.step(101)
-    assert universe._pattern.selector.engine.name == "tiles"
+    assert engine_of(universe).name == "tiles"
     for twin in (universe, universe.copy(), pickle.loads(pickle.dumps(universe))):
         check(twin, world_after(world, 1))
 
 
+def eager_array_runs():
+    """Move to a tile array however short the run, and stay there however much that costs."""
+    return mock.patch.multiple(tuning, SHORTEST_SPRINT=4, SPRINT_PATIENCE=1e-9, SWITCH_COST=1e7)
+
+
+def soup_on_tiles(seed, rule, offset):
+    """A universe, and a function that gives the cells that it should have at a generation."""
+    cells = soup((9, 70), seed)
+
+    def expected(generation):
+        board = board_after(np.pad(cells, 130), generation, rule)
+        return live_cells(board, offset - 130, -offset - 130)
+
+    return Universe.from_array(cells, origin=(offset, -offset), rule=rule, engine="tiles"), expected
+
+
+@settings(max_examples=30)
+@given(seeds, rules_without_b0, st.sampled_from([4, 8, 12, 16]), st.integers(-70, 70))
+def test_a_plane_is_copied_in_the_middle_of_an_array_run(seed, rule, generations, offset):
+    universe, expected = soup_on_tiles(seed, rule, offset)
+    with eager_array_runs():
+        universe.step(generations, threads=1)
+        assert engine_of(universe)._sprint is not None
+        copy = universe.copy()
+        universe.step(9)
+    assert copy.cells() == expected(generations)
+    assert universe.cells() == expected(generations + 9)
+
+
 @settings(max_examples=30)
 @given(seeds, rules_without_b0, st.integers(4, 130), st.integers(-70, 70))
-def test_a_sprint_and_a_look_in_the_middle_of_it(seed, rule, generations, offset):
-    cells = soup((9, 70), seed)
-    universe = Universe.from_array(cells, origin=(offset, -offset), rule=rule, engine="tiles")
-    with mock.patch.multiple(tuning, SHORTEST_SPRINT=4, SPRINT_PATIENCE=1e-9, SWITCH_COST=1e7):
-        tiles = universe._pattern.selector.engine
-        done = tiles.advance(generations, 1, 2e7)
-        assert tiles._sprint or done > 20  # unless it has come to the edge
-        early = universe.copy()
-        universe.step(generations - done)
-    expected = board_after(np.pad(cells, 130), done, rule)
-    assert early.cells() == live_cells(expected, offset - 130, -offset - 130)
-    expected = board_after(expected, generations - done, rule)
-    assert universe.cells() == live_cells(expected, offset - 130, -offset - 130)
+def test_an_array_run_is_right_even_if_it_reaches_its_edge(seed, rule, generations, offset):
+    universe, expected = soup_on_tiles(seed, rule, offset)
+    watched = mock.patch.object(ArrayRun, "advance", autospec=True, side_effect=ArrayRun.advance)
+    with eager_array_runs(), watched as advance:
+        universe.step(generations, threads=1)
+    assert advance.called
+    assert universe.cells() == expected(generations)
 
 
-def test_long_runs_of_tiles_sprint_and_sleep_with_period_4(spy):
-    sprints = spy(array_run.Sprint, "tiles")
-    universe, expected = (
-        Universe.from_array(soup((300, 300)), engine=e) for e in ("tiles", "hashlife")
-    )
-    for each in (universe, expected):
-        each.step(5001, threads=1)
-    assert universe == expected and sprints
-    molds = Universe(fastlife.pattern("mold").cells(), engine="tiles")
-    molds.step(10**30 + 1)
-    assert molds.cells() == world_after(fastlife.pattern("mold").cells(), 1)
+def test_a_long_run_on_one_thread_moves_to_a_tile_array(spy):
+    array_runs = spy(ArrayRun, "blocks")
+    tiles = Universe.from_array(soup((300, 300)), engine="tiles")
+    hashlife = Universe.from_array(soup((300, 300)), engine="hashlife")
+    tiles.step(5001, threads=1)
+    hashlife.step(5001, threads=1)
+    assert tiles == hashlife
+    assert array_runs
+
+
+def test_period_4_sleeps_in_a_tile_array():
+    mold = fastlife.pattern("mold").cells()
+    universe = Universe(mold, engine="tiles")
+    universe.step(10**30 + 1)
+    assert universe.cells() == world_after(mold, 1)

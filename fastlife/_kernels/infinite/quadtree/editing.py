@@ -1,8 +1,9 @@
-"""Building, editing and shifting planes, at the cost of their distinct squares and not their area.
+"""Building, editing and shifting planes, at the cost of their distinct nodes and not their area.
 
-Clearing and shifting describe the square that they want by a recipe, and say how a recipe splits
-into four. Squares are made a level at a time and without recursion, since a plane may be thousands
-of levels deep.
+Clearing and shifting both work from the top down. Each gives a *description* of the square that it
+wants, such as "this node with that box cleared", and says how a description splits into those of
+four quadrants. Equal descriptions are built only once. All the work is done a level at a time and
+without recursion, since a plane may be thousands of levels deep.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -12,138 +13,184 @@ import numpy as np
 
 from fastlife._kernels.infinite.blocks import NO_BLOCKS, Blocks, Key, clip, erase
 from fastlife._kernels.machine import host
-from fastlife._model.aliases import Box, Words
+from fastlife._model.aliases import Box, Ints, Words
 
 from .frozen import Tree
-from .mutable import CORNERS, Arena, Square
-from .nodes import BLOCK_LEVEL
+from .mutable import MutableTree, Root
+from .nodes import BLOCK_LEVEL, EMPTY
 
-Recipe = Hashable  # a finished square's name, or any tuple that describes one still to be built
+Description = Hashable  # the id of a square that exists, or a tuple for one that is to be built
+
+_OFFSETS = ((0, 0), (0, 1), (1, 0), (1, 1))  # (y, x) of the quadrants nw, ne, sw and se
+
+
+def thawed(tree: Tree, max_memory: int | None = None) -> MutableTree:
+    """A plane with the cells of a snapshot."""
+    plane = MutableTree(max_memory or host.default_budget())
+    plane.load(tree)
+    return plane
+
+
+def built(parts: Iterable[Blocks], max_memory: int | None = None) -> MutableTree:
+    """A plane with the cells of some blocks."""
+    plane = MutableTree(max_memory or host.default_budget())
+    for blocks in parts:
+        edit(plane, None, blocks)
+    return plane
+
+
+def edit(plane: MutableTree, box: Box | None, added: Blocks = NO_BLOCKS) -> None:
+    """Clear a box, if one is given, and bring some cells to life."""
+    plane.replace_root(lambda: _with_blocks(plane, *_without(plane, box), added))
+
+
+def crop(plane: MutableTree, box: Box) -> None:
+    """Clear all that lies outside a box."""
+    top, left, bottom, right = box
+    far = 1 << plane.level
+    edit(plane, (-far, -far, top, far))
+    edit(plane, (bottom, -far, far, far))
+    edit(plane, (-far, -far, far, left))
+    edit(plane, (-far, right, far, far))
+
+
+def shift(plane: MutableTree, down: int, across: int) -> None:
+    """Move the whole plane."""
+    plane.replace_root(lambda: _shifted(plane, down, across))
 
 
 def _build(
-    arena: Arena,
-    recipe: Recipe,
+    plane: MutableTree,
+    root: Description,
     level: int,
-    split: Callable[[Any, int], Sequence[Recipe]],
+    split: Callable[[Any, int], Sequence[Description]],
     draw: Callable[[list[Any]], Words],
-) -> Square:
-    """Make a square: `split` gives a recipe's quarters, and `draw` the rows of blocks.
+) -> Root:
+    """Make the square that `root` describes.
 
-    Equal recipes are built once, so the work follows the pattern's variety and not its area.
+    `split` turns a description into those of its quadrants, and is told their level. `draw` turns
+    descriptions of blocks into their rows.
     """
-    layers, recipes = [], [recipe]
-    for side in range(level - 1, BLOCK_LEVEL - 1, -1):
-        quarters = [quarter for recipe in recipes for quarter in split(recipe, side)]
-        recipes = list(dict.fromkeys(q for q in quarters if isinstance(q, tuple)))
-        layers.append((quarters, recipes))
-    names = arena.block_names(draw(recipes))
-    for quarters, recipes in reversed(layers):
-        built = dict(zip(recipes, names.tolist(), strict=True))
-        names = arena.intern(np.array([built.get(q, q) for q in quarters], np.int32).reshape(-1, 4))
-    return int(names[0]), level
+    layers = []
+    wanted = [root]
+    for below in reversed(range(BLOCK_LEVEL, level)):
+        quadrants = [quadrant for square in wanted for quadrant in split(square, below)]
+        wanted = list(dict.fromkeys(square for square in quadrants if isinstance(square, tuple)))
+        layers.append((quadrants, wanted))
+
+    ids = plane.intern_blocks(draw(wanted))
+    for quadrants, wanted in reversed(layers):
+        id_of = dict(zip(wanted, ids.tolist(), strict=True))
+        table = np.array([id_of.get(square, square) for square in quadrants], np.int32)
+        ids = plane.intern(table.reshape(-1, 4))
+    return int(ids[0]), level
 
 
-def edit(arena: Arena, box: Box | None, added: Blocks = NO_BLOCKS) -> None:
-    """Clear a box, if given, and bring some cells to life."""
-    arena.replace_root(lambda: _with_blocks(arena, *_without(arena, box), added))
+def _without(plane: MutableTree, box: Box | None) -> Root:
+    """The plane with a box cleared. A description is a node, and the box to clear within it."""
 
+    def split(square: tuple[int, Box], level: int) -> list[Description]:
+        parent, cleared = square
+        side = 1 << level
+        quadrants: list[Description] = []
+        for node, (y, x) in zip(plane.quadrants(parent), _OFFSETS, strict=True):
+            part = clip(cleared, y * side, x * side, side)
+            top, left, bottom, right = part
+            if node == EMPTY or top == bottom or left == right:
+                quadrants.append(node)
+            elif part == (0, 0, side, side):
+                quadrants.append(EMPTY)
+            else:
+                quadrants.append((node, part))
+        return quadrants
 
-def _without(arena: Arena, box: Box | None) -> Square:
-    def split(recipe: tuple[int, Box], level: int) -> list[Recipe]:
-        side, recipes = 1 << level, list[Recipe]()
-        for node, (south, east) in zip(arena.quarters(recipe[0]), CORNERS, strict=True):
-            part = clip(recipe[1], south * side, east * side, side)
-            untouched = not node or part[0] == part[2] or part[1] == part[3]
-            recipes.append(node if untouched else 0 if part == (0, 0, side, side) else (node, part))
-        return recipes
-
-    def draw(recipes: list[tuple[int, Box]]) -> Words:
-        rows = arena.block_rows([node for node, _ in recipes])
-        for block, (_, part) in zip(rows, recipes, strict=True):
+    def draw(squares: list[tuple[int, Box]]) -> Words:
+        rows = plane.block_rows([node for node, _ in squares])
+        for block, (_, part) in zip(rows, squares, strict=True):
             erase(block, part)
         return rows
 
     if box is None:
-        return arena.root, arena.level
-    half = 1 << arena.level - 1
-    return _build(arena, (arena.root, clip(box, -half, -half, 2 * half)), arena.level, split, draw)
+        return plane.root, plane.level
+    half = 1 << (plane.level - 1)
+    root = plane.root, clip(box, -half, -half, 2 * half)
+    return _build(plane, root, plane.level, split, draw)
 
 
-def _with_blocks(arena: Arena, root: int, level: int, added: Blocks) -> Square:
-    """Trace the blocks' places up to the root, read the squares on those paths, and remake them."""
+def _shifted(plane: MutableTree, down: int, across: int) -> Root:
+    """The plane, moved.
+
+    Each square of the result overlaps 2 × 2 of the old squares of its size, and their ids are its
+    description. Its offset into them is (y, x), modulo its side.
+    """
+    distance = max(abs(down), abs(across))
+    level = max(plane.level, distance.bit_length() + 1) + 1
+    root, _ = plane.resized(plane.root, plane.level, level + 1)
+    half = 1 << (level - 1)
+    y = half - down
+    x = half - across
+
+    def split(square: tuple[int, ...], level: int) -> list[Description]:
+        nw, ne, sw, se = map(plane.quadrants, square)
+        grid = nw[:2] + ne[:2], nw[2:] + ne[2:], sw[:2] + se[:2], sw[2:] + se[2:]  # 4 × 4
+        quadrants: list[Description] = []
+        for south, east in _OFFSETS:
+            row = south + ((y >> level) & 1)
+            column = east + ((x >> level) & 1)
+            overlapped = (*grid[row][column : column + 2], *grid[row + 1][column : column + 2])
+            quadrants.append(overlapped if any(overlapped) else EMPTY)
+        return quadrants
+
+    def draw(squares: list[tuple[int, ...]]) -> Words:
+        blocks = plane.block_rows([node for square in squares for node in square])
+        # The axes become the square, west or east, and 128 rows.
+        rows = blocks.reshape(-1, 2, 2, 64).swapaxes(1, 2).reshape(-1, 2, 128)
+        rows = rows[:, :, y % 64 : y % 64 + 64]
+        west = rows[:, 0] >> np.uint64(x % 64)
+        # A single shift by 64 would be undefined.
+        east = (rows[:, 1] << np.uint64(1)) << np.uint64(63 - x % 64)
+        return west | east
+
+    return _build(plane, tuple(plane.quadrants(root)), level, split, draw)
+
+
+def _with_blocks(plane: MutableTree, root: int, level: int, added: Blocks) -> Root:
+    """A root with some more live cells. Only the nodes above their blocks are made again."""
     if not added.keys:
         return root, level
     reach = max(max(y, x, ~y, ~x) for y, x in added.keys).bit_length()
-    root, level = arena.resized(root, level, max(level, reach + BLOCK_LEVEL + 1))
-    half = 1 << level - BLOCK_LEVEL - 1
-    places: Iterable[Key] = ((y + half, x + half) for y, x in added.keys)
-    layers = []  # for each place: where it is among the quarters of the places above
+    root, level = plane.resized(root, level, max(level, reach + BLOCK_LEVEL + 1))
+    paths = _paths_to_root(added.keys, level)
+
+    ids = np.array([root], np.int32)
+    tables = []
+    for places in reversed(paths):
+        table = plane.quadrant_table(ids)
+        tables.append(table)
+        ids = table.take(places)
+
+    rows = added.words if root == EMPTY else plane.block_rows(ids) | added.words
+    ids = plane.intern_blocks(rows)
+    for places, table in zip(paths, reversed(tables), strict=True):
+        table.put(places, ids)
+        ids = plane.intern(table)
+    return int(ids[0]), level
+
+
+def _paths_to_root(keys: Sequence[Key], level: int) -> list[Ints]:
+    """The squares that hold some blocks, for each level from the blocks up.
+
+    Each square is given by its place among the quadrants of the squares listed for the next level.
+    """
+    half = 1 << (level - BLOCK_LEVEL - 1)
+    positions: Iterable[Key] = ((y + half, x + half) for y, x in keys)
+    paths = []
     for _ in range(BLOCK_LEVEL, level):
-        above: dict[Key, int] = {}
-        slots = [
-            4 * above.setdefault((y >> 1, x >> 1), len(above)) + 2 * (y & 1) + (x & 1)
-            for y, x in places
-        ]
-        layers.append(np.array(slots, np.int64))
-        places = above
-    names, tables = np.array([root], np.int32), []
-    for layer in reversed(layers):
-        tables.append(arena.table_of(names))
-        names = tables[-1].take(layer)
-    names = arena.block_names(arena.block_rows(names) | added.words if root else added.words)
-    for layer, table in zip(layers, reversed(tables), strict=True):
-        table.put(layer, names)
-        names = arena.intern(table)
-    return int(names[0]), level
-
-
-def shift(arena: Arena, down: int, across: int) -> None:
-    """Move the whole plane."""
-
-    def build() -> Square:
-        level = max(arena.level, max(abs(down), abs(across)).bit_length() + 1) + 1
-        root, _ = arena.resized(arena.root, arena.level, level + 1)
-        # The result is a window on four squares of its own size, at this offset into them.
-        y, x = (1 << level - 1) - down, (1 << level - 1) - across
-
-        def split(recipe: tuple[int, ...], level: int) -> list[Recipe]:
-            a, b, c, d = map(arena.quarters, recipe)
-            grid = a[:2] + b[:2] + a[2:] + b[2:] + c[:2] + d[:2] + c[2:] + d[2:]
-            corners = (4 * (s + (y >> level & 1)) + e + (x >> level & 1) for s, e in CORNERS)
-            windows = ((*grid[at : at + 2], *grid[at + 4 : at + 6]) for at in corners)
-            return [window if any(window) else 0 for window in windows]
-
-        def draw(recipes: list[tuple[int, ...]]) -> Words:
-            rows = arena.block_rows([n for recipe in recipes for n in recipe]).reshape(-1, 2, 2, 64)
-            rows = rows.swapaxes(1, 2).reshape(-1, 2, 128)[:, :, y % 64 : y % 64 + 64]
-            bits = np.uint64(x % 64)
-            return rows[:, 0] >> bits | rows[:, 1] << np.uint64(1) << np.uint64(63 - x % 64)
-
-        return _build(arena, tuple(arena.quarters(root)), level, split, draw)
-
-    arena.replace_root(build)
-
-
-def crop(arena: Arena, box: Box) -> None:
-    """Clear all that lies outside a box."""
-    (top, left, bottom, right), far = box, 1 << arena.level
-    edit(arena, (-far, -far, top, far))
-    edit(arena, (bottom, -far, far, far))
-    edit(arena, (-far, -far, far, left))
-    edit(arena, (-far, right, far, far))
-
-
-def thawed(tree: Tree, budget: int | None = None) -> Arena:
-    """A frozen plane, ready to be changed."""
-    arena = Arena(budget or host.default_budget())
-    arena.load(tree)
-    return arena
-
-
-def built(parts: Iterable[Blocks], budget: int | None = None) -> Arena:
-    """A plane with these cells."""
-    arena = Arena(budget or host.default_budget())
-    for blocks in parts:
-        edit(arena, None, blocks)
-    return arena
+        parents: dict[Key, int] = {}
+        places = []
+        for y, x in positions:
+            parent = parents.setdefault((y >> 1, x >> 1), len(parents))
+            places.append(4 * parent + 2 * (y & 1) + (x & 1))
+        paths.append(np.array(places, np.int64))
+        positions = parents
+    return paths

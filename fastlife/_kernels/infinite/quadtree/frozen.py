@@ -1,9 +1,11 @@
-"""A frozen quadtree: a whole plane as a few plain arrays, however many cells it has.
+"""A snapshot of a quadtree: a whole plane as a few plain arrays, however many cells it has.
 
 This is how an infinite board is measured, compared, copied, pickled and written as macrocell.
-There is a table for each level, from the 32 × 32 leaves up. A row lists four quarters by their
-rows in the table below, and row 0 is always the empty square. The root is the last row of the last
-table, and is centred on the origin.
+
+The leaves are an array with 32 rows of 32 bits for each. Every level above them has a table, with
+a row for each node. The row lists the quadrants nw, ne, sw and se, by their indices in the level
+below. Index 0 is always the empty square. The root is the last row of the last table, and is
+centred on the origin.
 """
 
 import functools
@@ -15,83 +17,96 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastlife._kernels.cells.bits import count_each
-from fastlife._model.aliases import Box, Numbers
+from fastlife._model.aliases import Box, Numbers, Shape
 
-from .nodes import LEAF_LEVEL, Ids
+from .nodes import LEAF_LEVEL, LEAF_SIDE, NE, NW, SE, SW, Ids
 
+_SAFE_BITS = 61  # numbers up to this size can be added in an int64
+_LEAST_DENSITY = 1e-30  # for a square that has any live cells, however large it is
 
-def _exact(numbers: Numbers, bits: int) -> Numbers:
-    return numbers.astype(object) if bits > 61 and numbers.dtype != object else numbers
-
-
-def _totals(counts: Numbers, table: Ids, level: int) -> Numbers:
-    """For each row, the sum of its quarters' counts, which is at most 4**level."""
-    totals: Numbers = np.add.reduce(_exact(counts, 2 * level).take(table.T))
-    return totals
+# Whether each quadrant is in the half that is far from its parent's top, left, bottom and right.
+_IS_FAR = np.array([[0, 0, 1, 1], [0, 1, 1, 0], [1, 0, 0, 1], [1, 1, 0, 0]], np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Equal planes give equal arrays, if the trees came from `Arena.tree`."""
+    """A snapshot. Equal planes have equal arrays, if both came from `MutableTree.tree`."""
 
     leaves: NDArray[np.uint32]
-    tables: tuple[Ids, ...]
+    tables: tuple[Ids, ...]  # from the level above the leaves up to the root
 
     @property
     def level(self) -> int:
         """The root's side is 2**level."""
         return LEAF_LEVEL + len(self.tables)
 
+    @property
+    def _root(self) -> int:
+        return len(self.tables[-1]) - 1
+
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Tree)
             and self.level == other.level
-            and all(map(np.array_equal, (self.leaves, *self.tables), (other.leaves, *other.tables)))
+            and np.array_equal(self.leaves, other.leaves)
+            and all(map(np.array_equal, self.tables, other.tables))
         )
+
+    # New trees
 
     def _grown(self, level: int) -> "Tree":
         """The same plane, with a root of at least this level."""
         tables = list(self.tables)
         for _ in range(level - self.level):
-            quarters = tables.pop()[-1]
-            inner = np.vstack([np.zeros_like(quarters), np.diag(quarters)[:, ::-1]])
-            tables += inner, np.outer([0, 1], np.where(quarters, [1, 2, 3, 4], 0)).astype(np.int32)
+            # Each quadrant of the root goes into the innermost corner of a new node.
+            quadrants = tables.pop()[-1]
+            new_nodes = np.zeros((5, 4), np.int32)
+            new_nodes[[1, 2, 3, 4], [SE, SW, NE, NW]] = quadrants
+            new_root = np.zeros((2, 4), np.int32)
+            new_root[1] = np.where(quadrants, [1, 2, 3, 4], 0)
+            tables += new_nodes, new_root
         return Tree(self.leaves, tuple(tables))
 
-    def _rearranged(self, cells: Callable[[Any], Any], quarters: list[int]) -> "Tree":
-        """The same change to every square: to each leaf's 32 × 32 cells, and to all quarters."""
+    def _rearranged(self, move_cells: Callable[[Any], Any], order: list[int]) -> "Tree":
+        """The tree with every leaf's cells moved, and every node's quadrants in a new order."""
         bits = np.unpackbits(self.leaves.view(np.uint8), axis=1, bitorder="little")
-        bits = cells(bits.reshape(-1, 32, 32)).reshape(bits.shape)
-        leaves = np.packbits(bits, axis=1, bitorder="little").view(np.uint32)
-        return Tree(leaves, tuple(table.take(quarters, axis=1) for table in self.tables))
+        moved = move_cells(bits.reshape(-1, LEAF_SIDE, LEAF_SIDE)).reshape(bits.shape)
+        leaves = np.packbits(moved, axis=1, bitorder="little").view(np.uint32)
+        return Tree(leaves, tuple(table.take(order, axis=1) for table in self.tables))
 
     def mirrored(self, axis: int) -> "Tree":
-        """The plane with each row r at -1 - r, or each column."""
-        return self._rearranged(
-            lambda bits: np.flip(bits, axis + 1), [1, 0, 3, 2] if axis else [2, 3, 0, 1]
-        )
+        """The plane with each row r moved to -1 - r for axis 0, or each column for axis 1."""
+        order = [NE, NW, SE, SW] if axis else [SW, SE, NW, NE]
+        return self._rearranged(lambda leaves: np.flip(leaves, axis + 1), order)
 
     def transposed(self) -> "Tree":
-        """The plane with rows for columns."""
-        return self._rearranged(lambda bits: bits.swapaxes(1, 2), [0, 2, 1, 3])
+        """The plane with its rows and columns exchanged."""
+        return self._rearranged(lambda leaves: leaves.swapaxes(1, 2), [NW, SW, NE, SE])
 
     def combined(self, other: "Tree", operation: Callable[[Any, Any], Any]) -> "Tree":
-        """A bitwise operation of two planes, at the cost of their distinct pairs of squares.
+        """A bitwise operation on two planes, at the cost of their distinct pairs of squares.
 
-        Squares of the result may be equal or empty without having the same name.
+        Squares of the result may be equal, or empty, without having the same index.
         """
-        a, b = self._grown(other.level), other._grown(self.level)
-        left, right = (np.array([0, len(tree.tables[-1]) - 1], np.int64) for tree in (a, b))
+        left_tree = self._grown(other.level)
+        right_tree = other._grown(self.level)
+        # The pairs of squares that lie on top of each other at the present level.
+        left = np.array([0, left_tree._root], np.int64)
+        right = np.array([0, right_tree._root], np.int64)
         tables: list[Ids] = []
-        for mine, theirs in zip(a.tables[::-1], b.tables[::-1], strict=True):
-            quarters = mine[left].astype(np.int64) << 32 | theirs[right]
-            pairs, names = np.unique(quarters.ravel(), return_inverse=True)
-            tables.insert(0, names.reshape(-1, 4).astype(np.int32))
-            left, right = pairs >> 32, pairs & 0xFFFFFFFF
-        return Tree(operation(a.leaves[left], b.leaves[right]), tuple(tables))
+        levels = zip(reversed(left_tree.tables), reversed(right_tree.tables), strict=True)
+        for left_table, right_table in levels:
+            pairs = (left_table[left].astype(np.int64) << 32) | right_table[right]
+            distinct, indices = np.unique(pairs.ravel(), return_inverse=True)
+            tables.insert(0, indices.reshape(-1, 4).astype(np.int32))
+            left = distinct >> 32
+            right = distinct & 0xFFFFFFFF
+        return Tree(operation(left_tree.leaves[left], right_tree.leaves[right]), tuple(tables))
+
+    # Measurements
 
     def populations(self) -> Iterator[Numbers]:
-        """The live cells of every square, a level at a time from the leaves up."""
+        """The number of live cells in every square, a level at a time from the leaves up."""
         counts = count_each(self.leaves.view(np.uint64)[:, None])
         yield counts
         for level, table in enumerate(self.tables, LEAF_LEVEL + 1):
@@ -102,64 +117,89 @@ class Tree:
     def population(self) -> int:
         """The number of live cells."""
         *_, counts = self.populations()
-        return int(counts[-1])
+        return int(counts[self._root])
 
     @functools.cached_property
     def block_count(self) -> int:
-        """The number of 64 × 64 blocks that have cells."""
-        counts: Numbers = self.tables[0].max(axis=1).clip(0, 1).astype(np.int64)
-        for level, table in enumerate(self.tables[1:], 1):
-            counts = _totals(counts, table, level)
-        return int(counts[-1])
+        """The number of 64 × 64 blocks that have live cells."""
+        blocks, *above = self.tables
+        counts: Numbers = np.where(blocks.any(axis=1), 1, 0).astype(np.int64)
+        for height, table in enumerate(above, 1):
+            counts = _totals(counts, table, height)
+        return int(counts[self._root])
 
     @functools.cached_property
     def bounds(self) -> Box | None:
-        """The smallest box that holds every live cell."""
+        """The smallest box that holds every live cell, or None if there are none."""
         if not self.tables[-1].any():
             return None
-        rows = self.leaves != 0
-        places = np.arange(32, dtype=np.int64)
-        columns = np.bitwise_or.reduce(self.leaves, axis=1)[:, None] >> places & 1
-        # The empty margin of each square, at its top, left, bottom and right.
-        sides = rows, columns, rows[:, ::-1], columns[:, ::-1]
+        # A square's margins are its empty space at the top, left, bottom and right.
+        live_rows = self.leaves != 0
+        column_masks = np.bitwise_or.reduce(self.leaves, axis=1)
+        live_columns = (column_masks[:, None] >> np.arange(LEAF_SIDE, dtype=np.int64)) & 1
+        sides = live_rows, live_columns, live_rows[:, ::-1], live_columns[:, ::-1]
         margins = np.stack([side.argmax(axis=1) for side in sides], axis=1)
-        far_half = np.array([[0, 0, 1, 1], [0, 1, 1, 0], [1, 0, 0, 1], [1, 1, 0, 0]], np.int64)
         for level, table in enumerate(self.tables, LEAF_LEVEL):
-            margins = _exact(margins, level + 2)
-            margins[0] = 2 << level
-            margins = (margins[table] + _exact(far_half, level + 2) * (1 << level)).min(axis=1)
-        top, left, bottom, right = (int(margin) - (1 << self.level - 1) for margin in margins[-1])
-        return top, left, -bottom, -right
+            margins = _wide_enough(margins, level + 2)
+            margins[0] = 2 << level  # so that the empty square is never the nearest
+            offsets = _wide_enough(_IS_FAR, level + 2) * (1 << level)
+            margins = (margins[table] + offsets).min(axis=1)
+        top, left, bottom, right = map(int, margins[self._root])
+        half = 1 << (self.level - 1)
+        return top - half, left - half, half - bottom, half - right
 
-    def density(self, level: int, top: int, left: int, shape: tuple[int, int]) -> NDArray[Any]:
-        """The share of live cells in each of a grid of squares of one level, leaves or larger.
+    def density(self, level: int, top: int, left: int, shape: Shape) -> NDArray[Any]:
+        """The fraction of cells that are alive in each of a grid of squares, leaves or larger.
 
-        `top` and `left` count squares from the origin.
+        `top` and `left` count squares of that level from the origin.
         """
         if level >= self.level:
             return self._grown(level + 1).density(level, top, left, shape)
-        # Each pass refines a grid of names to the part of the next level that is needed.
-        names, y, x = np.array([[len(self.tables[-1]) - 1]], np.int32), 0, 0
-        top, left = (n + (1 << self.level - level - 1) for n in (top, left))
-        for depth in range(self.level - level - 1, -1, -1):
-            height, width = names.shape
-            names = self.tables[level + depth - LEAF_LEVEL][names].reshape(height, width, 2, 2)
-            names = names.swapaxes(1, 2).reshape(2 * height, 2 * width)
-            rows = np.arange((top + shape[0] - 1 >> depth) - (top >> depth) + 1, dtype=np.int64)
-            columns = np.arange(
-                (left + shape[1] - 1 >> depth) - (left >> depth) + 1, dtype=np.int64
-            )
-            names = _take(
-                _take(names, rows, (top >> depth) - 2 * y).T, columns, (left >> depth) - 2 * x
-            ).T
-            y, x = top >> depth, left >> depth
         counts = list(self.populations())[level - LEAF_LEVEL]
-        shares = (counts / (1 << 2 * level)).astype(float)
-        return np.where(counts > 0, np.maximum(shares, 1e-30), 0)[names]
+        fractions = (counts / 4**level).astype(float)
+        densities = np.where(counts > 0, np.maximum(fractions, _LEAST_DENSITY), 0)
+        return densities[self._squares_in(level, top, left, shape)]
+
+    def _squares_in(self, level: int, top: int, left: int, shape: Shape) -> Ids:
+        """The indices of a grid of squares of a level below the root's."""
+        half = 1 << (self.level - level - 1)
+        top += half
+        left += half
+        height, width = shape
+        # Each pass splits the grid's squares into quadrants, and keeps those that are needed.
+        grid = np.array([[self._root]], np.int32)
+        y, x = 0, 0  # of the grid's corner, in its own squares from the root's corner
+        for levels_left in reversed(range(self.level - level)):
+            rows, columns = grid.shape
+            quadrants = self.tables[level + levels_left - LEAF_LEVEL][grid]
+            quadrants = quadrants.reshape(rows, columns, 2, 2)
+            grid = quadrants.swapaxes(1, 2).reshape(2 * rows, 2 * columns)
+            first_y, last_y = top >> levels_left, (top + height - 1) >> levels_left
+            first_x, last_x = left >> levels_left, (left + width - 1) >> levels_left
+            grid = _take_rows(grid, first_y - 2 * y, last_y - first_y + 1)
+            grid = _take_rows(grid.T, first_x - 2 * x, last_x - first_x + 1).T
+            y, x = first_y, first_x
+        return grid
 
 
-def _take(names: Ids, indices: NDArray[Any], offset: int) -> Ids:
-    """Some rows of a grid of names, which is empty beyond its edges."""
-    indices = indices + max(-len(indices), min(offset, len(names)))
-    inside = (indices >= 0) & (indices < len(names))
-    return np.where(inside[:, None], names[indices * inside], 0)
+def _wide_enough(numbers: Numbers, bits: int) -> Numbers:
+    """The numbers as Python ints, if an int64 might not hold so many bits."""
+    if bits > _SAFE_BITS and numbers.dtype != object:
+        return numbers.astype(object)
+    return numbers
+
+
+def _totals(counts: Numbers, table: Ids, level: int) -> Numbers:
+    """For each node of a table, the sum of its quadrants' counts, which is at most 4**level."""
+    totals: Numbers = np.add.reduce(_wide_enough(counts, 2 * level).take(table.T))
+    return totals
+
+
+def _take_rows(grid: Ids, start: int, count: int) -> Ids:
+    """Some consecutive rows of a grid, which is empty beyond its edges."""
+    start = max(-count, min(start, len(grid)))  # so that it fits an int64
+    rows = np.arange(start, start + count, dtype=np.int64)
+    inside = (rows >= 0) & (rows < len(grid))
+    taken = np.zeros((count, grid.shape[1]), np.int32)
+    taken[inside] = grid[rows[inside]]
+    return taken
