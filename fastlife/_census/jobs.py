@@ -17,9 +17,9 @@ from fastlife._objects.analysis import ranked
 from fastlife._objects.searcher import Haul
 from fastlife._warmup import warm_census
 
-from .crew import Crew
 from .design import Chunk, Design, chunks_of
 from .folder import Folder
+from .workers import Crew
 
 # A rule is hopeless if under two of its first soups settle. A small census is done even so.
 _TRIAL, _ALWAYS_DONE = 24, 100

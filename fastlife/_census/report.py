@@ -47,7 +47,7 @@ class Report:
             output.check_table(table)
             atomic.check_writable(table)
         if plot is not None:
-            from .sheet import Sheet
+            from .picture import Sheet
 
             self._sheet = Sheet(plot)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastlife._convert import apgcodes
 from fastlife._kernels.ash.cells import ROW, places
-from fastlife._kernels.ash.films import Film, film_of
+from fastlife._kernels.ash.phases import Film, film_of
 from fastlife._model.aliases import Ints
 from fastlife._model.neighbourhoods import symmetries
 from fastlife._model.rule import Rule

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.ash import search
-from fastlife._kernels.ash.catalogue import ENTRIES, forget, shape_of
+from fastlife._kernels.ash.fate_cache import ENTRIES, forget, shape_of
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.infinite.tile_array import VISIT_UPDATES

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fastlife._kernels.ash.cells import ROW
-from fastlife._kernels.ash.films import Film
+from fastlife._kernels.ash.phases import Film
 from fastlife._model.aliases import Ints
 from fastlife._model.rule import Rule
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 import fastlife
 from fastlife import Universe, census
-from fastlife._census import crew
+from fastlife._census import workers
 from fastlife._kernels.ash import search
 from tests.reference import cornered
 
@@ -55,7 +55,7 @@ def test_samples_and_soups_that_do_not_settle():
 def test_nothing_depends_on_threads_or_on_what_is_remembered(monkeypatch):
     expected = census(3000, seed="b", threads=1)
     monkeypatch.setattr(search, "CATALOGUE_ENTRIES", 128)
-    monkeypatch.setattr(crew, "SOUPS_AT_ONCE", 37)
+    monkeypatch.setattr(workers, "SOUPS_AT_ONCE", 37)
     assert repr(census(3000, seed="b", threads=2)) == repr(expected)
 
 

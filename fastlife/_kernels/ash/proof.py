@@ -12,8 +12,8 @@ from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import peek
 from fastlife._model.aliases import Ints, Words
 
-from .catalogue import APART, Catalogue, Track, look_up, may_meet, study, track
 from .cells import DIES, PERIOD, ROW, SHIFT, place
+from .fate_cache import APART, Catalogue, Track, look_up, may_meet, study, track
 from .pieces import Pieces, link, link_rows, part, sort, unite
 
 _FIRST_TRY = 4  # generations

@@ -24,10 +24,11 @@ from fastlife._kernels.machine.jit import helper, inline, typed_once
 from fastlife._kernels.machine.vector import lowest_bit, peek, poke
 from fastlife._model.aliases import Array, Bytes, Ints, Words
 
-from . import flyers, sha
-from .catalogue import ENTRIES, PARTS, STORED, Catalogue, look_up, new_catalogue, span
+from . import escaping as flyers
+from . import sha
 from .cells import BOTTOM, ROW, WORK, places
-from .flyers import DUE
+from .escaping import DUE
+from .fate_cache import ENTRIES, PARTS, STORED, Catalogue, look_up, new_catalogue, span
 from .islands import find_islands, stand_alone
 from .pieces import Pieces, new_pieces, part
 from .proof import prove

@@ -13,8 +13,8 @@ from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import lowest_bit, poke
 from fastlife._model.aliases import Ints, Words
 
-from .catalogue import APART, SMALL, Catalogue, Track, look_up, may_meet, span, study, track
 from .cells import PERIOD, ROW, SHIFT, place, step
+from .fate_cache import APART, SMALL, Catalogue, Track, look_up, may_meet, span, study, track
 
 FAR_PLOTS = 8  # from the middle
 

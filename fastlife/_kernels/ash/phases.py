@@ -9,8 +9,8 @@ from fastlife._kernels.machine.jit import typed_once
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.rule import Rule
 
-from .catalogue import Catalogue, new_catalogue, shape_of
 from .cells import BOTTOM, FATE, PERIOD, ROW, SHIFT, WORK, follow
+from .fate_cache import Catalogue, new_catalogue, shape_of
 from .islands import find_islands, halo_map
 from .pieces import Pieces, new_pieces
 from .proof import prove
