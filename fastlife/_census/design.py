@@ -1,5 +1,10 @@
-"""A census's parameters, and how its soups are cut into chunks, which a folder version fixes."""
+"""A census's parameters, and how its soups are cut into chunks.
 
+A chunk is what one process searches and stores as one file. A folder does not list its chunks, so
+the way that they are cut is part of the stored format, and cannot change within a version.
+"""
+
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,37 +15,49 @@ from fastlife._model.rule import Rule
 from fastlife._objects.soups import checked_seed, checked_symmetry
 from fastlife._patterns.on_plane import check_rule
 
-MOST_SOUPS, _LAST_SOUP = 1 << 40, 10**18
-_CHUNKS, _SMALLEST_CHUNK, _LARGEST_CHUNK = 256, 1000, 1_000_000
-_FEWEST_CHUNKS = 16  # so that even a small census can be shared
+_MOST_SOUPS = 1 << 40
+_NUMBERS_END = 10**18  # a soup's number is below this, so that it fits 64 bits
+
+_USUAL_CHUNKS = 256  # for a census whose chunks are then between the next two sizes
+_SMALLEST_CHUNK = 1000  # soups
+_LARGEST_CHUNK = 1_000_000  # soups
+_FEWEST_CHUNKS = 16  # roughly; this overrides the smallest size, so a small census can be sharded
 
 
 @dataclass(frozen=True)
 class Design(design.Design):
-    """Some consecutive soups of one root."""
+    """Some consecutive soups, whose seeds are one root followed by their numbers."""
 
-    NOUN, UNITS, VERSION = "census", "soups", 1
+    NOUN = "census"
+    UNITS = "soups"
+    VERSION = 1
 
-    seed: str
+    seed: str  # the root
     symmetry: str
     rule: Rule
     numbers: range
 
     @classmethod
     def checked(cls, *, seed: Any, symmetry: Any, rule: Any, first: Any, soups: Any) -> "Design":
-        """From a user's arguments, or from `described`."""
-        first, soups = checks.whole(first, "first"), checks.whole(soups, "soups")
-        if soups > MOST_SOUPS or first + soups > _LAST_SOUP:
+        """The design for a user's arguments, or for what `described` gave."""
+        first = checks.whole(first, "first")
+        soups = checks.whole(soups, "soups")
+        if soups > _MOST_SOUPS or first + soups > _NUMBERS_END:
             raise ValueError("a census is limited to 2^40 soups, with numbers below 10^18")
-        check_rule(rule := Rule.parse(rule))
-        return cls(
-            checked_seed(seed), checked_symmetry(symmetry), rule, range(first, first + soups)
-        )
+        rule = Rule.parse(rule)
+        check_rule(rule)
+        numbers = range(first, first + soups)
+        return cls(checked_seed(seed), checked_symmetry(symmetry), rule, numbers)
 
     @property
     def described(self) -> dict[str, Any]:
-        fixed = {"seed": self.seed, "symmetry": self.symmetry, "rule": str(self.rule)}
-        return fixed | {"first": self.numbers.start, "soups": self.total}
+        return {
+            "seed": self.seed,
+            "symmetry": self.symmetry,
+            "rule": str(self.rule),
+            "first": self.numbers.start,
+            "soups": self.total,
+        }
 
     @property
     def total(self) -> int:
@@ -48,21 +65,23 @@ class Design(design.Design):
 
     def joined(self, other: "Design") -> "Design":
         self.require_same(other, "first", "soups")
-        here, there = self.numbers, other.numbers
-        both = range(min(here.start, there.start), max(here.stop, there.stop))
-        if len(both) > len(here) + len(there):
+        ours, theirs = self.numbers, other.numbers
+        both = range(min(ours.start, theirs.start), max(ours.stop, theirs.stop))
+        if len(both) > len(ours) + len(theirs):
             raise ValueError(
-                f"it has {len(here):,} soups from number {here.start:,}, and these leave a gap"
+                f"it has {len(ours):,} soups from number {ours.start:,}, and these leave a gap"
             )
+        if both == ours:
+            return self
         grown = self.described | {"first": both.start, "soups": len(both)}
-        return self if both == here else self.checked(**grown)
+        return self.checked(**grown)
 
 
 class Chunk(NamedTuple):
     """Some consecutive soups."""
 
-    digest: str
-    runs: range
+    digest: str  # of the design under which it was cut
+    runs: range  # the soups' numbers
 
     @property
     def name(self) -> str:
@@ -71,11 +90,23 @@ class Chunk(NamedTuple):
 
 
 def chunks_of(stages: Sequence[Design]) -> Iterator[Chunk]:
-    """The chunks of a census that has had these parameters, each holding the one before."""
-    had = stages[0].numbers[:0]
+    """The chunks of a census that has grown through some designs, each holding the one before.
+
+    Only the soups that a stage adds are cut up, so the chunks that are already stored stay valid.
+    """
+    first = stages[0].numbers.start
+    earlier = range(first, first)
     for stage in stages:
-        for new in range(stage.numbers.start, had.start), range(had.stop, stage.numbers.stop):
-            least = min(_SMALLEST_CHUNK, len(new) // _FEWEST_CHUNKS + 1)
-            size = min(max(least, -(-len(new) // _CHUNKS)), _LARGEST_CHUNK)
-            yield from (Chunk(stage.digest, new[n : n + size]) for n in range(0, len(new), size))
-        had = stage.numbers
+        added_before = range(stage.numbers.start, earlier.start)
+        added_after = range(earlier.stop, stage.numbers.stop)
+        for added in (added_before, added_after):
+            size = _chunk_size(len(added))
+            for start in range(0, len(added), size):
+                yield Chunk(stage.digest, added[start : start + size])
+        earlier = stage.numbers
+
+
+def _chunk_size(soups: int) -> int:
+    smallest = min(_SMALLEST_CHUNK, soups // _FEWEST_CHUNKS + 1)
+    usual = math.ceil(soups / _USUAL_CHUNKS)
+    return min(max(usual, smallest), _LARGEST_CHUNK)

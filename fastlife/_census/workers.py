@@ -1,50 +1,63 @@
-"""Searching ranges of soups on several threads, with the hauls in order."""
+"""Searching ranges of soups on several threads, and giving back their hauls in order.
 
-import collections
+Python's own threads will do, since a search spends nearly all its time without the GIL.
+"""
+
 import threading
-from collections.abc import Generator, Iterable
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from fastlife._objects.searcher import Haul, Searcher
 
 from .design import Design
 
-SOUPS_AT_ONCE, HAULS_AHEAD = 2000, 8  # a thread's task, and how many wait for each
+SOUPS_PER_TASK = 2000  # which is a fraction of a second for Life
+_TASKS_AHEAD = 8  # for each thread, so that one slow soup does not leave the others idle
 
 
-class Crew:
-    """Python's own threads will do, since a search spends nearly all its time without the GIL."""
+class Workers:
+    """Some threads, and the searchers that they use."""
 
     def __init__(self, design: Design, threads: int) -> None:
-        self._design, self._threads = design, threads
-        self._idle: collections.deque[Searcher] = collections.deque()
+        self._design = design
+        self._threads = threads
+        # A searcher is kept for the next task, since its fate cache is valuable.
+        self._idle_searchers: deque[Searcher] = deque()
 
     def haul(self, numbers: range, stopped: threading.Event | None = None) -> Haul:
-        """Search on this thread."""
+        """Search some soups on the calling thread."""
         try:
-            searcher = self._idle.pop()
+            searcher = self._idle_searchers.pop()
         except IndexError:
             searcher = Searcher(self._design.seed, self._design.symmetry, self._design.rule)
         haul = searcher.haul(numbers, stopped)
-        self._idle.append(searcher)
+        self._idle_searchers.append(searcher)
         return haul
 
     def hauls(self, ranges: Iterable[range]) -> Generator[Haul, None, None]:
-        """Hauls that add up to each range in turn. Close this to stop the threads."""
-        size = SOUPS_AT_ONCE
-        parts = (whole[n : n + size] for whole in ranges for n in range(0, len(whole), size))
+        """Hauls that add up to each range in turn. Close the generator to stop the threads."""
+        tasks = _tasks(ranges)
         if self._threads == 1:
-            yield from map(self.haul, parts)
+            yield from map(self.haul, tasks)
             return
-        waiting: collections.deque[Future[Haul]] = collections.deque()
+
+        # The pool's own `map` would submit every task at once, and there can be millions.
+        pending: deque[Future[Haul]] = deque()
         stopped = threading.Event()
-        with ThreadPoolExecutor(self._threads, "fastlife") as pool:
+        with ThreadPoolExecutor(self._threads, thread_name_prefix="fastlife") as pool:
             try:
-                for part in parts:
-                    waiting.append(pool.submit(self.haul, part, stopped))
-                    if len(waiting) > HAULS_AHEAD * self._threads:
-                        yield waiting.popleft().result()
-                while waiting:
-                    yield waiting.popleft().result()
+                for numbers in tasks:
+                    pending.append(pool.submit(self.haul, numbers, stopped))
+                    if len(pending) > _TASKS_AHEAD * self._threads:
+                        yield pending.popleft().result()
+                while pending:
+                    yield pending.popleft().result()
             finally:
                 stopped.set()
+
+
+def _tasks(ranges: Iterable[range]) -> Iterator[range]:
+    for numbers in ranges:
+        for start in range(0, len(numbers), SOUPS_PER_TASK):
+            yield numbers[start : start + SOUPS_PER_TASK]

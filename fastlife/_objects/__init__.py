@@ -1,1 +1,5 @@
-"""What patterns become: objects and their apgcodes, growth, and soups."""
+"""What patterns become: objects and their apgcodes, linear growth, and soups.
+
+This is the Python side of `_kernels.ash`, and it passes patterns around in the same form, as sorted
+lists of cells.
+"""

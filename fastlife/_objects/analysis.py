@@ -1,8 +1,9 @@
-"""Running a plane until it is proved to have settled, or is seen to grow.
+"""Running a plane until it is proved to have settled, or is seen to grow linearly.
 
-The proof is tried at generations that double. Between them the engines run as fast as they can,
-except for a stretch of counting while the population rises. Growth found there is only believed for
-as long as it predicts the population at each later try.
+The proof is tried at generations that double, and between tries the engines run as fast as they
+can. If the population has risen since the last try, a copy of the plane is run ahead and counted at
+every generation, to look for linear growth. Growth is only believed for as long as it goes on
+predicting the population.
 """
 
 import math
@@ -15,7 +16,7 @@ import numpy as np
 from fastlife._convert.sparse import Sparse
 from fastlife._convert.windows import unpack_bits
 from fastlife._kernels.ash.cells import ROW, WIDEST
-from fastlife._kernels.ash.phases import settled_pieces
+from fastlife._kernels.ash.phases import Piece, settled_pieces
 from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._model.aliases import Ints
 from fastlife._model.rule import Rule
@@ -24,11 +25,15 @@ from fastlife._patterns.on_plane import OnPlane
 from fastlife._patterns.sampling import Recorder
 
 from .growth import LONGEST_RUN, Growth, linear_growth
-from .naming import code_of, objects_in, periodic
+from .naming import code_of, known_phases, objects_in
 
-MOST_CELLS, _MOST_GAIN = 1 << 17, 8  # a pattern has exploded when it is past both
-_MOST_LISTED = 1 << 24
-_FIRST_STRETCH = 128
+# A pattern has exploded when its population is past both of these.
+_EXPLODED_POPULATION = 1 << 17  # cells
+_EXPLODED_FACTOR = 8  # times its first population
+
+_MOST_LISTED = 1 << 24  # cells in a pattern that is turned into a list
+_SHORTEST_RUN = 128  # generations between two tries of the proof
+_ONE_THREAD = 1  # as a thread limit
 
 
 class Analysis(NamedTuple):
@@ -41,71 +46,50 @@ class Analysis(NamedTuple):
     growth: str | None  # the `yl` code of a pattern that grows linearly
 
 
-Analysis.__module__ = "fastlife"
+Analysis.__module__ = "fastlife"  # pickles refer to it by its public name
 
 
 class Outcome(NamedTuple):
-    """How a run ended."""
+    """How a run ended. One that was given up has neither field."""
 
-    pieces: list[tuple[Ints, int]] | None  # if it settled: each shape and its count
-    growth: str | None
+    pieces: list[Piece] | None = None  # if it settled
+    growth: str | None = None  # the `yl` code, if it was growing linearly
 
     def objects(self, rule: Rule) -> Counter[str]:
-        """Those of the pieces, commonest first."""
+        """The objects in all the pieces, commonest first."""
         objects = Counter[str]()
-        for cells, count in self.pieces or ():
-            objects.update({code: count * n for code, n in objects_in(cells, rule).items()})
+        for piece in self.pieces or ():
+            for code, count in objects_in(piece.cells, rule).items():
+                objects[code] += piece.copies * count
         return ranked(objects)
 
 
 def ranked(counts: Counter[str]) -> Counter[str]:
-    """The same counts, from the largest down, and then by name."""
-    return Counter(dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))))
+    """The same counts, from the largest down. Equal counts are in the order of their codes."""
+    codes = sorted(counts, key=lambda code: (-counts[code], code))
+    return Counter({code: counts[code] for code in codes})
 
 
-def _fits(plane: OnPlane) -> bool:
-    return plane.count() <= _MOST_LISTED and max(plane.shape) <= WIDEST
+def analyse(plane: OnPlane, generations: int) -> Analysis:
+    """What a plane becomes within so many generations. The plane itself is left alone."""
+    _check_size(plane)
+    later = plane.copy()
+    outcome = outcome_of(later, generations)
+    if outcome.pieces is None:
+        return Analysis(
+            settled=False, lifespan=None, population=None, objects=None, growth=outcome.growth
+        )
+    lifespan, population = _lifespan(plane, later.generation - plane.generation, outcome.pieces)
+    objects = outcome.objects(plane.rule)
+    return Analysis(
+        settled=True, lifespan=lifespan, population=population, objects=objects, growth=None
+    )
 
 
-def _check(plane: OnPlane) -> None:
-    if not _fits(plane):
-        raise ValueError("a pattern to be analysed is limited to 2^24 cells, and to 2^30 across")
-
-
-def _listed(plane: OnPlane) -> Ints:
-    rows, places, words, _, _ = Sparse.of_blocks(plane.blocks())
-    word, bit = np.nonzero(unpack_bits(words[:, None]))
-    return (rows * ROW + 64 * places)[word] + bit
-
-
-def _populations(plane: OnPlane, generations: int) -> Iterator[Ints]:
-    """Those of the next generations, a few at a time, leaving the plane alone."""
-    twin = OnPlane(plane.rule, "tiles", plane.max_memory, 0)
-    twin.edit(None, plane.blocks())
-    recorder = Recorder(twin, 1, activity=False)
-    yield recorder.counts()[:, 0]
-    while twin.generation < generations:
-        yield recorder.advance(generations - twin.generation, 1)[:, 0]
-
-
-def _look(plane: OnPlane, generations: int, most: int) -> Growth | None:
-    """The growth in the next generations, counting no further than some population."""
-    counted = []
-    for populations in _populations(plane, min(generations, LONGEST_RUN)):
-        counted.append(populations)
-        if populations.max(initial=0) > most:
-            return None
-    return linear_growth(plane.generation, np.concatenate(counted))
-
-
-def _of_source(plane: OnPlane, growth: Growth, most: int) -> Growth:
-    """The same growth without the oscillators behind a puffer, which would alter its code."""
-    before, laps = plane.tree(), 4 * growth.period
-    plane.step(laps, 1)
-    source = shaping.reshaped(plane, Tree.combined, before, lambda now, then: now & ~then)
-    source.step(laps, 1)
-    own = _look(source, laps + _FIRST_STRETCH, most)
-    return own if own and own.rate == growth.rate else growth
+def apgcode(plane: OnPlane) -> str | None:
+    """The apgcode of a plane that returns as a whole, or else None."""
+    _check_size(plane)
+    return code_of(_cells_of(plane), plane.rule)
 
 
 def outcome_of(plane: OnPlane, generations: int, most_work: float = math.inf) -> Outcome:
@@ -114,56 +98,133 @@ def outcome_of(plane: OnPlane, generations: int, most_work: float = math.inf) ->
     Unless it grows linearly, it is given up once it explodes, or once its age times its population
     passes `most_work`.
     """
-    start, before = plane.generation, plane.count()
-    most, growth, due = max(MOST_CELLS, _MOST_GAIN * before), None, 0
+    start = plane.generation
+    population_at_last_try = plane.count()
+    most_cells = max(_EXPLODED_POPULATION, _EXPLODED_FACTOR * population_at_last_try)
+    growth: Growth | None = None
+    next_try = 0
     while True:
-        now, count = plane.generation - start, plane.count()
-        if growth and growth.population(plane.generation) != count:
+        age = plane.generation - start
+        population = plane.count()
+        if growth and growth.population(plane.generation) != population:
             growth = None
-        if not growth and (count > most or count * now > most_work):
-            return Outcome(None, None)
-        if now == due:
-            if not growth and _fits(plane):
-                work = (1 << 14) + 32 * count + 8 * now + now**2 // 4096
-                if (pieces := settled_pieces(_listed(plane), plane.rule, work)) is not None:
-                    return Outcome(pieces, None)
-            if now == generations:
-                return Outcome(None, growth and _of_source(plane, growth, most).code)
-            due = min(now + max(now, _FIRST_STRETCH), generations)
-            if not growth and count > before:
-                growth = _look(plane, (due - now) // 2, most)
-            before = count
-        plane.step(due - now if growth else min(due - now, max(due // 8, _FIRST_STRETCH)), 1)
+        if not growth and (population > most_cells or population * age > most_work):
+            return Outcome()
+
+        if age == next_try:
+            if not growth and _can_be_listed(plane):
+                budget = _proof_budget(population, age)
+                pieces = settled_pieces(_cells_of(plane), plane.rule, budget)
+                if pieces is not None:
+                    return Outcome(pieces=pieces)
+            if age == generations:
+                break
+            next_try = min(age + max(age, _SHORTEST_RUN), generations)
+            if not growth and population > population_at_last_try:
+                growth = _growth_ahead(plane, (next_try - age) // 2, most_cells)
+            population_at_last_try = population
+
+        steps = next_try - age
+        if not growth:
+            # Stop a few times on the way, so that an explosion is noticed early.
+            steps = min(steps, max(next_try // 8, _SHORTEST_RUN))
+        plane.step(steps, _ONE_THREAD)
+
+    if not growth:
+        return Outcome()
+    return Outcome(growth=_growth_without_ash(plane, growth, most_cells).code)
 
 
-def _lifespan(start: OnPlane, end: int, pieces: list[tuple[Ints, int]]) -> tuple[int, int]:
-    """When the population became that of the pieces found at `end`, and what it was then."""
-    by_period: dict[int, Ints] = {}
-    for cells, count in pieces:
-        sizes = count * np.array(list(map(len, periodic(cells, start.rule).frames)), np.int64)
-        by_period[len(sizes)] = by_period.get(len(sizes), 0) + sizes
+def _proof_budget(population: int, age: int) -> int:
+    """The work that one try of the proof may do.
 
-    def settled(times: Ints) -> Ints:
-        return sum((sizes[(times - end) % len(sizes)] for sizes in by_period.values()), 0 * times)
-
-    now = lifespan = 0
-    for populations in _populations(start, end):
-        times = np.arange(now, now := now + len(populations), dtype=np.int64)
-        lifespan = int((times[populations != settled(times)] + 1).max(initial=lifespan))
-    return lifespan, int(settled(np.full(1, lifespan, np.int64))[0])
+    It is enough to step every cell a few times. It rises with age, so that long periods are proved
+    in the end, without slowing down the many patterns that settle early.
+    """
+    return (1 << 14) + 32 * population + 8 * age + age**2 // 4096
 
 
-def analyse(plane: OnPlane, generations: int) -> Analysis:
-    """What a plane becomes within so many generations. It is left alone."""
-    _check(plane)
-    outcome = outcome_of(later := plane.copy(), generations)
-    if outcome.pieces is None:
-        return Analysis(False, None, None, None, outcome.growth)
-    lifespan, population = _lifespan(plane, later.generation - plane.generation, outcome.pieces)
-    return Analysis(True, lifespan, population, outcome.objects(plane.rule), None)
+def _can_be_listed(plane: OnPlane) -> bool:
+    return plane.count() <= _MOST_LISTED and max(plane.shape) <= WIDEST
 
 
-def apgcode(plane: OnPlane) -> str | None:
-    """The code of a plane that returns as a whole."""
-    _check(plane)
-    return code_of(_listed(plane), plane.rule)
+def _check_size(plane: OnPlane) -> None:
+    if not _can_be_listed(plane):
+        raise ValueError("a pattern to be analysed is limited to 2^24 cells, and to 2^30 across")
+
+
+def _cells_of(plane: OnPlane) -> Ints:
+    """A plane as a sorted list of cells, moved to lie near the origin."""
+    rows, word_columns, words, _, _ = Sparse.of_blocks(plane.blocks())
+    first_cells = rows * ROW + 64 * word_columns
+    word, bit = np.nonzero(unpack_bits(words[:, None]))
+    return first_cells[word] + bit
+
+
+def _populations(plane: OnPlane, generations: int) -> Iterator[Ints]:
+    """The population now and in the next generations, a few at a time. The plane is left alone."""
+    copy = OnPlane(plane.rule, "tiles", plane.max_memory, 0)
+    copy.edit(None, plane.blocks())
+    recorder = Recorder(copy, 1, activity=False)
+    populations, _ = recorder.counts().T
+    yield populations
+    while copy.generation < generations:
+        populations, _ = recorder.advance(generations - copy.generation, _ONE_THREAD).T
+        yield populations
+
+
+def _growth_ahead(plane: OnPlane, generations: int, most_cells: int) -> Growth | None:
+    """The linear growth in the next generations, if there is any and they stay small enough."""
+    counted = []
+    for populations in _populations(plane, min(generations, LONGEST_RUN)):
+        if populations.max(initial=0) > most_cells:
+            return None
+        counted.append(populations)
+    return linear_growth(plane.generation, np.concatenate(counted))
+
+
+def _growth_without_ash(plane: OnPlane, growth: Growth, most_cells: int) -> Growth:
+    """The growth of just the active part of a plane, which is stepped to find that part.
+
+    Oscillators in the ash behind a puffer would alter its code. They are removed by keeping only
+    the cells that were not there a few periods earlier. If what is left does not grow at the same
+    rate, that has damaged it, and the growth of the whole is returned.
+    """
+    few_periods = 4 * growth.period
+    before = plane.tree()
+    plane.step(few_periods, _ONE_THREAD)
+    active = shaping.reshaped(plane, Tree.combined, before, lambda now, then: now & ~then)
+    active.step(few_periods, _ONE_THREAD)
+    active_growth = _growth_ahead(active, few_periods + _SHORTEST_RUN, most_cells)
+    if active_growth and active_growth.rate == growth.rate:
+        return active_growth
+    return growth
+
+
+def _lifespan(plane: OnPlane, settled_at: int, pieces: list[Piece]) -> tuple[int, int]:
+    """The first generation from which the population is periodic, and the population then.
+
+    The pieces are what the plane is after `settled_at` generations. Their populations are extended
+    back in time, and compared with the real ones.
+    """
+    cycles: dict[int, Ints] = {}  # for each period, the population of its pieces in each phase
+    for piece in pieces:
+        phases = known_phases(piece.cells, plane.rule)
+        cycle = piece.copies * np.array([len(cells) for cells in phases.cells], np.int64)
+        cycles[phases.period] = cycles.get(phases.period, 0) + cycle
+
+    def periodic_population(generations: Ints) -> Ints:
+        total = np.zeros_like(generations)
+        for period, cycle in cycles.items():
+            total += cycle[(generations - settled_at) % period]
+        return total
+
+    lifespan = 0
+    start = 0
+    for populations in _populations(plane, settled_at):
+        generations = np.arange(start, start + len(populations), dtype=np.int64)
+        irregular = generations[populations != periodic_population(generations)]
+        if len(irregular):
+            lifespan = int(irregular[-1]) + 1
+        start += len(populations)
+    return lifespan, periodic_population(np.array([lifespan], np.int64)).item()

@@ -1,4 +1,9 @@
-"""Linear growth, as seen in a run of populations, and Catagolue's `yl` code for it."""
+"""Linear growth, as seen in the populations of consecutive generations, and its apgcode.
+
+A gun or a puffer with period p gains the same number of cells between any generation and the one p
+later, although that number may depend on the phase. So the populations of two periods predict all
+later ones. Catagolue names such growth with a code that starts with `yl`.
+"""
 
 import hashlib
 from fractions import Fraction
@@ -8,12 +13,13 @@ import numpy as np
 
 from fastlife._model.aliases import Ints
 
-_LONGEST, _LEAST_EVIDENCE = 4799, 32  # generations
-LONGEST_RUN = 3 * _LONGEST
+_LONGEST_PERIOD = 4799  # generations
+_FEWEST_PREDICTED = 32  # generations that have to come true before a period is accepted
+LONGEST_RUN = 3 * _LONGEST_PERIOD  # generations: two periods to predict from, and one to check
 
 
 class Growth(NamedTuple):
-    """Over each period, the population gains what it did over the last."""
+    """Over each period, the population gains what it gained over the one before."""
 
     start: int  # a generation
     populations: Ints  # for two periods from then
@@ -24,35 +30,48 @@ class Growth(NamedTuple):
         return len(self.populations) // 2
 
     @property
+    def gains(self) -> Ints:
+        """For each phase, the cells that are gained over one period."""
+        return self.populations[self.period :] - self.populations[: self.period]
+
+    @property
     def rate(self) -> Fraction:
-        """Cells a generation, on average."""
-        first, second = np.split(self.populations, 2)
-        return Fraction(int((second - first).sum()), self.period**2)
+        """The cells that are gained in a generation, on average."""
+        return Fraction(int(self.gains.sum()), self.period**2)
 
     def population(self, generation: int) -> int:
-        """What it will be, if this goes on."""
-        laps, phase = divmod(generation - self.start, self.period)
-        first, second = self.populations[phase :: self.period].tolist()
-        return first + laps * (second - first)
+        """The population at a later generation, if the growth goes on."""
+        periods, phase = divmod(generation - self.start, self.period)
+        return int(self.populations[phase]) + periods * int(self.gains[phase])
 
     @property
     def code(self) -> str:
-        """The apgcode."""
-        first, second = np.split(self.populations, 2)
-        gains, period = second - first, len(first)
-        least = next(n for n in range(1, period + 1) if (gains == np.roll(gains, n)).all())
-        steps = (self.populations[least : least + period] - first).tolist()
-        moments = f"{sum(n**2 for n in steps)}#{sum(n**3 for n in steps)}".encode()
-        digest = hashlib.md5(moments, usedforsecurity=False).hexdigest()
-        return f"yl{period}_{least}_{sum(steps)}_{digest}"
+        """The apgcode.
+
+        It has the period, and then the least period of the gains. The rest describes how the
+        population changes over that shorter time: the sum over all phases, and a hash of the sums
+        of the squares and cubes.
+        """
+        period = self.period
+        gains = self.gains
+        subperiod = next(n for n in range(1, period + 1) if (gains == np.roll(gains, n)).all())
+        later = self.populations[subperiod : subperiod + period]
+        changes = (later - self.populations[:period]).tolist()
+        squares = sum(change**2 for change in changes)
+        cubes = sum(change**3 for change in changes)
+        digest = hashlib.md5(f"{squares}#{cubes}".encode(), usedforsecurity=False).hexdigest()
+        return f"yl{period}_{subperiod}_{sum(changes)}_{digest}"
 
 
 def linear_growth(start: int, populations: Ints) -> Growth | None:
-    """The growth that some consecutive generations show, if any."""
+    """The growth that the populations from generation `start` on show, if they show any."""
     count = len(populations)
-    periods = np.arange(1, min(count // 3, (count - _LEAST_EVIDENCE) // 2) + 1, dtype=np.int64)
-    likely = populations[0] + populations[2 * periods] == 2 * populations[periods]
-    for period in periods[likely].tolist():
+    longest = min(count // 3, (count - _FEWEST_PREDICTED) // 2)
+    periods = np.arange(1, longest + 1, dtype=np.int64)
+    # Most periods are ruled out by the first phase alone.
+    first_gains = populations[periods] - populations[0]
+    second_gains = populations[2 * periods] - populations[periods]
+    for period in periods[first_gains == second_gains].tolist():
         gains = populations[period:] - populations[:-period]
         if (gains[period:] == gains[:-period]).all():
             grows = gains.min() >= 0 and gains.any()

@@ -1,7 +1,8 @@
-"""A catalogue: the fate of each shape that has been met, so that it is worked out only once.
+"""The fate cache: the fate of each shape that has been seen, so that it is worked out only once.
 
-An entry is a row of numbers, and its cells lie in a common store. A hash table finds it by its
-shape. Entry 0 stands for none.
+Each shape has an *entry*, which is an index into `fates` and `spans`. The cells of all the shapes
+lie one after another in `store`, and a hash table with linear probing finds a shape's entry.
+Entries are never removed singly: a cache that fills up is cleared.
 """
 
 from typing import NamedTuple
@@ -12,133 +13,133 @@ from numpy.typing import NDArray
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import inline
 from fastlife._kernels.machine.vector import multiply, peek, poke, popcount
-from fastlife._model.aliases import Ints, Words
+from fastlife._model.aliases import Array, Ints, Words
 
-from .cells import (
-    BOTTOM,
-    FATE,
-    LEFT,
-    PERIOD,
-    RIGHT,
-    SHIFT,
-    TOP,
-    TRIED,
-    WORK,
-    follow,
-    place,
-    same_shape,
+from .cells import FATE, find_fate, same_shape
+
+NO_ENTRY = 0  # this entry is never used, so its fate stays blank
+ADD_IF_NEW = True  # for `look_up`
+SMALL_SHIP = 40  # only spaceships with fewer cells than this are noted in `ship_widths`
+_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
+
+# Where an entry's data lies in the store.
+_SPAN = np.dtype(
+    [
+        ("start", np.int64),  # of its cells
+        ("stop", np.int64),
+        ("islands", np.int64),  # the start of a list of its islands, which `search` makes
+    ],
+    align=True,
 )
 
-# After an entry's fate: where its cells are, and once that is known, where a list of its parts is.
-START, STOP, PARTS, _FIELDS = range(FATE, FATE + 4)
-ENTRIES, STORED = range(2)  # the counters
-SMALL = 40  # cells
-
-# Where something is and how it moves: top, left, bottom and right, and then two speeds.
-Track = tuple[float, float, float, float, float, float]
-APART = 2.5  # cells with two rows or columns between them have no neighbour in common
+# The indices of the counters.
+ENTRIES_USED = 0
+STORE_USED = 1
 
 
-class Catalogue(NamedTuple):
-    """The arrays."""
+class FateCache(NamedTuple):
+    """The arrays of a cache."""
 
-    entries: Ints
-    cells: Ints  # measured from the first of each
-    table: NDArray[np.int32]
+    fates: Array  # a FATE record for each entry
+    spans: Array  # a _SPAN record for each entry
+    store: Ints  # each shape's cells are measured from its first cell
+    table: NDArray[np.int32]  # the hash table, which holds entries and is never over half full
     counters: Ints
-    scratch: Ints
-    ships: Ints  # for each `SMALL` population, a bit for each count of columns that a ship has
+    scratch: Ints  # room for two generations of a shape
+    # Bit w of `ship_widths[n]` says that a spaceship with n cells in w columns has been seen.
+    # Testing it rules out most patterns without listing their cells.
+    ship_widths: Ints
 
 
-def new_catalogue(entries: int, cells: int, largest: int) -> Catalogue:
-    """An empty catalogue, for shapes that grow no larger than some number of cells."""
-    return Catalogue(
-        np.zeros((entries, _FIELDS), np.int64),
-        np.empty(cells, np.int64),
-        np.zeros(2 << entries.bit_length(), np.int32),
-        np.array([1, 0], np.int64),
-        np.empty(2 * largest + 2, np.int64),
-        np.zeros(SMALL, np.int64),
+def new_cache(entries: int, store_size: int, largest_population: int) -> FateCache:
+    """An empty cache, which can follow shapes until they outgrow some population."""
+    counters = np.zeros(2, np.int64)
+    counters[ENTRIES_USED] = NO_ENTRY + 1
+    return FateCache(
+        fates=np.zeros(entries, FATE),
+        spans=np.zeros(entries, _SPAN),
+        store=np.empty(store_size, np.int64),
+        table=np.zeros(2 << entries.bit_length(), np.int32),
+        counters=counters,
+        scratch=np.empty(2 * (largest_population + 1), np.int64),
+        ship_widths=np.zeros(SMALL_SHIP, np.int64),
     )
 
 
-def forget(c: Catalogue) -> None:
-    """Make a catalogue as new."""
-    c.entries[:], c.table[:], c.counters[:] = 0, 0, (1, 0)
+def clear(cache: FateCache) -> None:
+    """Remove every entry. The widths of ships stay, since they are only hints."""
+    cache.fates[:] = 0
+    cache.spans[:] = 0
+    cache.table[:] = NO_ENTRY
+    cache.counters[ENTRIES_USED] = NO_ENTRY + 1
+    cache.counters[STORE_USED] = 0
 
 
-def shape_of(c: Catalogue, entry: int) -> Ints:
-    """An entry's cells, for Python."""
-    return c.cells[c.entries[entry, START] : c.entries[entry, STOP]]
+def is_nearly_full(cache: FateCache) -> bool:
+    """Whether over three quarters of the entries, or over half of the store, is in use."""
+    few_entries = 4 * cache.counters[ENTRIES_USED] > 3 * len(cache.fates)
+    little_store = 2 * cache.counters[STORE_USED] > len(cache.store)
+    return bool(few_entries or little_store)
+
+
+def shape_of(cache: FateCache, entry: int) -> Ints:
+    """An entry's cells, as a view of the store."""
+    span = cache.spans[entry]
+    return cache.store[span["start"] : span["stop"]]
 
 
 @inline
-def span(c: Catalogue, entry: int) -> slice:
-    """Where an entry's cells are."""
-    return slice(c.entries[entry, START], c.entries[entry, STOP])
+def shape_span(cache: FateCache, entry: int) -> slice:
+    """Where an entry's cells are in the store. Compiled functions cannot return a view."""
+    span = cache.spans[entry]
+    return slice(span.start, span.stop)
 
 
 @inline
-def look_up(c: Catalogue, cells: Ints, add: bool) -> int:
-    """The entry for a shape. A new one is made if that is wanted and there is room."""
+def look_up(cache: FateCache, cells: Ints, add: bool) -> int:
+    """The entry for a shape, or NO_ENTRY. With `add`, a new shape gets one if there is room."""
     hashed = 0
     for n in range(len(cells)):
-        hashed = multiply(hashed ^ peek(cells, n) - peek(cells, 0), 0x2545F4914F6CDD1D) + 1
-    slot = draw(hashed, 0) & (len(c.table) - 1)
-    while peek(c.table, slot):
-        if same_shape(c.cells[span(c, peek(c.table, slot))], cells):
-            return peek(c.table, slot)
-        slot = (slot + 1) & (len(c.table) - 1)
-    entry, start = c.counters[ENTRIES], c.counters[STORED]
-    if not add or entry == len(c.entries) or start + len(cells) > len(c.cells):
-        return 0
+        offset = peek(cells, n) - peek(cells, 0)
+        hashed = multiply(hashed ^ offset, _HASH_MULTIPLIER) + 1
+
+    slot_mask = len(cache.table) - 1
+    slot = draw(hashed, 0) & slot_mask
+    while peek(cache.table, slot) != NO_ENTRY:
+        entry = peek(cache.table, slot)
+        if same_shape(cache.store[shape_span(cache, entry)], cells):
+            return entry
+        slot = (slot + 1) & slot_mask
+
+    entry = cache.counters[ENTRIES_USED]
+    start = cache.counters[STORE_USED]
+    stop = start + len(cells)
+    if not add or entry == len(cache.fates) or stop > len(cache.store):
+        return NO_ENTRY
     for n in range(len(cells)):
-        poke(c.cells, start + n, peek(cells, n) - peek(cells, 0))
-    c.entries[entry, START], c.entries[entry, STOP] = start, start + len(cells)
-    c.table[slot], c.counters[ENTRIES], c.counters[STORED] = entry, entry + 1, start + len(cells)
+        poke(cache.store, start + n, peek(cells, n) - peek(cells, 0))
+    span = cache.spans[entry]
+    span.start = start
+    span.stop = stop
+    cache.table[slot] = entry
+    cache.counters[ENTRIES_USED] = entry + 1
+    cache.counters[STORE_USED] = stop
     return entry
 
 
 @inline
-def study(c: Catalogue, entry: int, rule: Words, longest: int, work: int) -> int:
-    """Follow an entry, unless its fate is known that far. Returns the work that this took."""
-    if c.entries[entry, PERIOD] or c.entries[entry, TRIED] >= longest:
+def update_fate(
+    cache: FateCache, entry: int, rule: Words, most_generations: int, most_work: int
+) -> int:
+    """Run an entry's shape, unless its fate is already known that far. Returns the work done."""
+    fate = cache.fates[entry]
+    if fate.period or fate.generations >= most_generations:
         return 0
-    cells = c.cells[span(c, entry)]
-    follow(cells, rule, longest, work, c.scratch, c.entries[entry])
-    if c.entries[entry, SHIFT] and len(cells) < SMALL:
+    cells = cache.store[shape_span(cache, entry)]
+    find_fate(cells, rule, most_generations, most_work, cache.scratch, fate)
+    if fate.displacement and len(cells) < SMALL_SHIP:
         columns = 0
         for cell in cells:
             columns |= 1 << (cell & 31)
-        c.ships[len(cells)] |= 1 << popcount(columns)
-    return c.entries[entry, WORK]
-
-
-@inline
-def track(c: Catalogue, entry: int, first: int, age: int) -> Track:
-    """A box that always holds an entry whose first cell was at some place, so long ago."""
-    fate, (row, column) = c.entries[entry], place(first)
-    (down, across), period = place(fate[SHIFT]), max(fate[PERIOD], 1)
-    if not fate[SHIFT]:
-        y, x = float(row), float(column)
-        return y + fate[TOP], x + fate[LEFT], y + fate[BOTTOM], x + fate[RIGHT], 0.0, 0.0
-    # The box moves smoothly and the cells do not, so it reaches back by one shift.
-    y, x = row + age * down / period, column + age * across / period
-    top, left = y + fate[TOP] - max(down, 0), x + fate[LEFT] - max(across, 0)
-    bottom, right = y + fate[BOTTOM] - min(down, 0), x + fate[RIGHT] - min(across, 0)
-    return top, left, bottom, right, down / period, across / period
-
-
-@inline
-def may_meet(a: Track, b: Track) -> bool:
-    """Whether two tracks come close, now or ever."""
-    start, end = 0.0, np.inf
-    for axis in range(2):
-        low, high = b[axis] - a[axis + 2] - APART, b[axis + 2] - a[axis] + APART
-        speed = a[axis + 4] - b[axis + 4]
-        if (low > 0) & (speed <= 0) | (high < 0) & (speed >= 0):
-            return False
-        if speed:
-            first, second = low / speed, high / speed
-            start, end = max(start, min(first, second)), min(end, max(first, second))
-    return start <= end
+        cache.ship_widths[len(cells)] |= 1 << popcount(columns)
+    return fate.work

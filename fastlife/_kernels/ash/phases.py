@@ -1,4 +1,7 @@
-"""One pattern at a time, from Python: its generations, its islands, and whether it has settled."""
+"""One pattern at a time, from Python: its phases, its islands, and whether it has settled.
+
+These functions allocate the arrays that the compiled code works in, and unpack its results.
+"""
 
 from typing import NamedTuple
 
@@ -6,63 +9,96 @@ import numpy as np
 
 from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine.jit import typed_once
-from fastlife._model.aliases import Ints, Words
+from fastlife._model.aliases import Array, Ints, Words
 from fastlife._model.rule import Rule
 
-from .cells import BOTTOM, FATE, PERIOD, ROW, SHIFT, WORK, follow
-from .fate_cache import Catalogue, new_catalogue, shape_of
-from .islands import find_islands, halo_map
+from .cells import FATE, ROW, find_fate
+from .fate_cache import FateCache, new_cache, shape_of
+from .islands import find_islands, phase_spacing
 from .pieces import Pieces, new_pieces
-from .proof import prove
+from .proof import NOT_PROVED, prove
 
-# Within these a film, however tall its frames, has rows that a cell's number can hold.
-LONGEST, MOST_WORK = 1 << 14, 1 << 26
-_GROWTH, _SPARE = 4, 1 << 14  # room for a pattern to be larger than it is now
+# Within these limits, a cell's number can hold every row of the phases when they are laid out.
+_LONGEST_PERIOD = 1 << 14  # generations
+_MOST_WORK = 1 << 26  # cells in all the phases together
 
 
-class Film(NamedTuple):
-    """One period of a pattern that returns."""
+class Phases(NamedTuple):
+    """One period of a pattern that returns to its first shape."""
 
-    frames: list[Ints]  # the cells of each generation
-    islands: list[Ints]  # and the island that each is in
+    cells: list[Ints]  # for each phase
+    islands: list[Ints]  # for each phase, the number of the island that each cell is in
     moves: bool
 
+    @property
+    def period(self) -> int:
+        """In generations."""
+        return len(self.cells)
+
+
+class Piece(NamedTuple):
+    """A periodic shape in a pattern that has settled. It may consist of several objects."""
+
+    cells: Ints
+    copies: int
+
+
+def _largest_population(cells: Ints) -> int:
+    """The population that a pattern is given room to reach."""
+    return 4 * len(cells) + (1 << 14)
+
 
 @typed_once
-def _follow(cells: Ints, rule: Words, scratch: Ints, fate: Ints) -> None:
-    follow(cells, rule, LONGEST, MOST_WORK, scratch, fate)
+def _find_fate(cells: Ints, rule: Words, scratch: Ints, fates: Array) -> None:
+    find_fate(cells, rule, _LONGEST_PERIOD, _MOST_WORK, scratch, fates[0])
 
 
 @typed_once
-def _film(cells: Ints, fate: Ints, rule: Words, film: Ints, p: Pieces) -> int:
-    find_islands(cells, fate, rule, film, p)
-    return halo_map(fate)
+def _find_islands(cells: Ints, fates: Array, rule: Words, laid_out: Ints, pieces: Pieces) -> int:
+    """Returns the spacing of the phases in `laid_out`."""
+    find_islands(cells, fates[0], rule, laid_out, pieces)
+    return phase_spacing(fates[0])
 
 
-def film_of(cells: Ints, rule: Rule) -> Film | None:
-    """The film of some cells, unless they do not return within the limits."""
-    cells, fate, table = cells - cells[0], np.zeros(FATE, np.int64), rule_table(rule)
-    _follow(cells, table, np.empty(2 * (_GROWTH * len(cells) + _SPARE), np.int64), fate)
-    if fate[PERIOD] <= 0:
+def phases_of(cells: Ints, rule: Rule) -> Phases | None:
+    """The phases of some cells, or None if they do not return within the limits."""
+    cells = cells - cells[0]
+    table = rule_table(rule)
+    fates = np.zeros(1, FATE)
+    scratch = np.empty(2 * _largest_population(cells), np.int64)
+    _find_fate(cells, table, scratch, fates)
+    fate = fates[0]
+    if fate["period"] <= 0:
         return None
-    film, pieces = np.empty(fate[WORK] + 1, np.int64), new_pieces(fate[WORK], tracks=False)
-    starts = _film(cells, fate, table, film, pieces) * np.arange(fate[PERIOD], dtype=np.int64)
-    ends = np.searchsorted(film[:-1], starts + fate[BOTTOM] * ROW + ROW // 2)
-    frames = [frame - start for frame, start in zip(np.split(film, ends), starts, strict=False)]
-    return Film(frames, np.split(pieces.numbers, ends)[:-1], bool(fate[SHIFT]))
+
+    laid_out = np.empty(fate["work"] + 1, np.int64)
+    pieces = new_pieces(fate["work"], tracks=False)
+    spacing = _find_islands(cells, fates, table, laid_out, pieces)
+
+    # Cut the list after the last row of each phase, and move each phase back to where it belongs.
+    offsets = spacing * np.arange(fate["period"], dtype=np.int64)
+    end_of_last_row = fate["bottom"] * ROW + ROW // 2
+    ends = np.searchsorted(laid_out[:-1], offsets + end_of_last_row)
+    moved = np.split(laid_out, ends)[:-1]
+    return Phases(
+        cells=[phase - offset for phase, offset in zip(moved, offsets, strict=True)],
+        islands=np.split(pieces.labels, ends)[:-1],
+        moves=bool(fate["displacement"]),
+    )
 
 
 @typed_once
-def _prove(cells: Ints, rule: Words, work: int, c: Catalogue, p: Pieces) -> int:
-    return prove(cells, rule, LONGEST, work, c, p)
+def _prove(cells: Ints, rule: Words, budget: int, cache: FateCache, pieces: Pieces) -> int:
+    return prove(cells, rule, _LONGEST_PERIOD, budget, cache, pieces)
 
 
-def settled_pieces(cells: Ints, rule: Rule, work: int) -> list[tuple[Ints, int]] | None:
-    """The shapes that a pattern is for ever, each with its count, if so much work proves that."""
-    room = _GROWTH * len(cells) + _SPARE
-    catalogue, pieces = new_catalogue(room, 16 * room, room), new_pieces(len(cells))
-    count = _prove(cells, rule_table(rule), min(work, MOST_WORK), catalogue, pieces)
-    if count < 0:
+def settled_pieces(cells: Ints, rule: Rule, budget: int) -> list[Piece] | None:
+    """The pieces that a pattern consists of for ever, or None if so much work cannot prove that."""
+    room = _largest_population(cells)
+    cache = new_cache(entries=room, store_size=16 * room, largest_population=room)
+    pieces = new_pieces(len(cells))
+    count = _prove(cells, rule_table(rule), min(budget, _MOST_WORK), cache, pieces)
+    if count == NOT_PROVED:
         return None
-    entries, counts = np.unique(pieces.entries[:count], return_counts=True)
-    return [(shape_of(catalogue, e), int(n)) for e, n in zip(entries, counts, strict=True)]
+    entries, copies = np.unique(pieces.entries[:count], return_counts=True)
+    return [Piece(shape_of(cache, entry), int(n)) for entry, n in zip(entries, copies, strict=True)]

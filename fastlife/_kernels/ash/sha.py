@@ -1,57 +1,88 @@
-"""SHA-256, as FIPS 180-4 defines it, since compiled code cannot call `hashlib`."""
+"""SHA-256, as FIPS 180-4 defines it, since compiled code cannot call `hashlib`.
+
+The names are those of the standard. Its 32-bit words are held in 64-bit integers, and are masked
+after any operation that could overflow them.
+"""
 
 import numpy as np
 
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import peek, poke
-from fastlife._model.aliases import Bytes, Ints
+from fastlife._model.aliases import Array, Bytes, Ints
 
-PADDING = 72  # the most bytes that a message gains
-WORDS = 8 + 64  # the digest, and room to work
+_BLOCK_BYTES = 64
+_LENGTH_BYTES = 8  # the padding ends with the message's length in bits
+_ROUNDS = 64
+_WORD_MASK = 0xFFFFFFFF
 
+PADDING = _BLOCK_BYTES + _LENGTH_BYTES  # the most bytes that a message gains
+DIGEST_WORDS = 8
+WORDS = DIGEST_WORDS + _ROUNDS  # the digest, followed by the message schedule
+
+
+def _fraction_bits(roots: Array) -> Ints:
+    """The first 32 bits after the point."""
+    return ((roots % 1) * 2**32).astype(np.int64)
+
+
+# The 64th prime is 311.
 _PRIMES = np.array([n for n in range(2, 312) if all(n % k for k in range(2, n))], np.float64)
-_START, _ADDED = (
-    (root % 1 * 2**32).astype(np.int64) for root in (np.sqrt(_PRIMES), np.cbrt(_PRIMES))
-)
-_LOW = 0xFFFFFFFF
+_INITIAL_HASH = _fraction_bits(np.sqrt(_PRIMES[:DIGEST_WORDS]))
+_ROUND_CONSTANTS = _fraction_bits(np.cbrt(_PRIMES))
 
 
 @inline
-def _turned(word: int, bits: int) -> int:
-    return (word >> bits | word << 32 - bits) & _LOW
+def _rotate_right(word: int, bits: int) -> int:
+    return ((word >> bits) | (word << (32 - bits))) & _WORD_MASK
 
 
 @inline
-def _mixed(word: int, a: int, b: int, c: int) -> int:
-    return _turned(word, a) ^ _turned(word, b) ^ _turned(word, c)
+def _big_sigma(word: int, first: int, second: int, third: int) -> int:
+    return _rotate_right(word, first) ^ _rotate_right(word, second) ^ _rotate_right(word, third)
 
 
 @inline
 def _compress(block: Bytes, words: Ints) -> None:
-    w = words[8:]
+    """Mix one block of the message into the digest."""
+    schedule = words[DIGEST_WORDS:]
     for n in range(16):
-        w[n] = (
-            block[4 * n] << 24 | block[4 * n + 1] << 16 | block[4 * n + 2] << 8 | block[4 * n + 3]
-        )
-    for n in range(16, 64):
-        x, y = peek(w, n - 15), peek(w, n - 2)
-        x, y = _turned(x, 7) ^ _turned(x, 18) ^ x >> 3, _turned(y, 17) ^ _turned(y, 19) ^ y >> 10
-        poke(w, n, peek(w, n - 16) + x + peek(w, n - 7) + y & _LOW)
-    a, b, c, d, e, f, g, h = words[:8]
-    for n in range(64):
-        first = h + _mixed(e, 6, 11, 25) + (e & f ^ ~e & g) + peek(_ADDED, n) + peek(w, n)
-        second = _mixed(a, 2, 13, 22) + (a & b ^ a & c ^ b & c)
-        a, b, c, d, e, f, g, h = first + second & _LOW, a, b, c, d + first & _LOW, e, f, g
+        high = (block[4 * n] << 24) | (block[4 * n + 1] << 16)
+        low = (block[4 * n + 2] << 8) | block[4 * n + 3]
+        schedule[n] = high | low
+    for n in range(16, _ROUNDS):
+        x = peek(schedule, n - 15)
+        y = peek(schedule, n - 2)
+        sigma0 = _rotate_right(x, 7) ^ _rotate_right(x, 18) ^ (x >> 3)
+        sigma1 = _rotate_right(y, 17) ^ _rotate_right(y, 19) ^ (y >> 10)
+        total = peek(schedule, n - 16) + sigma0 + peek(schedule, n - 7) + sigma1
+        poke(schedule, n, total & _WORD_MASK)
+
+    a, b, c, d, e, f, g, h = words[:DIGEST_WORDS]
+    for n in range(_ROUNDS):
+        choice = (e & f) ^ (~e & g)
+        majority = (a & b) ^ (a & c) ^ (b & c)
+        t1 = h + _big_sigma(e, 6, 11, 25) + choice + peek(_ROUND_CONSTANTS, n) + peek(schedule, n)
+        t2 = _big_sigma(a, 2, 13, 22) + majority
+        new_a = (t1 + t2) & _WORD_MASK
+        new_e = (d + t1) & _WORD_MASK
+        a, b, c, d, e, f, g, h = new_a, a, b, c, new_e, e, f, g  # each moves along by one
     for n, word in enumerate((a, b, c, d, e, f, g, h)):
-        words[n] = words[n] + word & _LOW
+        words[n] = (words[n] + word) & _WORD_MASK
 
 
 @helper
 def sha256(message: Bytes, length: int, words: Ints) -> None:
-    """Leave the digest of so many bytes in the first eight words, having padded the message."""
-    end = (length + PADDING) // 64 * 64
-    message[length:end], message[length] = 0, 0x80
-    for n in range(8):
-        message[end - 1 - n], words[n] = 8 * length >> 8 * n, _START[n]
-    for start in range(0, end, 64):
+    """Leave the digest of the first `length` bytes of a message at the start of `words`.
+
+    The message is padded in place, so it needs room for PADDING more bytes.
+    """
+    end = (length + PADDING) // _BLOCK_BYTES * _BLOCK_BYTES
+    message[length:end] = 0
+    message[length] = 0x80
+    for n in range(_LENGTH_BYTES):
+        message[end - 1 - n] = (8 * length) >> (8 * n)
+
+    for n in range(DIGEST_WORDS):
+        words[n] = _INITIAL_HASH[n]
+    for start in range(0, end, _BLOCK_BYTES):
         _compress(message[start:], words)
