@@ -18,8 +18,9 @@ from fastlife._model.rule import LIFE
 from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import BoardSpec
 
-from . import dense, stamp
 from .content import Content
+from .formats import checkpoint as stamp
+from .formats import dense
 from .source import Malformed, Source, on_line
 
 _GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"

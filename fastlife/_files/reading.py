@@ -10,22 +10,12 @@ from collections.abc import Iterator
 
 from fastlife._convert import apgcodes
 
-from . import (
-    apgcode,
-    columns,
-    dense,
-    dialects,
-    drawings,
-    grids,
-    ignored,
-    images,
-    macrocell,
-    pairs,
-    pbm,
-    rle,
-    sketches,
-)
+from . import pbm, rle
 from .content import Content
+from .formats import apgcode, dense, dialects, images, macrocell
+from .formats import plaintext as drawings
+from .informal import columns, grids, ignored, pairs
+from .informal import drawings as sketches
 from .source import Malformed, Source, is_comment, lines, quoted
 
 _NAMED = {

@@ -13,8 +13,10 @@ from fastlife._model.errors import PatternError
 from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import Spec
 
-from . import atomic, dense, drawings, macrocell, output, pbm, pictures, reading, rle
+from . import atomic, output, pbm, pictures, reading, rle
 from .content import FREE_BLOCKS
+from .formats import dense, macrocell
+from .formats import plaintext as drawings
 from .pictures import Camera
 from .source import Malformed, Source, check_text
 

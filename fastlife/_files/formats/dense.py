@@ -9,15 +9,14 @@ from numpy.lib import format as npy
 
 from fastlife._convert import arrays
 from fastlife._convert.windows import bands, pack_bits, unpack_bits
+from fastlife._files.content import Content
+from fastlife._files.source import Malformed, Source, check_text
 from fastlife._model.aliases import Array, Bytes, Words
 from fastlife._model.edges import DEAD_EDGES
 from fastlife._model.formatting import brief
 from fastlife._model.rule import LIFE
 from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import BoardSpec
-
-from .content import Content
-from .source import Malformed, Source, check_text
 
 MAX_UNIVERSE_AREA = 1 << 32
 

@@ -14,16 +14,8 @@ import numpy as np
 
 from fastlife._convert import coordinates
 from fastlife._convert.sparse import Sparse
-from fastlife._kernels.infinite.quadtree import editing
-from fastlife._kernels.infinite.quadtree.frozen import Tree
-from fastlife._kernels.infinite.quadtree.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
-from fastlife._model.aliases import Numbers, Words
-from fastlife._patterns.pattern import Pattern
-from fastlife._patterns.specs import BoardSpec, PlaneSpec
-
-from . import stamp
-from .content import Content, placed
-from .golly import (
+from fastlife._files.content import Content, placed
+from fastlife._files.golly import (
     Setting,
     as_stored,
     edges_comment,
@@ -33,7 +25,15 @@ from .golly import (
     stored_cells,
     with_own_edges,
 )
-from .source import Malformed, Source, lines, quoted
+from fastlife._files.source import Malformed, Source, lines, quoted
+from fastlife._kernels.infinite.quadtree import editing
+from fastlife._kernels.infinite.quadtree.frozen import Tree
+from fastlife._kernels.infinite.quadtree.nodes import BLOCK_LEVEL, LEAF_LEVEL, MAX_LEVEL
+from fastlife._model.aliases import Numbers, Words
+from fastlife._patterns.pattern import Pattern
+from fastlife._patterns.specs import BoardSpec, PlaneSpec
+
+from . import checkpoint as stamp
 
 WINDOW_SIDE = 2048  # of a tree, to blocks
 

@@ -2,10 +2,10 @@
 
 import re
 
-from . import rle
-from .content import Content, placed
-from .golly import Setting, grid_corner, parse_setting
-from .source import Malformed, Source, lines, on_line, quoted
+from fastlife._files import rle
+from fastlife._files.content import Content, placed
+from fastlife._files.golly import Setting, grid_corner, parse_setting
+from fastlife._files.source import Malformed, Source, lines, on_line, quoted
 
 
 def read_mcell(text: str, source: Source, skipped: int) -> Content:

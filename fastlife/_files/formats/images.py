@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastlife._files import pictures
+from fastlife._files.content import Content
+from fastlife._files.source import MAX_TEXT_BYTES, Malformed, Source
 from fastlife._model.aliases import Array
 from fastlife._model.formatting import format_bytes
 
-from . import dense, pictures
-from .content import Content
-from .source import MAX_TEXT_BYTES, Malformed, Source
+from . import dense
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -4,10 +4,9 @@ import re
 from decimal import Decimal
 
 from fastlife._convert.sparse import Sparse
-
-from .content import Content, placed
-from .golly import Setting
-from .source import Malformed, Source, is_comment, lines, quoted
+from fastlife._files.content import Content, placed
+from fastlife._files.golly import Setting
+from fastlife._files.source import Malformed, Source, is_comment, lines, quoted
 
 FORMAT = "coordinate list"
 

@@ -2,10 +2,9 @@
 
 from fastlife._convert import apgcodes
 from fastlife._convert.sparse import Sparse
-
-from .content import Content, placed
-from .golly import Setting
-from .source import Malformed, Source, on_line, quoted
+from fastlife._files.content import Content, placed
+from fastlife._files.golly import Setting
+from fastlife._files.source import Malformed, Source, on_line, quoted
 
 _LONGEST = 1 << 16  # characters; Catagolue's have at most 1,280
 

@@ -7,12 +7,13 @@ import re
 import numpy as np
 
 from fastlife._convert import lists
+from fastlife._files.content import Content
+from fastlife._files.formats.dense import spec_of
+from fastlife._files.source import Malformed, Source, is_comment, lines, quoted
 from fastlife._model.aliases import Bytes
 
-from . import pairs, sketches
-from .content import Content
-from .dense import spec_of
-from .source import Malformed, Source, is_comment, lines, quoted
+from . import drawings as sketches
+from . import pairs
 
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _BLANK = 2

@@ -3,11 +3,11 @@
 import csv
 
 from fastlife._convert.sparse import Sparse
+from fastlife._files.content import Content, placed
+from fastlife._files.golly import Setting
+from fastlife._files.source import Malformed, Source, is_comment, lines, quoted
 
 from . import grids, pairs
-from .content import Content, placed
-from .golly import Setting
-from .source import Malformed, Source, is_comment, lines, quoted
 
 _SPELT_OUT = [
     (row, column) for row in ("row", "rows") for column in ("col", "cols", "column", "columns")

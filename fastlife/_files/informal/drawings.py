@@ -12,10 +12,9 @@ import numpy as np
 
 from fastlife._convert.sparse import Sparse
 from fastlife._convert.windows import pack_bits
-
-from .content import Content, placed
-from .golly import Setting
-from .source import Malformed, Source
+from fastlife._files.content import Content, placed
+from fastlife._files.golly import Setting
+from fastlife._files.source import Malformed, Source
 
 Row = tuple[int, str]  # a line's number and its text
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from fastlife._convert.sparse import Sparse, exact_array
 from fastlife._convert.windows import unpack_bits
+from fastlife._files.content import Content, placed
+from fastlife._files.golly import Setting, parse_setting
+from fastlife._files.source import Malformed, Source, lines, on_line, quoted
 from fastlife._kernels.cells import codecs
 from fastlife._kernels.cells.bits import words_for
 from fastlife._patterns.pattern import Pattern
 
-from .content import Content, placed
 from .dense import cell_bands, write_table
-from .golly import Setting, parse_setting
-from .source import Malformed, Source, lines, on_line, quoted
 
 PICTURE_ROW = re.compile(r"[.O*o]+")
 _PAIR = re.compile(r"([-+]?[0-9]+)(?:\s*[,;]\s*|\s+)([-+]?[0-9]+)")

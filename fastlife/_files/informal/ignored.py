@@ -6,12 +6,12 @@ That is any title, and any comment that gives another rule or boundary than the 
 import re
 from collections.abc import Iterator
 
+from fastlife._files.content import Content
+from fastlife._files.source import Source, lines, quoted
 from fastlife._model.edges import DEAD_EDGES
 from fastlife._model.rule import Rule
 
 from . import pairs
-from .content import Content
-from .source import Source, lines, quoted
 
 Line = tuple[int, str]  # its number and its text
 
