@@ -2,11 +2,12 @@
 
 import difflib
 import re
+from typing import NamedTuple
 
 from ._convert import apgcodes
 from ._universe import Universe
 
-# Each has its other names after a slash.
+# The body of each pattern's RLE. Any other names follow the usual one, after slashes.
 _RLE = {
     # Still lifes
     "block": "2o$2o",
@@ -62,6 +63,7 @@ _RLE = {
     "bunnies": "o5bo$2bo3bo$2bo2bobo$bobo",
 }
 
+# The names of common objects, by apgcode.
 _CODES = {
     "xs4_33": "block",
     "xs6_696": "beehive",
@@ -109,14 +111,27 @@ _CODES = {
     "yl384_1_59_7aeb1999980c43b4945fb7fcdb023326": "glider-producing switch engine",
 }
 
+_MOST_SUGGESTIONS = 4
+_LONGEST_COMPARED = 99  # characters of an unknown name, since comparing takes quadratic time
+_LONGEST_SHOWN = 40
 
-def _plain(name: str) -> str:
+
+class _Classic(NamedTuple):
+    name: str
+    text: str  # the content of a file that holds it
+
+
+def _key(name: str) -> str:
+    """A name without its case, spaces, hyphens and apostrophes."""
     return re.sub(r"[-\s_'\u2019]", "", name.lower())
 
 
+# An object with no RLE here is made from its apgcode, if that code spells out its cells.
 _TEXTS = {name: code for code, name in _CODES.items() if apgcodes.CODE.fullmatch(code)}
-_TEXTS |= {names: f"x = 0, y = 0\n{rle}!" for names, rle in _RLE.items()}
-_NAMES = {_plain(name): (name, text) for names, text in _TEXTS.items() for name in names.split("/")}
+_TEXTS |= {names: f"x = 0, y = 0\n{body}!" for names, body in _RLE.items()}
+_CLASSICS = {
+    _key(name): _Classic(name, text) for names, text in _TEXTS.items() for name in names.split("/")
+}
 
 
 def object_name(apgcode: str) -> str | None:
@@ -130,20 +145,29 @@ def text_of(name: str) -> str:
     """The content of a file with a classic, or with the pattern of an apgcode."""
     if not isinstance(name, str):
         raise TypeError(f"name must be a string such as 'glider', not {type(name).__name__}")
-    if apgcodes.is_one(code := name.strip().lower()):
+    code = name.strip().lower()
+    if apgcodes.is_one(code):
         return code
-    if (plain := _plain(name)) in _NAMES:
-        return _NAMES[plain][1]
-    near = [*difflib.get_close_matches(plain[:99], _NAMES), *(n for n in _NAMES if plain in n)]
-    if near and plain:
-        hint = (
-            "did you mean " + " or ".join(repr(_NAMES[n][0]) for n in dict.fromkeys(near[:4])) + "?"
-        )
-    else:
-        hint = "there are " + ", ".join(dict.fromkeys(names.split("/")[0] for names in _TEXTS))
-    raise ValueError(f"no pattern is named {name[:40]!r}; {hint}")
+    key = _key(name)
+    if key not in _CLASSICS:
+        raise ValueError(f"no pattern is named {name[:_LONGEST_SHOWN]!r}; {_hint(key)}")
+    return _CLASSICS[key].text
+
+
+def _hint(key: str) -> str:
+    """The names that are like an unknown one or contain it, or else all the names."""
+    similar = difflib.get_close_matches(key[:_LONGEST_COMPARED], _CLASSICS)
+    similar += [known for known in _CLASSICS if key in known]
+    if key and similar:
+        suggestions = dict.fromkeys(_CLASSICS[known].name for known in similar[:_MOST_SUGGESTIONS])
+        return f"did you mean {' or '.join(map(repr, suggestions))}?"
+    usual_names = dict.fromkeys(names.split("/")[0] for names in _TEXTS)
+    return f"there are {', '.join(usual_names)}"
 
 
 def pattern(name: str) -> Universe:
-    """A classic or an apgcode, with its corner at (0, 0). Case, spaces and hyphens are free."""
+    """A classic pattern or an apgcode, with its corner at (0, 0).
+
+    Case, spaces and hyphens in the name do not matter.
+    """
     return Universe.loads(text_of(name))

@@ -20,12 +20,15 @@ def load(
 ) -> Board | Universe:
     """Read a pattern file in any supported format, whatever its suffix.
 
-    Bounded content (a :T or :P rule, an image, an array or a 0/1 grid) gives a `Board`. All else
-    gives a `Universe`, with this `engine` and `max_memory`. `rule` overrides the file's. Bad
-    content raises `PatternError`. `Board.load` and `Universe.load` always give their own class.
+    Bounded content (a :T or :P rule, an image, an array or a 0/1 grid) gives a `Board`. Anything
+    else gives a `Universe`, with this `engine` and `max_memory`. To get one class whatever the
+    content, use `Board.load` or `Universe.load`.
+
+    `rule` overrides the file's rule. Bad content raises `PatternError`.
     """
     checks.choice(engine, "engine", ENGINES)
-    return _built(from_path(path, rule, None), engine, max_memory)
+    spec = from_path(path, rule, bounded=None)
+    return _built(spec, engine, max_memory)
 
 
 def loads(
@@ -37,7 +40,8 @@ def loads(
 ) -> Board | Universe:
     """Like `load`, given a file's content."""
     checks.choice(engine, "engine", ENGINES)
-    return _built(from_text(text, rule, None), engine, max_memory)
+    spec = from_text(text, rule, bounded=None)
+    return _built(spec, engine, max_memory)
 
 
 def _built(spec: Spec, engine: str, max_memory: int | None) -> Board | Universe:

@@ -1,4 +1,4 @@
-"""A file's pattern as its user asks for it: under another rule, or as a board or a plane."""
+"""A file's pattern with the user's overrides: another rule or boundary, a board or a plane."""
 
 import dataclasses
 
@@ -14,7 +14,7 @@ from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import BoardSpec, PlaneSpec, Spec
 
 from . import reading
-from .golly import as_stored
+from .golly import with_background
 from .source import Malformed, Source
 
 
@@ -26,25 +26,33 @@ def spec(
     shape: Shape | None = None,
     boundary: str | None = None,
 ) -> Spec:
-    """Read a file. `bounded` says which kind it must give, and `shape` centres it on a board."""
-    override = None if rule is None else Rule.parse(rule)
-    content = reading.read(dataclasses.replace(source, spare_rule=override))
+    """Read a file. Any argument that is None leaves that matter to the file.
+
+    `bounded` asks for a board or a plane, and `shape` centres the cells on a board of that shape.
+    """
+    new_rule = None if rule is None else Rule.parse(rule)
+    content = reading.read(dataclasses.replace(source, fallback_rule=new_rule))
     found = content.spec
+
     if shape and shape != found.shape:
         pattern = _cells_of(found)
         found = _on_board(found, pattern, _centred(pattern, shape, source))
     elif bounded and found.edges is None:
         pattern = _cells_of(found)
-        found = _on_board(found, pattern, content.frame or pattern.box)
+        found = _on_board(found, pattern, content.extent or pattern.box)
     elif bounded is False:
         found = on_plane(found)
-    found = found if override is None else found._replace(rule=override)
-    if found.edges is not None:  # a twisted grid suits only its own size
-        found = found._replace(edges=Edges.parse(boundary or str(found.edges), found.shape))
-    elif boundary:
+
+    if new_rule is not None:
+        found = found._replace(rule=new_rule)
+
+    if found.edges is not None:
+        # The file's own edges are parsed again too, since twisted ones suit only certain shapes.
+        return found._replace(edges=Edges.parse(boundary or str(found.edges), found.shape))
+    if boundary:
         raise ValueError("the pattern is unbounded, so --boundary needs --size as well")
-    with source.blamed():
-        if found.edges is None and found.rule.has_b0:
+    if found.rule.has_b0:
+        with source.blamed():
             raise Malformed(
                 f"rule {found.rule} has B0, so it needs a bounded grid: give --size, "
                 "use Board.load, or add a suffix such as :T100,100"
@@ -52,36 +60,45 @@ def spec(
     return found
 
 
-def _cells_of(found: Spec) -> Pattern:
-    return found._replace(rule=LIFE).build()
-
-
-def _centred(pattern: Pattern, shape: Shape, source: Source) -> Box:
-    (height, width), (top, left, _, _) = pattern.shape, pattern.box
-    if height > shape[0] or width > shape[1]:
-        raise ValueError(
-            f"{source.name}: the pattern is {brief(width)}x{brief(height)}, "
-            f"and does not fit --size {brief(shape[1])}x{brief(shape[0])}"
-        )
-    top, left = top + height // 2 - shape[0] // 2, left + width // 2 - shape[1] // 2
-    return top, left, top + shape[0], left + shape[1]
-
-
-def _on_board(found: Spec, pattern: Pattern, box: Box) -> BoardSpec:
-    top, left, bottom, right = box
-    shape = bottom - top, right - left
-    host.require_memory(shape[0] * shape[1] // 8, f"a {brief(shape[0])} × {brief(shape[1])} board")
-    board = BoardSpec(shape, found.rule, found.edges or DEAD_EDGES, found.generation)
-    board = board.painted(*(cells.moved(-top, -left) for cells in pattern.sparse()))
-    return board if found.edges else as_stored(board, 0, "")
-
-
 def on_plane(found: Spec) -> Spec:
     """The same cells on the infinite plane."""
+    if found.edges is None:
+        return found
 
     def fill(plane: OnPlane) -> None:
         board = _cells_of(found)
         assert isinstance(board, OnBoard)
         plane.edit(None, Sparse.of_rows(board.read()).blocks())
 
-    return found if found.edges is None else PlaneSpec(found.rule, found.generation, fill)
+    return PlaneSpec(found.rule, found.generation, fill)
+
+
+def _cells_of(found: Spec) -> Pattern:
+    """Build a pattern only to read its cells. It is under Life, as a plane refuses some rules."""
+    return found._replace(rule=LIFE).build()
+
+
+def _centred(pattern: Pattern, shape: Shape, source: Source) -> Box:
+    """The box of a given shape that has the pattern in its middle."""
+    height, width = pattern.shape
+    board_height, board_width = shape
+    if height > board_height or width > board_width:
+        raise ValueError(
+            f"{source.name}: the pattern is {brief(width)}x{brief(height)}, "
+            f"and does not fit --size {brief(board_width)}x{brief(board_height)}"
+        )
+    top, left, _, _ = pattern.box
+    top += height // 2 - board_height // 2
+    left += width // 2 - board_width // 2
+    return top, left, top + board_height, left + board_width
+
+
+def _on_board(found: Spec, pattern: Pattern, box: Box) -> BoardSpec:
+    """A board with the settings that were found, and the cells of a pattern that lie in a box."""
+    top, left, bottom, right = box
+    height, width = bottom - top, right - left
+    host.require_memory(height * width // 8, f"a {brief(height)} × {brief(width)} board")
+    board = BoardSpec((height, width), found.rule, found.edges or DEAD_EDGES, found.generation)
+    board = board.painted(*(cells.moved(-top, -left) for cells in pattern.sparse()))
+    # Cells that came from a board already include any live background.
+    return board if found.edges else with_background(board)

@@ -1,8 +1,14 @@
-"""Animations: frames in a steady view, which by default follows the action."""
+"""Animations: the frames of a run, all through one window, as a GIF.
 
+On the plane, the default window comes from a trial run. It holds the bulk of the pattern throughout
+and lets gliders escape, since a window that followed them would shrink all else to a dot.
+"""
+
+import math
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastlife._convert.coordinates import union
 from fastlife._kernels.machine import host
@@ -15,14 +21,23 @@ from .pictures import Camera
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-MAX_FRAMES, DEFAULT_FRAMES = 1000, 100
-DEFAULT_FPS, SLOWEST, FASTEST = 12.5, 0.01, 50  # viewers slow down anything faster
-_LOOKS, _SQUARES, _FENCE = 24, 256, 1.5
+MAX_FRAMES = 1000
+DEFAULT_FRAMES = 100
+
+DEFAULT_FPS = 12.5
+MIN_FPS = 0.01
+MAX_FPS = 50  # viewers slow down anything faster
+
+_TRIAL_SAMPLES = 24  # how many times the trial run is looked at
+_HISTOGRAM_BINS = 256  # each way, in which the cells are counted to find their quartiles
+_FENCE = 1.5  # Tukey's: an outlier is this many interquartile ranges beyond a quartile
+_SMALLEST_BULK = 16  # cells; no pattern is cropped until it is twice this size
 
 
 def interval(generations: int, every: int | None) -> int:
     """The generations between frames."""
-    every = every or -(-generations // DEFAULT_FRAMES) or 1
+    if not every:
+        every = max(1, (generations + DEFAULT_FRAMES - 1) // DEFAULT_FRAMES)
     if generations > MAX_FRAMES * every:
         raise ValueError(f"a GIF is limited to {MAX_FRAMES} frames; raise --every (every=)")
     return every
@@ -30,44 +45,59 @@ def interval(generations: int, every: int | None) -> int:
 
 def frame_milliseconds(fps: float | None) -> float:
     """How long a frame shows for."""
-    fps = DEFAULT_FPS if fps is None else pictures.number(fps, "fps")
-    if not SLOWEST <= fps <= FASTEST:
-        raise ValueError(f"fps must be from {SLOWEST} to {FASTEST}, not {fps}")
+    fps = DEFAULT_FPS if fps is None else pictures.positive_number(fps, "fps")
+    if not MIN_FPS <= fps <= MAX_FPS:
+        raise ValueError(f"fps must be from {MIN_FPS} to {MAX_FPS}, not {fps}")
     return 1000 / fps
 
 
+def _fences(histogram: NDArray[np.float64], start: int, level: int) -> tuple[int, int]:
+    """Tukey's fences for cells along one axis, counted in bins of 2**level from `start` on."""
+    totals = histogram.cumsum()
+    lower, upper = np.searchsorted(totals, [0.25 * totals[-1], 0.75 * totals[-1]]).tolist()
+    upper += 1  # the far side of that bin
+    reach = int(_FENCE * (upper - lower)) + 1
+    return start + ((lower - reach) << level), start + ((upper + reach) << level)
+
+
 def _bulk(pattern: Pattern) -> Box:
-    """Where the cells are, apart from outliers such as escaped gliders, by Tukey's fences."""
-    box = pattern.box
+    """Where the cells are, apart from outliers such as escaped gliders.
+
+    Far outliers make the bins coarse, so this repeats for as long as the bins get finer.
+    """
+    top, left, bottom, right = pattern.box
+    view = pictures.view_of(pattern, pattern.box, _HISTOGRAM_BINS, _HISTOGRAM_BINS)
     while True:
-        view = pictures.view_of(pattern, box, _SQUARES, _SQUARES)
-        shares, spans = pictures.density(pattern, view), []
-        for axis, start in enumerate(view[:2]):
-            totals = shares.sum(axis=1 - axis).cumsum()
-            low, high = np.searchsorted(totals, totals[-1] * np.array([0.25, 0.75], float)).tolist()
-            reach = int(_FENCE * (high + 1 - low)) + 1
-            fences = start + (low - reach << view.level), start + (high + 1 + reach << view.level)
-            spans.append((max(box[axis], fences[0]), min(box[axis + 2], fences[1])))
-        (top, bottom), (left, right) = spans
+        shares = pictures.density(pattern, view)
+        top_fence, bottom_fence = _fences(shares.sum(axis=1), view.top, view.level)
+        left_fence, right_fence = _fences(shares.sum(axis=0), view.left, view.level)
+        top, bottom = max(top, top_fence), min(bottom, bottom_fence)
+        left, right = max(left, left_fence), min(right, right_fence)
         box = top, left, bottom, right
-        if pictures.view_of(pattern, box, _SQUARES, _SQUARES).level >= view.level:
+        closer = pictures.view_of(pattern, box, _HISTOGRAM_BINS, _HISTOGRAM_BINS)
+        if closer.level >= view.level:
             return box
+        view = closer
 
 
-def _action(pattern: Pattern, generations: int, limit: int | None) -> Box:
-    """A box that holds the pattern now, and its bulk throughout a run."""
-    box, trial = pattern.box, pattern.copy()
-    for look in range(1, _LOOKS + 1):
-        trial.step(pattern.generation + generations * look // _LOOKS - trial.generation, limit)
-        if trial.count():
-            bulk, whole = _bulk(trial), trial.box
-            small = max(trial.shape) <= 2 * max(bulk[2] - bulk[0], bulk[3] - bulk[1], 16)
-            box = union(box, whole if small else bulk)
+def _box_of_action(pattern: Pattern, generations: int, thread_limit: int | None) -> Box:
+    """A box that holds the whole pattern as it is, and its bulk throughout a run."""
+    box = pattern.box
+    trial = pattern.copy()
+    for sample in range(1, _TRIAL_SAMPLES + 1):
+        target = pattern.generation + generations * sample // _TRIAL_SAMPLES
+        trial.step(target - trial.generation, thread_limit)
+        if not trial.count():
+            continue
+        bulk = _bulk(trial)
+        top, left, bottom, right = bulk
+        outliers_are_near = max(trial.shape) <= 2 * max(bottom - top, right - left, _SMALLEST_BULK)
+        box = union(box, trial.box if outliers_are_near else bulk)
     return box
 
 
 class Animation:
-    """A GIF of a run that is about to be made. It holds all the frames."""
+    """A GIF of a run that is about to be made. It holds all its frames in memory."""
 
     def __init__(
         self,
@@ -76,15 +106,24 @@ class Animation:
         every: int,
         camera: Camera,
         fps: float | None,
-        limit: int | None,
+        thread_limit: int | None,
     ) -> None:
-        self._milliseconds, self._frames = frame_milliseconds(fps), list["Image"]()
-        if camera.window is None:
-            box = pattern.box if pattern.edges else _action(pattern, generations, limit)
-            camera = camera._replace(window=pictures.framing(pattern, box))
-        self._pattern, self._camera, count = pattern, camera, generations // every + 2
-        pixels = pictures.pixels_of(camera) if camera.scale else pictures.GIF_SIDE**2
-        host.require_memory(2 * count * pixels, f"an animation of {count} frames")
+        self._milliseconds = frame_milliseconds(fps)
+        window = camera.window
+        if window is None:
+            box = None if pattern.edges else _box_of_action(pattern, generations, thread_limit)
+            window = pictures.framing(pattern, box)
+        self._pattern = pattern
+        self._camera = Camera(window, camera.scale)
+        self._frames: list[Image] = []
+
+        frame_count = generations // every + 2  # with the first, and a last at a shorter interval
+        if camera.scale:
+            pixels = math.prod(pictures.pixel_size(window, camera.scale))
+        else:
+            pixels = pictures.GIF_SIDE**2
+        # A pixel is a byte, and Pillow copies each frame as it writes.
+        host.require_memory(2 * frame_count * pixels, f"an animation of {frame_count} frames")
 
     def record(self) -> None:
         """Add a frame of the pattern as it stands."""
@@ -95,12 +134,12 @@ class Animation:
         self._pattern.lead(render)
 
     def save(self, path: atomic.StrPath) -> None:
-        """Write the file."""
+        """Write the animation to a path."""
         with output.replacing(path) as file:
             self.write(file)
 
     def write(self, file: BinaryIO) -> None:
-        """Write an animation that loops."""
+        """Write the animation to an open file. It loops for ever."""
         first, *rest = self._frames
         first.save(
             file, "GIF", save_all=True, append_images=rest, duration=self._milliseconds, loop=0

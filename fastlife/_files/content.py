@@ -1,30 +1,40 @@
-"""What a reader finds in a file."""
+"""What a reader finds in a file.
+
+A reader returns a spec rather than a pattern: the settings, and a function that makes the cells.
+So the user's options can change it before anything is built, and each MPI rank makes only its rows.
+"""
 
 from typing import NamedTuple
 
 from fastlife._convert.sparse import Sparse
-from fastlife._model.aliases import Box
+from fastlife._convert.windows import bands, pack_bits
+from fastlife._model.aliases import Array, Box, Words
+from fastlife._model.edges import DEAD_EDGES
+from fastlife._model.rule import LIFE
 from fastlife._patterns.on_plane import OnPlane
-from fastlife._patterns.specs import PlaneSpec, Spec
+from fastlife._patterns.specs import BoardSpec, PlaneSpec, Spec
 
-from .golly import Setting, on_grid
+from .golly import DEFAULT_SETTING, Setting, on_grid
 from .source import Source
 
-# A file may paint one block of 64 × 64 for each of its bits, and this many more.
+# So that a tiny file cannot fill memory, its cells may cover one block of 64 × 64 for each bit of
+# the file, and this many more.
 FREE_BLOCKS = 1 << 17
 
 
 class Content(NamedTuple):
-    """A file's format, its pattern, and if it is a checkpoint, the run that it belongs to."""
+    """A file's format and its pattern."""
 
     format: str
     spec: Spec
-    run: dict[str, str] | None = None
-    frame: Box | None = None  # of a drawing, with its dead margins
+    run: dict[str, str] | None = None  # for a checkpoint, the run that it belongs to
+    extent: Box | None = None  # for a drawing, all that was drawn, dead margins included
 
 
-def placed(cells: Sparse, setting: Setting, generation: int, source: Source) -> Spec:
-    """Cells on the grid that their rule names, or else on the infinite plane."""
+def spec_of_cells(
+    cells: Sparse, source: Source, setting: Setting = DEFAULT_SETTING, generation: int = 0
+) -> Spec:
+    """Cells on the bounded grid that their rule names, or else on the infinite plane."""
     if setting.grid:
         return on_grid(cells, setting, generation, source.name)
     blocks = cells.blocks(FREE_BLOCKS + 8 * source.stored_size)
@@ -34,3 +44,15 @@ def placed(cells: Sparse, setting: Setting, generation: int, source: Source) -> 
             plane.edit(None, blocks)
 
     return PlaneSpec(setting.rule, generation, fill)
+
+
+def spec_of_array(cells: Array) -> BoardSpec:
+    """A 2-D array of 0s and 1s as a board, under Life and with dead edges."""
+    height, width = cells.shape
+
+    def fill(words: Words, top: int) -> int:
+        for band in bands(len(words), width):
+            words[band] = pack_bits(cells[top:][band])
+        return 0
+
+    return BoardSpec((height, width), LIFE, DEAD_EDGES, fill=fill)

@@ -1,4 +1,11 @@
-"""What Golly's formats share: rules with a bounded grid, and B0's background."""
+"""Golly's conventions for boards, which RLE, macrocell and several older formats share.
+
+A suffix on the rule asks for a bounded grid: "B3/S23:T100,50" is a torus 100 wide and 50 high. The
+grid is centred on the origin.
+
+Under a rule with B0, the background is alive in some or all generations. Golly then stores the
+cells that differ from the background, while a board holds the cells themselves.
+"""
 
 import re
 import warnings
@@ -14,9 +21,10 @@ from fastlife._model.rule import LIFE, Rule
 from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import BoardSpec
 
-from .source import Source, on_line
+from .source import Source, line_number, on_line
 
-_OWN_EDGES = re.compile(r"^#C fastlife boundary=(\S*)", re.MULTILINE)
+_EDGES_COMMENT = re.compile(r"^#C fastlife boundary=(\S*)", re.MULTILINE)
+_LARGEST_COUNT_IN_FULL = 10**40  # a message abbreviates larger numbers
 
 
 class Setting(NamedTuple):
@@ -25,46 +33,78 @@ class Setting(NamedTuple):
     rule: Rule = LIFE
     grid: tuple[int, int] | None = None  # height and width
     edges: Edges = DEAD_EDGES
-    history: bool = False  # LifeHistory, whose odd states are alive
+    is_history: bool = False  # as in LifeHistory, which has several states, the odd ones alive
+
+
+DEFAULT_SETTING = Setting()
 
 
 def parse_setting(text: str, source: Source) -> Setting:
-    """Read the likes of "B3/S23:T100,50"."""
+    """Read a rule with an optional suffix, such as "B3/S23:T100,50"."""
     name, colon, suffix = (part.strip() for part in text.partition(":"))
-    history = name.lower().endswith("history")
+    is_history = name.lower().endswith("history")
+    if is_history:
+        name = name[: -len("history")]
     try:
-        rule = Rule.parse(name[: -len("history")] if history else name)
+        rule = Rule.parse(name)
     except ValueError:
-        if source.spare_rule is None:
+        if source.fallback_rule is None:
             raise
-        rule = source.spare_rule
-    return Setting(rule, *(parse_grid(colon + suffix) if colon else (None, DEAD_EDGES)), history)
+        rule = source.fallback_rule
+    if not colon:
+        return Setting(rule, is_history=is_history)
+    grid, edges = parse_grid(colon + suffix)
+    return Setting(rule, grid, edges, is_history)
 
 
 def format_setting(pattern: Pattern) -> str:
     """The reverse of `parse_setting`."""
-    return f"{pattern.rule}{pattern.edges.grid(pattern.shape) if pattern.edges else ''}"
+    suffix = pattern.edges.grid(pattern.shape) if pattern.edges else ""
+    return f"{pattern.rule}{suffix}"
 
 
 def edges_comment(pattern: Pattern) -> str:
-    """A line that keeps a board's edges, if Golly has no suffix for them."""
+    """A line that records a board's edges if Golly has no suffix for them, and otherwise nothing.
+
+    Such a board is written as a grid with dead edges, `:P`.
+    """
     if pattern.edges in (None, DEAD_EDGES) or ":P" not in format_setting(pattern):
         return ""
     return f"#C fastlife boundary={pattern.edges}\n"
 
 
-def with_own_edges(setting: Setting, text: str) -> Setting:
-    """A dead-edged grid, with the edges of any `edges_comment` in some text."""
-    found = setting.grid and setting.edges == DEAD_EDGES and _OWN_EDGES.search(text)
-    if not found:
+def apply_edges_comment(setting: Setting, text: str) -> Setting:
+    """Give a grid with dead edges those of the `edges_comment` in some text, if there is one."""
+    if not setting.grid or setting.edges != DEAD_EDGES:
         return setting
-    with on_line(text.count("\n", 0, found.start()) + 1):
-        return setting._replace(edges=Edges.parse(found[1], setting.grid))
+    comment = _EDGES_COMMENT.search(text)
+    if not comment:
+        return setting
+    with on_line(line_number(text, comment.start())):
+        return setting._replace(edges=Edges.parse(comment[1], setting.grid))
 
 
 def grid_corner(shape: tuple[int, int]) -> tuple[int, int]:
-    """The coordinates that Golly gives a bounded grid's first cell."""
-    return -(shape[0] // 2), -(shape[1] // 2)
+    """The row and column that Golly gives a bounded grid's first cell."""
+    height, width = shape
+    return -(height // 2), -(width // 2)
+
+
+def on_grid(cells: Sparse, setting: Setting, generation: int, name: str) -> BoardSpec:
+    """The board that a file with a bounded grid describes."""
+    assert setting.grid
+    top, left = grid_corner(setting.grid)
+    cells = cells.moved(-top, -left)
+    warn_of_dropped_cells(cells.outside(*setting.grid), name)
+    board = BoardSpec(setting.grid, setting.rule, setting.edges, generation)
+    return with_background(board.painted(cells))
+
+
+def warn_of_dropped_cells(count: int, name: str) -> None:
+    """Warn if any of a file's cells lie outside its grid."""
+    if count:
+        shown = f"{count:,}" if count < _LARGEST_COUNT_IN_FULL else brief(count)
+        warnings.warn(f"{name}: dropped {shown} cells that lie outside the grid", stacklevel=2)
 
 
 def _complement(words: Words, width: int) -> Words:
@@ -73,29 +113,18 @@ def _complement(words: Words, width: int) -> Words:
     return flipped
 
 
-def on_grid(cells: Sparse, setting: Setting, generation: int, name: str) -> BoardSpec:
-    """The board that a file with a bounded grid describes."""
-    assert setting.grid
-    top, left = grid_corner(setting.grid)
-    cells = cells.moved(-top, -left)
-    spec = BoardSpec(setting.grid, setting.rule, setting.edges, generation).painted(cells)
-    return as_stored(spec, cells.outside(*setting.grid), name)
-
-
-def as_stored(spec: BoardSpec, lost: int, name: str) -> BoardSpec:
-    """The board that Golly means by some cells on a grid, beyond which `lost` more lie."""
-    if lost:
-        count = f"{lost:,}" if lost < 10**40 else brief(lost)
-        warnings.warn(f"{name}: dropped {count} cells that lie outside the grid", stacklevel=2)
-    if not spec.rule.background(spec.generation):
-        return spec
+def with_background(stored: BoardSpec) -> BoardSpec:
+    """The board that Golly means by some stored cells: inverted, if the background is alive."""
+    if not stored.rule.background(stored.generation):
+        return stored
+    _, width = stored.shape
 
     def fill(words: Words, top: int) -> int:
-        spec.fill(words, top)
-        words[:] = _complement(words, spec.shape[1])
+        stored.fill(words, top)
+        words[:] = _complement(words, width)
         return 0
 
-    return spec._replace(fill=fill)
+    return stored._replace(fill=fill)
 
 
 def stored_cells(pattern: Pattern) -> Iterator[Sparse]:
@@ -104,8 +133,9 @@ def stored_cells(pattern: Pattern) -> Iterator[Sparse]:
         yield from pattern.sparse()
         return
     top, left = grid_corner(pattern.shape)
-    flip = pattern.rule.background(pattern.generation)
-    for start, words in pattern.bands():
-        yield Sparse.of_rows(
-            _complement(words, pattern.shape[1]) if flip else words, top + start, left
-        )
+    _, width = pattern.shape
+    background_is_alive = pattern.rule.background(pattern.generation)
+    for first_row, words in pattern.bands():
+        if background_is_alive:
+            words = _complement(words, width)
+        yield Sparse.of_rows(words, top + first_row, left)

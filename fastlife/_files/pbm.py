@@ -1,4 +1,7 @@
-"""Portable bitmaps, which are also a board's checkpoints. `docs/files.md` has the layout.
+"""Portable bitmaps (PBM), which are also a board's checkpoints. `docs/files.md` has the layout.
+
+A row of the binary form, P4, has a bit for each cell, as a board does. But its first cell is the
+highest bit of a byte, where a board's is the lowest, so each byte is mirrored on the way.
 
 Cells stream in bands, and the checksum is a sum over rows, so any number of processes can read or
 write their own rows of one file.
@@ -18,14 +21,16 @@ from fastlife._model.rule import LIFE
 from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import BoardSpec
 
-from .content import Content
-from .formats import checkpoint as stamp
-from .formats import dense
-from .source import Malformed, Source, on_line
+from .content import Content, spec_of_array
+from .formats import checkpoint, dense
+from .source import Malformed, Source, on_line, read_exactly
 
-_GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"
-_HEADER = re.compile(rb"P[14]%s([0-9]{1,18})%s([0-9]{1,18})(?:#[^\r\n]*)?\s" % (_GAP, _GAP))
-_LONGEST_HEADER = 1 << 16
+_GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"  # white space and comments
+_HEADER = re.compile(
+    rb"P[14]%s(?P<width>[0-9]{1,18})%s(?P<height>[0-9]{1,18})(?:#[^\r\n]*)?\s" % (_GAP, _GAP)
+)
+_LONGEST_HEADER = 1 << 16  # bytes
+_COMMENT_LINE = 2  # where `header` puts the checkpoint's comment
 
 
 def row_bytes(width: int) -> int:
@@ -33,23 +38,21 @@ def row_bytes(width: int) -> int:
     return (width + 7) // 8
 
 
+def checksum(words: Words, top: int) -> int:
+    """What the rows that start at `top` add to the checksum."""
+    _, words_per_row = words.shape
+    return int(codecs.checksum(words, top * words_per_row))
+
+
 def header(board: Pattern, run: dict[str, str] | None, cells_checksum: int) -> bytes:
     """All that comes before the cells."""
-    fields = {
-        "rule": board.rule,
-        "boundary": board.edges,
-        "generation": board.generation,
-    }
+    height, width = board.shape
+    settings = {"rule": board.rule, "boundary": board.edges, "generation": board.generation}
 
     def text(checksum: int) -> str:
-        return f"P4\n# {stamp.stamp(fields, run, checksum)}\n{board.shape[1]} {board.shape[0]}\n"
+        return f"P4\n# {checkpoint.format_comment(settings, run, checksum)}\n{width} {height}\n"
 
-    return text(stamp.digest(text(0)) + cells_checksum).encode()
-
-
-def checksum(words: Words, top: int) -> int:
-    """Some rows' share of the checksum."""
-    return int(codecs.checksum(words, top * words.shape[1]))
+    return text(checkpoint.digest(text(checksum=0)) + cells_checksum).encode()
 
 
 def encoded(words: Words, width: int) -> memoryview:
@@ -62,75 +65,88 @@ def encoded(words: Words, width: int) -> memoryview:
 def write(pattern: Pattern, file: BinaryIO, run: dict[str, str] | None = None) -> None:
     """Write a board with its settings, or a universe's bounds as plain cells."""
     if pattern.edges is None:
-        (height, width), cells = dense.cell_bands(pattern)
+        (height, width), cell_bands = dense.cell_bands(pattern)
         file.write(f"P4\n{width} {height}\n".encode())
-        for band in cells:
+        for band in cell_bands:
             file.write(np.packbits(band, axis=1).tobytes())
         return
-    file.write(header(pattern, run, sum(checksum(w, top) for top, w in pattern.bands())))
+    _, width = pattern.shape
+    cells_checksum = sum(checksum(words, top) for top, words in pattern.bands())
+    file.write(header(pattern, run, cells_checksum))
     for _, words in pattern.bands():
-        file.write(encoded(words, pattern.shape[1]))
+        file.write(encoded(words, width))
+
+
+def _parse_header(start: bytes) -> tuple[str, int, int]:
+    """The text of the header with which some bytes start, and the height and width in it."""
+    found = _HEADER.match(start)
+    if not found:
+        raise Malformed("the PBM header needs a width and a height", line=1)
+    return found[0].decode("latin-1"), int(found["height"]), int(found["width"])
 
 
 def read_plain(text: str) -> Content:
-    """Read the text form, P1."""
+    """Read the text form, P1, which has a digit for each cell."""
     text = text.lstrip() + "\n"
-    found = _header(text[:_LONGEST_HEADER].encode("latin-1", "replace"))
-    height, width = int(found[2]), int(found[1])
-    body = "".join(re.sub("#.*", "", text[found.end() :]).split())
-    if len(body) != height * width or body.strip("01") or not body:
-        raise Malformed(f"expected {width} × {height} digits, each 0 or 1, after the header", 1)
-    cells = np.frombuffer(body.encode(), np.uint8).reshape(height, width)
-    return Content("PBM", dense.spec_of(cells - 48))
-
-
-def _header(start: bytes) -> re.Match[bytes]:
-    if not (found := _HEADER.match(start)):
-        raise Malformed("the PBM header needs a width and a height", 1)
-    return found
+    head, height, width = _parse_header(text[:_LONGEST_HEADER].encode("latin-1", "replace"))
+    without_comments = re.sub("#.*", "", text[len(head) :])
+    digits = "".join(without_comments.split())
+    if not digits or len(digits) != height * width or digits.strip("01"):
+        cause = f"expected {width} × {height} digits, each 0 or 1, after the header"
+        raise Malformed(cause, line=1)
+    cells = np.frombuffer(digits.encode(), np.uint8) - ord("0")
+    return Content("PBM", spec_of_array(cells.reshape(height, width)))
 
 
 def read(source: Source) -> Content:
     """Read the binary form, P4."""
-    return Content("PBM", *read_board(source))
+    spec, run = read_board(source)
+    return Content("PBM", spec, run)
+
+
+def _checkpoint_comment(head: str) -> checkpoint.Comment | None:
+    for text in re.findall("# ?(.*)", head):
+        if comment := checkpoint.parse_comment(text):
+            return comment
+    return None
 
 
 def read_board(source: Source) -> tuple[BoardSpec, dict[str, str] | None]:
-    """A P4 file's board and run. Without our stamp it is plain cells, under Life."""
+    """A P4 file's board and run. With no checkpoint comment, it is plain cells under Life."""
     with source.opened() as stream:
-        found = _header(stream.read(_LONGEST_HEADER))
-        height, width, head = int(found[2]), int(found[1]), found[0].decode("latin-1")
-        stream.seek(found.end())
-        source.require(stream, height * row_bytes(width))
-        spec, run, expected = BoardSpec((height, width), LIFE, DEAD_EDGES), None, None
-        with on_line(2):
-            if stamped := next(filter(None, map(stamp.parse, re.findall("# ?(.*)", head))), None):
-                fields, run, total = stamped
-                spec = BoardSpec.checked(
-                    spec.shape, fields.get("rule", ""), fields.get("boundary", "")
-                )
-                spec = spec._replace(generation=int(fields.get("generation", "")))
-                expected = total - stamp.digest(head.replace(f"={total:016x}\n", f"={0:016x}\n"))
+        head, height, width = _parse_header(stream.read(_LONGEST_HEADER))
+        row_size = row_bytes(width)
+        stream.seek(len(head))
+        source.require(stream, height * row_size)
+        spec = BoardSpec((height, width), LIFE, DEAD_EDGES)
+        with on_line(_COMMENT_LINE):
+            comment = _checkpoint_comment(head)
+            if comment:
+                rule = comment.settings.get("rule", "")
+                boundary = comment.settings.get("boundary", "")
+                spec = BoardSpec.checked(spec.shape, rule, boundary)
+                spec = spec._replace(generation=int(comment.settings.get("generation", "")))
 
     def fill(words: Words, top: int) -> int:
-        total, size = 0, row_bytes(width)
+        total = 0
         with source.opened() as stream:
-            stream.seek(found.end() + top * size)
+            stream.seek(len(head) + top * row_size)
             for band in bands(len(words), width):
-                part = words[band]
-                if len(data := stream.read(len(part) * size)) < len(part) * size:
-                    raise Malformed("the file is cut short")
-                part.view(np.uint8)[:, :size] = np.frombuffer(data, np.uint8).reshape(-1, size)
-                codecs.mirror(part, part)
-                total += checksum(part, top + band.start)
-                part[:, -1] &= last_word_mask(width)
-            if top + len(words) == height and source.finish(stream) and expected is not None:
-                raise Malformed("the checkpoint was altered: there is data after its cells")
+                rows = words[band]
+                data = np.frombuffer(read_exactly(stream, len(rows) * row_size), np.uint8)
+                rows.view(np.uint8)[:, :row_size] = data.reshape(-1, row_size)
+                codecs.mirror(rows, rows)
+                total += checksum(rows, top + band.start)  # first, so that it covers the padding
+                rows[:, -1] &= last_word_mask(width)
+            if top + len(words) == height:
+                has_more = source.finish(stream)
+                if has_more and comment:
+                    raise Malformed("the checkpoint was altered: there is data after its cells")
         return total
 
-    def verify(total: int) -> None:
-        if expected is not None:
+    def verify(cells_checksum: int) -> None:
+        if comment:
             with source.blamed():
-                stamp.verify(expected, total)
+                comment.verify(head, cells_checksum)
 
-    return spec._replace(fill=fill, verify=verify), run
+    return spec._replace(fill=fill, verify=verify), comment.run if comment else None

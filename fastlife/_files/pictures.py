@@ -1,4 +1,10 @@
-"""Pictures. Small patterns get a square for each cell; large ones are shaded by density."""
+"""Still pictures. A small pattern gets a square for each cell, and a large one is shaded.
+
+A picture is made in three steps. `view_of` lays a grid of squares over the cells, with about as
+many squares as there are pixels. `density` finds the share of live cells in each square, from
+packed words or from the quadtree. `render` turns those shares into tones, from 0 for paper to 255
+for ink, and scales them.
+"""
 
 import io
 import math
@@ -19,17 +25,29 @@ from fastlife._patterns.pattern import Pattern
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-PNG_SIDE, GIF_SIDE, THUMBNAIL_SIDE = 1024, 640, 512
+# The most pixels each way, for a picture that is given no scale.
+PNG_SIDE = 1024
+GIF_SIDE = 640
+THUMBNAIL_SIDE = 512
+
 MAX_PIXELS = 1 << 26
-_LARGEST_CELL = 16
-PALETTE = np.linspace((251, 250, 246), (22, 52, 96), 256).astype(np.uint8)  # from paper to ink
-GRID_TONE, SMALLEST_GRID = 16, 5
-SCALE_NOTE = "fastlife scale"  # in a PNG, so that it can be read back
-_FAINTEST = 56  # of 255, so that a lone cell in a huge square still shows
+SMALLEST_GRID = 5  # pixels a cell, from which grid lines are drawn
+_LARGEST_CELL = 16  # pixels, unless a scale asks for more
+_CELLS_PER_MARGIN = 40  # on the plane, each so many cells of a pattern add one to its margin
+
+PALETTE = np.linspace((251, 250, 246), (22, 52, 96), 256).astype(np.uint8)  # each tone's colour
+GRID_TONE = 16
+_INK_TONE = 255
+_FAINTEST_TONE = 56  # so that a lone cell in a huge square still shows
+_FAINTEST_STRETCHED = 0.05  # of the ink, for the same reason in a crowded picture
+
+# A PNG records its pixels a cell under this key, so that it can be read back as a board.
+SCALE_NOTE = "fastlife scale"
+NO_SCALE = "0"  # for a picture that is shaded or resampled
 
 
-def number(value: object, name: str) -> float:
-    """An argument that is a positive number."""
+def positive_number(value: object, name: str) -> float:
+    """Check an argument that must be a finite number above 0."""
     if not isinstance(value, numbers.Real) or isinstance(value, bool):
         raise TypeError(f"{name} must be a number, not {type(value).__name__}")
     if not 0 < float(value) < math.inf:
@@ -38,7 +56,7 @@ def number(value: object, name: str) -> float:
 
 
 class Camera(NamedTuple):
-    """What to show, and at how many pixels a cell. By default it is all, at a handy size."""
+    """What to show, and at how many pixels a cell. By default it is everything, at a handy size."""
 
     window: Box | None = None
     scale: float | None = None
@@ -46,26 +64,28 @@ class Camera(NamedTuple):
     @classmethod
     def checked(cls, window: object, scale: object) -> "Camera":
         """From a user's arguments."""
-        box = None
-        if window is not None:
-            top, left, bottom, right = checks.integers(
-                window, "window", ("top", "left", "bottom", "right")
-            )
-            if bottom <= top or right <= left:
-                raise ValueError("window is (top, left, bottom, right), and this one is empty")
-            box = top, left, bottom, right
-        camera = cls(box, None if scale is None else number(scale, "scale"))
+        camera = cls(
+            None if window is None else _checked_window(window),
+            None if scale is None else positive_number(scale, "scale"),
+        )
         if camera.window and camera.scale:
-            pixels_of(camera)
+            pixel_size(camera.window, camera.scale)  # refuses too large a picture before any work
         return camera
 
 
-def _size(camera: Camera) -> tuple[int, int]:
-    assert camera.window and camera.scale
-    top, left, bottom, right = camera.window
-    width, height = (
-        max(1, round(n * Fraction(camera.scale))) for n in (right - left, bottom - top)
-    )
+def _checked_window(window: object) -> Box:
+    top, left, bottom, right = checks.integers(window, "window", ("top", "left", "bottom", "right"))
+    if bottom <= top or right <= left:
+        raise ValueError("window is (top, left, bottom, right), and this one is empty")
+    return top, left, bottom, right
+
+
+def pixel_size(window: Box, scale: float) -> tuple[int, int]:
+    """The width and height of a picture, in Pillow's order. Raises if it would be too large."""
+    top, left, bottom, right = window
+    exact_scale = Fraction(scale)  # a side may be too long for a float
+    width = max(1, round((right - left) * exact_scale))
+    height = max(1, round((bottom - top) * exact_scale))
     if width * height > MAX_PIXELS:
         raise ValueError(
             f"the picture would be {brief(width)} × {brief(height)} pixels, and the limit is 2^26; "
@@ -74,13 +94,8 @@ def _size(camera: Camera) -> tuple[int, int]:
     return width, height
 
 
-def pixels_of(camera: Camera) -> int:
-    """The area of a picture with a window and a scale."""
-    return math.prod(_size(camera))
-
-
 class View(NamedTuple):
-    """A grid of squares of side 2**level, whose first cell is at (top, left)."""
+    """A grid of height × width squares of side 2**level, whose first cell is at (top, left)."""
 
     top: int
     left: int
@@ -90,27 +105,39 @@ class View(NamedTuple):
 
 
 def framing(pattern: Pattern, box: Box | None = None) -> Box:
-    """What a picture of a box, or of the whole pattern, shows: on the plane, a margin too."""
+    """The window for a picture of a box, or of the whole pattern. On the plane it has a margin."""
     top, left, bottom, right = box or pattern.box
-    bottom, right = max(bottom, top + 1), max(right, left + 1)
-    margin = 0 if pattern.edges else 1 + max(bottom - top, right - left) // 40
+    bottom = max(bottom, top + 1)
+    right = max(right, left + 1)
+    if pattern.edges:
+        return top, left, bottom, right
+    margin = 1 + max(bottom - top, right - left) // _CELLS_PER_MARGIN
     return top - margin, left - margin, bottom + margin, right + margin
 
 
 def view_of(pattern: Pattern, box: Box, height: int, width: int) -> View:
-    """The finest view of a box that fits so many squares, aligned with the pattern's own words."""
-    offset = pattern.origin
-    level = max(0, max((box[2] - box[0]) // height, (box[3] - box[1]) // width).bit_length() - 1)
+    """The finest view of a box that has at most height × width squares.
+
+    The squares are aligned with the pattern's own words and nodes, so that none of those is cut.
+    """
+    top, left, bottom, right = box
+    top -= pattern.origin
+    bottom -= pattern.origin
+    cells_per_square = max((bottom - top) // height, (right - left) // width)
+    level = max(0, cells_per_square.bit_length() - 1)  # no finer one can fit
     while True:
-        top, left = box[0] - offset >> level, box[1] >> level
-        rows, columns = (box[2] - offset - 1 >> level) - top + 1, (box[3] - 1 >> level) - left + 1
+        first_row, last_row = top >> level, (bottom - 1) >> level
+        first_column, last_column = left >> level, (right - 1) >> level
+        rows = last_row - first_row + 1
+        columns = last_column - first_column + 1
         if rows <= height and columns <= width:
-            return View((top << level) + offset, left << level, rows, columns, level)
+            view_top = (first_row << level) + pattern.origin
+            return View(view_top, first_column << level, rows, columns, level)
         level += 1
 
 
 def density(pattern: Pattern, view: View) -> NDArray[np.float64]:
-    """The share of live cells in each square of a view. Nothing is expanded to bytes."""
+    """The share of live cells in each square of a view. No cells are expanded to bytes."""
     top, left, height, width, level = view
     box = top, left, top + (height << level), left + (width << level)
     if level >= LEAF_LEVEL and (tree := pattern.tree()):
@@ -119,50 +146,78 @@ def density(pattern: Pattern, view: View) -> NDArray[np.float64]:
     counts = np.zeros((height, width), np.int64)
     for cells in pattern.sparse(box):
         if cells.words.size:
-            rows, columns = cells.rows + (cells.top - top), 64 * cells.places + (cells.left - left)
+            rows = cells.rows + (cells.top - top)
+            columns = 64 * cells.places + (cells.left - left)
             codecs.shade(rows, columns, cells.words, level, counts)
     return counts / float(4**level)
 
 
 def _tones(shares: NDArray[np.float64]) -> Bytes:
-    """Ink for each square. Where most have cells they differ little, so that range is stretched."""
-    low, middle, high = np.quantile(shares, [0.01, 0.5, 0.99]).tolist()
-    if low < high and middle > 0:
-        stretched = 255 * ((shares - low) / (high - low)).clip(0.05, 1)
-        return np.where(shares > 0, stretched, 0).astype(np.uint8)
-    relative = np.sqrt(shares / (shares.max() or 1))
-    return np.where(shares > 0, _FAINTEST + (255 - _FAINTEST) * relative, 0).astype(np.uint8)
+    """The tone of each square. Any that has a live cell is visibly darker than the paper."""
+    low, median, high = np.quantile(shares, [0.01, 0.5, 0.99]).tolist()
+    if median > 0 and low < high:
+        # Most squares have cells, and they differ little, so stretch the contrast.
+        stretched = (shares - low) / (high - low)
+        tones = _INK_TONE * stretched.clip(_FAINTEST_STRETCHED, 1)
+    else:
+        relative = np.sqrt(shares / (shares.max() or 1))
+        tones = _FAINTEST_TONE + (_INK_TONE - _FAINTEST_TONE) * relative
+    return np.where(shares > 0, tones, 0).astype(np.uint8)
 
 
 def render(pattern: Pattern, camera: Camera, side: int) -> "Image":
-    """A picture. Unless it has a scale, it is at most `side` pixels each way."""
-    from PIL import Image
-
-    top, left, bottom, right = box = camera.window or framing(pattern)
-    size = _size(camera._replace(window=box)) if camera.scale else None
-    view = view_of(pattern, box, *((2 * size[1] + 2, 2 * size[0] + 2) if size else (side, side)))
+    """A picture. Unless it is given a scale, it is at most `side` pixels each way."""
+    window = camera.window or framing(pattern)
+    if camera.scale:
+        width, height = pixel_size(window, camera.scale)
+        # A square's side is a power of two, so there may have to be up to two for each pixel.
+        view = view_of(pattern, window, 2 * height + 2, 2 * width + 2)
+    else:
+        view = view_of(pattern, window, side, side)
     tones = _tones(density(pattern, view))
+
     scale = camera.scale or min(_LARGEST_CELL, side // max(tones.shape))
-    if scale == (zoom := int(scale)):
-        tones = tones.repeat(zoom, axis=0).repeat(zoom, axis=1)
-        if zoom >= SMALLEST_GRID:
-            tones[zoom - 1 :: zoom] = tones[:, zoom - 1 :: zoom] = GRID_TONE
-    image = Image.fromarray(tones)
-    if size and scale != zoom:
-        edges = left - view.left, top - view.top, right - view.left, bottom - view.top
-        x0, y0, x1, y1 = (edge / 2**view.level for edge in edges)
-        how = Image.Resampling.BOX if scale < 1 else Image.Resampling.NEAREST
-        image = image.resize(size, how, (x0, y0, x1, y1))
+    is_whole = scale == int(scale)
+    image = _magnified(tones, int(scale)) if is_whole else _resampled(tones, view, window, scale)
     image.putpalette(PALETTE.tobytes())
-    image.info[SCALE_NOTE] = str(zoom if scale == zoom and not view.level else 0)
+    shows_each_cell = is_whole and view.level == 0
+    image.info[SCALE_NOTE] = str(int(scale)) if shows_each_cell else NO_SCALE
     return image
 
 
+def _magnified(tones: Bytes, scale: int) -> "Image":
+    """Each tone as a square of pixels, with grid lines if there is room."""
+    from PIL import Image
+
+    pixels = tones.repeat(scale, axis=0).repeat(scale, axis=1)
+    if scale >= SMALLEST_GRID:
+        pixels[scale - 1 :: scale, :] = GRID_TONE
+        pixels[:, scale - 1 :: scale] = GRID_TONE
+    return Image.fromarray(pixels)
+
+
+def _resampled(tones: Bytes, view: View, window: Box, scale: float) -> "Image":
+    """The part of a view that is in the window, at a scale that is not a whole number."""
+    from PIL import Image
+
+    top, left, bottom, right = window
+    square_side = 2**view.level
+    crop = (
+        (left - view.left) / square_side,
+        (top - view.top) / square_side,
+        (right - view.left) / square_side,
+        (bottom - view.top) / square_side,
+    )
+    method = Image.Resampling.BOX if scale < 1 else Image.Resampling.NEAREST
+    return Image.fromarray(tones).resize(pixel_size(window, scale), method, crop)
+
+
 def write_png(pattern: Pattern, file: BinaryIO, camera: Camera, side: int = PNG_SIDE) -> None:
-    """Write a still picture."""
+    """Write a still picture, with the note of its scale."""
     from PIL.PngImagePlugin import PngInfo
 
-    image, notes = render(pattern, camera, side), PngInfo()
+    image = render(pattern, camera, side)
+    notes = PngInfo()
     notes.add_text(SCALE_NOTE, image.info[SCALE_NOTE])
     image.save(file, "PNG", pnginfo=notes)
 

@@ -1,155 +1,228 @@
-"""Run-length encoding, with Golly's `#CXRLE` line for position and generation."""
+"""Run-length encoding (RLE), the usual format for Life patterns.
+
+    #CXRLE Pos=-1,-1 Gen=0           Golly's optional line: the corner's x and y, and the generation
+    x = 3, y = 3, rule = B3/S23      the header: width, height and rule
+    bo$2bo$3o!                       `b` is dead, `o` is alive, `$` ends a row and `!` the pattern
+
+A count repeats the symbol after it. The loops over the body are compiled, in `codecs`.
+"""
 
 import re
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels.cells import codecs
-from fastlife._model.aliases import Bytes
+from fastlife._model.aliases import Bytes, Ints, Words
 from fastlife._patterns.pattern import Pattern
 
-from .content import Content, placed
+from .content import Content, spec_of_cells
 from .golly import (
-    Setting,
+    DEFAULT_SETTING,
+    apply_edges_comment,
     edges_comment,
     format_setting,
     grid_corner,
     parse_setting,
     stored_cells,
-    with_own_edges,
 )
-from .source import Malformed, Source, lines, on_line, quoted
+from .source import Line, Malformed, Source, line_number, lines, on_line, quoted
 
 HEADER = re.compile(r"^[^\S\n]*x[^\S\n]*=.*", re.IGNORECASE | re.MULTILINE)
-_FIELDS = re.compile(
-    r"x\s*=\s*(-?[0-9]+)[\s,;]*y\s*=\s*(-?[0-9]+)[\s,;]*(?:rule\s*=\s*(.*))?", re.IGNORECASE
+_HEADER_FIELDS = re.compile(
+    r"x\s*=\s*(?P<width>-?[0-9]+)[\s,;]*"
+    r"y\s*=\s*(?P<height>-?[0-9]+)[\s,;]*"
+    r"(?:rule\s*=\s*(?P<rule>.*))?",
+    re.IGNORECASE,
 )
+_CXRLE_FIELD = re.compile(r"(pos|gen)\s*=\s*([^\s,]*(?:\s*,\s*[^\s,]*)*)")
+_POSITION = re.compile(r"(?P<x>[-+]?[0-9]+)\s*,\s*(?P<y>[-+]?[0-9]+)")
 _COUNTS_ALONE = re.compile(r"[\s$]*[0-9][\s$0-9]*(!.*)?", re.DOTALL)
-# A file may paint one word of 64 cells for each of its characters, and this many more.
+_LEADING_ZERO = re.compile(r"(?<![0-9])0")
+_IN_CAPITALS = re.compile(r"[\s0-9$B]*O[\s0-9$BO]*(!|\Z)")
+
+# So that a huge count cannot fill memory, a file may give one word of 64 cells for each of its
+# characters, and this many more.
 _FREE_WORDS = 1 << 21
 
 
-def read(text: str, source: Source, start: int) -> Content:
-    """Read RLE whose header, or if it has none whose body, begins at `start`."""
-    position, generation, rule, at_top = None, 0, None, True
-    for number, line in lines(text[:start]):
-        with on_line(number):
+class _Header:
+    """What the lines above the cells say."""
+
+    def __init__(self) -> None:
+        self.position: tuple[int, int] | None = None  # the row and column of the top left corner
+        self.generation = 0
+        self.shape = (0, 0)
+        self.rule: Line | None = None
+
+    def read_comments(self, text: str) -> None:
+        at_top = True  # as in Golly, #CXRLE counts only above all other comments
+        for number, line in lines(text):
             if at_top and line[:6].upper() == "#CXRLE":
-                position, generation = _extended(line, position, generation)
+                with on_line(number):
+                    self._read_cxrle(line)
             elif line.startswith("#"):
                 at_top = False
-                if line[:2] == "#r" or re.fullmatch(r"#R\s+\S*/\S*", line):
-                    rule = None if re.fullmatch(r"#r[-\s0-9]+", line) else (number, line[2:])
+                if re.fullmatch(r"#r[-\s0-9]+", line):  # coordinates, not a rule
+                    self.rule = None
+                elif line.startswith("#r") or re.fullmatch(r"#R\s+\S*/\S*", line):
+                    self.rule = Line(number, line[2:])
 
-    declared, number = (0, 0), text.count("\n", 0, start) + 1
-    if header := HEADER.match(text, start):
+    def _read_cxrle(self, line: str) -> None:
+        for key, value in _CXRLE_FIELD.findall(line.lower()):
+            if key == "gen" and re.fullmatch(r"[0-9][0-9,]*", value):
+                self.generation = int(value.replace(",", ""))
+            elif key == "pos" and (position := _POSITION.fullmatch(value)):
+                self.position = int(position["y"]), int(position["x"])
+            else:
+                raise ValueError(f"cannot read {quoted(value)} as {key.title()}")
+
+    def read_size_and_rule(self, line: str, number: int) -> None:
         with on_line(number):
-            if not (fields := _FIELDS.fullmatch(header[0].strip())):
-                raise ValueError(f"expected a header like 'x = 3, y = 3', not {quoted(header[0])}")
-            declared, start = (int(fields[2]), int(fields[1])), header.end()
-        if fields[3]:
-            rule = number, fields[3].rstrip(",;")
-    setting = Setting()
-    if rule:
-        with on_line(rule[0]):
-            setting = parse_setting(rule[1], source)
-        setting = with_own_edges(setting, text[:start])
+            fields = _HEADER_FIELDS.fullmatch(line.strip())
+            if not fields:
+                raise ValueError(f"expected a header like 'x = 3, y = 3', not {quoted(line)}")
+            self.shape = int(fields["height"]), int(fields["width"])
+        if fields["rule"]:
+            self.rule = Line(number, fields["rule"].rstrip(",;"))
 
-    cells, covered = decode(body := text[start:], number, setting.history)
-    dangling = bool(covered) and body.rstrip()[-1:].isdigit()
-    if (
-        not cells.words.size
-        and _COUNTS_ALONE.fullmatch(body)
-        and (dangling or not header or re.search(r"(?<![0-9])0", body))
-    ):
+    def corner(self, grid: tuple[int, int] | None) -> tuple[int, int]:
+        """Where the cells start. With no position, Golly centres them on a grid that they fit."""
+        if self.position:
+            return self.position
+        if not grid:
+            return 0, 0
+        fits = all(0 < side <= room for side, room in zip(self.shape, grid, strict=True))
+        return grid_corner(self.shape if fits else grid)
+
+
+class Decoded(NamedTuple):
+    """The cells of a body."""
+
+    cells: Sparse
+    unclosed_shape: tuple[int, int] | None  # if it has no `!`, the height and width that it covers
+
+
+def read(text: str, source: Source, start: int) -> Content:
+    """Read RLE whose header, or whose body if it has no header, begins at the offset `start`."""
+    header = _Header()
+    header.read_comments(text[:start])
+    number = line_number(text, start)
+    header_line = HEADER.match(text, start)
+    if header_line:
+        header.read_size_and_rule(header_line[0], number)
+        start = header_line.end()
+
+    setting = DEFAULT_SETTING
+    if header.rule:
+        with on_line(header.rule.number):
+            setting = parse_setting(header.rule.text, source)
+        setting = apply_edges_comment(setting, text[:start])
+
+    body = text[start:]
+    cells, unclosed_shape = decode(body, number, is_history=setting.is_history)
+    ends_in_count = unclosed_shape is not None and body.rstrip()[-1:].isdigit()
+    has_only_counts = not cells.words.size and _COUNTS_ALONE.fullmatch(body)
+    # Under a header, "3$!" is a proper empty pattern, but "010$001$111" is a mistake.
+    if has_only_counts and (ends_in_count or not header_line or _LEADING_ZERO.search(body)):
         raise Malformed(
             "this has counts and no cells, so it is not RLE; "
             "for rows of 0s and 1s, leave out any header, '$' and '!'",
             number,
         )
-    # People leave out the last mark, but programs that write a position never do.
-    if covered and (dangling or position or covered[0] < declared[0] or covered[1] < declared[1]):
-        source.warn("seems to be cut short, as it stops before its '!'")
-    if position is None and setting.grid:
-        fits = all(0 < side <= room for side, room in zip(declared, setting.grid, strict=True))
-        position = grid_corner(declared if fits else setting.grid)
-    return Content("RLE", placed(cells.moved(*position or (0, 0)), setting, generation, source))
+    if unclosed_shape:
+        is_short = any(side < full for side, full in zip(unclosed_shape, header.shape, strict=True))
+        # People leave out the `!`, but programs that write a position never do.
+        if ends_in_count or is_short or header.position:
+            source.warn("seems to be cut short, as it stops before its '!'")
+
+    cells = cells.moved(*header.corner(setting.grid))
+    return Content("RLE", spec_of_cells(cells, source, setting, header.generation))
 
 
-def _extended(
-    line: str, position: tuple[int, int] | None, generation: int
-) -> tuple[tuple[int, int] | None, int]:
-    for key, value in re.findall(r"(pos|gen)\s*=\s*([^\s,]*(?:\s*,\s*[^\s,]*)*)", line.lower()):
-        if key == "gen" and re.fullmatch(r"[0-9][0-9,]*", value):
-            generation = int(value.replace(",", ""))
-        elif key == "pos" and (pair := re.fullmatch(r"([-+]?[0-9]+)\s*,\s*([-+]?[0-9]+)", value)):
-            position = int(pair[2]), int(pair[1])
-        else:
-            raise ValueError(f"cannot read {quoted(value)} as {key.title()}")
-    return position, generation
-
-
-def _meanings(body: str, history: bool) -> Bytes:
-    letters = {codecs.DEAD: "b.", codecs.ALIVE: "oAxy"}
-    if history:
-        letters = {codecs.DEAD: "b.BD", codecs.ALIVE: "oACE"}
-    elif re.match(r"[\s0-9$B]*O[\s0-9$BO]*(!|\Z)", body):  # typed in capitals
-        letters = {codecs.DEAD: "B", codecs.ALIVE: "O"}
-    letters |= {codecs.SPACE: " \t\n\f\v\xa0", codecs.DIGIT: "0123456789", codecs.COMMENT: "#"}
+def _meanings(body: str, is_history: bool) -> Bytes:
+    """A table of what each of the 256 characters means to the decoder."""
+    if is_history:
+        dead, alive = "b.BD", "oACE"
+    elif _IN_CAPITALS.match(body):
+        dead, alive = "B", "O"
+    else:
+        dead, alive = "b.", "oAxy"
+    characters_of = {
+        codecs.DEAD: dead,
+        codecs.ALIVE: alive,
+        codecs.SPACE: " \t\n\f\v\xa0",
+        codecs.DIGIT: "0123456789",
+        codecs.COMMENT: "#",
+        codecs.NEXT_ROW: "$",
+        codecs.END: "!",
+    }
     meanings = np.zeros(256, np.uint8)
-    for meaning, characters in (letters | {codecs.NEXT_ROW: "$", codecs.END: "!"}).items():
+    for meaning, characters in characters_of.items():
         meanings[list(map(ord, characters))] = meaning
     return meanings
 
 
-def decode(body: str, first_line: int, history: bool) -> tuple[Sparse, tuple[int, int] | None]:
-    """The cells, and if the body has no closing mark, the height and width that it covers."""
-    out = np.empty((3, len(body) + _FREE_WORDS), np.int64)
-    text = np.frombuffer(body.encode("latin-1", "replace"), np.uint8)
-    outcome, at, used, height, width = codecs.decode_runs(text, _meanings(body, history), out)
+def decode(body: str, first_line: int = 1, *, is_history: bool = False) -> Decoded:
+    """Read the runs of a body, which starts on the line with the number `first_line`."""
+    most_words = len(body) + _FREE_WORDS
+    out = np.empty((3, most_words), np.int64)
+    characters = np.frombuffer(body.encode("latin-1", "replace"), np.uint8)
+    meanings = _meanings(body, is_history)
+    outcome, stop, word_count, height, width = codecs.decode_runs(characters, meanings, out)
     if outcome == codecs.END:
-        rows, places, words = out[:, :used]
+        rows, places, words = out[:, :word_count]
         cells = Sparse(rows, places, words.view(np.uint64))
-        return cells, (height, width) if at == len(text) else None
+        return Decoded(cells, (height, width) if stop == len(characters) else None)
+
     if outcome == codecs.TOO_FAR:
         cause = "a run count goes past the limit of 2^58 rows or columns"
     elif outcome == codecs.TOO_MANY:
-        cause = f"a run count goes past this file's limit of {64 * out.shape[1]:,} live cells"
-    elif "B" <= body[at] <= "X" or re.match("[p-w][A-X]", body[at : at + 2]):
-        cause = f"{body[at]!r} is a higher cell state, with no meaning in a two-state rule"
+        cause = f"a run count goes past this file's limit of {64 * most_words:,} live cells"
+    elif re.match("[B-X]|[p-w][A-X]", body[stop : stop + 2]):
+        cause = f"{body[stop]!r} is a higher cell state, with no meaning in a two-state rule"
     else:
-        cause = f"unexpected {body[at]!r} in RLE, which has counts, 'b', 'o', '$' and '!'"
-    raise Malformed(cause, first_line + body.count("\n", 0, at))
+        cause = f"unexpected {body[stop]!r} in RLE, which has counts, 'b', 'o', '$' and '!'"
+    raise Malformed(cause, first_line + body.count("\n", 0, stop))
 
 
 def write(pattern: Pattern, file: BinaryIO) -> int:
-    """Write a board as its whole grid, and a universe as its bounds. Returns how many words."""
+    """Write a board's whole grid, or a universe's bounds. Returns how many words have cells."""
     if pattern.edges is None:
         top, left, bottom, right = pattern.box
         height, width = bottom - top, right - left
         if max(height, width) > codecs.FARTHEST:
             raise ValueError("RLE holds at most 2^58 rows and columns; save as macrocell (.mc)")
     else:
-        (top, left), (height, width) = grid_corner(pattern.shape), pattern.shape
-    file.write(
-        f"#CXRLE Pos={left},{top} Gen={pattern.generation}\n{edges_comment(pattern)}".encode()
+        top, left = grid_corner(pattern.shape)
+        height, width = pattern.shape
+    header = (
+        f"#CXRLE Pos={left},{top} Gen={pattern.generation}\n"
+        f"{edges_comment(pattern)}"
+        f"x = {width}, y = {height}, rule = {format_setting(pattern)}\n"
     )
-    file.write(f"x = {width}, y = {height}, rule = {format_setting(pattern)}\n".encode())
+    file.write(header.encode())
+    return _write_body(pattern, file, top, left)
 
-    state, words = np.zeros(codecs.STATE_SIZE, np.int64), 0
+
+def _write_body(pattern: Pattern, file: BinaryIO, top: int, left: int) -> int:
+    state = np.zeros(codecs.STATE_SIZE, np.int64)  # carries an unfinished run to the next call
     out = np.empty(codecs.WORDS_AT_ONCE * codecs.RUN_BYTES_PER_WORD, np.uint8)
+
+    def write_runs(rows: Ints, columns: Ints, words: Words, *, is_last: bool = False) -> None:
+        size = codecs.encode_runs(rows, columns, words, state, out, is_last)
+        file.write(out[:size].data)
+
+    word_count = 0
     for cells in stored_cells(pattern):
-        words += len(cells.words)
+        word_count += len(cells.words)
         rows = (cells.rows + (cells.top - top)).astype(np.int64)
         columns = (64 * cells.places + (cells.left - left)).astype(np.int64)
         for start in range(0, len(rows), codecs.WORDS_AT_ONCE):
-            part = slice(start, start + codecs.WORDS_AT_ONCE)
-            size = codecs.encode_runs(
-                rows[part], columns[part], cells.words[part], state, out, False
-            )
-            file.write(out[:size].data)
-    size = codecs.encode_runs(state[:0], state[:0], np.empty(0, np.uint64), state, out, True)
-    file.write(out[:size].tobytes() + b"!\n")
-    return words
+            batch = slice(start, start + codecs.WORDS_AT_ONCE)
+            write_runs(rows[batch], columns[batch], cells.words[batch])
+    nowhere = np.empty(0, np.int64)
+    write_runs(nowhere, nowhere, np.empty(0, np.uint64), is_last=True)
+    file.write(b"!\n")
+    return word_count

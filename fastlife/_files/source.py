@@ -1,4 +1,8 @@
-"""Where a pattern's bytes come from, and the text that they spell however they were saved."""
+"""Where a pattern's bytes come from, the text that they spell, and how faults in them are reported.
+
+A reader raises `Malformed`, or any other `ValueError`, without knowing the file's name.
+`Source.blamed` turns that into the `PatternError` that users see.
+"""
 
 import codecs
 import contextlib
@@ -10,19 +14,30 @@ import reprlib
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import BinaryIO, cast
+from typing import BinaryIO, NamedTuple, cast
 
 from fastlife._convert.foreign import warn
 from fastlife._model.errors import PatternError
 from fastlife._model.formatting import format_bytes
 from fastlife._model.rule import Rule
 
+# The limits on any text.
 MAX_TEXT_BYTES = 1 << 30
 MAX_LINES = 1 << 25
-FREE_EXPANSION, EXPANSION_RATIO = 1 << 26, 50  # gzipped text may reach the larger of these
-FREE_LINES, LINES_A_BYTE = 1 << 20, 4  # and so may its lines
 
+# The limits on gzipped text, against decompression bombs. It may reach the free amount or the
+# amount in proportion to the file's size, whichever is larger.
+FREE_EXPANSION = 1 << 26  # bytes
+EXPANSION_RATIO = 50  # bytes for each byte of the file
+FREE_LINES = 1 << 20
+LINES_PER_BYTE = 4
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_BEST_GZIP_RATIO = 1100  # a little more than the format can achieve
+_BYTES_PER_READ = 1 << 24
+_DOS_END_OF_FILE = "\x1a"
 _VISIBLE = re.compile(r"\S")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NULL!|DIV/0!|VALUE!|REF!|NAME\?|NUM!|ERROR!)")
 
 
 class Malformed(ValueError):
@@ -47,51 +62,108 @@ def quoted(text: str) -> str:
     return reprlib.repr(text)
 
 
-def lines(text: str) -> Iterator[tuple[int, str]]:
-    """The number of each line that is not blank, and its text without white space at either end."""
-    end, number = 0, 1
+class Line(NamedTuple):
+    """A line of a file. The first is number 1."""
+
+    number: int
+    text: str
+
+
+def lines(text: str, skipped: int = 0) -> Iterator[Line]:
+    """The lines after the first `skipped` that are not blank, with no white space at either end.
+
+    This searches rather than splits, so blank lines, and lines that are never asked for, are free.
+    """
+    number = 1
+    end = 0
     while found := _VISIBLE.search(text, end):
         start = found.start()
         number += text.count("\n", end, start)
         end = text.find("\n", start)
-        end = len(text) if end < 0 else end
-        yield number, text[start:end].rstrip()
+        if end < 0:
+            end = len(text)
+        if number > skipped:
+            yield Line(number, text[start:end].rstrip())
+
+
+def line_start(text: str, number: int) -> int:
+    """The offset at which a line starts."""
+    offset = 0
+    for _ in range(number - 1):
+        offset = text.index("\n", offset) + 1
+    return offset
+
+
+def line_number(text: str, offset: int) -> int:
+    """The number of the line that holds an offset."""
+    return text.count("\n", 0, offset) + 1
+
+
+def blank_top(text: str, count: int) -> str:
+    """The text with its first lines emptied, so that the others keep their numbers."""
+    return "\n" * count + text.split("\n", count)[-1]
 
 
 def is_comment(line: str) -> bool:
     """Whether a line starts with `#`, and is not a row that starts with a spreadsheet's error."""
-    return line[:1] == "#" and not re.match(
-        r"#(N/A|NULL!|DIV/0!|VALUE!|REF!|NAME\?|NUM!|ERROR!)", line
-    )
+    return line.startswith("#") and not _SPREADSHEET_ERROR.match(line)
 
 
-def _most_text(gzipped_size: int | None) -> tuple[int, int]:
-    """The most bytes and lines that a text may have, given its size if it is gzipped."""
+def _most_bytes(gzipped_size: int | None) -> int:
     if gzipped_size is None:
-        return MAX_TEXT_BYTES, MAX_LINES
-    return (
-        min(MAX_TEXT_BYTES, max(FREE_EXPANSION, EXPANSION_RATIO * gzipped_size)),
-        min(MAX_LINES, max(FREE_LINES, LINES_A_BYTE * gzipped_size)),
-    )
+        return MAX_TEXT_BYTES
+    return min(MAX_TEXT_BYTES, max(FREE_EXPANSION, EXPANSION_RATIO * gzipped_size))
 
 
-def check_text(size: int, line_count: int, gzipped_size: int | None = None) -> None:
+def _most_lines(gzipped_size: int | None) -> int:
+    if gzipped_size is None:
+        return MAX_LINES
+    return min(MAX_LINES, max(FREE_LINES, LINES_PER_BYTE * gzipped_size))
+
+
+def check_text(*, size: int = 0, line_count: int = 0, gzipped_size: int | None = None) -> None:
     """Refuse a text that is past the limits. Writers ask this too."""
-    most_bytes, most_lines = _most_text(gzipped_size)
-    what = "the text" + " that this gzip file expands to" * (gzipped_size is not None)
-    if size > most_bytes:
-        raise Malformed(f"{what} is over the limit of {format_bytes(most_bytes)}")
-    if line_count > most_lines:
-        raise Malformed(f"{what} is over the limit of {most_lines:,} lines")
+    what = "the text" if gzipped_size is None else "the text that this gzip file expands to"
+    if size > _most_bytes(gzipped_size):
+        raise Malformed(f"{what} is over the limit of {format_bytes(_most_bytes(gzipped_size))}")
+    if line_count > _most_lines(gzipped_size):
+        raise Malformed(f"{what} is over the limit of {_most_lines(gzipped_size):,} lines")
 
 
-def _read_past(stream: BinaryIO, limit: int) -> bytes:
-    """All of a stream, or enough to show that it is longer than a limit."""
-    pieces, size = [], 0
-    while size <= limit and (piece := stream.read(1 << 24)):
+def read_exactly(stream: BinaryIO, size: int) -> bytes:
+    """The next bytes of a stream, all of which must be there."""
+    data = stream.read(size)
+    if len(data) < size:
+        raise Malformed("the file is cut short")
+    return data
+
+
+def _read_up_to(stream: BinaryIO, most: int) -> bytes:
+    """All of a stream, or enough to show that it has more than `most` bytes."""
+    pieces = []
+    size = 0
+    while size <= most and (piece := stream.read(_BYTES_PER_READ)):
         pieces.append(piece)
         size += len(piece)
     return b"".join(pieces)
+
+
+def _decode(data: bytes) -> str:
+    """Text in the encoding that its byte-order mark names, or else in UTF-8 or Latin-1."""
+    import webencodings
+
+    try:
+        text, _ = webencodings.decode(data, "utf-8", errors="strict")
+    except UnicodeDecodeError:
+        # Replacing the bad bytes would lose cells, since `·` is a common way to draw a dead one.
+        text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+    return text.lstrip("\ufeff").rstrip(_DOS_END_OF_FILE)  # some tools add a second mark
+
+
+def _universal_newlines(text: str) -> str:
+    # A program that writes CR LF in text mode on Windows ends each line with CR CR LF.
+    text = text.replace("\r\r\n", "\n")
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
 class _HeldFile(io.FileIO):
@@ -107,20 +179,21 @@ class Source:
 
     name: str
     data: bytes | None = None
-    spare_rule: Rule | None = None  # for a file whose own rule is unknown
+    fallback_rule: Rule | None = None  # for a file whose own rule is unknown
     held: _HeldFile | None = None  # see `pinned`
 
     @classmethod
     def of_stream(cls, name: str, stream: BinaryIO) -> "Source":
-        """What a pipe holds."""
-        if len(data := _read_past(stream, MAX_TEXT_BYTES)) > MAX_TEXT_BYTES:
-            limit = format_bytes(MAX_TEXT_BYTES)
-            raise PatternError(f"{name}: the input is over the limit of {limit}")
+        """Everything that a pipe holds."""
+        data = _read_up_to(stream, MAX_TEXT_BYTES)
+        if len(data) > MAX_TEXT_BYTES:
+            most = format_bytes(MAX_TEXT_BYTES)
+            raise PatternError(f"{name}: the input is over the limit of {most}")
         return cls(name, data)
 
     @classmethod
     def of_path(cls, path: str | os.PathLike[str]) -> "Source":
-        """A file, which is read at once only if it cannot be read twice."""
+        """A file. It is read at once only if, like a pipe, it cannot be read twice."""
         name = os.fsdecode(path)
         with open(name, "rb") as stream:
             return cls(name) if os.path.isfile(name) else cls.of_stream(name, stream)
@@ -143,13 +216,13 @@ class Source:
 
     @property
     def stored_size(self) -> int:
-        """The size before any decompression."""
+        """The size in bytes before any decompression."""
         if self.data is not None:
             return len(self.data)
         return os.stat(self.held.fileno() if self.held else self.name).st_size
 
     def stored(self) -> BinaryIO:
-        """The bytes as they are."""
+        """A stream of the bytes as they are stored."""
         if self.held:
             self.held.seek(0)
             return open(self.held.fileno(), "rb", closefd=False)
@@ -157,29 +230,55 @@ class Source:
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[BinaryIO]:
-        """The content, decompressed if need be."""
+        """A stream of the content, decompressed if need be. Errors in the block are `blamed`."""
         with self.blamed(), self.stored() as stream:
-            compressed = stream.read(2) == b"\x1f\x8b"
+            is_gzipped = stream.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC
             stream.seek(0)
-            yield cast(BinaryIO, gzip.GzipFile(fileobj=stream)) if compressed else stream
+            yield cast(BinaryIO, gzip.GzipFile(fileobj=stream)) if is_gzipped else stream
+
+    def _gzipped_size(self, stream: BinaryIO) -> int | None:
+        return self.stored_size if isinstance(stream, gzip.GzipFile) else None
 
     def require(self, stream: BinaryIO, size: int) -> None:
         """Refuse a header that promises more bytes than can follow it."""
-        most = self.stored_size * (1100 if isinstance(stream, gzip.GzipFile) else 1)
+        most = self.stored_size
+        if isinstance(stream, gzip.GzipFile):
+            most *= _BEST_GZIP_RATIO
         if stream.tell() + size > most:
             raise Malformed(f"the file is cut short: its cells need {size:,} bytes")
 
     def finish(self, stream: BinaryIO) -> bool:
-        """Whether anything follows the cells. Only at its end is a gzip file's checksum checked."""
+        """Say whether anything follows the cells.
+
+        A gzip file is read to its end, because only there is its checksum checked.
+        """
         if not isinstance(stream, gzip.GzipFile):
             return bool(stream.read(1))
-        if len(rest := _read_past(stream, FREE_EXPANSION)) > FREE_EXPANSION:
+        rest = _read_up_to(stream, FREE_EXPANSION)
+        if len(rest) > FREE_EXPANSION:
             raise Malformed(f"what follows the cells is over {format_bytes(FREE_EXPANSION)}")
         return bool(rest)
 
+    def expanded(self) -> bytes:
+        """The whole content, within the limits on the size of text."""
+        with self.opened() as stream:
+            gzipped_size = self._gzipped_size(stream)
+            data = _read_up_to(stream, _most_bytes(gzipped_size))
+            check_text(size=len(data), gzipped_size=gzipped_size)
+            return data
+
+    def text(self) -> str:
+        """The whole content as text, with LF line ends and no byte-order mark."""
+        with self.opened() as stream:
+            text = _universal_newlines(_decode(self.expanded()))
+            inner_lists = text.count("[") - 1  # each costs as much to read as a line
+            line_count = max(text.count("\n"), inner_lists)
+            check_text(line_count=line_count, gzipped_size=self._gzipped_size(stream))
+            return text
+
     @contextlib.contextmanager
     def blamed(self) -> Iterator[None]:
-        """Turn any complaint about the content into a `PatternError`."""
+        """Turn any complaint about the content into a `PatternError` that names this source."""
         try:
             yield
         except PatternError:
@@ -188,32 +287,9 @@ class Source:
             raise PatternError(f"{self.name}: damaged gzip data ({error})") from None
         except ValueError as error:
             line = getattr(error, "line", None)
-            raise PatternError(f"{self.name}{f', line {line}' if line else ''}: {error}") from None
+            place = f"{self.name}, line {line}" if line else self.name
+            raise PatternError(f"{place}: {error}") from None
 
     def warn(self, message: str) -> None:
         """Tell the user of a doubt about the content."""
         warn(f"{self.name}: {message}")
-
-    def expanded(self) -> bytes:
-        """The whole content, within the limits on the size of text."""
-        with self.opened() as stream:
-            gzipped_size = self.stored_size if isinstance(stream, gzip.GzipFile) else None
-            data = _read_past(stream, _most_text(gzipped_size)[0])
-            check_text(len(data), 0, gzipped_size)
-            return data
-
-    def text(self) -> str:
-        """The content with LF line ends and no byte-order mark."""
-        with self.opened() as stream:
-            gzipped_size = self.stored_size if isinstance(stream, gzip.GzipFile) else None
-            data = self.expanded()
-            wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            try:
-                text = data.decode("utf-16" if wide else "utf-8-sig")
-            except UnicodeDecodeError:
-                text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
-            text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\r\n", "\n")
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-            rows = max(text.count("\n"), text.count("[") - 1)  # a list costs as much as a line
-            check_text(0, rows, gzipped_size)
-            return text

@@ -10,20 +10,46 @@ from tests.reference import GLIDER, moved
 from tests.support import soup
 
 
-@pytest.mark.parametrize("name", ["b.npy.gz", "f.npy.gz", "u.pbm.gz", "b.rle.gz", "b.csv.gz"])
-def test_a_flipped_bit_in_a_gzip_file_is_noticed(here, name):
-    cells = soup((20, 70))
-    (Universe.from_array(cells) if name[0] == "u" else Board(cells)).save(name)
-    if name[0] == "f":
-        with gzip.open(name, "wb") as file:
-            np.save(file, np.asfortranarray(cells))
-    data, whole, refused = (here / name).read_bytes(), load(name), 0
-    for at in range(2, len(data)):
+def with_bit_flipped(data, offset, bit):
+    damaged = bytearray(data)
+    damaged[offset] ^= 1 << bit
+    return bytes(damaged)
+
+
+def save_board(cells, name):
+    Board(cells).save(name)
+
+
+def save_universe(cells, name):
+    Universe.from_array(cells).save(name)
+
+
+def save_column_major(cells, name):
+    with gzip.open(name, "wb") as file:
+        np.save(file, np.asfortranarray(cells))
+
+
+@pytest.mark.parametrize(
+    ("save", "name"),
+    [
+        (save_board, "p.npy.gz"),
+        (save_column_major, "p.npy.gz"),
+        (save_universe, "p.pbm.gz"),
+        (save_board, "p.rle.gz"),
+        (save_board, "p.csv.gz"),
+    ],
+)
+def test_a_flipped_bit_in_a_gzip_file_is_noticed_or_harmless(here, save, name):
+    save(soup((20, 70)), name)
+    data = (here / name).read_bytes()
+    original = load(name)
+    refusals = 0
+    for offset in range(2, len(data)):  # the first two bytes say that it is gzip
         try:
-            assert loads(data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :]) == whole
+            assert loads(with_bit_flipped(data, offset, offset % 8)) == original
         except PatternError:
-            refused += 1
-    assert refused > len(data) - 30
+            refusals += 1
+    assert refusals > len(data) - 30  # gzip's checksum does not cover its header
 
 
 @pytest.mark.parametrize("name", ["p.rle", "p.mc"])
@@ -88,7 +114,9 @@ def test_a_bad_npy_header_is_called_that(header):
 def test_any_change_to_a_saved_bitmap_is_noticed(here):
     Board(soup((3, 13)), rule="B36/S23").save("b.pbm")
     data = (here / "b.pbm").read_bytes()
-    changed = (data[:n] + bytes([data[n] ^ 1]) + data[n + 1 :] for n in range(len(data)))
-    for damaged in (*changed, *(data[:n] for n in range(len(data))), data + b"\0"):
+    changed = [with_bit_flipped(data, offset, bit=0) for offset in range(len(data))]
+    shortened = [data[:size] for size in range(len(data))]
+    lengthened = data + b"\0"
+    for damaged in (*changed, *shortened, lengthened):
         with pytest.raises(PatternError):
             loads(damaged)

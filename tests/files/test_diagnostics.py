@@ -1,23 +1,17 @@
 """Warnings and errors for files that may be misread."""
 
 import re
-import warnings
 
 import pytest
 
 from fastlife import PatternError, Universe, loads
+from tests.files.support import assert_warned, load_with_warnings
 from tests.reference import GLIDER
 from tests.support import live_cells
 
-
-def warnings_of(text, **options):
-    with warnings.catch_warnings(record=True) as heard:
-        warnings.simplefilter("always")
-        pattern = loads(text, **options)
-    return pattern, [str(one.message) for one in heard]
-
-
-GRID, DRAWING, RLE = "0,1,0\n0,0,1\n1,1,1\n", ".O.\n..O\nOOO\n", "x = 3, y = 3\nbo$2bo$3o!\n"
+GRID = "0,1,0\n0,0,1\n1,1,1\n"
+DRAWING = ".O.\n..O\nOOO\n"
+RLE = "x = 3, y = 3\nbo$2bo$3o!\n"
 
 
 @pytest.mark.parametrize("body", [GRID, DRAWING, "-X-\n--X\nXXX\n"])
@@ -37,9 +31,10 @@ GRID, DRAWING, RLE = "0,1,0\n0,0,1\n1,1,1\n", ".O.\n..O\nOOO\n", "x = 3, y = 3\n
     ],
 )
 def test_a_line_that_is_ignored_is_named(line, body):
-    pattern, heard = warnings_of(f"{line}\n{body}")
-    assert live_cells(pattern) == GLIDER and pattern.rule == "B3/S23"
-    assert len(heard) == 1 and f"ignored line 1, {line!r}" in heard[0]
+    pattern, messages = load_with_warnings(f"{line}\n{body}")
+    assert live_cells(pattern) == GLIDER
+    assert pattern.rule == "B3/S23"
+    assert_warned(messages, f"ignored line 1, {line!r}")
 
 
 @pytest.mark.parametrize(
@@ -57,8 +52,9 @@ def test_a_line_that_is_ignored_is_named(line, body):
     ],
 )
 def test_a_setting_that_is_ignored_is_named_in_any_format(text, number):
-    (heard,) = warnings_of(text)[1]
-    assert f"ignored line {number}," in heard and "--rule or --boundary" in heard
+    _, messages = load_with_warnings(text)
+    assert_warned(messages, f"ignored line {number},")
+    assert_warned(messages, "--rule or --boundary")
 
 
 @pytest.mark.parametrize(
@@ -75,7 +71,8 @@ def test_a_setting_that_is_ignored_is_named_in_any_format(text, number):
     ],
 )
 def test_what_changes_nothing_is_not_remarked_on(text, options):
-    assert not warnings_of(text, **options)[1]
+    _, messages = load_with_warnings(text, **options)
+    assert messages == []
 
 
 @pytest.mark.parametrize(
@@ -91,14 +88,15 @@ def test_what_changes_nothing_is_not_remarked_on(text, options):
     ],
 )
 def test_a_first_pair_that_may_be_a_size_is_pointed_out(text, doubtful):
-    heard = warnings_of(text)[1]
-    assert any("took line 1" in one and "bounds all the others" in one for one in heard) == doubtful
+    _, messages = load_with_warnings(text)
+    was_pointed_out = any(re.search("took line 1.*bounds all the others", one) for one in messages)
+    assert was_pointed_out == doubtful
 
 
 @pytest.mark.parametrize("line", ["five,1", "five,5", "5 x", "5,", "4,5,6", "1.5;2"])
-@pytest.mark.parametrize("above", ["", "7,7\n"])
-def test_a_bad_value_under_a_header_is_blamed_on_the_list(above, line):
-    with pytest.raises(PatternError, match=f"line {2 + bool(above)}: expected a pair"):
+@pytest.mark.parametrize(("above", "number"), [("", 2), ("7,7\n", 3)])
+def test_a_bad_value_under_a_header_is_blamed_on_the_list(above, number, line):
+    with pytest.raises(PatternError, match=f"line {number}: expected a pair"):
         loads(f"row,column\n{above}{line}\n4,5\n")
 
 
@@ -107,12 +105,13 @@ def test_a_bad_value_under_a_header_is_blamed_on_the_list(above, line):
 @pytest.mark.parametrize("index", ["", "index", "Unnamed: 0"])
 def test_a_tables_index_may_come_last(rows, names, index):
     text = f"{names},{index}\n" + "".join(f"{row},{n}\n" for n, row in enumerate(rows))
-    board, heard = warnings_of(text)
-    assert board.dumps("csv").split() == rows and not heard
+    board, messages = load_with_warnings(text)
+    assert board.dumps("csv").split() == rows
+    assert messages == []
 
 
 @pytest.mark.parametrize(
-    ("text", "world", "warning"),
+    ("text", "cells", "warning"),
     [
         ("row,column,value\n4,2,1\n4,3,0\n5,7,1\n", {(4, 2), (5, 7)}, None),
         ("alive;x;y\nTRUE;2;4\nFALSE;3;4\n", {(4, 2)}, None),
@@ -124,15 +123,16 @@ def test_a_tables_index_may_come_last(rows, names, index):
         ('row,column,note\n4,2,"the head, I think"\n5,7,\n', {(4, 2), (5, 7)}, "column 'note'"),
     ],
 )
-def test_a_list_may_have_more_columns(text, world, warning):
-    universe, heard = warnings_of(text)
-    assert universe.cells() == world
-    assert [warning in one for one in heard] == [True] * bool(warning)
+def test_a_list_may_have_more_columns(text, cells, warning):
+    universe, messages = load_with_warnings(text)
+    assert universe.cells() == cells
+    assert_warned(messages, warning)
 
 
 @pytest.mark.parametrize("text", ["1,\n,1\n", "My pattern,\n1,0\n0,1\n"])
 def test_an_empty_last_cell_names_no_index(text):
-    assert warnings_of(text)[0].to_array().tolist() == [[1, 0], [0, 1]]
+    board, _ = load_with_warnings(text)
+    assert board.to_array().tolist() == [[1, 0], [0, 1]]
 
 
 @pytest.mark.filterwarnings("ignore")

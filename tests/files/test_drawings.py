@@ -1,9 +1,7 @@
 """Reading patterns as people type, print and export them."""
 
 import csv
-import io
 import random
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -13,48 +11,53 @@ from PIL import Image
 
 import fastlife
 from fastlife import Board, PatternError, Universe, load, loads
+from tests.files.support import assert_warned, bytes_of, load_with_warnings
 from tests.reference import GLIDER, picture
 from tests.support import live_cells, soup
 
+# A style is a function from an array of cells to a file's content.
 
-def drawn(dead, alive, between="", end=""):
-    return lambda cells: "".join(
-        between.join((dead, alive)[c] for c in row) + end + "\n" for row in cells
-    )
+
+def drawn(dead, alive, between=""):
+    """The style with a symbol for each cell."""
+
+    def write(cells):
+        rows = (between.join(alive if cell else dead for cell in row) for row in cells)
+        return "".join(row + "\n" for row in rows)
+
+    return write
 
 
 def table(cells, names=None, separator=",", corner=""):
-    header = separator.join([corner, *(names or map(str, range(cells.shape[1])))])
-    return "\n".join(
-        [header, *(separator.join(map(str, [n, *row])) for n, row in enumerate(cells))]
-    )
+    """A table with a header and an index, as pandas writes it."""
+    header = [corner, *(names or range(cells.shape[1]))]
+    rows = [header, *([index, *row] for index, row in enumerate(cells))]
+    return "\n".join(separator.join(map(str, row)) for row in rows)
 
 
-def named(cells):
+def column_names(cells):
     return [f"c{n}" for n in range(cells.shape[1])]
 
 
 def listed(template, header=""):
-    return lambda cells: (
-        header + "".join(template.format(*cell) for cell in sorted(live_cells(cells)))
-    )
+    """The style with a line for each live cell, made from its row and its column."""
 
-
-def binary(save):
     def write(cells):
-        save(file := io.BytesIO(), cells)
-        return file.getvalue()
+        return header + "".join(template.format(*cell) for cell in sorted(live_cells(cells)))
 
     return write
 
 
 def image(kind, mode="L"):
-    return binary(
-        lambda file, cells: Image.fromarray(255 - 255 * cells).convert(mode).save(file, kind)
-    )
+    """The style with a black pixel for each live cell."""
+
+    def write(cells):
+        return bytes_of(Image.fromarray(255 - 255 * cells).convert(mode).save, kind)
+
+    return write
 
 
-PAIRS = [
+DEAD_AND_ALIVE = [
     ".#",
     "-X",
     " *",
@@ -75,7 +78,7 @@ PAIRS = [
 STYLES = {
     **{
         f"{pair}{between}": drawn(*pair, between)
-        for pair in PAIRS
+        for pair in DEAD_AND_ALIVE
         for between in ("", " ", ",", "\t")
     },
     "trimmed": lambda cells: "\n".join(
@@ -89,8 +92,8 @@ STYLES = {
     "sized drawing": lambda cells: "{}\n{}\n".format(*cells.shape) + drawn("-", "#")(cells),
     "fenced": lambda cells: f"# Notes\n\nIt is:\n\n```text\n{drawn('.', '#')(cells)}```\nNice.",
     "pandas": table,
-    "pandas names": lambda cells: table(cells, named(cells)),
-    "pandas index": lambda cells: table(cells, named(cells), ";", "index"),
+    "pandas names": lambda cells: table(cells, column_names(cells)),
+    "pandas index": lambda cells: table(cells, column_names(cells), ";", "index"),
     "pandas printed": lambda cells: table(cells, None, "  ", " "),
     "list": lambda cells: f"board = {cells.tolist()}",
     "bools": lambda cells: str(cells.astype(bool).tolist()),
@@ -100,38 +103,44 @@ STYLES = {
     "characters": lambda cells: str(np.where(cells, "X", " ").tolist()),
     "x,y": listed("{1},{0}\n", "x,y\n"),
     "savetxt": listed("{:.18e} {:.18e}\n", "Cells,,\n,,\nr c\n"),
-    "pandas gaps": lambda cells: table(cells, named(cells)).replace("\n1,", "\n,,\n1,"),
+    "pandas gaps": lambda cells: table(cells, column_names(cells)).replace("\n1,", "\n,,\n1,"),
     "row col": listed("{} {}\n", "# row col\n"),
     "tuples": lambda cells: str(live_cells(cells)),
-    "npz": binary(np.savez_compressed),
-    "npy": binary(lambda file, cells: np.save(file, 255 * cells)),
+    "npz": lambda cells: bytes_of(np.savez_compressed, cells),
+    "npy": lambda cells: bytes_of(np.save, 255 * cells),
     **{kind: image(kind) for kind in ("PNG", "GIF", "BMP", "TIFF", "PPM")},
     "1-bit PNG": image("PNG", "1"),
 }
 
+# Where spaces are both the dead cells and the spacing, a small drawing is often ambiguous.
+REFUSAL_LIMITS = {f"{pair} ": 25 for pair in DEAD_AND_ALIVE if pair.startswith(" ")}
 
-def cropped(world):
-    return Universe(world).to_array().tolist()
+
+def cropped(cells):
+    return Universe(cells).to_array().tolist()
 
 
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.filterwarnings("ignore")
 def test_each_style_comes_back_exactly_or_is_refused(style):
-    chance, refusals = random.Random(style), 0
+    chance = random.Random(style)
+    refusals = 0
     for seed in range(40):
-        cells = soup((chance.randint(1, 9), chance.randint(2, 12)), seed, chance.uniform(0.2, 0.6))
-        cells[chance.randrange(len(cells)), chance.randrange(cells.shape[1])] = 1
+        height, width = chance.randint(1, 9), chance.randint(2, 12)
+        cells = soup((height, width), seed, chance.uniform(0.2, 0.6))
+        cells[chance.randrange(height), chance.randrange(width)] = 1
+        content = STYLES[style](cells)
         try:
-            found = Board.loads(STYLES[style](cells))
+            found = Board.loads(content)
         except PatternError:
             refusals += 1
         else:
-            assert cropped(live_cells(found)) == cropped(live_cells(cells)), STYLES[style](cells)
-    assert refusals < (25 if style[0] == style[-1] == " " else 10)
+            assert cropped(live_cells(found)) == cropped(live_cells(cells)), content
+    assert refusals < REFUSAL_LIMITS.get(style, 10)
 
 
 @pytest.mark.parametrize(
-    ("text", "world", "warning"),
+    ("text", "cells", "warning"),
     [
         ("4 5\n4 6\n", {(4, 5), (4, 6)}, "row and column"),
         ("[[4, 5], [4, 6]]", {(4, 5), (4, 6)}, "row and column"),
@@ -146,11 +155,10 @@ def test_each_style_comes_back_exactly_or_is_refused(style):
         ("! by Bell\n3k1h@!\n.O\n2.O\n\n3O\n", picture(".O ..O . OOO"), None),
     ],
 )
-def test_doubts_are_voiced(text, world, warning):
-    with warnings.catch_warnings(record=True) as heard:
-        warnings.simplefilter("always")
-        assert Universe.loads(text).cells() == world
-    assert [warning in str(one.message) for one in heard] == [True] * bool(warning)
+def test_a_warning_says_which_reading_was_taken_if_there_are_two(text, cells, warning):
+    universe, messages = load_with_warnings(text, Universe.loads)
+    assert universe.cells() == cells
+    assert_warned(messages, warning)
 
 
 @pytest.mark.parametrize(
@@ -173,13 +181,13 @@ def test_doubts_are_voiced(text, world, warning):
         ("```\n.O\n```\n```\nOO\n```", "several code blocks"),
         ("#MCell 4.00\n#GAME Generations\n#RULE 23/3/4\n#L A", "game 'Generations'"),
         ("!\n3O\n5k@!\nO", "dblife's commands"),
-        pytest.param(binary(lambda file, _: np.savez(file, [[1]], [[0]]))(0), "2 arrays", id="npz"),
+        pytest.param(bytes_of(np.savez, [[1]], [[0]]), "2 arrays", id="npz"),
         pytest.param(image("JPEG")(soup((20, 20))), "more than two colours", id="jpeg"),
         pytest.param(image("PNG")(soup((20, 20)))[:-40], "damaged", id="short png"),
         pytest.param(b"P5 9000 9000 255\n", "limit of", id="huge image"),
     ],
 )
-def test_refusals(data, message):
+def test_ambiguous_text_and_other_kinds_of_file_are_refused(data, message):
     with pytest.raises(PatternError, match=message):
         loads(data)
 
@@ -187,17 +195,22 @@ def test_refusals(data, message):
 def test_a_drawing_keeps_its_margins_on_a_board():
     for text in ("\n.....\n###..\n.....\n\n", "\n.....\nOOO\n.\n", "3 5\n.\n###\n"):
         assert Board.loads(text).to_array().tolist() == [[0] * 5, [1, 1, 1, 0, 0], [0] * 5]
+
+
+def test_rle_is_cropped_to_its_cells_on_a_board():
     assert Board.loads("x = 9, y = 9\n2$2b3o!").shape == (1, 3)
 
 
-def test_mcell_boards():
+def test_an_mcell_file_gives_its_size_edges_and_rule():
     board = loads("#MCell 4.00\n#RULE 23/36\n#BOARD 9x5\n#WRAP 1\n#L 3A")
-    assert (board.shape, board.boundary, board.rule) == ((5, 9), "wrap", "B36/S23")
+    assert board.shape == (5, 9)
+    assert board.boundary == "wrap"
+    assert board.rule == "B36/S23"
     assert live_cells(board) == {(2, 3), (2, 4), (2, 5)}
 
 
 @pytest.mark.parametrize("shape", [(6, 9), (100, 40), (300, 250), (400, 600)])
-def test_our_own_pictures(here, shape):
+def test_our_own_pictures_load_as_the_board_unless_shaded(here, shape):
     board = Board(soup(shape))
     for name, scale in (("a.png", None), ("a.gif", None), ("a.png", 1), ("a.png", 3)):
         board.save(name, scale=scale)
@@ -210,21 +223,24 @@ def test_our_own_pictures(here, shape):
         load("a.png")
 
 
-def test_flags_rescue_a_file(cli, here):
+def test_a_given_rule_rescues_a_file_whose_own_is_unknown(cli, here):
     (here / "odd.rle").write_text("x = 3, y = 1, rule = MyRule:T9,9\n3o!")
     assert "unsupported rule 'MyRule'" in cli("run odd.rle", 1)
     assert "B3678/S34678" in cli("run odd.rle --rule Day&Night")
     assert load("odd.rle", rule="high life") == loads("x = 3, y = 1, rule = HighLife:T9,9\n3o!")
+
+
+def test_a_size_rescues_a_file_whose_rule_has_b0(cli, here):
     (here / "b0.rle").write_text("x = 3, y = 1, rule = B03/S23\n3o!")
     assert "--size" in cli("run b0.rle", 1)
     cli("run b0.rle --size 5 -o b0.pbm")
-    assert_array_equal(
-        load("b0.pbm"), fastlife.evolve(np.pad([[1] * 3], (2, 2))[:, 1:-1], rule="B03/S23")
-    )
+    centred = np.zeros((5, 5), int)
+    centred[2, 1:4] = 1
+    assert_array_equal(load("b0.pbm"), fastlife.evolve(centred, rule="B03/S23"))
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_peoples_files(patterns):
+def test_real_files_in_informal_styles_load_as_drawn(patterns):
     folder = Path(patterns).parent / "inputs"
     if not folder.is_dir():
         pytest.skip("no folder of inputs beside the patterns")

@@ -36,33 +36,41 @@ def test_what_would_not_load_is_not_saved(here, make, name, message):
     (here / name).write_text("older")
     with pytest.raises(ValueError, match=f"^{name} would not load again: [at].*{message}"):
         make().save(name)
-    assert (os.listdir(), (here / name).read_text()) == ([name], "older")
+    assert os.listdir() == [name]
+    assert (here / name).read_text() == "older"
+
+
+@pytest.fixture
+def tiny_limits(monkeypatch):
+    monkeypatch.setattr(source, "MAX_TEXT_BYTES", 20_000)
+    monkeypatch.setattr(source, "MAX_LINES", 900)
+    monkeypatch.setattr(source, "FREE_EXPANSION", 999)
+    monkeypatch.setattr(source, "FREE_LINES", 50)
+    monkeypatch.setattr(content, "FREE_BLOCKS", 4)
+    monkeypatch.setattr(saving, "FREE_BLOCKS", 4)
+    monkeypatch.setattr(rle, "_FREE_WORDS", 16)
 
 
 @pytest.mark.parametrize("suffix", [".rle", ".cells", ".lif", ".mc", ".json", ".csv"])
-def test_at_any_limits_whatever_is_saved_loads(here, monkeypatch, suffix):
-    limits = {"MAX_TEXT_BYTES": 20_000, "MAX_LINES": 900, "FREE_EXPANSION": 999, "FREE_LINES": 50}
-    for name, value in limits.items():
-        monkeypatch.setattr(source, name, value)
-    for module in (content, saving):
-        monkeypatch.setattr(module, "FREE_BLOCKS", 4)
-    monkeypatch.setattr(rle, "_FREE_WORDS", 16)
-    chance, outcomes = random.Random(0), set()
+def test_at_any_limits_whatever_is_saved_loads(here, tiny_limits, suffix):
+    chance = random.Random(0)
+    outcomes = set()
     for _ in range(150):
-        shape = chance.choice([1, 7, 70, 1000]), chance.choice([1, 65, 300])
-        board = Board.random(
-            shape[:: chance.choice([1, -1])], chance.choice([0.01, 0.5, 1]), seed=1
-        )
+        sides = chance.choice([1, 7, 70, 1000]), chance.choice([1, 65, 300])
+        shape = chance.choice([sides, sides[::-1]])
+        density = chance.choice([0.01, 0.5, 1])
+        board = Board.random(shape, density, seed=1)
         pattern = chance.choice([board, Universe.from_array(board, origin=(5, 33))])
         name = "p" + suffix + chance.choice(["", ".gz"])
         try:
             pattern.save(name)
         except ValueError as error:
-            outcomes.add("would not load" in str(error))
+            assert "would not load" in str(error)
+            outcomes.add("refused")
         else:
-            outcomes.add("loads")
             assert load(name).population == pattern.population
-    assert outcomes == {True, "loads"}
+            outcomes.add("saved")
+    assert outcomes == {"refused", "saved"}
 
 
 def test_the_farthest_glider_is_saved_and_loaded(here):
@@ -70,7 +78,9 @@ def test_the_farthest_glider_is_saved_and_loaded(here):
     glider.step(2**4089)
     for name in ("g.mc", "g.rle"):
         glider.save(name)
-        assert (load(name), load(name).generation) == (glider, 2**4089)
+        loaded = load(name)
+        assert loaded == glider
+        assert loaded.generation == 2**4089
 
 
 @pytest.mark.parametrize("line", [b"\n", b"\r", b"#\n", b".\n", b"0\n", b"[0]"])
@@ -87,7 +97,7 @@ def test_blank_lines_cost_nothing():
 
 
 @pytest.mark.parametrize("out", ["out.pbm", "out.npy"])
-def test_a_very_tall_board_with_no_cells(cli, here, out):
+def test_a_very_tall_board_of_no_width_is_run_and_saved(cli, here, out):
     (here / "in.pbm").write_bytes(b"P4\n0 999999999999999999\n")
     cli(f"run in.pbm -o {out}")
     assert load(out) == load("in.pbm").copy()
@@ -99,9 +109,11 @@ def test_a_tiny_macrocell_fills_a_board_in_the_boards_own_memory():
         with pytest.warns(UserWarning, match=f"dropped {4**16 - side**2:,} cells"):
             return loads(f"[M2]\n#R B3/S23:T{side}\n{'********$' * 8}\n{nodes}")
 
-    solid_tree(99)
+    solid_tree(99)  # so that loading the kernels is not measured
     tracemalloc.start()
     board = solid_tree(12_001)
-    peak = tracemalloc.get_traced_memory()[1]
+    _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert board.population == 12_001**2 and 8 * peak < 2.1 * 12_001**2
+    board_bytes = 12_001**2 / 8
+    assert board.population == 12_001**2
+    assert peak < 2.1 * board_bytes

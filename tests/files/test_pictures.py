@@ -24,12 +24,13 @@ def test_each_cell_of_a_small_board_is_a_square(here):
 
 @pytest.mark.parametrize("side", [700, 300, 40, 20, 5, 2])
 @pytest.mark.parametrize(
-    "kind", [Board, lambda cells: Universe.from_array(cells, origin=(-99, 70))]
+    ("kind", "top", "left"),
+    [(Board, 0, 0), (lambda cells: Universe.from_array(cells, origin=(-99, 70)), -99, 70)],
+    ids=["board", "universe"],
 )
-def test_shading_is_the_mean_of_each_square(kind, side):
+def test_shading_is_the_mean_of_each_square(kind, top, left, side):
     cells = soup((300, 520))
     pattern = kind(cells)._pattern
-    top, left = (0, 0) if kind is Board else (-99, 70)
     view = pictures.view_of(pattern, pictures.framing(pattern), side, side)
     canvas = np.zeros((view.height << view.level, view.width << view.level))
     canvas[top - view.top :, left - view.left :][:300, :520] = cells
@@ -39,25 +40,30 @@ def test_shading_is_the_mean_of_each_square(kind, side):
 
 
 def test_far_gliders_both_show():
-    shown = darkness(io.BytesIO(Universe(GLIDER | moved(GLIDER, 2**80, 2**80))._repr_png_()))
+    gliders = Universe(GLIDER | moved(GLIDER, 2**80, 2**80))
+    shown = darkness(io.BytesIO(gliders._repr_png_()))
     rows, _ = np.nonzero(shown)
     assert rows.min() < 0.1 * len(shown) < 0.9 * len(shown) < rows.max()
 
 
-def test_repr():
+def test_repr_summarises_a_pattern():
     assert repr(Board([[1, 0]])) == (
         "<Board shape=(1, 2) rule=B3/S23 boundary=dead generation=0 population=1>"
     )
     assert repr(Universe(GLIDER)) == (
         "<Universe bounds=(0, 0, 3, 3) rule=B3/S23 generation=0 population=5>"
     )
+
+
+def test_an_empty_pattern_is_a_blank_picture():
     for nothing in (Universe(), Board.empty((0, 0))):
         assert not darkness(io.BytesIO(nothing._repr_png_())).any()
 
 
 @pytest.mark.parametrize("kind", [Board, Universe.from_array])
-def test_windows_and_scales(here, kind):
-    pattern = kind(cells := soup((300, 520)))
+def test_a_window_crops_and_a_scale_resizes(here, kind):
+    cells = soup((300, 520))
+    pattern = kind(cells)
     pattern.save("a.png", window=(-2, 100, 30, 170), scale=3)
     assert_array_equal(darkness("a.png")[1::3, 1::3], np.pad(cells, ((2, 0), (0, 0)))[:32, 100:170])
     for scale, size in [(0.1, (50, 30)), (1 / 64, (8, 5)), (2.5, (1250, 750))]:
@@ -67,7 +73,7 @@ def test_windows_and_scales(here, kind):
     assert not darkness("a.png").any()
 
 
-def test_a_window_on_an_astronomic_pattern(here):
+def test_a_window_shows_part_of_an_astronomic_pattern(here):
     huge = Universe({(0, 0)}, rule="B1357/S1357")
     huge.step(2**40 - 1)
     huge.save("a.png", window=(2**39, -20, 2**39 + 30, 20), scale=1)
@@ -89,7 +95,7 @@ def test_a_giant_soup_has_contrast(here):
         ("a.png", {"window": (1, 2)}, "top, left, bottom, right"),
     ],
 )
-def test_bad_cameras(here, name, options, message):
+def test_a_bad_window_or_scale_is_refused(here, name, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         Universe(GLIDER).save(name, **options)
     assert not list(here.iterdir())
@@ -102,7 +108,7 @@ def frames_in(path):
 
 
 @pytest.mark.parametrize("kind", [Board, np.ndarray.tolist, live_cells, Universe.from_array])
-def test_animate(cli, kind):
+def test_an_animation_has_each_sampled_generation_and_the_last(cli, kind):
     cells = np.pad(Universe(GLIDER), (0, 7))
     pattern = kind(cells)
     animate(pattern, 9, "a.gif", every=4, window=(0, 0, 10, 10), scale=1, fps=5)
@@ -110,12 +116,17 @@ def test_animate(cli, kind):
     expected = [board_after(cells, n) for n in (0, 4, 8, 9)]
     assert_array_equal(frames_in("a.gif"), expected)
     assert_array_equal(np.array(frames_in("b.gif"))[:, 1:], expected)
-    assert (Image.open("a.gif").info["duration"], pattern) == (200, kind(cells))
+    assert Image.open("a.gif").info["duration"] == 200
+    assert pattern == kind(cells)
 
 
-def test_the_default_view_follows_the_action(here):
-    acorn, glider = pattern("acorn")._pattern, pattern("glider")._pattern
-    for generations in (5206, 10**9):
-        top, left, bottom, right = animation._action(acorn, generations, None)
-        assert 150 < max(bottom - top, right - left) < 500
-    assert animation._action(glider, 400, None) == (0, 0, 103, 103)
+@pytest.mark.parametrize("generations", [5206, 10**9])
+def test_the_default_window_lets_gliders_escape(generations):
+    acorn = pattern("acorn")._pattern
+    top, left, bottom, right = animation._box_of_action(acorn, generations, thread_limit=None)
+    assert 150 < max(bottom - top, right - left) < 500
+
+
+def test_the_default_window_holds_the_whole_path_of_a_lone_glider():
+    glider = pattern("glider")._pattern
+    assert animation._box_of_action(glider, 400, thread_limit=None) == (0, 0, 103, 103)

@@ -14,6 +14,7 @@ from PIL import Image
 
 from fastlife import Board, PatternError, Universe, load, loads
 from fastlife._files import source
+from tests.files.support import bytes_of, npy_bytes
 from tests.reference import GLIDER, picture
 from tests.support import live_cells, soup
 
@@ -47,8 +48,10 @@ SAVED_AS = {
     "clean": str.encode,
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
+    "cr cr lf": lambda text: text.replace("\n", "\r\r\n").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "indented": lambda text: re.sub("(?m)^", "  ", text).encode(),
     "trailing spaces": lambda text: text.replace("\n", " \n").encode(),
@@ -57,15 +60,22 @@ SAVED_AS = {
 
 
 @pytest.mark.parametrize("how", SAVED_AS)
-def test_a_glider_however_it_is_written(how):
+@pytest.mark.filterwarnings("ignore:<text>. ignored line 1, 'My café pattern'$")
+def test_a_glider_loads_however_it_is_written(how):
     for text in GLIDER_TEXTS:
         assert loads(SAVED_AS[how](text)).cells() == GLIDER, text
     for text in GRID_TEXTS:
         assert loads(SAVED_AS[how](text)) == Board(GLIDER_ROWS), text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "latin-1"])
+@pytest.mark.filterwarnings("error")
+def test_a_symbol_beyond_ascii_is_read_in_any_encoding(encoding):
+    assert loads("·X·\n··X\nXXX".encode(encoding)).cells() == GLIDER
+
+
 @pytest.mark.parametrize(
-    ("text", "world"),
+    ("text", "cells"),
     [
         ("x = 1, y = 4\no3$o!", {(0, 0), (3, 0)}),
         ("2o$2o!", picture("OO OO")),
@@ -82,11 +92,11 @@ def test_a_glider_however_it_is_written(how):
         ("x = 0, y = 0\n!", set()),
     ],
 )
-def test_positions(text, world):
-    assert loads(text).cells() == world
+def test_each_format_puts_cells_at_their_coordinates(text, cells):
+    assert loads(text).cells() == cells
 
 
-def test_rule_and_generation():
+def test_the_rule_and_the_generation_are_read():
     assert loads("#r 23/36\nx = 1, y = 1\no!").rule == "B36/S23"
     assert loads("#r 23/36\nx = 1, y = 1, rule = /2\no!").rule == "B2/S"
     assert loads("#Life 1.05\n#R 1/1\n#P\n*").rule == "B1/S1"
@@ -94,7 +104,7 @@ def test_rule_and_generation():
 
 
 @pytest.mark.parametrize(
-    ("text", "world"),
+    ("text", "cells"),
     [
         ("x = 1, y = 1, rule = B3/S23:P6,4\no!", {(2, 3)}),
         ("x = 3, y = 1, rule = B3/S23:P6,4\no!", {(2, 2)}),
@@ -103,9 +113,11 @@ def test_rule_and_generation():
         ("x = 6, y = 4, rule = B0/S8:P6,4\n6o$6o$6o$5o!", {(3, 5)}),
     ],
 )
-def test_placement_on_a_grid(text, world):
+def test_cells_are_placed_on_a_grid_as_golly_places_them(text, cells):
     board = loads(text)
-    assert (board.shape, board.boundary, live_cells(board)) == ((4, 6), "dead", world)
+    assert board.shape == (4, 6)
+    assert board.boundary == "dead"
+    assert live_cells(board) == cells
 
 
 def test_a_torus_wraps():
@@ -119,19 +131,18 @@ def test_cells_off_the_grid_are_dropped_with_a_warning():
         assert loads("x = 5, y = 3, rule = B3/S23:T2\n5o2$o!").population == 2
 
 
-def npy_bytes(array):
-    np.save(file := io.BytesIO(), array)
-    return file.getvalue()
-
-
-def test_arrays_and_bitmaps_from_elsewhere():
+def test_arrays_and_bitmaps_from_other_programs_load():
     cells = soup((5, 70))
-    Image.fromarray(cells == 0).save(bitmap := io.BytesIO(), "PPM")
-    np.savetxt(text := io.BytesIO(), cells)
-    plain = b"P1\n# made elsewhere\n70 5\n" + " ".join(map(str, cells.flat)).encode()
-    arrays = cells.astype(">f8"), np.asfortranarray(cells), cells.astype(bool)
-    for data in (bitmap.getvalue(), text.getvalue(), plain, *map(npy_bytes, arrays)):
-        assert loads(data) == Board(cells)
+    contents = [
+        bytes_of(Image.fromarray(cells == 0).save, "PPM"),
+        bytes_of(np.savetxt, cells),
+        "P1\n# made elsewhere\n70 5\n" + " ".join(map(str, cells.flat)),
+        npy_bytes(cells.astype(">f8")),
+        npy_bytes(np.asfortranarray(cells)),
+        npy_bytes(cells.astype(bool)),
+    ]
+    for content in contents:
+        assert loads(content) == Board(cells)
 
 
 @pytest.mark.parametrize(
@@ -184,7 +195,7 @@ def test_arrays_and_bitmaps_from_elsewhere():
         pytest.param(gzip.compress(bytes(1 << 20)) * 5000, "limit of", id="gzip bomb"),
     ],
 )
-def test_bad_files(data, message):
+def test_a_bad_file_is_refused_with_its_name_line_and_cause(data, message):
     with pytest.raises(PatternError, match=f"^<text>.*({message})"):
         loads(data)
 
@@ -192,26 +203,34 @@ def test_bad_files(data, message):
 def test_a_macrocell_is_never_expanded():
     full = "********$" * 8
     universe = loads(f"[M2]\n{full}\n" + "".join(f"{k}{f' {k - 3}' * 4}\n" for k in range(4, 101)))
-    assert (universe.population, universe.bounds[1]) == (4**100, -(2**99))
+    _, left, _, _ = universe.bounds
+    assert universe.population == 4**100
+    assert left == -(2**99)
     assert Image.open(io.BytesIO(universe._repr_png_())).width <= 512
 
 
+def mutated(samples, chance):
+    """A sample with a few bytes deleted, or replaced by noise or by part of another sample."""
+    data = bytearray(chance.choice(samples))
+    for _ in range(chance.randint(1, 3)):
+        offset = chance.randrange(len(data) + 1)
+        other = chance.choice(samples)
+        start = chance.randrange(len(other))
+        pieces = b"", other[start : start + chance.randint(1, 9)], chance.randbytes(1), b"99"
+        data[offset : offset + chance.randint(0, 3)] = chance.choice(pieces)
+    return data
+
+
 def test_fuzzed_files_give_a_pattern_or_a_clear_error(here):
-    samples = [text.encode() for text in GLIDER_TEXTS + GRID_TEXTS] + [
-        b"P1 2 1 01",
-        b"P4 3 1\n\xff",
-    ]
+    samples = [text.encode() for text in GLIDER_TEXTS + GRID_TEXTS]
+    samples += [b"P1 2 1 01", b"P4 3 1\n\xff"]
     for name in ("b.rle", "b.mc", "b.pbm", "b.npy", "b.csv.gz"):
         Board(soup((4, 9))).save(name)
         samples.append((here / name).read_bytes())
-    chance, outcomes = random.Random(1), set()
+    chance = random.Random(1)
+    outcomes = set()
     for _ in range(6000):
-        data = bytearray(chance.choice(samples))
-        for _ in range(chance.randint(1, 3)):
-            at, other = chance.randrange(len(data) + 1), chance.choice(samples)
-            start = chance.randrange(len(other))
-            pieces = b"", other[start : start + chance.randint(1, 9)], chance.randbytes(1), b"99"
-            data[at : at + chance.randint(0, 3)] = chance.choice(pieces)
+        data = mutated(samples, chance)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             try:
@@ -223,7 +242,7 @@ def test_fuzzed_files_give_a_pattern_or_a_clear_error(here):
 
 
 @pytest.mark.filterwarnings("ignore:.*dropped")
-def test_real_files(patterns):
+def test_real_files_load_and_evolve_as_expected(patterns):
     rows = {}
     for name in sorted(patterns.glob("expected*.tsv"), reverse=True):  # more rules come later
         with open(name, newline="") as table:
@@ -235,16 +254,17 @@ def test_real_files(patterns):
                 load(patterns / row["file"])
             continue
         pattern = load(patterns / row["file"])
-        found = [type(pattern).__name__.lower(), pattern.population]
+        assert type(pattern).__name__.lower() == row["loads_as"], row["file"]
+        assert pattern.population == int(row["population"]), row["file"]
         pattern.step(500)
-        expected = [row["loads_as"], int(row["population"]), int(row["population_after_500"])]
-        assert [*found, pattern.population] == expected, row["file"]
+        assert pattern.population == int(row["population_after_500"]), row["file"]
 
 
 @pytest.mark.parametrize("name", ["c.pbm", "c.pbm.gz", "c.npy", "c.rle", "c.mc"])
-def test_a_file_that_is_replaced_while_it_is_loaded(here, monkeypatch, name):
-    """As a running job's checkpoint may be. The reader keeps to the one that it began."""
-    (first := Board.random((40, 50), seed=1)).save(name)
+def test_loading_keeps_to_its_file_when_another_takes_the_name(here, monkeypatch, name):
+    """A running job may replace its checkpoint at any moment."""
+    first = Board.random((40, 50), seed=1)
+    first.save(name)
     Board.random((9, 9), seed=2).save(f"next-{name}")
     stored = source.Source.stored
 

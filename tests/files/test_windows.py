@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="open files are 
         "sweep --size 8 --density 0.5 --seed 1 --out d --runs",
     ],
 )
-def test_windows_is_left_with_no_locks_or_drafts(cli, here, windows, command):
+def test_windows_is_left_with_no_lock_files_or_temporary_files(cli, here, windows, command):
     for count in (3, 5, 7):
         cli(f"{command} {count}")
     assert not list(here.rglob(".*"))

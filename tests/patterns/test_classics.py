@@ -22,6 +22,7 @@ PERIODS = dict.fromkeys(STILL.split(), 1) | {
     "pentadecathlon": 15,
     "queen bee shuttle": 30,
 }
+# Each ship's period, its population, and the rows plus the columns that it moves in a period.
 SHIPS = {
     "glider": (4, 5, 2),
     "lwss": (4, 9, 2),
@@ -30,7 +31,9 @@ SHIPS = {
     "loafer": (7, 20, 1),
     "copperhead": (10, 28, 1),
 }
+# Each gun's period.
 GUNS = {"Gosper glider gun": 30, "simkin-glider-gun": 120}
+# The generation at which each settles, and its population then.
 METHUSELAHS = {
     "r pentomino": (1103, 116),
     "ACORN": (5206, 633),
@@ -45,27 +48,44 @@ METHUSELAHS = {
 }
 
 
-def test_each_classic_behaves_as_it_should():
+def test_every_classic_is_tested_here():
     assert len(PERIODS | SHIPS | GUNS | METHUSELAHS) == len(_RLE)
-    for name, period in PERIODS.items():
-        assert fastlife.pattern(name).find_period(30) == (period, (0, 0)), name
-    for name, facts in SHIPS.items():
-        period, moves = (ship := fastlife.pattern(name)).find_period(10)
-        assert (period, ship.population, sum(map(abs, moves))) == facts, name
-    for name, period in GUNS.items():
-        populations = fastlife.pattern(name).series(5 * period, every=period).population
-        assert np.diff(populations)[2:].tolist() == [5] * 3, name
-    for name, (lifespan, population) in METHUSELAHS.items():
-        populations = fastlife.pattern(name).series(lifespan + 60).population
-        assert populations[lifespan] == populations[-1] == population, name
-        assert set(populations[lifespan - 3 : lifespan]) != {population}, name
 
 
-def test_an_unknown_name_gets_suggestions():
-    for name, hint in [
-        ("gilder", "mean 'glider'"),
-        ("gosper", "'Gosper gun'"),
-        ("zzz", "block, bee"),
-    ]:
-        with pytest.raises(ValueError, match=hint):
-            fastlife.pattern(name)
+@pytest.mark.parametrize("name", PERIODS)
+def test_a_still_life_or_oscillator_repeats_in_place(name):
+    assert fastlife.pattern(name).find_period(30) == (PERIODS[name], (0, 0))
+
+
+@pytest.mark.parametrize("name", SHIPS)
+def test_a_spaceship_moves_at_its_speed(name):
+    period, population, distance = SHIPS[name]
+    ship = fastlife.pattern(name)
+    found_period, (down, across) = ship.find_period(10)
+    assert found_period == period
+    assert ship.population == population
+    assert abs(down) + abs(across) == distance
+
+
+@pytest.mark.parametrize("name", GUNS)
+def test_a_gun_adds_a_glider_each_period(name):
+    period = GUNS[name]
+    populations = fastlife.pattern(name).series(5 * period, every=period).population
+    assert np.diff(populations)[2:].tolist() == [5, 5, 5]
+
+
+@pytest.mark.parametrize("name", METHUSELAHS)
+def test_a_methuselah_settles_at_its_known_generation(name):
+    lifespan, population = METHUSELAHS[name]
+    populations = fastlife.pattern(name).series(lifespan + 60).population
+    assert populations[lifespan] == populations[-1] == population
+    assert set(populations[lifespan - 3 : lifespan]) != {population}
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [("gilder", "mean 'glider'"), ("gosper", "'Gosper gun'"), ("zzz", "block, bee")],
+)
+def test_an_unknown_name_gets_suggestions(name, hint):
+    with pytest.raises(ValueError, match=hint):
+        fastlife.pattern(name)

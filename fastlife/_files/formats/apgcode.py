@@ -1,20 +1,20 @@
-"""A file that is just an apgcode. It does not say which rule it is for."""
+"""A file that is only an apgcode, such as `xq4_153`. A code does not say which rule it is for."""
 
 from fastlife._convert import apgcodes
 from fastlife._convert.sparse import Sparse
-from fastlife._files.content import Content, placed
-from fastlife._files.golly import Setting
-from fastlife._files.source import Malformed, Source, on_line, quoted
+from fastlife._files.content import Content, spec_of_cells
+from fastlife._files.source import Line, Source, on_line, quoted
 
-_LONGEST = 1 << 16  # characters; Catagolue's have at most 1,280
+_LONGEST_CODE = 1 << 16  # characters; Catagolue's have at most 1,280
 
 
-def read(source: Source, number: int, code: str) -> Content:
-    """Read the code on some line."""
-    if not apgcodes.CODE.fullmatch(code):
-        raise Malformed(f"the apgcode {quoted(code)} names a pattern without its cells", number)
-    if len(code) > _LONGEST:
-        raise Malformed(f"an apgcode is limited to {_LONGEST:,} characters", number)
-    with on_line(number):
+def read(line: Line, source: Source) -> Content:
+    """Read the code that is the whole of a line."""
+    code = line.text
+    with on_line(line.number):
+        if not apgcodes.CODE.fullmatch(code):
+            raise ValueError(f"the apgcode {quoted(code)} names a pattern without its cells")
+        if len(code) > _LONGEST_CODE:
+            raise ValueError(f"an apgcode is limited to {_LONGEST_CODE:,} characters")
         cells = Sparse.of_cells(apgcodes.decode(code))
-    return Content("apgcode", placed(cells, Setting(), 0, source))
+    return Content("apgcode", spec_of_cells(cells, source))

@@ -1,8 +1,14 @@
-"""The formats with a number for each cell: reading `.npy`, and writing that, JSON and CSV."""
+"""The formats with a number for each cell: NumPy's `.npy` and `.npz`, JSON and CSV.
+
+A board takes eight times its own memory in this form, so cells stream a band at a time. JSON and
+CSV are only written here. People write them in many ways, so `informal` reads them.
+"""
 
 import io
+import zipfile
+import zlib
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -10,81 +16,126 @@ from numpy.lib import format as npy
 from fastlife._convert import arrays
 from fastlife._convert.windows import bands, pack_bits, unpack_bits
 from fastlife._files.content import Content
-from fastlife._files.source import Malformed, Source, check_text
+from fastlife._files.source import MAX_TEXT_BYTES, Malformed, Source, check_text, read_exactly
 from fastlife._model.aliases import Array, Bytes, Words
 from fastlife._model.edges import DEAD_EDGES
-from fastlife._model.formatting import brief
+from fastlife._model.formatting import brief, format_bytes
 from fastlife._model.rule import LIFE
 from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import BoardSpec
 
-MAX_UNIVERSE_AREA = 1 << 32
+MAX_UNIVERSE_AREA = 1 << 32  # cells in the bounds of a universe that is written densely
 
-_LONGEST_NPY_HEADER = 1 << 16
-
-
-def spec_of(cells: Array) -> BoardSpec:
-    def fill(words: Words, top: int) -> int:
-        for band in bands(len(words), cells.shape[1]):
-            words[band] = pack_bits(cells[top:][band])
-        return 0
-
-    return BoardSpec((cells.shape[0], cells.shape[1]), LIFE, DEAD_EDGES, fill=fill)
+_LONGEST_NPY_HEADER = 1 << 16  # bytes
+_IMPOSSIBLE_SIDE = 10**18
 
 
-def _clean(cells: Array, corner: tuple[int, int]) -> Array:
-    return arrays.clean_copy(cells, corner, 255 if cells.max(initial=0) == 255 else None)
+class _NpyLayout(NamedTuple):
+    """How the cells lie in a `.npy` file."""
+
+    height: int
+    width: int
+    dtype: np.dtype[Any]
+    is_column_major: bool
+    offset: int  # of the first cell, in bytes
+
+    def read(self, stream: BinaryIO, first: int, count: int) -> Array:
+        """Some cells that follow each other in the file."""
+        stream.seek(self.offset + first * self.dtype.itemsize)
+        return np.frombuffer(read_exactly(stream, count * self.dtype.itemsize), self.dtype)
+
+
+def _read_npy_header(stream: BinaryIO) -> _NpyLayout:
+    head = io.BytesIO(stream.read(_LONGEST_NPY_HEADER))
+    try:
+        is_version_1 = npy.read_magic(head) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_version_1 else npy.read_array_header_2_0
+        shape, is_column_major, dtype = read_header(head)
+    except Exception:  # NumPy evaluates the header, which can go wrong in any way
+        raise Malformed("the .npy header is damaged or cut short") from None
+    if dtype.kind not in "biuf":
+        raise Malformed(f"cells must be bools, integers or floats, not dtype {dtype}")
+    if not all(type(side) is int and 0 <= side < _IMPOSSIBLE_SIDE for side in shape):
+        raise Malformed("the .npy header is damaged: its shape is impossible")
+    if len(shape) != 2:
+        raise Malformed(f"a board has 2 dimensions, but the array's shape is {shape}")
+    height, width = shape
+    return _NpyLayout(height, width, dtype, is_column_major, offset=head.tell())
+
+
+def _packed(cells: Array, top: int, left: int) -> Words:
+    """Check and pack the cells whose corner is at (top, left). Live ones may be 255, not 1."""
+    alive = 255 if cells.max(initial=0) == 255 else None
+    return pack_bits(arrays.clean_copy(cells, (top, left), alive))
+
+
+def _fill_by_rows(words: Words, top: int, layout: _NpyLayout, stream: BinaryIO) -> None:
+    for band in bands(len(words), layout.width):
+        first_row = top + band.start
+        row_count = band.stop - band.start
+        cells = layout.read(stream, first_row * layout.width, row_count * layout.width)
+        words[band] = _packed(cells.reshape(row_count, layout.width), first_row, left=0)
+
+
+def _fill_by_columns(words: Words, top: int, layout: _NpyLayout, stream: BinaryIO) -> None:
+    """Whole columns follow each other in the file, so take the 64 of one word at a time."""
+    for left in range(0, layout.width, 64):
+        columns = [
+            layout.read(stream, column * layout.height + top, len(words))
+            for column in range(left, min(layout.width, left + 64))
+        ]
+        words[:, left // 64] = _packed(np.stack(columns).T, top, left)[:, 0]
 
 
 def read_npy(source: Source) -> Content:
-    """Read a 2-D array of numbers, a band at a time. Nothing is ever unpickled."""
+    """Read a 2-D array of numbers. Nothing is ever unpickled."""
     with source.opened() as stream:
-        head = io.BytesIO(stream.read(_LONGEST_NPY_HEADER))
-        try:
-            version_1 = npy.read_magic(head) == (1, 0)
-            reader = npy.read_array_header_1_0 if version_1 else npy.read_array_header_2_0
-            shape, fortran, dtype = reader(head)
-        except Exception:  # NumPy evaluates the header, which can go wrong in any way
-            raise Malformed("the .npy header is damaged or cut short") from None
-        if dtype.kind not in "biuf":
-            raise Malformed(f"cells must be bools, integers or floats, not dtype {dtype}")
-        if not all(type(side) is int and 0 <= side < 10**18 for side in shape):
-            raise Malformed("the .npy header is damaged: its shape is impossible")
-        if len(shape) != 2:
-            raise Malformed(f"a board has 2 dimensions, but the array's shape is {shape}")
-        (height, width), start = shape, stream.seek(head.tell())
-        source.require(stream, height * width * dtype.itemsize)
-
-    def read(stream: BinaryIO, first: int, count: int) -> Array:
-        stream.seek(start + first * dtype.itemsize)
-        if len(data := stream.read(count * dtype.itemsize)) < count * dtype.itemsize:
-            raise Malformed("the file is cut short")
-        return np.frombuffer(data, dtype)
+        layout = _read_npy_header(stream)
+        stream.seek(layout.offset)
+        source.require(stream, layout.height * layout.width * layout.dtype.itemsize)
 
     def fill(words: Words, top: int) -> int:
         with source.opened() as stream:
-            if fortran:  # whole columns follow each other, so take a word's worth at a time
-                for left in range(0, width, 64):
-                    columns = range(left, min(width, left + 64))
-                    cells = np.stack(
-                        [read(stream, c * height + top, len(words)) for c in columns]
-                    ).T
-                    words[:, left // 64] = pack_bits(_clean(cells, (top, left)))[:, 0]
-            for band in bands(0 if fortran else len(words), width):
-                first, count = top + band.start, band.stop - band.start
-                cells = read(stream, first * width, count * width).reshape(count, width)
-                words[band] = pack_bits(_clean(cells, (first, 0)))
-            if top + len(words) == height:
+            if layout.is_column_major:
+                _fill_by_columns(words, top, layout, stream)
+            else:
+                _fill_by_rows(words, top, layout, stream)
+            if top + len(words) == layout.height:
                 source.finish(stream)
         return 0
 
-    return Content(".npy", BoardSpec((height, width), LIFE, DEAD_EDGES, fill=fill))
+    return Content(".npy", BoardSpec((layout.height, layout.width), LIFE, DEAD_EDGES, fill=fill))
 
 
-def cell_bands(pattern: Pattern, text_bytes: int = 0) -> tuple[tuple[int, int], Iterator[Bytes]]:
-    """The shape of a board or of a universe's bounds, and its cells a few rows at a time.
+def read_npz(source: Source) -> Content:
+    """Read a zip archive of one array."""
+    with source.blamed():
+        try:
+            with zipfile.ZipFile(io.BytesIO(source.expanded())) as archive:
+                data = archive.read(_only_array(archive.infolist()))
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError):
+            raise Malformed("this zip or .npz file is damaged or cut short") from None
+    return read_npy(Source(source.name, data))._replace(format=".npz")
 
-    A text format says how many bytes a cell takes, to be refused at once if that is too many.
+
+def _only_array(members: list[zipfile.ZipInfo]) -> zipfile.ZipInfo:
+    if not all(member.filename.endswith(".npy") for member in members):
+        raise Malformed("this is a zip or .xlsx file, not a pattern", line=1)
+    if len(members) != 1:
+        raise Malformed(f"this .npz file has {len(members)} arrays, and a board is one")
+    (member,) = members
+    if member.file_size > MAX_TEXT_BYTES:
+        raise Malformed(f"its array is over the limit of {format_bytes(MAX_TEXT_BYTES)}")
+    return member
+
+
+def cell_bands(
+    pattern: Pattern, *, text_bytes_per_cell: int = 0
+) -> tuple[tuple[int, int], Iterator[Bytes]]:
+    """The shape of a board or of a universe's bounds, and its cells a band at a time.
+
+    A text format says how many bytes a cell takes, so that too long a text is refused at once.
+    An empty universe becomes one dead cell.
     """
     height, width = pattern.shape
     if pattern.edges is None and not height:
@@ -94,20 +145,26 @@ def cell_bands(pattern: Pattern, text_bytes: int = 0) -> tuple[tuple[int, int], 
             f"the pattern spans {brief(width)} × {brief(height)} cells, and this format is "
             "limited to 2^32; save as RLE (.rle) or macrocell (.mc)"
         )
-    if text_bytes:
-        check_text(height * width * text_bytes, height)
+    if text_bytes_per_cell:
+        check_text(size=height * width * text_bytes_per_cell, line_count=height)
     return (height, width), (unpack_bits(words)[:, :width] for _, words in pattern.bands())
 
 
-def write_table(
-    file: BinaryIO, cells: Bytes, marks: bytes, before: bytes, between: bytes, after: bytes
+def write_rows(
+    file: BinaryIO,
+    cells: Bytes,
+    *,
+    symbols: bytes = b"01",
+    before: bytes = b"",
+    between: bytes = b"",
+    after: bytes = b"\n",
 ) -> None:
-    """Write each row as `before`, the cells' marks with a separator `between`, and `after`."""
-    row = before + between.join([b"?"] * cells.shape[1]) + after
-    text = np.tile(np.frombuffer(row, np.uint8), (len(cells), 1))
-    text[:, len(before) : len(row) - len(after) : len(between) + 1] = np.frombuffer(marks, "u1")[
-        cells
-    ]
+    """Write each row as `before`, a symbol for each cell with `between` them, and `after`."""
+    height, width = cells.shape
+    template = before + between.join([b"?"] * width) + after
+    text = np.tile(np.frombuffer(template, np.uint8), (height, 1))
+    cell_columns = slice(len(before), len(template) - len(after), len(between) + 1)
+    text[:, cell_columns] = np.frombuffer(symbols, np.uint8)[cells]
     file.write(text.data)
 
 
@@ -121,16 +178,18 @@ def write_npy(pattern: Pattern, file: BinaryIO) -> None:
 
 def write_csv(pattern: Pattern, file: BinaryIO) -> None:
     """Write 0s and 1s with commas."""
-    for band in cell_bands(pattern, 2)[1]:
-        write_table(file, band, b"01", b"", b",", b"\n")
+    _, cells = cell_bands(pattern, text_bytes_per_cell=2)
+    for band in cells:
+        write_rows(file, band, between=b",")
 
 
 def write_json(pattern: Pattern, file: BinaryIO) -> None:
     """Write a list of lists, a row to a line."""
-    opening = b"[["
-    for band in cell_bands(pattern, 2)[1]:
-        write_table(file, band[:1], b"01", opening, b",", b"]")
-        opening = b",\n ["
-        if len(band) > 1:
-            write_table(file, band[1:], b"01", opening, b",", b"]")
+    _, cells = cell_bands(pattern, text_bytes_per_cell=2)
+    for n, band in enumerate(cells):
+        if n == 0:
+            write_rows(file, band[:1], before=b"[[", between=b",", after=b"]")
+            band = band[1:]
+        if len(band):
+            write_rows(file, band, before=b",\n [", between=b",", after=b"]")
     file.write(b"]\n")

@@ -1,7 +1,16 @@
 """Golly's macrocell format: a quadtree, which goes to and from HashLife without being expanded.
 
-A file's smallest squares are 8 × 8 and the engine's are 32 × 32. In between, a square is handled
-as one integer, with 32 bits for each row.
+    [M2]
+    #R B3/S23
+    .*$..*$***$        node 1: a square of 8 × 8, drawn row by row
+    4 0 1 0 1          node 2: its level, and its nw, ne, sw and se quarters
+
+A node of level n has a side of 2^n. Nodes are numbered from 1 in the order of their lines, and 0
+is an empty square of any level. The last node is the whole pattern. In files with more than two
+states, the smallest nodes have level 1, and their quarters are the states of single cells.
+
+The engine's smallest squares, its leaves, are 32 × 32. A square up to that size is handled here as
+one integer, with 32 bits for each row.
 """
 
 import functools
@@ -14,17 +23,8 @@ import numpy as np
 
 from fastlife._convert import coordinates
 from fastlife._convert.sparse import Sparse
-from fastlife._files.content import Content, placed
-from fastlife._files.golly import (
-    Setting,
-    as_stored,
-    edges_comment,
-    format_setting,
-    grid_corner,
-    parse_setting,
-    stored_cells,
-    with_own_edges,
-)
+from fastlife._files import golly
+from fastlife._files.content import Content, spec_of_cells
 from fastlife._files.source import Malformed, Source, lines, quoted
 from fastlife._kernels.infinite.quadtree import editing
 from fastlife._kernels.infinite.quadtree.frozen import Tree
@@ -33,163 +33,222 @@ from fastlife._model.aliases import Numbers, Words
 from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import BoardSpec, PlaneSpec
 
-from . import checkpoint as stamp
-
-WINDOW_SIDE = 2048  # of a tree, to blocks
+from . import checkpoint
 
 MAX_DEPTH = MAX_LEVEL - 1
-_ANNOUNCED = re.compile(r"\s*\[M2\] \(fastlife, ([0-9]{1,18}) nodes\)")
+WINDOW_SIDE = 2048  # cells; a board is painted from about this square at a time, to bound memory
+
+_DRAWN_LEVEL = 3  # of the squares of 8 × 8 that a file draws
+_LEAF_SIDE = 32
+_LEAF_BYTES = _LEAF_SIDE * _LEAF_SIDE // 8
+_HIGHEST_HISTORY_STATE = 5
+_OUR_FIRST_LINE = re.compile(r"\s*\[M2\] \(fastlife, (?P<nodes>[0-9]{1,18}) nodes\)")
 _NODE = re.compile(r"([0-9]{1,9})" + r"\s+([0-9]{1,18})" * 4)
-_BITS = str.maketrans(".*", "01")
+_AS_BINARY = str.maketrans(".*", "01")
 
 
 class _Nodes:
-    """The squares read so far. Up to a leaf they are integers, and above it rows of a table."""
+    """The nodes read so far, by number.
+
+    A node's value is its cells if it is smaller than a leaf, its index in `leaves` if it is a
+    leaf, and otherwise its index in the table for its level. Index 0 is always the empty square.
+    """
 
     def __init__(self) -> None:
-        self.levels, self.values = [0], [0]
-        self.leaves = [bytes(128)]
-        self.tables: dict[int, list[list[int]]] = {}
-        self.used = bytearray(b"\1")  # whether each is part of a later one
+        self.levels = [0]
+        self.values = [0]
+        self.is_used = bytearray([True])  # whether each is a quarter of a later one
+        self.leaves = [bytes(_LEAF_BYTES)]
+        self.tables: dict[int, list[list[int]]] = {}  # for each level, its nodes' quarters
 
-    def add(self, level: int, value: int) -> None:
+    @property
+    def count(self) -> int:
+        return len(self.levels) - 1
+
+    def _table(self, level: int) -> list[list[int]]:
+        return self.tables.setdefault(level, [[0, 0, 0, 0]])
+
+    def _add(self, level: int, value: int) -> None:
         if level == LEAF_LEVEL:
-            self.leaves.append(value.to_bytes(128, "little"))
+            self.leaves.append(value.to_bytes(_LEAF_BYTES, "little"))
             value = len(self.leaves) - 1
         self.levels.append(level)
         self.values.append(value)
-        self.used.append(False)
+        self.is_used.append(False)
 
-    def add_picture(self, line: str) -> None:
+    def add_drawn(self, line: str) -> None:
+        """Add a square of 8 × 8."""
         rows = line.removesuffix("$").split("$")
         if line.strip(".*$") or len(rows) > 8 or max(map(len, rows)) > 8:
             raise ValueError(f"expected at most 8 rows of 8 '.' or '*', not {quoted(line)}")
-        bits = (int(row.translate(_BITS)[::-1] or "0", 2) << 32 * y for y, row in enumerate(rows))
-        self.add(3, sum(bits))
+        cells = 0
+        for y, row in enumerate(rows):
+            if row:
+                cells |= int(row.translate(_AS_BINARY)[::-1], 2) << (_LEAF_SIDE * y)
+        self._add(_DRAWN_LEVEL, cells)
 
-    def add_node(self, level: int, names: list[int], history: bool) -> None:
+    def add_quartered(self, level: int, numbers: list[int], is_history: bool) -> None:
+        """Add a square that is given by the numbers of its four quarters."""
         if not 1 <= level <= MAX_DEPTH:
             raise ValueError(f"level {level} is outside the limit of 1 to {MAX_DEPTH}")
-        if level == 1 and max(names) > (5 if history else 1):
-            raise ValueError(f"state {max(names)} has no meaning in a two-state rule")
-        for name in names if level > 1 else ():
-            if name and (name >= len(self.levels) or self.levels[name] != level - 1):
-                raise ValueError(f"node {name} is not an earlier node of level {level - 1}")
-            self.used[name] = True
-        a, b, c, d = quarters = [self.values[name] if level > 1 else name & 1 for name in names]
-        if level <= LEAF_LEVEL:
-            half = 1 << level - 1
-            self.add(level, a | b << half | c << 32 * half | d << 33 * half)
+        if level == 1:
+            if max(numbers) > (_HIGHEST_HISTORY_STATE if is_history else 1):
+                raise ValueError(f"state {max(numbers)} has no meaning in a two-state rule")
+            quarters = [state & 1 for state in numbers]  # the odd states are alive
         else:
-            table = self.tables.setdefault(level, [[0] * 4])
+            for number in numbers:
+                if number and (number >= len(self.levels) or self.levels[number] != level - 1):
+                    raise ValueError(f"node {number} is not an earlier node of level {level - 1}")
+                self.is_used[number] = True
+            quarters = [self.values[number] for number in numbers]
+
+        if level <= LEAF_LEVEL:
+            nw, ne, sw, se = quarters
+            across = 1 << (level - 1)
+            down = _LEAF_SIDE * across
+            self._add(level, nw | (ne << across) | (sw << down) | (se << (down + across)))
+        else:
+            table = self._table(level)
             table.append(quarters)
-            self.add(level, len(table) - 1)
+            self._add(level, len(table) - 1)
 
     def root(self) -> Tree | Sparse:
-        level, value = self.levels[-1], self.values[-1]
-        if level <= LEAF_LEVEL:
-            leaf = self.leaves[value] if level == LEAF_LEVEL else value.to_bytes(128, "little")
-            rows, half = np.frombuffer(leaf, "<u4").astype(np.uint64), (1 << level) // 2
-            top, left, _, _ = coordinates.to_user((-half, -half, half, half))
-            return Sparse.of_rows(rows[:, None], top, left)
-        tables = (self.tables.get(k, [[0] * 4]) for k in range(BLOCK_LEVEL, level + 1))
-        leaves = np.frombuffer(b"".join(self.leaves), "<u4").reshape(-1, 32)
-        return Tree(leaves, tuple(np.array(table, np.int32) for table in tables))
+        """The last node: a tree, or its cells if it is no larger than a leaf."""
+        level = self.levels[-1]
+        value = self.values[-1]
+        if level > LEAF_LEVEL:
+            leaves = np.frombuffer(b"".join(self.leaves), "<u4").reshape(-1, _LEAF_SIDE)
+            tables = (self._table(n) for n in range(BLOCK_LEVEL, level + 1))
+            return Tree(leaves, tuple(np.array(table, np.int32) for table in tables))
+        leaf = self.leaves[value] if level == LEAF_LEVEL else value.to_bytes(_LEAF_BYTES, "little")
+        rows = np.frombuffer(leaf, "<u4").astype(np.uint64)
+        half = (1 << level) // 2
+        top, left, _, _ = coordinates.to_user((-half, -half, half, half))
+        return Sparse.of_rows(rows[:, None], top, left)
 
 
 def read(text: str, source: Source, skipped: int) -> Content:
-    """Read the lines after `[M2]`."""
-    nodes, setting, generation, run = _Nodes(), Setting(), 0, None
-    for number, line in lines(text):
-        try:
-            if number <= skipped:
-                continue
+    """Read the lines after `[M2]`, which is the last of the `skipped` ones."""
+    nodes = _Nodes()
+    setting = golly.DEFAULT_SETTING
+    generation = 0
+    run = None
+    for number, line in lines(text, skipped):
+        try:  # and not `on_line`, which is too slow for millions of lines
             if line[0] in ".*$":
-                nodes.add_picture(line)
-            elif found := _NODE.fullmatch(line):
-                level, *names = map(int, found.groups())
-                nodes.add_node(level, names, setting.history)
+                nodes.add_drawn(line)
+            elif node := _NODE.fullmatch(line):
+                level, *quarters = map(int, node.groups())
+                nodes.add_quartered(level, quarters, setting.is_history)
             elif line[:2].upper() == "#R":
-                setting = parse_setting(line[2:], source)
+                setting = golly.parse_setting(line[2:], source)
             elif line[:2].upper() == "#G":
-                if not re.fullmatch(r"[0-9][0-9,]*", line[2:].strip()):
-                    raise ValueError(f"cannot read {quoted(line[2:])} as a generation")
-                generation = int(line[2:].replace(",", ""))
-            elif line[0] != "#":
+                generation = _parse_generation(line[2:])
+            elif not line.startswith("#"):
                 raise ValueError(f"expected a leaf or five numbers, not {quoted(line)}")
-            elif stamped := stamp.parse(line[3:]):
-                _, run, total = stamped
-                stamp.verify(total, stamp.digest(text.replace(f"={total:016x}\n", f"={0:016x}\n")))
+            elif comment := checkpoint.parse_comment(line[len("#C ") :]):
+                comment.verify(text)
+                run = comment.run
         except ValueError as error:
             raise Malformed(str(error), number) from None
 
-    announced, orphans = _ANNOUNCED.match(text), not all(nodes.used[:-1])
-    if announced and (len(nodes.levels) <= int(announced[1]) or orphans):
-        raise Malformed(f"the file is cut short: it should have {announced[1]} nodes", 1)
-    if orphans and "#FRAME" not in text:  # each frame of a timeline is a root
+    _check_complete(nodes, text, source)
+    root = nodes.root()
+    setting = golly.apply_edges_comment(setting, text)
+    if isinstance(root, Sparse):
+        return Content("macrocell", spec_of_cells(root, source, setting, generation), run)
+    if setting.grid:
+        return Content("macrocell", _tree_on_grid(root, setting, generation, source.name))
+    spec = PlaneSpec(setting.rule, generation, lambda plane: plane.selector.load(root))
+    return Content("macrocell", spec, run)
+
+
+def _parse_generation(text: str) -> int:
+    if not re.fullmatch(r"[0-9][0-9,]*", text.strip()):
+        raise ValueError(f"cannot read {quoted(text)} as a generation")
+    return int(text.replace(",", ""))
+
+
+def _check_complete(nodes: _Nodes, text: str, source: Source) -> None:
+    """The format has no closing mark, but a file that is cut short tends to leave nodes unused."""
+    has_unused = not all(nodes.is_used[:-1])
+    ours = _OUR_FIRST_LINE.match(text)
+    if ours and (nodes.count < int(ours["nodes"]) or has_unused):
+        raise Malformed(f"the file is cut short: it should have {ours['nodes']} nodes", line=1)
+    if has_unused and "#FRAME" not in text:  # each frame of a timeline is a root
         warnings.warn(
             f"{source.name}: seems to be cut short, as some nodes are never used", stacklevel=2
         )
-    root, setting = nodes.root(), with_own_edges(setting, text)
-    if isinstance(root, Sparse):
-        return Content("macrocell", placed(root, setting, generation, source), run)
-    if not setting.grid:
-        spec = PlaneSpec(setting.rule, generation, lambda plane: plane.selector.load(root))
-        return Content("macrocell", spec, run)
-    return Content("macrocell", _tree_on_grid(root, setting, generation, source.name))
 
 
-def _tree_on_grid(tree: Tree, setting: Setting, generation: int, name: str) -> BoardSpec:
+def _tree_on_grid(tree: Tree, setting: golly.Setting, generation: int, name: str) -> BoardSpec:
     """A board that is painted a window at a time, since a tiny tree can fill a huge one."""
     assert setting.grid
-    (top, left), (height, width) = grid_corner(setting.grid), setting.grid
+    top, left = golly.grid_corner(setting.grid)
+    height, width = setting.grid
     arena = editing.thawed(tree)
     editing.crop(arena, coordinates.to_engine((top, left, top + height, left + width)))
+    golly.warn_of_dropped_cells(tree.population - arena.tree().population, name)
 
-    def fill(words: Words, first: int) -> int:
+    def fill(words: Words, first_row: int) -> int:
         north, west, south, east = coordinates.to_user(arena.tree().bounds or (0, 0, 0, 0))
-        north, south = max(north, top + first), min(south, top + first + len(words))
+        north = max(north, top + first_row)
+        south = min(south, top + first_row + len(words))
+        # Where the cells lie in a narrow strip, a window is longer, and keeps the same area.
         down = max(WINDOW_SIDE, WINDOW_SIDE**2 // max(64, east - west))
-        across = WINDOW_SIDE**2 // min(max(64, south - north), WINDOW_SIDE)
+        across = max(WINDOW_SIDE, WINDOW_SIDE**2 // max(64, south - north))
         for y, x in itertools.product(range(north, south, down), range(west, east, across)):
             blocks = arena.blocks(coordinates.to_engine((y, x, y + down, x + across)))
-            Sparse.of_blocks(blocks).moved(-top - first, -left).paint(words, width)
+            Sparse.of_blocks(blocks).moved(-top - first_row, -left).paint(words, width)
         return 0
 
-    spec = BoardSpec(setting.grid, setting.rule, setting.edges, generation, fill)
-    return as_stored(spec, tree.population - arena.tree().population, name)
+    stored = BoardSpec(setting.grid, setting.rule, setting.edges, generation, fill)
+    return golly.with_background(stored)
 
 
 @functools.cache
 def _row_text(bits: int) -> str:
-    return f"{bits:08b}"[::-1].rstrip("0").replace("0", ".").replace("1", "*") + "$"
+    """A row of 8 cells, without the dead ones at its end."""
+    first_cell_first = f"{bits:08b}"[::-1]
+    return first_cell_first.rstrip("0").replace("0", ".").replace("1", "*") + "$"
 
 
 def _node_lines(tree: Tree) -> list[str]:
-    """The squares of every level, smallest first, numbered from 1."""
+    """A line for each distinct square that has cells, smallest first."""
     # A leaf is 32 rows of 4 bytes. Regroup those as quarters of quarters of 8 rows of one byte.
-    octets = tree.leaves.view(np.uint8).reshape(-1, 2, 2, 8, 2, 2).transpose(0, 1, 4, 2, 5, 3)
-    # At both levels the empty square is present, and sorts first.
-    eights, names = np.unique(np.ascontiguousarray(octets).view(np.uint64), return_inverse=True)
-    sixteens, leaves = np.unique(names.reshape(-1, 4), axis=0, return_inverse=True)
-    rows = eights.view(np.uint8).reshape(-1, 8)[1:].tolist()
-    text = ["".join(map(_row_text, square)).rstrip("$") + "$" for square in rows]
-    before = 0
-    tables: list[Numbers] = [sixteens, leaves.reshape(-1, 4), *tree.tables]
-    for level, table in enumerate(tables, 4):
-        numbers, before = np.where(table, table + before, 0)[1:].tolist(), len(text)
-        text += (f"{level} {a} {b} {c} {d}" for a, b, c, d in numbers)
+    # The axes are: leaf, y of the 16 × 16, y of the 8 × 8, row, x of the 16 × 16, x of the 8 × 8.
+    by_rows = tree.leaves.view(np.uint8).reshape(-1, 2, 2, 8, 2, 2)
+    by_squares = np.ascontiguousarray(by_rows.transpose(0, 1, 4, 2, 5, 3)).view(np.uint64)
+    # At both sizes the empty square is present and sorts first, so its index is 0.
+    eights, eight_indices = np.unique(by_squares, return_inverse=True)
+    sixteens, sixteen_indices = np.unique(eight_indices.reshape(-1, 4), axis=0, return_inverse=True)
+
+    drawn = eights.view(np.uint8).reshape(-1, 8)[1:].tolist()
+    text = ["".join(map(_row_text, rows)).rstrip("$") + "$" for rows in drawn]
+    tables: list[Numbers] = [sixteens, sixteen_indices.reshape(-1, 4), *tree.tables]
+    offset = 0  # from an index in the level below to a node's number in the file
+    for level, table in enumerate(tables, _DRAWN_LEVEL + 1):
+        numbers = np.where(table, table + offset, 0)[1:].tolist()
+        offset = len(text)
+        text += (f"{level} {nw} {ne} {sw} {se}" for nw, ne, sw, se in numbers)
     return text
 
 
 def write(pattern: Pattern, file: BinaryIO, run: dict[str, str] | None = None) -> None:
-    """Write the tree. A checkpoint, which has a `run`, is stamped with a checksum."""
-    tree = pattern.tree() or editing.built(c.blocks() for c in stored_cells(pattern)).tree()
+    """Write the tree. With a `run`, the file is a checkpoint, and gets a checksum."""
+    tree = pattern.tree()
+    if not tree:
+        tree = editing.built(cells.blocks() for cells in golly.stored_cells(pattern)).tree()
     nodes = _node_lines(tree)
-    head = f"[M2] (fastlife, {len(nodes)} nodes)\n"
-    head += f"#R {format_setting(pattern)}\n#G {pattern.generation}\n{edges_comment(pattern)}"
+    head = (
+        f"[M2] (fastlife, {len(nodes)} nodes)\n"
+        f"#R {golly.format_setting(pattern)}\n"
+        f"#G {pattern.generation}\n"
+        f"{golly.edges_comment(pattern)}"
+    )
     body = "".join(line + "\n" for line in nodes)
     if run:
-        total = stamp.digest(f"{head}#C {stamp.stamp({}, run, 0)}\n{body}")
-        head += f"#C {stamp.stamp({}, run, total)}\n"
+        with_zeros = checkpoint.format_comment({}, run, checksum=0)
+        checksum = checkpoint.digest(f"{head}#C {with_zeros}\n{body}")
+        head += f"#C {checkpoint.format_comment({}, run, checksum)}\n"
     file.write((head + body).encode())
