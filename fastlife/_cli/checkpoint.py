@@ -10,9 +10,9 @@ from fastlife._files.content import Content
 from fastlife._files.source import Source
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
-from fastlife._mpi.extents import save_together
 from fastlife._mpi.opening import open_together
 from fastlife._mpi.world import World
+from fastlife._mpi.writing import save_together
 from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import Spec
 

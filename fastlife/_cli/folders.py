@@ -9,7 +9,7 @@ from fastlife._jobs.folder import Stock
 from fastlife._mpi.world import World
 from fastlife._sweeps.folder import Folder as Sweep
 
-from . import census, studies
+from . import census, sweep
 
 
 def collect(arguments: Namespace, _: World) -> None:
@@ -17,7 +17,7 @@ def collect(arguments: Namespace, _: World) -> None:
     folder = opened(arguments.folder)
     out = arguments.o or os.path.join(arguments.folder, "results.csv")
     if isinstance(folder, Sweep):
-        studies.collect(folder, out, arguments.plot, arguments.partial)
+        sweep.collect(folder, out, arguments.plot, arguments.partial)
         return
     folder.protect(folder.path, out, arguments.plot)
     Report(out, arguments.plot).write(found := stored_census(folder, arguments.partial))
@@ -33,7 +33,7 @@ def facts(path: str) -> dict[str, object]:
     design, done = folder.design, stock.runs
     return {
         "format": f"{design.NOUN}, version {folder.manifest.version}",
-        **(studies.parameters(folder.design) if isinstance(folder, Sweep) else design.described),
+        **(sweep.parameters(folder.design) if isinstance(folder, Sweep) else design.described),
         "done": f"{done} of {design.total} {design.UNITS} ({100 * done // max(design.total, 1)}%)",
         "chunks lacking": stock.lacking,
     }

@@ -16,7 +16,7 @@ from .arguments import parser
 if TYPE_CHECKING:
     from fastlife._mpi.world import World
 
-_MODULES = {"sweep": "studies", "collect": "folders", "warmup": "info"}
+_MODULES = {"collect": "folders", "warmup": "info"}
 
 
 class Stopped(BaseException):

@@ -7,8 +7,8 @@ from argparse import Namespace
 from fastlife._files import animation, atomic, output, saving
 from fastlife._files.animation import Animation
 from fastlife._files.pictures import Camera
-from fastlife._mpi.extents import save_together
 from fastlife._mpi.world import World
+from fastlife._mpi.writing import save_together
 from fastlife._patterns.pattern import Pattern
 
 STANDARD_OUTPUT = "-"

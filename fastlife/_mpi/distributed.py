@@ -15,10 +15,10 @@ from fastlife._model.rule import DEFAULT_RULE
 from fastlife._patterns.sampling import Series
 from fastlife._patterns.specs import BoardSpec, Spec, fresh_seed
 
-from .extents import save_together
 from .on_ranks import OnRanks
 from .opening import open_together
 from .world import World
+from .writing import save_together
 
 
 class DistributedBoard(Bounded[OnRanks]):

@@ -153,10 +153,10 @@ def test_no_copies_run_without_mpi4py(here):
 
 WRITERS = """
 import io, fastlife
-from fastlife._mpi import extents
+from fastlife._mpi import writing
 from mpi4py import MPI
 
-comm, pages, extents.EXTENT_BYTES = MPI.COMM_WORLD, set(), 4096
+comm, pages, writing.EXTENT_BYTES = MPI.COMM_WORLD, set(), 4096
 
 class Watched(io.FileIO):
     def write(self, data):
@@ -164,7 +164,7 @@ class Watched(io.FileIO):
         pages.update(byte // 4096 for byte in range(start, start + len(data)))
         return super().write(data)
 
-extents.open = lambda path, mode: Watched(path, mode)
+writing.open = lambda path, mode: Watched(path, mode)
 for shape in [(3, 9), (3, 20_000), (3, 99_999), (1031, 333), (64, 512 * 8)]:
     pages.clear()
     fastlife.DistributedBoard.random(comm, shape, seed=1).save("b.pbm")
@@ -177,7 +177,7 @@ class Forgetful(io.FileIO):
     def write(self, data):
         return super().write(bytes(len(data)) if comm.rank == 1 else data)
 
-before, extents.open = open("b.pbm", "rb").read(), Forgetful
+before, writing.open = open("b.pbm", "rb").read(), Forgetful
 try:
     fastlife.DistributedBoard.random(comm, shape, seed=2).save("b.pbm")
 except OSError as error:
