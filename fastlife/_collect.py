@@ -1,20 +1,20 @@
-"""`collect`: the results in a job's folder, whichever kind it is."""
+"""`collect`: summarise the results in the folder of a sweep or of a census."""
 
 from typing import Any
 
-from ._census import folder as censuses
+from ._census.folder import Folder as CensusFolder
 from ._census.report import Report, rows_of, stored_census
 from ._files.atomic import StrPath
 from ._jobs import manifest
-from ._sweeps import folder as sweeps
 from ._sweeps.collecting import collect_sweep
+from ._sweeps.folder import Folder as SweepFolder
 
 
-def opened(path: StrPath) -> sweeps.Folder | censuses.Folder:
-    """An existing job."""
-    return (
-        censuses.Folder(path) if manifest.names(path, censuses.Folder.KIND) else sweeps.Folder(path)
-    )
+def open_job(path: StrPath) -> SweepFolder | CensusFolder:
+    """Open the folder of either kind of job. Anything else is reported as not being a sweep."""
+    if manifest.is_of_kind(path, CensusFolder.KIND):
+        return CensusFolder(path)
+    return SweepFolder(path)
 
 
 def collect(
@@ -33,8 +33,11 @@ def collect(
     object: apgcode, name, count, frequency and samples. Missing or damaged chunks raise
     `ValueError`, unless `partial` is set, which leaves them out.
     """
-    if isinstance(job := opened(folder), sweeps.Folder):
+    job = open_job(folder)
+    if isinstance(job, SweepFolder):
         return collect_sweep(job, out, plot, partial)
     job.protect(job.path, out, plot)
-    Report(out, plot).write(census := stored_census(job, partial))
+    report = Report(out, plot)  # checks the paths before the chunks are read
+    census = stored_census(job, partial)
+    report.write(census)
     return rows_of(census)

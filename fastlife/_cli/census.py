@@ -1,4 +1,4 @@
-"""`fastlife census`, and a census's table on the terminal."""
+"""`fastlife census`, and what it and `collect` print about a census."""
 
 import contextlib
 import time
@@ -9,49 +9,73 @@ from typing import Any
 from fastlife._census.design import Design
 from fastlife._census.folder import Folder
 from fastlife._census.jobs import Census, Job
-from fastlife._census.report import Report, rows_of
+from fastlife._census.report import Report, rows_of, stored_census
 from fastlife._files import atomic
 from fastlife._mpi.world import World
 
 from . import terminal
 
-_COMMONEST, _RAREST, _SEEDS = 20, 10, 3  # how many are shown
+# How many are printed.
+_COMMONEST_SHOWN = 20
+_RAREST_SHOWN = 10
+_SEEDS_SHOWN = 3  # for each object
+
+_STILL_LIFE_PREFIXES = ("xs", "ov_s")  # of apgcodes; the second is for oversized objects
 
 
-def census(arguments: Namespace, world: World) -> None:
+def census(arguments: Namespace, comm: World) -> None:
     """Search the soups, and report on them."""
-    names = "seed", "symmetry", "rule", "first", "soups"
-    design = world.together(lambda: Design.checked(**{n: getattr(arguments, n) for n in names}))
-    with contextlib.ExitStack() as afterwards:
-        report = world.together(lambda: None if world.rank else _report(arguments, afterwards))
-        job = Job(arguments.out, design, arguments.shard, arguments.threads, world)
+    design = comm.together(lambda: _requested_census(arguments))
+    with contextlib.ExitStack() as cleanup:
+        report = comm.together(
+            lambda: _checked_report(arguments, cleanup) if comm.is_root else None
+        )
+        job = Job(arguments.out, design, arguments.shard, arguments.threads, comm)
     start = time.monotonic()
-    with terminal.progress_bar(job.size, "soup", world.rank == 0) as bar:
-        found = job.run(bar)
-    searched, seconds = sum(world.gather(job.searched)), time.monotonic() - start
-    if report:
-        report.write(found)
-        show(found)
-        facts = {"soups done": searched, "already there": found.soups - searched}
-        timing = f"{seconds:.1f} s, {searched / seconds:,.0f} soups a second"
-        terminal.show(facts | {"time": timing} | ({"folder": arguments.out} if job.folder else {}))
+    with terminal.progress_bar(job.size, "soup", visible=comm.is_root) as progress:
+        result = job.run(progress)
+    searched = comm.sum(job.searched)
+    seconds = time.monotonic() - start
+    if report is None:  # only the root has one
+        return
+    report.write(result)
+    _show(result)
+    facts = {
+        "soups done": searched,
+        "already there": result.soups - searched,
+        "time": f"{seconds:.1f} s, {searched / seconds:,.0f} soups a second",
+    }
+    if job.folder:
+        facts["folder"] = arguments.out
+    terminal.show(facts)
 
 
-def _report(arguments: Namespace, afterwards: contextlib.ExitStack) -> Report:
-    """Its files may be in the census's own folder, which then has to be there to check them.
+def _requested_census(arguments: Namespace) -> Design:
+    return Design.checked(
+        seed=arguments.seed,
+        symmetry=arguments.symmetry,
+        rule=arguments.rule,
+        first=arguments.first,
+        soups=arguments.soups,
+    )
 
-    Folders that are made for that are removed `afterwards`, if they are still empty.
+
+def _checked_report(arguments: Namespace, cleanup: contextlib.ExitStack) -> Report:
+    """Check that the table and the plot can be written, before any soup is searched.
+
+    They may be inside the census's own folder, which then has to exist for the check. If the census
+    does not start after all, `cleanup` removes that folder again.
     """
     if arguments.out:
-        Folder.protect(arguments.out, arguments.o, arguments.plot)
+        Folder.protect(arguments.out, arguments.table, arguments.plot)
         root = Path(arguments.out)
-        folders = (Path(path).parent for path in (arguments.o, arguments.plot) if path)
-        if any(atomic.same_file(folder, root) for folder in folders):
+        paths = [Path(path) for path in (arguments.table, arguments.plot) if path]
+        if any(atomic.same_file(path.parent, root) for path in paths):
             for folder in reversed([root, *root.parents]):
                 if not folder.exists():
-                    afterwards.callback(_remove_if_empty, folder)
+                    cleanup.callback(_remove_if_empty, folder)
             root.mkdir(parents=True, exist_ok=True)
-    return Report(arguments.o, arguments.plot)
+    return Report(arguments.table, arguments.plot)
 
 
 def _remove_if_empty(folder: Path) -> None:
@@ -59,27 +83,43 @@ def _remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-def show(found: Census) -> None:
+def collect(folder: Folder, table: str, plot: str | None, partial: bool) -> None:
+    """Write the table and the plot of a stored census, and print its most notable objects."""
+    folder.protect(folder.path, table, plot)
+    report = Report(table, plot)
+    result = stored_census(folder, partial)
+    report.write(result)
+    _show(result)
+    total = folder.design.total
+    done = f"{result.soups:,} of {total:,} soups are done. " if result.soups < total else ""
+    print(f"{done}Every object is in {table}")
+
+
+def _show(result: Census) -> None:
     """Print the commonest objects, the rarest, and the soups that did not settle."""
-    rows, kinds = rows_of(found), len(found.counts)
-    common, rest, unsettled = rows[:kinds][:_COMMONEST], rows[_COMMONEST:kinds], rows[kinds:]
-    print(f"{found.soups:,} soups left {found.counts.total():,} objects, of {kinds:,} kinds.")
-    # Among the rarest, what moves or changes is the better find.
-    lively = [row for row in rest if not row["apgcode"].startswith(("xs", "ov_s"))]
-    still = [row for row in rest if row["apgcode"].startswith(("xs", "ov_s"))]
-    _section("The commonest", common)
-    _section("The rarest oscillators and spaceships", lively[::-1][:_RAREST])
-    _section("The rarest still lifes", still[::-1][:_RAREST])
-    _section("Soups that did not settle", unsettled)
+    kinds = len(result.counts)
+    print(f"{result.soups:,} soups left {result.counts.total():,} objects, of {kinds:,} kinds.")
+    rows = rows_of(result)
+    objects = rows[:kinds]  # commonest first
+    unsettled = rows[kinds:]
+    rarest_first = objects[_COMMONEST_SHOWN:][::-1]
+    # Still lifes are listed apart, or they would crowd out the more interesting finds.
+    still = [row for row in rarest_first if row["apgcode"].startswith(_STILL_LIFE_PREFIXES)]
+    moving = [row for row in rarest_first if not row["apgcode"].startswith(_STILL_LIFE_PREFIXES)]
+    _show_section("The commonest", objects[:_COMMONEST_SHOWN])
+    _show_section("The rarest oscillators and spaceships", moving[:_RAREST_SHOWN])
+    _show_section("The rarest still lifes", still[:_RAREST_SHOWN])
+    _show_section("Soups that did not settle", unsettled)
     print()
 
 
-def _section(title: str, rows: list[dict[str, Any]]) -> None:
+def _show_section(title: str, rows: list[dict[str, Any]]) -> None:
+    if not rows:
+        return
     table = [("count", "frequency", "name", "seeds", "apgcode")]
     for row in rows:
-        share = "" if row["frequency"] is None else f"{100 * row['frequency']:.4g}%"
-        seeds = " ".join(row["samples"][:_SEEDS])
-        table.append((f"{row['count']:,}", share, row["name"] or "", seeds, row["apgcode"]))
-    if rows:
-        print(f"\n{title}:")
-        terminal.show_table(table)
+        frequency = "" if row["frequency"] is None else f"{100 * row['frequency']:.4g}%"
+        seeds = " ".join(row["samples"][:_SEEDS_SHOWN])
+        table.append((f"{row['count']:,}", frequency, row["name"] or "", seeds, row["apgcode"]))
+    print(f"\n{title}:")
+    terminal.show_table(table)

@@ -1,39 +1,39 @@
-"""`fastlife collect`, and `fastlife info` for a job's folder."""
+"""The commands that take the folder of either kind of job: `collect`, and `info DIR`."""
 
 import os
 from argparse import Namespace
 
-from fastlife._census.report import Report, stored_census
-from fastlife._collect import opened
+from fastlife._collect import open_job
 from fastlife._jobs.folder import Stock
 from fastlife._mpi.world import World
-from fastlife._sweeps.folder import Folder as Sweep
+from fastlife._sweeps.folder import Folder as SweepFolder
 
 from . import census, sweep
 
 
-def collect(arguments: Namespace, _: World) -> None:
-    """Write the table, and print a summary."""
-    folder = opened(arguments.folder)
-    out = arguments.o or os.path.join(arguments.folder, "results.csv")
-    if isinstance(folder, Sweep):
-        sweep.collect(folder, out, arguments.plot, arguments.partial)
-        return
-    folder.protect(folder.path, out, arguments.plot)
-    Report(out, arguments.plot).write(found := stored_census(folder, arguments.partial))
-    census.show(found)
-    total = folder.design.total
-    done = f"{found.soups:,} of {total:,} soups are done. " * (found.soups < total)
-    print(f"{done}Every object is in {out}")
+def collect(arguments: Namespace, comm: World) -> None:
+    """Write a job's table, and print a summary of it."""
+    folder = open_job(arguments.folder)
+    table = arguments.table or os.path.join(arguments.folder, "results.csv")
+    if isinstance(folder, SweepFolder):
+        sweep.collect(folder, table, arguments.plot, arguments.partial)
+    else:
+        census.collect(folder, table, arguments.plot, arguments.partial)
 
 
-def facts(path: str) -> dict[str, object]:
+def describe(path: str) -> dict[str, object]:
     """A job's parameters, and how far it has got."""
-    stock = Stock(folder := opened(path))
-    design, done = folder.design, stock.runs
+    folder = open_job(path)
+    inventory = Stock(folder)
+    design = folder.design
+    if isinstance(folder, SweepFolder):
+        settings = sweep.describe(folder.design)
+    else:
+        settings = design.described
+    percent = 100 * inventory.runs // max(design.total, 1)
     return {
         "format": f"{design.NOUN}, version {folder.manifest.version}",
-        **(sweep.parameters(folder.design) if isinstance(folder, Sweep) else design.described),
-        "done": f"{done} of {design.total} {design.UNITS} ({100 * done // max(design.total, 1)}%)",
-        "chunks lacking": stock.lacking,
+        **settings,
+        "done": f"{inventory.runs} of {design.total} {design.UNITS} ({percent}%)",
+        "chunks lacking": inventory.lacking,
     }

@@ -1,4 +1,4 @@
-"""`fastlife info` and `fastlife warmup`."""
+"""`fastlife info`, which describes a file, a job or this machine, and `fastlife warmup`."""
 
 import json
 import os
@@ -20,39 +20,49 @@ from fastlife._model.rule import LIFE
 from fastlife._mpi.world import World
 from fastlife._universe import Universe
 
-from . import folders
+from . import folders, terminal
 from .start import source_of
-from .terminal import describe_size, show
 
-_FEATURES = ("sse2", "popcnt", "avx2", "avx512f", "avx512bw", "neon")
-_LABELS = {"initial_population": "population", "population": "final population"}
+# The features of a processor that make a difference to the kernels.
+_NOTABLE_FEATURES = ("sse2", "popcnt", "avx2", "avx512f", "avx512bw", "neon")
+
+# Fields of an analysis that have one name in JSON, and another for people.
+_ANALYSIS_LABELS = {"initial_population": "population", "population": "final population"}
 
 
-def info(arguments: Namespace, _: World) -> None:
-    """Describe a file, a job, or this machine."""
-    if arguments.file is not None and not os.path.isdir(arguments.file):
-        facts = _file(arguments)
+def info(arguments: Namespace, comm: World) -> None:
+    """Describe a pattern file, a job's folder, or with neither of those, this machine."""
+    path = arguments.file
+    if path is not None and not os.path.isdir(path):
+        facts = _describe_file(path, arguments.analyse)
     elif arguments.analyse:
         raise ValueError("--analyse needs a pattern file")
+    elif path is not None:
+        facts = folders.describe(path)
     else:
-        facts = machine() if arguments.file is None else folders.facts(arguments.file)
+        facts = machine()
+
     if arguments.json:
         print(json.dumps(facts, default=str))
+    elif arguments.analyse:
+        terminal.show(_analysis_for_people(facts))
     else:
-        show(_for_people(facts) if arguments.analyse else facts)
+        terminal.show(facts)
 
 
-def _file(arguments: Namespace) -> dict[str, Any]:
-    content = reading.read(source_of(arguments.file))
+def _describe_file(path: str, analyse: bool) -> dict[str, Any]:
+    content = reading.read(source_of(path))
+    # Counting cells needs no rule, and the file's may be one that the plane refuses to run.
     pattern = content.spec._replace(rule=LIFE).build()
+    population_field = "initial_population" if analyse else "population"
     facts = {
-        "format": content.format + " checkpoint" * bool(content.run),
+        "format": f"{content.format} checkpoint" if content.run else content.format,
         "rule": str(content.spec.rule),
-        "size": describe_size(pattern),
-        "initial_population" if arguments.analyse else "population": pattern.count(),
+        "size": terminal.describe_size(pattern),
+        population_field: pattern.count(),
         "generation": pattern.generation,
     }
-    if not arguments.analyse:
+    if not analyse:
         return facts
     if pattern.edges not in (None, DEAD_EDGES):
         raise ValueError(f"--analyse is for the infinite plane, and this has {pattern.edges} edges")
@@ -60,35 +70,51 @@ def _file(arguments: Namespace) -> dict[str, Any]:
     return facts | {"apgcode": universe.apgcode} | universe.analyse()._asdict()
 
 
-def _for_people(facts: dict[str, Any]) -> dict[str, object]:
-    objects, growth = facts.pop("objects") or {}, facts["growth"]
-    facts["settled"] = "yes" if facts["settled"] else "no, it is growing" if growth else "no"
-    facts |= {name: _named(facts[name]) for name in ("apgcode", "growth") if facts[name]}
-    shown = {_LABELS.get(name, name): fact for name, fact in facts.items() if fact is not None}
-    lines = [f"{count:,} {_named(code)}" for code, count in objects.items()]
-    return shown | ({"objects": "\n".join(lines) or "none"} if "lifespan" in shown else {})
+def _analysis_for_people(analysis: dict[str, Any]) -> dict[str, object]:
+    """Put the results of --analyse in words, and leave out those that do not apply."""
+    facts = dict(analysis)
+    objects = facts.pop("objects") or {}
+    if facts["settled"]:
+        facts["settled"] = "yes"
+    else:
+        facts["settled"] = "no, it is growing" if facts["growth"] else "no"
+    for field in ("apgcode", "growth"):
+        if facts[field]:
+            facts[field] = _with_name(facts[field])
+    if facts.get("lifespan") is not None:
+        lines = [f"{count:,} {_with_name(code)}" for code, count in objects.items()]
+        facts["objects"] = "\n".join(lines) or "none"
+    return {
+        _ANALYSIS_LABELS.get(field, field): fact
+        for field, fact in facts.items()
+        if fact is not None
+    }
 
 
-def _named(code: str) -> str:
-    return f"{code} ({name})" if (name := object_name(code)) else code
+def _with_name(apgcode: str) -> str:
+    name = object_name(apgcode)
+    return f"{apgcode} ({name})" if name else apgcode
 
 
 def machine() -> dict[str, object]:
-    """What the kernels run on."""
-    count = threads.threads_in_use()
+    """Describe what the kernels run on."""
+    features = [feature for feature in _NOTABLE_FEATURES if feature in processor.FEATURES]
+    gate_inputs = 3 if vector.THREE_INPUT_GATES else 2
+    team_size = threads.threads_in_use()
     return {
         "fastlife": f"{__version__}, Numba {numba.__version__}, Python {platform.python_version()}",
         "processor": f"{processor.NAME} ({platform.machine()})",
-        "features": " ".join(f for f in _FEATURES if f in processor.FEATURES) or "baseline",
-        "vectors": f"{processor.BITS} bits, {2 + vector.THREE_INPUT_GATES}-input gates",
-        "threads": f"{count} ({numba.threading_layer()})" if count > 1 else 1,
+        "features": " ".join(features) or "baseline",
+        "vectors": f"{processor.BITS} bits, {gate_inputs}-input gates",
+        "threads": f"{team_size} ({numba.threading_layer()})" if team_size > 1 else 1,
         "memory": format_bytes(host.memory()),
         "cache": cache.writable_folder() or "none is writable; set NUMBA_CACHE_DIR",
     }
 
 
-def warmup(_: Namespace, __: World) -> None:
-    """Compile everything."""
+def warmup(arguments: Namespace, comm: World) -> None:
+    """Compile every kernel into the cache."""
     start = time.monotonic()
     _warmup.warmup()
-    show({"ready in": f"{time.monotonic() - start:.1f} s", "cache": machine()["cache"]})
+    seconds = time.monotonic() - start
+    terminal.show({"ready in": f"{seconds:.1f} s", "cache": machine()["cache"]})

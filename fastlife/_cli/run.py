@@ -1,145 +1,216 @@
-"""`fastlife run`."""
+"""`fastlife run`: advance a pattern, and write what the flags ask for.
+
+The pattern advances in short steps, of some milliseconds each. Between two steps its cells are a
+true generation, so that is where rows and frames are recorded, checkpoints are saved, and signals
+are acted on. A signal's handler only takes note of it.
+"""
 
 import contextlib
-import json
 import sys
 import time
 from argparse import Namespace
-from decimal import Decimal
 
 from fastlife._convert.foreign import warn
 from fastlife._files import atomic
 from fastlife._files.animation import Animation, interval
 from fastlife._kernels.machine.signals import caught, named
 from fastlife._kernels.machine.waiting import PREPARATION
-from fastlife._mpi.world import World
+from fastlife._model.aliases import Numbers
+from fastlife._mpi.world import ROOT, World
+from fastlife._patterns.sampling import Recorder
 
-from . import outputs, terminal
+from . import outputs, status, terminal
 from .checkpoint import Checkpoint
-from .series import Series
-from .start import first_spec, open_source, realise
+from .series import SeriesFile
+from .start import build_pattern, initial_spec, open_source
+from .summary import Work, print_summary
 
 
-def run(arguments: Namespace, world: World) -> int:
-    """Advance a pattern, and write what the flags ask for."""
-    world.from_root(lambda: outputs.check(arguments))
-    with contextlib.ExitStack() as stack:
+def run(arguments: Namespace, comm: World) -> int:
+    """Run the command, and return its exit status."""
+    comm.from_root(lambda: outputs.check(arguments))
+    with contextlib.ExitStack() as cleanup:
         if arguments.checkpoint:
-            claim = atomic.claimed(arguments.checkpoint, "another run")
-            world.from_root(lambda: stack.enter_context(claim))
-        job = stack.enter_context(contextlib.closing(_Run(arguments, world)))
-        signals = stack.enter_context(caught(named("SIGINT", "SIGTERM", "SIGUSR1")))
-        stopped_by = job.advance(signals)
-        job.save_progress()
-    pattern = job.pattern
-    if stopped_by:
-        saved = f"; saved in {arguments.checkpoint}" if arguments.checkpoint else ""
-        if world.rank == 0:
+            lock = atomic.claimed(arguments.checkpoint, "another run")
+            comm.from_root(lambda: cleanup.enter_context(lock))
+        runner = _Runner(arguments, comm)
+        cleanup.callback(runner.close)
+        signals = cleanup.enter_context(caught(named("SIGINT", "SIGTERM", "SIGUSR1")))
+        stop_signal = runner.advance_to_end(signals)
+        runner.save_progress()
+
+    pattern = runner.pattern
+    if stop_signal:
+        if comm.is_root:
+            saved = f"; saved in {arguments.checkpoint}" if arguments.checkpoint else ""
             print(f"fastlife: stopped at generation {pattern.generation}{saved}", file=sys.stderr)
-        return 128 + stopped_by
-    outputs.write(pattern, job.animation, arguments, world)
-    population, skipped = pattern.count(), pattern.skipped()
-    if world.rank == 0:
-        with contextlib.redirect_stdout(
-            sys.stderr if arguments.o == outputs.STANDARD_OUTPUT else sys.stdout
-        ):
-            _report(job, population, skipped, arguments, world)
-    return 0
+        return status.stopped_by(stop_signal)
+    outputs.write_result(pattern, runner.animation, arguments, comm)
+    print_summary(pattern, runner.work, arguments, comm)
+    return status.SUCCESS
 
 
-class _Run:
-    """A pattern on its way from generation `first` to `last`."""
+class _Runner:
+    """A pattern on its way from generation `_first` to `_last`. Its methods are collective.
 
-    def __init__(self, arguments: Namespace, world: World) -> None:
-        self._arguments, self._world = arguments, world
-        animated = outputs.suffix_of(arguments) == ".gif"
-        self._every: int = (
-            interval(arguments.n, arguments.every) if animated else arguments.every or 1
-        )
-        source = open_source(arguments, world)
-        self._checkpoint = self._series = self.animation = None
+    Rows of a series and frames of a GIF are both samples. There is one at `_first`, one after each
+    `_every` generations, and one at `_last`. A resumed run keeps its original `_first`.
+    """
+
+    def __init__(self, arguments: Namespace, comm: World) -> None:
+        self._arguments = arguments
+        self._comm = comm
+        self._checkpoint: Checkpoint | None = None
+        self._series: SeriesFile | None = None
+        self.animation: Animation | None = None
+        self.work = Work()
+
+        source = open_source(arguments, comm)
         if arguments.checkpoint:
-            self._checkpoint = Checkpoint(arguments, source, world)
-            self.pattern, self._first = self._checkpoint.pattern, self._checkpoint.start
+            self._checkpoint = Checkpoint(arguments, source, comm)
+            self.pattern = self._checkpoint.pattern
+            self._first = self._checkpoint.start
         else:
-            self.pattern = realise(first_spec(arguments, source, world), arguments, world)
+            spec = initial_spec(arguments, source, comm)
+            self.pattern = build_pattern(spec, arguments.engine, comm)
             self._first = self.pattern.generation
-        self._last = self._first + arguments.n
-        self.gained, self.seconds = 0, 0.0
-        if animated:
-            settings = outputs.camera_of(arguments), arguments.fps, arguments.threads
-            self.animation = world.together(
-                lambda: Animation(self.pattern, arguments.n, self._every, *settings)
-            )
+        self._last = self._first + arguments.generations
+
+        self._every: int = arguments.every or 1
+        if outputs.result_format(arguments) == ".gif":
+            self._every = interval(arguments.generations, arguments.every)
+            self.animation = comm.together(self._new_animation)
         if arguments.series:
-            self._series = Series(self.pattern, arguments, self._every, world)
-            self._begin_series(self._series)
+            self._begin_series()
+
+    def close(self) -> None:
+        """Release the temporary file of the series."""
+        if self._series:
+            self._series.close()
+
+    # Samples
 
     @property
-    def _since_record(self) -> int:
-        return (self.pattern.generation - self._first) % self._every
-
-    @property
-    def _records(self) -> int:
+    def _sample_number(self) -> int:
         """How many whole intervals have passed."""
         return (self.pattern.generation - self._first) // self._every
 
-    def _begin_series(self, series: Series) -> None:
-        now, recorder = self.pattern.generation, series.recorder
-        if now > self._first:
-            series.resume(range(self._first, now + 1, self._every))
-        recorder.since = self._since_record
-        if self._checkpoint and recorder.since and self._arguments.activity:
-            recorder.before = self._checkpoint.sample(self._records, now - recorder.since)
-        if now == self._first or (now == self._last and recorder.since):
-            series.record(recorder.counts())
+    @property
+    def _since_sample(self) -> int:
+        """How many generations have passed since the last whole interval."""
+        return (self.pattern.generation - self._first) % self._every
 
-    def _draw_if_due(self) -> None:
-        if self.animation and (not self._since_record or self.pattern.generation == self._last):
+    def _new_animation(self) -> Animation:
+        arguments = self._arguments
+        camera = outputs.camera_of(arguments)
+        return Animation(
+            self.pattern,
+            arguments.generations,
+            self._every,
+            camera,
+            arguments.fps,
+            arguments.threads,
+        )
+
+    def _record_frame_if_due(self) -> None:
+        is_due = self._since_sample == 0 or self.pattern.generation == self._last
+        if self.animation and is_due:
             self.animation.record()
 
-    def _advance_briefly(self) -> int:
-        before, threads = self.pattern.generation, self._arguments.threads
-        wanted, counts = self._last - before, None
-        if self.animation:
-            wanted = min(wanted, self._every - self._since_record)
-        began = time.perf_counter() - PREPARATION.seconds
-        if self._series:
-            counts = self._series.recorder.advance(wanted, threads)
-        else:
-            self.pattern.advance(wanted, threads)
-        self.seconds += time.perf_counter() - PREPARATION.seconds - began
-        if self._series and counts is not None:
-            self._series.record(counts)
-        if gained := self.pattern.generation - before:
-            self._draw_if_due()
-        return gained
+    def _begin_series(self) -> None:
+        """Open the series, and bring it up to the generation at which the pattern stands."""
+        activity = self._arguments.activity
+        now = self.pattern.generation
+        self._series = SeriesFile(self._arguments.series, self._every, activity, self._comm)
+        self._recorder = Recorder(self.pattern, self._every, activity=activity)
+        if now == self._first:
+            self._series.record(self._recorder.counts(), now)
+            return
+        self._series.resume(range(self._first, now + 1, self._every))
+        if self._since_sample:
+            self._recorder.since = self._since_sample
+            if self._checkpoint and activity:
+                then = now - self._since_sample
+                self._recorder.before = self._checkpoint.load_sample(self._sample_number, then)
+            if now == self._last:  # `resume` dropped the final row, which ends no whole interval
+                self._series.record(self._recorder.counts(), now)
 
-    def advance(self, signals: list[int]) -> int:
-        """Run to the last generation. Returns the signal that stopped it sooner, or 0."""
-        pattern, arguments, world = self.pattern, self._arguments, self._world
+    # Advancing
+
+    def advance_to_end(self, signals: list[int]) -> int:
+        """Run to the last generation. Returns the signal that stopped the run sooner, or else 0.
+
+        `signals` is a list that gains the number of each signal as it arrives.
+        """
         saved_at = time.monotonic()
-        self._draw_if_due()
-        with terminal.progress_bar(self._last - pattern.generation, "gen", world.rank == 0) as bar:
-            while pattern.generation < self._last:
+        self._record_frame_if_due()
+        remaining = self._last - self.pattern.generation
+        with terminal.progress_bar(remaining, "gen", visible=self._comm.is_root) as progress:
+            while self.pattern.generation < self._last:
                 try:
-                    gained = self._advance_briefly()
+                    completed = self._advance_briefly()
                 except MemoryError:
-                    if pattern.edges is None:  # a plane is still at a true generation
+                    if self.pattern.edges is None:  # a plane is still at a true generation
                         self.save_progress()
                     raise
-                self.gained += gained
-                bar(gained)
-                overdue = time.monotonic() - saved_at >= arguments.checkpoint_every
-                votes = world.gather((max(signals, default=0), overdue))
-                if stopped_by := max(votes)[0]:
-                    return stopped_by
-                if self._checkpoint and votes[0][1] and gained:
-                    self._save_if_possible()
+                progress(completed)
+                stop_signal, save_is_due = self._agree_what_to_do(signals, saved_at)
+                if stop_signal:
+                    return stop_signal
+                if self._checkpoint and save_is_due and completed:
+                    self._save_progress_if_possible()
                     saved_at = time.monotonic()
         return 0
 
-    def _save_if_possible(self) -> None:
+    def _agree_what_to_do(self, signals: list[int], saved_at: float) -> tuple[int, bool]:
+        """Give all ranks the same answer: the signal to stop for, or 0, and whether to save.
+
+        A signal on any rank stops them all. Their clocks differ, so the root's decides on saving.
+        """
+        own_signal = max(signals, default=0)
+        is_due_here = time.monotonic() - saved_at >= self._arguments.checkpoint_every
+        all_signals, is_due = zip(*self._comm.gather((own_signal, is_due_here)), strict=True)
+        return max(all_signals), is_due[ROOT]
+
+    def _advance_briefly(self) -> int:
+        """Take one short step and record its samples. Returns its generations, which may be 0."""
+        before = self.pattern.generation
+        wanted = self._last - before
+        if self.animation:
+            wanted = min(wanted, self._every - self._since_sample)
+
+        counts: Numbers | None = None
+        started = _time_without_compiling()
+        if self._series:
+            counts = self._recorder.advance(wanted, self._arguments.threads)
+        else:
+            self.pattern.advance(wanted, self._arguments.threads)
+        self.work.seconds += _time_without_compiling() - started
+
+        completed = self.pattern.generation - before
+        self.work.generations += completed
+        if self._series and counts is not None:
+            self._series.record(counts, self.pattern.generation)
+        if completed:
+            self._record_frame_if_due()
+        return completed
+
+    # Saving
+
+    def save_progress(self) -> None:
+        """Publish the series, and then save the checkpoint.
+
+        The order matters, because a resumed run can drop extra rows but cannot make up lost ones.
+        """
+        sample = None
+        if self._series:
+            self._series.publish()
+            if self._since_sample:
+                sample = self._recorder.before
+        if self._checkpoint:
+            self._checkpoint.save(sample, self._sample_number)
+
+    def _save_progress_if_possible(self) -> None:
         """A file that another program has open is no reason to give up a run."""
         try:
             self.save_progress()
@@ -151,45 +222,7 @@ class _Run:
                 f"({error.strerror}), so the checkpoint will be saved later"
             )
 
-    def save_progress(self) -> None:
-        """Publish the series first: a resumed run can drop rows, but cannot make them up."""
-        if self._series:
-            self._series.publish()
-        if self._checkpoint:
-            between = self._series and self._since_record and self._series.recorder.before
-            self._checkpoint.save(self._records, between or None)
 
-    def close(self) -> None:
-        """Release the series' waiting rows."""
-        if self._series:
-            self._series.close()
-
-
-def _report(job: _Run, population: int, skipped: int, arguments: Namespace, world: World) -> None:
-    pattern = job.pattern
-    height, width = pattern.shape
-    facts: dict[str, object] = {"generation": pattern.generation, "population": population}
-    settings: dict[str, object] = {"rule": str(pattern.rule)}
-    if arguments.random is not None:
-        settings["seed"] = arguments.seed
-    settings["engine"] = pattern.engine
-    if world.size > 1:
-        settings["ranks"] = world.size
-    if arguments.json:
-        boundary = str(pattern.edges or "infinite")
-        facts |= {"width": width, "height": height, "boundary": boundary}
-        times = {"seconds": round(job.seconds, 6), "compile_seconds": round(PREPARATION.seconds, 6)}
-        print(json.dumps(facts | settings | times))
-        return
-    work, unit = (height * width, "cell updates") if pattern.edges else (1, "generations")
-    rate = Decimal(job.gained * work - skipped) / Decimal(job.seconds or 1)
-    facts |= {"size": terminal.describe_size(pattern), **settings}
-    facts |= {"time": f"{job.seconds:.3f} s", "rate": f"{rate:.3g} {unit} a second"}
-    if skipped:
-        share = 1000 * skipped // (job.gained * work) / 10
-        facts["skipped"] = f"{share}% of the updates, which only repeat and are not in the rate"
-    if PREPARATION.compiled:
-        facts["compiling"] = f"{PREPARATION.seconds:.1f} s, which is not in the time or the rate"
-    terminal.show(facts)
-    if world.size == 1 and arguments.o != outputs.STANDARD_OUTPUT and (rows := pattern.drawing()):
-        print("", *rows, sep="\n")
+def _time_without_compiling() -> float:
+    """A clock, in seconds, that stands still while kernels are compiled or loaded."""
+    return time.perf_counter() - PREPARATION.seconds

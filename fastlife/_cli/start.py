@@ -1,4 +1,10 @@
-"""The pattern that `run` and `watch` start from."""
+"""The pattern that `run` and `watch` start from.
+
+It is made in three steps, each of which is collective. `open_source` opens the input.
+`initial_spec` reads it as a spec, which has the pattern's settings and a way to make its cells, and
+applies the flags to that. `build_pattern` puts the cells in memory. The steps are separate so that
+a checkpoint can take the place of the second.
+"""
 
 import sys
 from argparse import Namespace
@@ -8,8 +14,8 @@ from fastlife._convert.options import KERNELS
 from fastlife._files import amending
 from fastlife._files.source import Source
 from fastlife._model.rule import DEFAULT_RULE
-from fastlife._mpi.on_ranks import OnRanks, bounded
-from fastlife._mpi.opening import open_together
+from fastlife._mpi.on_ranks import OnRanks, require_bounded
+from fastlife._mpi.opening import open_collectively
 from fastlife._mpi.world import World
 from fastlife._patterns.on_plane import ENGINES
 from fastlife._patterns.pattern import Pattern
@@ -17,54 +23,72 @@ from fastlife._patterns.specs import BoardSpec, Spec, fresh_seed
 
 from .arguments import RANDOM_SIDE
 
+_MPI_ENGINES = ("auto", "bitpacked")
+
 
 def source_of(file: str) -> Source:
     """A file, or standard input for `-`."""
-    return Source.of_stream("<stdin>", sys.stdin.buffer) if file == "-" else Source.of_path(file)
+    if file == "-":
+        return Source.of_stream("<stdin>", sys.stdin.buffer)
+    return Source.of_path(file)
 
 
-def open_source(arguments: Namespace, world: World) -> Source:
-    """The input on every rank. For --random it is empty, and the flags get their defaults."""
+def open_source(arguments: Namespace, comm: World) -> Source:
+    """Open the input on every rank.
+
+    For --random the source is empty, and the flags that a file would have supplied get defaults.
+    """
     if arguments.pattern is not None:
-        return Source(
-            arguments.pattern, world.together(lambda: text_of(arguments.pattern)).encode()
-        )
+        text = comm.together(lambda: text_of(arguments.pattern))
+        return Source(arguments.pattern, text.encode())
     if arguments.file is not None:
-        return open_together(world, world.from_root(lambda: source_of(arguments.file)))
-    arguments.size = arguments.size or (RANDOM_SIDE, RANDOM_SIDE)
-    arguments.rule = DEFAULT_RULE if arguments.rule is None else arguments.rule
-    arguments.boundary = arguments.boundary or "dead"
+        source = comm.from_root(lambda: source_of(arguments.file))
+        return open_collectively(comm, source)
+    if arguments.size is None:
+        arguments.size = (RANDOM_SIDE, RANDOM_SIDE)
+    if arguments.rule is None:
+        arguments.rule = DEFAULT_RULE
+    if arguments.boundary is None:
+        arguments.boundary = "dead"
     return Source("--random", b"")
 
 
-def first_spec(arguments: Namespace, source: Source, world: World) -> Spec:
-    """Generation 0, or whichever the file holds."""
-    if arguments.random is not None and arguments.seed is None:
-        arguments.seed = world.from_root(fresh_seed)
-    return world.together(lambda: _describe(arguments, source, world))
+def initial_spec(arguments: Namespace, source: Source, comm: World) -> Spec:
+    """The pattern before any stepping. If --random has no seed, one is stored in `arguments`."""
+    if arguments.random is None:
+        return comm.together(lambda: _file_spec(arguments, source))
+    if arguments.seed is None:
+        arguments.seed = comm.from_root(fresh_seed)
+    return comm.together(lambda: _random_spec(arguments, comm.thread_limit(arguments.threads)))
 
 
-def _describe(arguments: Namespace, source: Source, world: World) -> Spec:
-    if arguments.random is not None:
-        board = BoardSpec.checked(arguments.size, arguments.rule, arguments.boundary)
-        return board.random(arguments.random, arguments.seed, world.thread_limit(arguments.threads))
+def _file_spec(arguments: Namespace, source: Source) -> Spec:
     if arguments.seed is not None:
         raise ValueError("--seed is for --random, not for a file")
     return amending.spec(source, arguments.rule, shape=arguments.size, boundary=arguments.boundary)
 
 
-def realise(spec: Spec, arguments: Namespace, world: World) -> Pattern:
+def _random_spec(arguments: Namespace, thread_limit: int | None) -> Spec:
+    empty = BoardSpec.checked(arguments.size, arguments.rule, arguments.boundary)
+    return empty.random(arguments.random, arguments.seed, thread_limit)
+
+
+def build_pattern(spec: Spec, engine: str, comm: World) -> Pattern:
     """Put a pattern in memory, on one process or across the ranks."""
+    comm.together(lambda: _check_engine(spec, engine, comm))
+    return OnRanks(comm, spec) if comm.size > 1 else spec.build(engine)
 
-    def check() -> None:
-        kind, engines = "an infinite pattern", list(ENGINES)
-        if world.size > 1:
-            bounded(spec)
-            kind, engines = "a board under MPI", ["auto", "bitpacked"]
-        elif spec.edges:
-            kind, engines = "a bounded board", list(KERNELS)
-        if arguments.engine not in engines:
-            raise ValueError(f"{kind} takes --engine {', '.join(engines)}, not {arguments.engine}")
 
-    world.together(check)
-    return OnRanks(world, spec) if world.size > 1 else spec.build(arguments.engine)
+def _check_engine(spec: Spec, engine: str, comm: World) -> None:
+    if comm.size > 1:
+        require_bounded(spec)
+        kind = "a board under MPI"
+        engines = list(_MPI_ENGINES)
+    elif spec.edges:
+        kind = "a bounded board"
+        engines = list(KERNELS)
+    else:
+        kind = "an infinite pattern"
+        engines = list(ENGINES)
+    if engine not in engines:
+        raise ValueError(f"{kind} takes --engine {', '.join(engines)}, not {engine}")

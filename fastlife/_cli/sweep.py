@@ -1,5 +1,6 @@
-"""`fastlife sweep`, and what `collect` and `info` say of its folder."""
+"""`fastlife sweep`, and what `collect` and `info` print about a sweep's folder."""
 
+import itertools
 import os
 import re
 import time
@@ -17,85 +18,113 @@ from fastlife._sweeps.runs import Summary
 
 from . import terminal
 
-_MOST_LISTED = 12
+_MAX_VALUES_LISTED = 12  # of one parameter, by `info`
+_HEADINGS = (["rule"], ["rules"])  # a file of rules may begin with one, as a spreadsheet's would
 
 
-def _rules(words: list[str]) -> list[str]:
-    """The rules that `--rule` lists, or that the files which it names do."""
-    rules = []
-    for word in words:
-        if word == "all" or not os.path.exists(word):
-            if re.search(r"\.[a-z]+$", word):
-                raise ValueError(f"--rule {word} is neither a rule nor a file that exists")
-            rules += word.split(",")
-            continue
-        source, before = Source.of_path(word), len(rules)
-        with source.blamed():
-            for number, line in lines(source.text()):
-                listed = re.findall(r'[^,;\s"]+', re.sub(r"\s*/\s*", "/", line.partition("#")[0]))
-                if len(rules) > before or [name.lower() for name in listed] not in (
-                    ["rule"],
-                    ["rules"],
-                ):
-                    with on_line(number):
-                        rules += (str(Rule.parse(rule)) for rule in listed)
-            if len(rules) == before:
-                raise Malformed("the file lists no rules")
+def sweep(arguments: Namespace, comm: World) -> None:
+    """Do the runs that the folder lacks."""
+    design = comm.from_root(lambda: _requested_sweep(arguments))
+    job = Job(arguments.out, design, arguments.shard, arguments.threads, comm)
+    start = time.monotonic()
+    own_runs = job.size
+    with terminal.progress_bar(own_runs, "run", visible=comm.is_root) as progress:
+        done_here = job.run(progress)
+    done = comm.sum(done_here)
+    requested = comm.sum(own_runs)
+    if comm.is_root:
+        facts = {
+            "runs done": done,
+            "already there": requested - done,
+            "whole sweep": job.folder.design.total,
+            "time": f"{time.monotonic() - start:.1f} s",
+            "folder": arguments.out,
+        }
+        terminal.show(facts)
+
+
+def _requested_sweep(arguments: Namespace) -> Design:
+    # Each of these flags takes several words, and each word may be a list.
+    return Design.checked(
+        sizes=itertools.chain(*arguments.size),
+        densities=itertools.chain(*arguments.density),
+        rules=[rule for word in arguments.rule for rule in _rules_named_by(word)],
+        runs=arguments.runs,
+        seed=arguments.seed,
+        boundary=arguments.boundary,
+        max_generations=arguments.max_generations,
+    )
+
+
+def _rules_named_by(word: str) -> list[str]:
+    """A word after --rule is "all", the name of a file, or rules with commas between them."""
+    if word != "all" and os.path.exists(word):
+        return _read_rules(word)
+    has_file_suffix = re.search(r"\.[a-z]+$", word)
+    if has_file_suffix:
+        raise ValueError(f"--rule {word} is neither a rule nor a file that exists")
+    return word.split(",")
+
+
+def _read_rules(path: str) -> list[str]:
+    rules: list[str] = []
+    source = Source.of_path(path)
+    with source.blamed():
+        for number, line in lines(source.text()):
+            names = _words_of(line)
+            is_heading = not rules and [name.lower() for name in names] in _HEADINGS
+            if not is_heading:
+                with on_line(number):
+                    rules += [str(Rule.parse(name)) for name in names]
+        if not rules:
+            raise Malformed("the file lists no rules")
     return rules
 
 
-def sweep(arguments: Namespace, world: World) -> None:
-    """Do the runs that the folder lacks."""
-    design = world.from_root(
-        lambda: Design.checked(
-            sizes=[size for listed in arguments.size for size in listed],
-            densities=[density for listed in arguments.density for density in listed],
-            rules=_rules(arguments.rule),
-            runs=arguments.runs,
-            seed=arguments.seed,
-            boundary=arguments.boundary,
-            max_generations=arguments.max_generations,
-        )
-    )
-    job = Job(arguments.out, design, arguments.shard, arguments.threads, world)
-    start, size = time.monotonic(), job.size
-    with terminal.progress_bar(size, "run", world.rank == 0) as bar:
-        done = job.run(bar)
-    done, size = map(sum, zip(*world.gather((done, size)), strict=True))
-    if world.rank == 0:
-        counts = {
-            "runs done": done,
-            "already there": size - done,
-            "whole sweep": job.folder.design.total,
-        }
-        terminal.show(
-            counts | {"time": f"{time.monotonic() - start:.1f} s", "folder": arguments.out}
-        )
+def _words_of(line: str) -> list[str]:
+    """Split a line of rules at commas, semicolons, quotes and spaces. A # starts a comment."""
+    text, _, _ = line.partition("#")
+    text = re.sub(r"\s*/\s*", "/", text)  # "B3 / S23" is one rule
+    return re.findall(r'[^,;\s"]+', text)
 
 
-def collect(folder: Folder, out: str, plot: str | None, partial: bool) -> None:
-    """Write the table, and print a line for each combination."""
-    table = [("rule", "size", "density", "runs", "unsettled", "lifetime", "final density")]
-    rows = collect_sweep(folder, out, plot, partial)
-    for row in rows:
-        size = f"{row['width']}x{row['height']}"
-        counts = (str(row[name]) for name in ("density", "runs", "unsettled"))
-        means = _mean(row, "lifetime", 1), _mean(row, "final_density", 5)
-        table.append((row["rule"], size, *counts, *means))  # type: ignore[arg-type]
-    terminal.show_table(table)
-    if any(row["unsettled"] == row["runs"] for row in rows):
+def collect(folder: Folder, table: str, plot: str | None, partial: bool) -> None:
+    """Write the table and the plot, and print a line for each combination."""
+    summaries = collect_sweep(folder, table, plot, partial)
+    heading = ["rule", "size", "density", "runs", "unsettled", "lifetime", "final density"]
+    terminal.show_table([heading, *map(_table_row, summaries)])
+    if any(summary["unsettled"] == summary["runs"] for summary in summaries):
         print("Where no run settled, the density is that at the last generation.")
-    runs, total = sum(row["runs"] for row in rows), folder.design.total
-    where = "Every run is" if runs == total else f"{runs:,} of {total:,} runs are done, and"
-    print(f"Means of settled runs, with standard errors. {where} in {out}")
+    done = sum(summary["runs"] for summary in summaries)
+    total = folder.design.total
+    which = "Every run is" if done == total else f"{done:,} of {total:,} runs are done, and"
+    print(f"Means of settled runs, with standard errors. {which} in {table}")
 
 
-def parameters(design: Design) -> dict[str, object]:
-    """A sweep's, for people."""
+def _table_row(summary: Summary) -> list[str]:
+    return [
+        summary["rule"],
+        f"{summary['width']}x{summary['height']}",
+        str(summary["density"]),
+        str(summary["runs"]),
+        str(summary["unsettled"]),
+        _mean_with_error(summary, "lifetime", decimals=1),
+        _mean_with_error(summary, "final_density", decimals=5),
+    ]
+
+
+def _mean_with_error(summary: Summary, name: str, decimals: int) -> str:
+    mean = summary[name]
+    error = summary[f"{name}_error"]
+    return f"{mean:.{decimals}f} +- {error:.{decimals}f}".replace("nan", "n/a")
+
+
+def describe(design: Design) -> dict[str, object]:
+    """A sweep's parameters, as `info` shows them."""
     return {
-        "sizes": _some([f"{width}x{height}" for height, width in design.shapes]),
-        "densities": _some(design.densities),
-        "rules": _some(design.rules),
+        "sizes": _short_list([f"{width}x{height}" for height, width in design.shapes]),
+        "densities": _short_list(design.densities),
+        "rules": _short_list(design.rules),
         "runs": f"{design.runs} of each",
         "seed": design.seed,
         "boundary": str(design.edges),
@@ -103,10 +132,7 @@ def parameters(design: Design) -> dict[str, object]:
     }
 
 
-def _some(values: Sequence[object]) -> str:
-    more = len(values) - _MOST_LISTED
-    return ", ".join(map(str, values[:_MOST_LISTED])) + f" and {more:,} more" * (more > 0)
-
-
-def _mean(row: Summary, name: str, places: int) -> str:
-    return f"{row[name]:.{places}f} +- {row[name + '_error']:.{places}f}".replace("nan", "n/a")
+def _short_list(values: Sequence[object]) -> str:
+    listed = ", ".join(map(str, values[:_MAX_VALUES_LISTED]))
+    unlisted = len(values) - _MAX_VALUES_LISTED
+    return f"{listed} and {unlisted:,} more" if unlisted > 0 else listed

@@ -1,52 +1,94 @@
-"""`fastlife watch`."""
+"""`fastlife watch`: animate a pattern in the terminal.
+
+Each character shows two squares, one above the other. A square is one cell at first. The view grows
+with the pattern, and when that no longer fits, it zooms out so that a square covers many cells.
+"""
 
 import shutil
 import sys
 import time
 from argparse import Namespace
 
+import numpy as np
+
 from fastlife._convert import coordinates
 from fastlife._files import pictures
+from fastlife._model.aliases import Box
 from fastlife._model.formatting import brief
 from fastlife._mpi.world import World
+from fastlife._patterns.pattern import Pattern
 
-from .start import first_spec, open_source, realise
-from .terminal import half_blocks
+from .start import build_pattern, initial_spec, open_source
 
 _FRAME_SECONDS = 1 / 20
-_ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l", "\x1b[?25h\x1b[?1049l"  # the other screen, no cursor
-_HOME, _CLEAR_LINE, _CLEAR_BELOW = "\x1b[H", "\x1b[K", "\x1b[J"
+
+# The characters for live cells in neither square, the upper, the lower, and both.
+_UNICODE_SQUARES = " ▀▄█"
+_ASCII_SQUARES = " '.:"
+
+# ANSI escape codes.
+_ENTER_ALTERNATE_SCREEN = "\x1b[?1049h"
+_LEAVE_ALTERNATE_SCREEN = "\x1b[?1049l"
+_HIDE_CURSOR = "\x1b[?25l"
+_SHOW_CURSOR = "\x1b[?25h"
+_CURSOR_HOME = "\x1b[H"
+_CLEAR_REST_OF_LINE = "\x1b[K"
+_CLEAR_REST_OF_SCREEN = "\x1b[J"
 
 
-def watch(arguments: Namespace, world: World) -> None:
-    """Animate a pattern. The view grows with it, and zooms out when it has to."""
-    spec = first_spec(arguments, open_source(arguments, world), world)
+def watch(arguments: Namespace, comm: World) -> None:
+    """Animate until the last generation or Ctrl-C, and then restore the terminal."""
+    spec = initial_spec(arguments, open_source(arguments, comm), comm)
     if not sys.stdout.isatty():
         raise ValueError("watch needs a terminal; to make an animation, use: run -o FILE.gif")
-    pattern = realise(spec, arguments, world)
+    pattern = build_pattern(spec, arguments.engine, comm)
     box = pictures.framing(pattern)
-    last = None if arguments.n is None else pattern.generation + arguments.n
     try:
-        sys.stdout.write(_ENTER)
-        while True:
-            due, population = time.monotonic() + _FRAME_SECONDS, pattern.count()
-            box = coordinates.union(box, pictures.framing(pattern)) if population else box
-            columns, rows = shutil.get_terminal_size()
-            view = pictures.view_of(pattern, box, 2 * max(1, rows - 1), max(2, columns - 1))
-            status = (
-                f"generation {brief(pattern.generation)}  population {brief(population)}  "
-                f"scale 1:{brief(1 << view.level)}  Ctrl-C stops"
-            )
-            screen = [status[: columns - 1], *half_blocks(pattern, view)]
-            sys.stdout.write(_HOME + f"{_CLEAR_LINE}\n".join(screen) + _CLEAR_BELOW)
-            sys.stdout.flush()
-            if pattern.generation == last:
-                break
-            left = (
-                arguments.every if last is None else min(arguments.every, last - pattern.generation)
-            )
-            pattern.step(left, arguments.threads)
-            time.sleep(max(0, due - time.monotonic()))
+        sys.stdout.write(_ENTER_ALTERNATE_SCREEN + _HIDE_CURSOR)
+        _animate(pattern, box, arguments)
     finally:
-        sys.stdout.write(_LEAVE)
+        sys.stdout.write(_SHOW_CURSOR + _LEAVE_ALTERNATE_SCREEN)
         sys.stdout.flush()
+
+
+def _animate(pattern: Pattern, box: Box, arguments: Namespace) -> None:
+    remaining = arguments.generations  # None means for ever
+    while True:
+        next_frame_at = time.monotonic() + _FRAME_SECONDS
+        population = pattern.count()
+        if population:
+            box = coordinates.union(box, pictures.framing(pattern))
+        _draw_frame(pattern, box, population)
+        if remaining == 0:
+            return
+        generations = arguments.every
+        if remaining is not None:
+            generations = min(generations, remaining)
+            remaining -= generations
+        pattern.step(generations, arguments.threads)
+        time.sleep(max(0, next_frame_at - time.monotonic()))
+
+
+def _draw_frame(pattern: Pattern, box: Box, population: int) -> None:
+    terminal = shutil.get_terminal_size()
+    lines = terminal.lines - 1  # the first is for the caption
+    columns = terminal.columns - 1  # writing in the last could make the line wrap
+    view = pictures.view_of(pattern, box, 2 * max(1, lines), max(2, columns))
+    caption = (
+        f"generation {brief(pattern.generation)}  population {brief(population)}  "
+        f"scale 1:{brief(1 << view.level)}  Ctrl-C stops"
+    )
+    screen = f"{_CLEAR_REST_OF_LINE}\n".join([caption[:columns], *_as_text(pattern, view)])
+    sys.stdout.write(_CURSOR_HOME + screen + _CLEAR_REST_OF_SCREEN)
+    sys.stdout.flush()
+
+
+def _as_text(pattern: Pattern, view: pictures.View) -> list[str]:
+    occupied = pictures.density(pattern, view) > 0
+    if len(occupied) % 2:
+        occupied = np.pad(occupied, ((0, 1), (0, 0)))  # one more row, at the bottom
+    upper = occupied[0::2]
+    lower = occupied[1::2]
+    has_unicode = "utf" in (sys.stdout.encoding or "").lower()
+    characters = np.array(list(_UNICODE_SQUARES if has_unicode else _ASCII_SQUARES), str)
+    return ["".join(line) for line in characters[upper + 2 * lower]]

@@ -1,4 +1,4 @@
-"""What a folder needs to know of the work that it holds."""
+"""What each kind of job has to tell its folder: its parameters, and the chunks of its work."""
 
 import abc
 import functools
@@ -8,61 +8,73 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 D = TypeVar("D", bound="Design")
 
+_DIGEST_DIGITS = 16  # hexadecimal; chunk files store the digest, so this is part of the format
+
 
 class Design(abc.ABC):
-    """A job's parameters. The class method `checked` makes one of what `described` gives."""
+    """A job's parameters."""
 
-    NOUN: ClassVar[str]  # for the job
-    UNITS: ClassVar[str]  # of its work
-    VERSION: ClassVar[int]  # of its folder
+    NOUN: ClassVar[str]  # what messages call the job, such as "sweep"
+    UNITS: ClassVar[str]  # what messages call its runs, such as "soups"
+    VERSION: ClassVar[int]  # the newest version of its folder's format
+
+    # A class method that checks a user's arguments and returns an instance. It takes keywords,
+    # which are exactly the keys of `described`.
     checked: ClassVar[Any]
 
     @property
     @abc.abstractmethod
     def described(self) -> dict[str, Any]:
-        """The parameters as JSON holds them."""
+        """The parameters as the manifest's JSON holds them."""
 
     @property
     @abc.abstractmethod
     def total(self) -> int:
-        """How many units of work there are."""
+        """How many runs the job has."""
 
     @abc.abstractmethod
     def joined(self: D, other: D) -> D:
-        """The job with the work of both and no more, which may be one of them. Raises if none."""
+        """The job that has the runs of both and no others. Raises `ValueError` if there is none.
 
-    def holds(self: D, other: D) -> bool:
-        """Whether this has all the work of another."""
+        If `other` adds nothing, the result must be `self` itself.
+        """
+
+    def includes(self: D, other: D) -> bool:
+        """Whether this job has all the runs of another."""
         return self.joined(other) is self
 
-    def require_same(self: D, other: D, *but: str) -> None:
-        """Refuse to join a job whose parameters differ, apart from some."""
-        here, there = self.described, other.described
-        if fixed := [name for name in here if name not in but and here[name] != there[name]]:
-            raise ValueError(
-                "; ".join(f"{name} is {here[name]!r} there, not {there[name]!r}" for name in fixed)
-            )
+    def require_same(self: D, other: D, *may_differ: str) -> None:
+        """Raise if another job's parameters differ from these, apart from the named ones."""
+        requested = other.described
+        differences = [
+            f"{name} is {stored!r} there, not {requested[name]!r}"
+            for name, stored in self.described.items()
+            if name not in may_differ and stored != requested[name]
+        ]
+        if differences:
+            raise ValueError("; ".join(differences))
 
     @functools.cached_property
     def digest(self) -> str:
-        """A short name for these parameters."""
-        return hashlib.sha256(json.dumps(self.described, sort_keys=True).encode()).hexdigest()[:16]
+        """A short hash of the parameters, which ties a chunk's file to its job."""
+        text = json.dumps(self.described, sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_DIGITS]
 
 
 class Chunk(Protocol):
-    """Some of a job's work, which is stored in one file."""
+    """Some runs of a job, which one process does and stores in one file."""
 
     @property
     def name(self) -> str:
-        """Its file's name."""
+        """The name of its file."""
 
     @property
     def digest(self) -> str:
-        """That of the design under which it was cut."""
+        """The digest of the stage that added it to the job."""
 
     @property
     def runs(self) -> range:
-        """The numbers of its units of work."""
+        """The numbers of its runs."""
 
 
 C = TypeVar("C", bound=Chunk)

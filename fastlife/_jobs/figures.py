@@ -1,14 +1,18 @@
-"""A figure that is saved in a file. Matplotlib is imported only when one is made."""
+"""The base of a job's plots. Matplotlib is optional, and is imported only when one is made."""
 
 from pathlib import Path
 
 from fastlife._files import atomic
 
-_FORMATS = (".png", ".svg", ".pdf")
+_SUFFIXES = (".png", ".svg", ".pdf")
+_DOTS_PER_INCH = 120
 
 
 class Figure:
-    """A Matplotlib `figure`, with its destination checked before any work is done."""
+    """A Matplotlib `figure` to draw on, and the file that it will be written to.
+
+    Make it before the work starts, so that a bad path or a missing Matplotlib is found early.
+    """
 
     def __init__(self, path: atomic.StrPath) -> None:
         try:
@@ -17,12 +21,14 @@ class Figure:
             raise ImportError(
                 "plotting needs matplotlib, which comes with the 'plot' extra"
             ) from None
-        if Path(path).suffix.lower() not in _FORMATS:
-            raise ValueError(f"the plot's name must end in {', '.join(_FORMATS)}, not {path}")
+        self._path = Path(path)
+        self._suffix = self._path.suffix.lower()
+        if self._suffix not in _SUFFIXES:
+            raise ValueError(f"the plot's name must end in {', '.join(_SUFFIXES)}, not {path}")
         atomic.check_writable(path)
-        self._path, self.figure = Path(path), matplotlib.figure.Figure(layout="constrained")
+        self.figure = matplotlib.figure.Figure(layout="constrained")
 
     def write(self) -> None:
         """Replace the file with what has been drawn."""
         with atomic.replacing(self._path) as file:
-            self.figure.savefig(file, format=self._path.suffix[1:].lower(), dpi=120)
+            self.figure.savefig(file, format=self._suffix.removeprefix("."), dpi=_DOTS_PER_INCH)

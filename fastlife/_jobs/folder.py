@@ -1,4 +1,12 @@
-"""A job on disk: a `manifest`, and in `chunks/` a NumPy archive for each finished chunk."""
+"""A job on disk.
+
+    manifest.json      the job's parameters
+    chunks/NAME.npz    a NumPy archive for each finished chunk
+
+Any number of processes may work in one folder at once. A chunk's file appears whole or not at all,
+and two processes that do the same chunk get the same results, so chunks need no locks. Only the
+manifest is locked, while it is created or while the job grows.
+"""
 
 import abc
 import dataclasses
@@ -14,12 +22,13 @@ from fastlife._files import atomic
 from fastlife._model.aliases import Array
 
 from . import manifest
-from .design import C, D
+from .design import C, Chunk, D
 from .manifest import Manifest
 
 F = TypeVar("F", bound="Folder[Any, Any]")
 
-_MOST_NAMED = 20
+_CHUNKS = "chunks"
+_MAX_PROBLEMS_LISTED = 20  # lines of an error message
 
 
 class Damaged(Exception):
@@ -27,13 +36,14 @@ class Damaged(Exception):
 
 
 class Folder(abc.ABC, Generic[D, C]):
-    """An existing job."""
+    """The folder of a job that exists already. `prepare` makes a new one."""
 
-    KIND: type[D]
+    KIND: type[D]  # the class of its parameters
 
     def __init__(self, path: atomic.StrPath) -> None:
         self.path = Path(path)
-        self._chunks, file = self.path / "chunks", self.path / manifest.NAME
+        self._chunk_folder = self.path / _CHUNKS
+        file = self.path / manifest.NAME
         if not file.is_file():
             raise ValueError(f"{self.path} is not a {self.KIND.NOUN}: it has no {file.name}")
         try:
@@ -42,85 +52,98 @@ class Folder(abc.ABC, Generic[D, C]):
             raise ValueError(f"cannot read {file}: {error}") from None
         self.design = self.manifest.stages[-1]
 
+    @abc.abstractmethod
+    def chunks(self) -> Iterator[C]:
+        """Every chunk of the job, done or not. When the job grows, new ones go at the end."""
+
+    @abc.abstractmethod
+    def read(self, chunk: C) -> Any:
+        """Return a chunk's results, or raise `Damaged`."""
+
+    # Starting and growing a job
+
     @classmethod
     def check(cls, path: atomic.StrPath, design: D) -> None:
-        """Raise now, and change nothing, if something else is where `prepare` would put a job."""
+        """Raise if `prepare` would find something else in the job's place. Changes nothing."""
         if os.path.isfile(path) or Path(path, manifest.NAME).exists():
-            cls(path)._grown(design)
+            cls(path)._grown_manifest(design)
 
     @classmethod
     def prepare(cls: type[F], path: atomic.StrPath, design: D) -> F:
-        """Start a job, or see to it that the one already there has this work."""
-        root, holder = Path(path), f"another {design.NOUN}"
-        root.mkdir(parents=True, exist_ok=True)
+        """Start a job, or grow the one that is already there until it includes these runs."""
+        root = Path(path)
         file = root / manifest.NAME
-        if not (root / "chunks").exists() and not file.exists():
-            with atomic.claimed(file, holder):
-                if not file.exists():  # shards race here, and the first one decides
-                    Manifest([design], design.VERSION, design.VERSION).write(file)
-        if (folder := cls(root))._grown(design):
-            with atomic.claimed(file, holder):
-                if grown := cls(root)._grown(design):
+        lock_holder = f"another {design.NOUN}"
+        root.mkdir(parents=True, exist_ok=True)
+
+        # Shards that start together race here, so each test is made again under the lock.
+        if not (root / _CHUNKS).exists() and not file.exists():
+            with atomic.claimed(file, lock_holder):
+                if not file.exists():
+                    version = design.VERSION
+                    Manifest([design], first_version=version, version=version).write(file)
+        folder = cls(root)
+        if folder._grown_manifest(design):
+            with atomic.claimed(file, lock_holder):
+                if grown := cls(root)._grown_manifest(design):
                     grown.write(file)
             folder = cls(root)
-        folder._chunks.mkdir(exist_ok=True)
+
+        folder._chunk_folder.mkdir(exist_ok=True)
         return folder
 
-    def _grown(self, design: D) -> Manifest[D] | None:
-        """The manifest after taking in some work, unless it is all here."""
+    def _grown_manifest(self, design: D) -> Manifest[D] | None:
+        """The manifest with one more stage for these runs, or None if the job has them already."""
         try:
             joined = self.design.joined(design)
         except ValueError as error:
             raise ValueError(f"{self.path} holds a different {design.NOUN}: {error}") from None
-        stages = [*self.manifest.stages, joined]
-        return None if joined is self.design else dataclasses.replace(self.manifest, stages=stages)
-
-    @abc.abstractmethod
-    def chunks(self) -> Iterator[C]:
-        """Every chunk. Growing only adds to the end."""
-
-    @abc.abstractmethod
-    def read(self, chunk: C) -> Any:
-        """A chunk's results, or else `Damaged`."""
+        if joined is self.design:
+            return None
+        return dataclasses.replace(self.manifest, stages=[*self.manifest.stages, joined])
 
     @classmethod
     def protect(cls, root: atomic.StrPath, *outputs: atomic.StrPath | None) -> None:
-        """Refuse outputs that would take the place of part of a job, which need not exist yet."""
-        parts = Path(root), Path(root, manifest.NAME), Path(root, "chunks")
+        """Refuse outputs that would overwrite part of the job in `root`, which need not exist."""
+        chunk_folder = Path(root, _CHUNKS)
+        reserved = [Path(root), Path(root, manifest.NAME), chunk_folder]
         for path in filter(None, outputs):
-            in_chunks = atomic.same_file(os.path.dirname(os.path.realpath(path)), parts[-1])
-            if in_chunks or any(atomic.same_file(path, part) for part in parts):
+            parent = os.path.dirname(os.path.realpath(path))
+            is_among_chunks = atomic.same_file(parent, chunk_folder)
+            if is_among_chunks or any(atomic.same_file(path, other) for other in reserved):
                 raise ValueError(
                     f"{os.fsdecode(path)} is part of the {cls.KIND.NOUN}; write somewhere else"
                 )
 
+    # The files of chunks
+
     def save(self, chunk: C, **arrays: Any) -> None:
-        """Store a chunk's results."""
-        with atomic.replacing(self._chunks / chunk.name) as file:
-            np.savez(file, identity=f"{chunk.digest} {chunk.name}", **arrays)
+        """Store a chunk's results as named arrays."""
+        with atomic.replacing(self._chunk_folder / chunk.name) as file:
+            np.savez(file, identity=_identity(chunk), **arrays)
 
     def load(self, chunk: C, *names: str) -> list[Array]:
-        """What `save` stored. The archive's own checksums guard it."""
-        path = self._chunks / chunk.name
+        """Return some of the arrays that `save` stored. The archive's checksums reveal damage."""
+        path = self._chunk_folder / chunk.name
         try:
             with open(path, "rb") as file, np.load(file, allow_pickle=False) as archive:
-                identity, *arrays = (archive[name] for name in ("identity", *names))
+                identity = archive["identity"]
+                arrays = [archive[name] for name in names]
         except FileNotFoundError:
             raise Damaged(f"{path} is missing") from None
-        except Exception as error:  # zip, zlib and NumPy each have errors of their own
+        except Exception as error:  # zipfile, zlib and NumPy each have errors of their own
             raise Damaged(f"{path} is damaged ({reprlib.repr(str(error))})") from None
-        self.require(chunk, str(identity) == f"{chunk.digest} {chunk.name}")
+        self.require(chunk, str(identity) == _identity(chunk))
         return arrays
 
-    def require(self, chunk: C, right: bool) -> None:
-        """Raise `Damaged`, unless what a chunk holds is right."""
-        if not right:
-            raise Damaged(
-                f"{self._chunks / chunk.name} is damaged (it holds other {self.KIND.UNITS})"
-            )
+    def require(self, chunk: C, condition: bool) -> None:
+        """Raise `Damaged` unless a condition on a chunk's contents is true."""
+        if not condition:
+            path = self._chunk_folder / chunk.name
+            raise Damaged(f"{path} is damaged (it holds other {self.KIND.UNITS})")
 
     def problem(self, chunk: C) -> str | None:
-        """What is wrong with a chunk, if anything."""
+        """Say why a chunk cannot be read, or return None if it can."""
         try:
             self.read(chunk)
         except Damaged as error:
@@ -128,36 +151,43 @@ class Folder(abc.ABC, Generic[D, C]):
         return None
 
     def remove_drafts(self) -> None:
-        """Delete what killed writers left."""
-        atomic.remove_drafts_in(self._chunks)
+        """Delete the half-written files of processes that were killed."""
+        atomic.remove_drafts_in(self._chunk_folder)
+
+
+def _identity(chunk: Chunk) -> str:
+    """A label inside a chunk's file, which shows if it was renamed or came from another job."""
+    return f"{chunk.digest} {chunk.name}"
 
 
 class Stock(Generic[F]):
-    """The work that a folder has just now, while others may be adding more."""
+    """Which chunks of a folder are done. It is a snapshot, since others may be adding more."""
 
     def __init__(self, folder: F) -> None:
         self.folder = folder
-        self.runs = self.lacking = 0  # and chunks that are missing or damaged
-        self.problems: list[str] = []  # of the first few of those
-        self.sound: set[str] = set()
+        self.sound: set[str] = set()  # the names of the chunks that can be read
+        self.runs = 0  # in those chunks
+        self.lacking = 0  # how many chunks are missing or damaged
+        self._problems: list[str] = []  # what is wrong with the first few of those
         for chunk in folder.chunks():
             if problem := folder.problem(chunk):
                 self.lacking += 1
-                self.problems += [problem] * (self.lacking <= _MOST_NAMED)
+                if len(self._problems) < _MAX_PROBLEMS_LISTED:
+                    self._problems.append(problem)
             else:
                 self.sound.add(chunk.name)
                 self.runs += len(chunk.runs)
 
     def check(self, partial: bool) -> "Stock[F]":
-        """Refuse an unfinished job, unless part of one will do."""
-        if self.lacking and not partial:
-            heading = (
-                f"{self.folder.path} lacks {self.lacking:,} chunks; run the "
-                f"{self.folder.KIND.NOUN} again to make them, "
-                "or take what there is with --partial (partial=True)"
-            )
-            more = self.lacking - len(self.problems)
-            raise ValueError(
-                "\n  ".join([heading, *self.problems, *[f"and {more:,} more"] * bool(more)])
-            )
-        return self
+        """Raise if the job is unfinished, unless `partial` results will do. Returns `self`."""
+        if partial or not self.lacking:
+            return self
+        heading = (
+            f"{self.folder.path} lacks {self.lacking:,} chunks; "
+            f"run the {self.folder.KIND.NOUN} again to make them, "
+            "or take what there is with --partial (partial=True)"
+        )
+        lines = [heading, *self._problems]
+        if unlisted := self.lacking - len(self._problems):
+            lines.append(f"and {unlisted:,} more")
+        raise ValueError("\n  ".join(lines))

@@ -1,4 +1,13 @@
-"""`manifest.json`: a job's parameters, and those that it had before it grew."""
+"""`manifest.json`, the file that says which job a folder holds.
+
+    format          "fastlife-sweep" or "fastlife-census"
+    version         the version of the folder's format
+    parameters      the job's parameters as they stand
+    earlier         its parameters before each time that it grew, oldest first
+    first_version   the version in which the folder was started
+
+Every stage is kept, because the stages decide how the runs were cut into chunks.
+"""
 
 import inspect
 import itertools
@@ -16,67 +25,76 @@ from .design import D, Design
 NAME = "manifest.json"
 
 
-def format_of(kind: type[Design]) -> str:
-    """How a manifest names a kind of job."""
-    return f"fastlife-{kind.NOUN}"
-
-
-def _loaded(text: bytes) -> dict[str, Any]:
-    try:
-        stored = json.loads(text)
-    except (ValueError, RecursionError):
-        raise ValueError("it is not valid JSON") from None
-    return stored if isinstance(stored, dict) else {}
-
-
-def names(folder: atomic.StrPath, kind: type[Design]) -> bool:
-    """Whether a folder says that it holds some kind of job."""
-    try:
-        return _loaded(Path(folder, NAME).read_bytes()).get("format") == format_of(kind)
-    except (OSError, ValueError):
-        return False
-
-
 @dataclass(frozen=True)
 class Manifest(Generic[D]):
-    """What the file says."""
+    """The contents of the file."""
 
-    stages: list[D]  # each holds the one before
-    first_version: int  # which decides how the first is cut into chunks
+    stages: list[D]  # oldest first; each includes the runs of the one before
+    first_version: int  # decides how the first stage is cut into chunks
     version: int
 
     @classmethod
     def parse(cls, text: bytes, kind: type[D]) -> "Manifest[D]":
-        """A manifest of any version."""
-        if (stored := _loaded(text)).get("format") != format_of(kind):
-            raise ValueError(f"its format is not {format_of(kind)!r}")
-        known_version(stored.get("version"), kind.VERSION, "it")
-        if stored["version"] == 1:
-            stored = {"earlier": []} | stored | {"first_version": 1}
-        known_version(stored.get("first_version"), kind.VERSION, "its first stage")
-        if not isinstance(stored.get("earlier"), list):
+        """Read a manifest of any version so far. Raises unless it is for this kind of job."""
+        fields = _parse_json(text)
+        if fields.get("format") != _format_name(kind):
+            raise ValueError(f"its format is not {_format_name(kind)!r}")
+        known_version(fields.get("version"), kind.VERSION, "it")
+        if fields["version"] == 1:
+            fields.setdefault("earlier", [])
+            fields["first_version"] = 1
+        known_version(fields.get("first_version"), kind.VERSION, "its first stage")
+        if not isinstance(fields.get("earlier"), list):
             raise ValueError("it has no list of earlier parameters")
-        stages = [_design(stage, kind) for stage in (*stored["earlier"], stored.get("parameters"))]
-        if not all(new.holds(old) for old, new in itertools.pairwise(stages)):
+
+        stored_stages = [*fields["earlier"], fields.get("parameters")]
+        stages = [_parse_stage(stage, kind) for stage in stored_stages]
+        if not all(new.includes(old) for old, new in itertools.pairwise(stages)):
             raise ValueError(f"its parameters leave out {kind.UNITS} that it had earlier")
-        return cls(stages, stored["first_version"], stored["version"])
+        return cls(stages, fields["first_version"], fields["version"])
 
     def write(self, path: Path) -> None:
-        """Replace the file, with the present version."""
-        *earlier, parameters = (design.described for design in self.stages)
-        kind = type(self.stages[0])
-        stored = {"format": format_of(kind), "version": kind.VERSION, "parameters": parameters}
-        stored |= {"earlier": earlier, "first_version": self.first_version}
+        """Replace the file, in the newest version of the format."""
+        *earlier, latest = self.stages
+        fields = {
+            "format": _format_name(type(latest)),
+            "version": latest.VERSION,
+            "parameters": latest.described,
+            "earlier": [stage.described for stage in earlier],
+            "first_version": self.first_version,
+        }
         atomic.remove_drafts(path)
         with atomic.replacing(path) as file:
-            file.write(json.dumps(stored, indent=1).encode() + b"\n")
+            file.write(json.dumps(fields, indent=1).encode() + b"\n")
 
 
-def _design(parameters: object, kind: type[D]) -> D:
-    wanted = inspect.signature(kind.checked).parameters
-    if not isinstance(parameters, dict):
+def is_of_kind(folder: atomic.StrPath, kind: type[Design]) -> bool:
+    """Whether a folder has a manifest that names this kind of job. Nothing else is checked."""
+    try:
+        fields = _parse_json(Path(folder, NAME).read_bytes())
+    except (OSError, ValueError):
+        return False
+    return fields.get("format") == _format_name(kind)
+
+
+def _format_name(kind: type[Design]) -> str:
+    return f"fastlife-{kind.NOUN}"
+
+
+def _parse_json(text: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        raise ValueError("it is not valid JSON") from None
+    return value if isinstance(value, dict) else {}
+
+
+def _parse_stage(stored: object, kind: type[D]) -> D:
+    if not isinstance(stored, dict):
         raise ValueError("it has no parameters")
-    for name in sorted(parameters.keys() ^ wanted.keys()):
-        fault = "lacks the" if name in wanted else "has an unknown"
+    expected = inspect.signature(kind.checked).parameters
+    if mismatched := stored.keys() ^ expected.keys():
+        name = min(mismatched)
+        fault = "lacks the" if name in expected else "has an unknown"
         raise ValueError(f"it {fault} parameter {reprlib.repr(name)}")
-    return kind.checked(**parameters)
+    return kind.checked(**stored)

@@ -1,6 +1,11 @@
-"""Which chunks fall to a process."""
+"""Deciding which chunks of a job this process does.
+
+A job may be divided into shards, such as the tasks of a Slurm job array, and a shard may run on
+several MPI ranks. Chunks are dealt out in turn to the shards, and then to each shard's ranks.
+"""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from fastlife._convert import checks
@@ -10,20 +15,18 @@ from .design import C
 
 
 class Share:
-    """One rank's part of one shard. Chunks are dealt to the shards in turn, and then to ranks."""
+    """This rank's part of a shard, from a user's `shard=(index, count)` and `threads`."""
 
-    def __init__(self, shard: Any, threads: int | None, world: World) -> None:
-        self.world = world
-        self.limit = world.thread_limit(checks.thread_limit(threads))
+    def __init__(self, shard: Any, threads: int | None, comm: World) -> None:
+        self._comm = comm
+        self.limit = comm.thread_limit(checks.thread_limit(threads))
         if not isinstance(shard, tuple | list) or len(shard) != 2:
             raise TypeError(f"shard must be a pair (index, count), not {shard!r}")
-        self._shard, self._shards = (checks.whole(n, "each part of shard") for n in shard)
-        if self._shard >= self._shards:
-            raise ValueError(f"there is no shard {shard[0]} of {shard[1]}; they count from 0")
+        self._index, self._count = (checks.whole(n, "each part of shard") for n in shard)
+        if self._index >= self._count:
+            raise ValueError(f"there is no shard {self._index} of {self._count}; they count from 0")
 
     def of(self, chunks: Iterable[C]) -> Iterator[C]:
-        """Those of all a job's chunks."""
-        for number, chunk in enumerate(chunks):
-            turn, shard = divmod(number, self._shards)
-            if shard == self._shard and turn % self.world.size == self.world.rank:
-                yield chunk
+        """Given all the chunks of a job, in order, yield those that this process does."""
+        in_shard = (chunk for n, chunk in enumerate(chunks) if n % self._count == self._index)
+        return islice(in_shard, self._comm.rank, None, self._comm.size)

@@ -1,1 +1,4 @@
-"""Many processes, through mpi4py. Nothing here imports it until there is a launcher."""
+"""Running on many processes, through mpi4py, which is imported only when it is needed.
+
+A *collective* function must be called by every rank, and in the same order on each of them.
+"""

@@ -1,4 +1,8 @@
-"""`DistributedBoard`: one bounded board on many MPI ranks."""
+"""`DistributedBoard`, the public class for one bounded board on many MPI ranks.
+
+`OnRanks` holds the cells and steps them. This class checks arguments, and keeps a second thread
+from starting a collective call while the first is in one.
+"""
 
 import contextlib
 import threading
@@ -16,9 +20,9 @@ from fastlife._patterns.sampling import Series
 from fastlife._patterns.specs import BoardSpec, Spec, fresh_seed
 
 from .on_ranks import OnRanks
-from .opening import open_together
+from .opening import open_collectively
 from .world import World
-from .writing import save_together
+from .writing import save_collectively
 
 
 class DistributedBoard(Bounded[OnRanks]):
@@ -26,14 +30,15 @@ class DistributedBoard(Bounded[OnRanks]):
 
     Make one with `random` or `load`. Those, `step`, `series`, `population` and `save` are
     collective: every rank must use them, in the same order. An error on any rank while making or
-    saving the board is raised on all of them. While one thread is in a collective call, others may
-    use the rest.
+    saving the board is raised on all of them. While one thread is in a collective call, other
+    threads may use only the members that are not collective.
     """
 
     __module__ = "fastlife"
 
-    def __init__(self, world: World, spec: Spec) -> None:
-        self._pattern, self._in_collective = OnRanks(world, spec), threading.RLock()
+    def __init__(self, comm: World, spec: Spec) -> None:
+        self._pattern = OnRanks(comm, spec)
+        self._collective_lock = threading.RLock()
 
     @classmethod
     def random(
@@ -46,27 +51,30 @@ class DistributedBoard(Bounded[OnRanks]):
         rule: str = DEFAULT_RULE,
         boundary: Boundary = "dead",
     ) -> "DistributedBoard":
-        """The same board as `Board.random` gives."""
-        world = _world_of(comm)
-        seed = world.from_root(fresh_seed) if seed is None else seed
-        spec = world.together(
-            lambda: BoardSpec.checked(shape, rule, boundary).random(
-                density, seed, world.thread_limit(None)
-            )
-        )
-        return cls(world, spec)
+        """The same board as `Board.random` gives. Each rank makes only its own rows."""
+        ranks = _wrap(comm)
+        if seed is None:
+            seed = ranks.from_root(fresh_seed)
+
+        def random_spec() -> BoardSpec:
+            empty = BoardSpec.checked(shape, rule, boundary)
+            return empty.random(density, seed, ranks.thread_limit(None))
+
+        return cls(ranks, ranks.together(random_spec))
 
     @classmethod
     def load(cls, comm: Any, path: atomic.StrPath) -> "DistributedBoard":
         """A bounded pattern from a file. Of PBM and .npy, each rank reads only its own rows."""
-        world = _world_of(comm)
-        source = open_together(world, world.together(lambda: Source.of_path(path)))
-        return cls(world, world.together(lambda: amending.spec(source, None)))
+        ranks = _wrap(comm)
+        source = ranks.together(lambda: Source.of_path(path))
+        pinned = open_collectively(ranks, source)
+        spec = ranks.together(lambda: amending.spec(pinned, None))
+        return cls(ranks, spec)
 
     @contextlib.contextmanager
     def _collective(self) -> Iterator[None]:
-        """Two threads cannot promise the same order of calls on every rank."""
-        if not self._in_collective.acquire(blocking=False):
+        """Admit one thread at a time. The calls of two could come in any order on each rank."""
+        if not self._collective_lock.acquire(blocking=False):
             raise RuntimeError(
                 "another thread is in a collective call on this DistributedBoard; "
                 "step, series, population and save must be used by one thread at a time"
@@ -74,7 +82,7 @@ class DistributedBoard(Bounded[OnRanks]):
         try:
             yield
         finally:
-            self._in_collective.release()
+            self._collective_lock.release()
 
     @property
     def rows(self) -> range:
@@ -83,8 +91,9 @@ class DistributedBoard(Bounded[OnRanks]):
 
     def local_array(self) -> Bytes:
         """This rank's rows, as a new `uint8` array."""
+        _, width = self.shape
         with self._pattern.lock.take():
-            return windows.read(self._pattern.read(), range(len(self.rows)), range(self.shape[1]))
+            return windows.read(self._pattern.read(), range(len(self.rows)), range(width))
 
     @property
     def population(self) -> int:
@@ -105,7 +114,7 @@ class DistributedBoard(Bounded[OnRanks]):
     def save(self, path: atomic.StrPath) -> None:
         """Write the whole board, as `Board.save` does. All ranks write a .pbm at once."""
         with self._collective(), self._pattern.lock.take():
-            save_together(self._pattern.world, self._pattern, path)
+            save_collectively(self._pattern.comm, self._pattern, path)
 
     def __repr__(self) -> str:
         return (
@@ -114,7 +123,7 @@ class DistributedBoard(Bounded[OnRanks]):
         )
 
 
-def _world_of(comm: Any) -> World:
+def _wrap(comm: Any) -> World:
     if comm is None:
         raise TypeError("comm must be an mpi4py communicator, not None")
     return World(comm)

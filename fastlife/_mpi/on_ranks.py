@@ -1,8 +1,19 @@
 """One bounded board, split between MPI ranks in bands of rows.
 
-Each rank keeps its band and a halo of `depth` rows on either side as an ordinary packed board, and
-steps all of it. The halo's outer edge is wrong, but the damage moves inwards only a row for each
-generation. So ranks swap halos once every `depth` generations, and never talk in between.
+Each rank keeps an ordinary packed board that holds its own band, and a halo of `depth` rows from
+each neighbouring rank:
+
+    halo   depth rows, copied from the rank above
+    band   this rank's own rows
+    halo   depth rows, copied from the rank below
+
+It steps all of those rows. The outermost row of a halo goes wrong at once, since its neighbours are
+missing, but the error moves inwards by only one row in each generation. So the ranks exchange halos
+once every `depth` generations, and need not communicate in between.
+
+A deeper halo means fewer exchanges, but more rows that two ranks both step. For a band of h rows,
+the overhead is 2 * depth / h + EXCHANGE_COST / depth, which is least when depth is the square root
+of EXCHANGE_COST * h / 2.
 """
 
 import copy
@@ -25,77 +36,127 @@ from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import BoardSpec, Spec
 from fastlife._warmup import warm_boards
 
-from .world import World, private_twin
+from .world import ROOT, World, private_duplicate
 
-# MPI: converting a band between layouts to swap halos, in generations.
+# What a halo exchange costs, in generations. Most of it is converting the band between layouts.
 EXCHANGE_COST = 12
-CALLS_A_VOTE = 4  # calls' worth of work between two votes on signals and checkpoints
 
-_UP, _DOWN, _REQUEST, _REPLY = range(4)  # message tags
+# One `advance` does the work of this many kernel calls. After it, a run makes all its ranks agree
+# on whether to stop or to save, and they should not wait for each other often.
+CALLS_PER_ADVANCE = 4
+
+# Directions, as steps from one rank to the next.
+_ABOVE = -1
+_BELOW = 1
+
+# Message tags.
+_HALO_GOING_UP = 0
+_HALO_GOING_DOWN = 1
+_BAND_REQUEST = 2
+_BAND_REPLY = 3
+
+
+def require_bounded(spec: Spec) -> BoardSpec:
+    """Refuse a pattern on the infinite plane, which cannot be split into bands."""
+    if spec.edges is None:
+        raise ValueError(
+            "an infinite pattern cannot be split between MPI ranks; "
+            "put it on a bounded board (--size), or run one process"
+        )
+    return spec
 
 
 class OnRanks(Pattern):
-    """This rank's part of a board. Making it, advancing, counting and `lead` are collective."""
+    """This rank's part of a board.
+
+    Making it, advancing, counting and `lead` are collective.
+    """
 
     edges: Edges
 
-    def __init__(self, world: World, spec: Spec) -> None:
-        board = world.together(lambda: bounded(spec))
+    def __init__(self, comm: World, spec: Spec) -> None:
+        board = comm.together(lambda: require_bounded(spec))
         super().__init__(board.rule, board.edges)
-        self.world, self._box, self._first_generation = (
-            world,
-            (0, 0, *board.shape),
-            board.generation,
-        )
-        world.together(self._allocate)
-        world.compile_once(warm_boards)
-        total = world.together(lambda: board.fill(self._own(self._cells.edit()), self.rows.start))
-        total = sum(world.gather(total))
-        world.together(lambda: board.verify(total))
-        self._comm = private_twin(world.comm)
-        self._halo_expires = 0
+        self.comm = comm
+        self._box = (0, 0, *board.shape)
+        self._first_generation = board.generation
+        comm.together(self._allocate)
+        comm.compile_once(warm_boards)
+        self._fill(board)
+        self._mpi = private_duplicate(comm.mpi)
+        self._halo_valid_until = 0  # in generations since `_first_generation`
+
+    # Splitting the board
 
     def _allocate(self) -> None:
-        (height, width), world = self.shape, self.world
-        if world.size > height:
-            raise ValueError(f"{world.size} ranks cannot share a board of only {height} rows")
-        edges, thinnest = self.edges, height // world.size
-        self._depth = min(thinnest, math.isqrt(EXCHANGE_COST * thinnest // 2))
-        if world.size > 1 and not edges.is_straight:
-            if not edges.across.is_straight:
-                raise ValueError(
-                    f"boundary '{edges}' joins each row's ends to other rows, so the board cannot "
-                    "be split into bands between MPI ranks; run one process"
-                )
-            if edges.down.kind == "flip" and not self.rule.is_symmetric:
-                self._depth = 1  # a halo that is back to front cannot be stepped
-            edges = Edges.parse("wrap")
-        size = bytes_needed(thinnest + 2 * self._depth, width)
-        host.require_memory(size, f"a band of a {height} × {width} board", len(world.neighbours))
-        self._above = self._depth * (self._neighbour(-1) is not None)
-        below = self._depth * (self._neighbour(1) is not None)
-        self._held = self._above + len(self.rows) + below
-        self._cells = Bitboard(self._held, width, edges)
+        height, width = self.shape
+        if self.comm.size > height:
+            raise ValueError(f"{self.comm.size} ranks cannot share a board of only {height} rows")
+        if self._has_twisted_halos and not self.edges.across.is_straight:
+            raise ValueError(
+                f"boundary '{self.edges}' joins each row's ends to other rows, so the board cannot "
+                "be split into bands between MPI ranks; run one process"
+            )
+        thinnest_band = height // self.comm.size
+        self._depth = self._halo_depth(thinnest_band)
+        size = bytes_needed(thinnest_band + 2 * self._depth, width)
+        ranks_on_node = len(self.comm.ranks_on_node)
+        host.require_memory(size, f"a band of a {height} × {width} board", ranks_on_node)
+
+        halo_above = 0 if self._neighbour(_ABOVE) is None else self._depth
+        halo_below = 0 if self._neighbour(_BELOW) is None else self._depth
+        self._band = range(halo_above, halo_above + len(self.rows))  # where it lies in `_cells`
+        self._rows_held = self._band.stop + halo_below
+        # The twist is made while exchanging halos, so the local board needs none of its own.
+        local_edges = Edges.parse("wrap") if self._has_twisted_halos else self.edges
+        self._cells = Bitboard(self._rows_held, width, local_edges)
+
+    def _fill(self, board: BoardSpec) -> None:
+        """Make this rank's own rows, and check that the source of the whole board is undamaged."""
+
+        def fill_band() -> int:
+            return board.fill(self._own(self._cells.edit()), self.rows.start)
+
+        checksum = self.comm.sum(self.comm.together(fill_band))
+        self.comm.together(lambda: board.verify(checksum))
+
+    @property
+    def _has_twisted_halos(self) -> bool:
+        """Whether rows are shifted or flipped on their way between the last rank and the first."""
+        return self.comm.size > 1 and not self.edges.is_straight
+
+    def _halo_depth(self, thinnest_band: int) -> int:
+        is_flipped = self._has_twisted_halos and self.edges.down.kind == "flip"
+        if is_flipped and not self.rule.is_symmetric:
+            return 1  # a mirror image evolves differently in this rule, so it cannot be stepped
+        return min(thinnest_band, math.isqrt(EXCHANGE_COST * thinnest_band // 2))
+
+    def _neighbour(self, direction: int) -> int | None:
+        """The rank that holds the rows above or below this one's, if another rank does."""
+        size = self.comm.size
+        rank = self.comm.rank + direction
+        if size > 1 and (0 <= rank < size or self.edges.down.joins):
+            return rank % size
+        return None
 
     def _rows_of(self, rank: int) -> range:
-        height, size = self.shape[0], self.world.size
-        return range(height * rank // size, height * (rank + 1) // size)
-
-    def _neighbour(self, side: int) -> int | None:
-        rank, size = self.world.rank + side, self.world.size
-        return rank % size if size > 1 and (self.edges.down.joins or 0 <= rank < size) else None
+        height, _ = self.shape
+        return range(height * rank // self.comm.size, height * (rank + 1) // self.comm.size)
 
     @property
     def rows(self) -> range:
-        """The rows that this rank holds."""
-        return self._rows_of(self.world.rank)
+        """The rows of the whole board that are this rank's own."""
+        return self._rows_of(self.comm.rank)
 
     def _own(self, words: Words) -> Words:
-        return words[self._above : self._above + len(self.rows)]
+        """The local board without its halos."""
+        return words[self._band.start : self._band.stop]
 
     def read(self) -> Words:
-        """This rank's packed rows, which are not to be changed."""
+        """This rank's own packed rows, which must not be changed."""
         return self._own(self._cells.read())
+
+    # What every pattern has
 
     @property
     def generation(self) -> int:
@@ -110,103 +171,127 @@ class OnRanks(Pattern):
         return self._box
 
     def count(self) -> int:
-        return sum(self.world.gather(population(self.read())))
+        return self.comm.sum(population(self.read()))
 
     def skipped(self) -> int:
-        return sum(self.world.gather(self._cells.skipped * len(self.rows) // self._held))
+        # The local count includes the halos, so it is scaled down to the band.
+        return self.comm.sum(self._cells.skipped * len(self.rows) // self._rows_held)
 
     def copy(self) -> "OnRanks":
-        twin = copy.copy(self)
-        twin._cells, twin._first_generation = self._cells.copy(), self.generation
-        twin._halo_expires, twin.lock = 0, FairLock()
-        return twin
+        duplicate = copy.copy(self)
+        duplicate._cells = self._cells.copy()
+        duplicate._first_generation = self.generation
+        duplicate._halo_valid_until = 0
+        duplicate.lock = FairLock()
+        return duplicate
 
     def distance(self, copy: "OnRanks") -> int:
-        return sum(self.world.gather(distance(self.read(), copy.read())))
+        return self.comm.sum(distance(self.read(), copy.read()))
 
-    def _batch(self, generations: int, least: int) -> int:
-        """How many generations every rank is to run, with halos that will last for `least`."""
-        height, width = self.shape
-        cost = height * (width + 64) // self.world.size + pacing.GENERATION_COST
-        count = max(
-            pacing.steps_per_call(cost // CALLS_A_VOTE, generations), tuning.MAX_DEPTH, least
-        )
-        if self._cells.elapsed + least > self._halo_expires:
-            self._swap_halos()
-        return min(count, generations, self._halo_expires - self._cells.elapsed)
+    # Stepping
 
-    def advance(self, generations: int, limit: int | None) -> int:
-        """Every rank completes the same number."""
-        count = self._batch(generations, 1)
-        self._cells.step(count, self.rule, self.world.thread_limit(limit))
+    def advance(self, generations: int, thread_limit: int | None) -> int:
+        """Every rank completes the same number of generations."""
+        count = self._prepare_to_step(generations, at_least=1)
+        self._cells.step(count, self.rule, self.comm.thread_limit(thread_limit))
         return count
 
-    def advance_counting(self, generations: int, limit: int | None, sampler: Sampler) -> int:
-        if sampler.every > self._depth or not self.shape[1]:
+    def advance_counting(self, generations: int, thread_limit: int | None, sampler: Sampler) -> int:
+        _, width = self.shape
+        if sampler.every > self._depth or width == 0:
             return 0
-        count = sampler.whole(self._batch(generations, sampler.every))
-        sampler.rows = range(self._above, self._above + len(self.rows))
-        self._cells.step(count, self.rule, self.world.thread_limit(limit), sampler)
-        sampler.add(np.sum(self.world.gather(sampler.take()), axis=0))
+        count = sampler.whole(self._prepare_to_step(generations, at_least=sampler.every))
+        sampler.rows = self._band
+        self._cells.step(count, self.rule, self.comm.thread_limit(thread_limit), sampler)
+        own_counts = sampler.take()
+        sampler.add(np.sum(self.comm.gather(own_counts), axis=0))
         return count
 
-    def _swap_halos(self) -> None:
+    def _prepare_to_step(self, generations: int, at_least: int) -> int:
+        """Exchange halos unless they last `at_least` generations more. Return how many to run.
+
+        The answer depends only on what all ranks know, so they agree without communicating.
+        """
+        if self._cells.elapsed + at_least > self._halo_valid_until:
+            self._exchange_halos()
+        halo_lasts = self._halo_valid_until - self._cells.elapsed
+
+        height, width = self.shape
+        padded_width = width + 64  # a row is rounded up to whole words
+        cost = height * padded_width // self.comm.size + pacing.GENERATION_COST
+        in_a_moment = pacing.steps_per_call(cost // CALLS_PER_ADVANCE, generations)
+        # Fewer than MAX_DEPTH generations would lose the gain from temporal blocking.
+        worthwhile = max(in_a_moment, tuning.MAX_DEPTH, at_least)
+        return min(worthwhile, generations, halo_lasts)
+
+    def _exchange_halos(self) -> None:
+        band = self._band
+        depth = self._depth
+        # Only the halos are declared as edited, so that tiles of the band can stay asleep.
+        self._cells.edit(range(band.start))
+        words = self._cells.edit(range(band.stop, self._rows_held))
+        own = self._own(words)
+        halo_above = words[: band.start]
+        halo_below = words[band.stop :]
+        self._send_and_receive(own[:depth], halo_below, _ABOVE, _HALO_GOING_UP)
+        self._send_and_receive(own[-depth:], halo_above, _BELOW, _HALO_GOING_DOWN)
+        if self._has_twisted_halos:
+            if self.comm.rank == 0:
+                self._twist(words[:depth], _ABOVE)
+            if self.comm.rank == self.comm.size - 1:
+                self._twist(words[-depth:], _BELOW)
+        self._halo_valid_until = self._cells.elapsed + depth
+
+    def _send_and_receive(self, rows: Words, halo: Words, direction: int, tag: int) -> None:
+        """Send rows to the rank in one direction, and fill a halo from the rank in the other."""
         from mpi4py import MPI
 
-        words, depth = self._cells.edit(range(self._above)), self._depth
-        self._cells.edit(range(self._above + len(self.rows), len(words)))
-        own = self._own(words)
-        up, down = (MPI.PROC_NULL if (n := self._neighbour(s)) is None else n for s in (-1, 1))
-        self._comm.Sendrecv(own[:depth], up, _UP, words[self._above + len(own) :], down, _UP)
-        self._comm.Sendrecv(own[-depth:], down, _DOWN, words[: self._above], up, _DOWN)
-        if self.world.size > 1 and not self.edges.is_straight:
-            if self.world.rank == 0:
-                self._twist(words[:depth], -1)
-            if self.world.rank == self.world.size - 1:
-                self._twist(words[-depth:], 1)
-        self._halo_expires = self._cells.elapsed + depth
+        destination, source = (
+            MPI.PROC_NULL if rank is None else rank
+            for rank in (self._neighbour(direction), self._neighbour(-direction))
+        )
+        self._mpi.Sendrecv(rows, destination, tag, halo, source, tag)
 
-    def _twist(self, halo: Words, laps: int) -> None:
+    def _twist(self, halo: Words, direction: int) -> None:
         """Shift or flip a halo that has come round from the other end of the board."""
-        width = self.shape[1]
-        columns = self.edges.down.carried(np.arange(width, dtype=np.int64), width or 1, laps)
+        _, width = self.shape
+        columns = self.edges.down.carried(np.arange(width, dtype=np.int64), width or 1, direction)
         halo[:] = windows.pack_bits(windows.unpack_bits(halo)[:, columns])
 
+    # Reading the whole board
+
     def own_bands(self) -> Iterator[tuple[int, Words]]:
+        _, width = self.shape
         words = self.read()
-        for band in windows.bands(len(words), self.shape[1]):
+        for band in windows.bands(len(words), width):
             yield self.rows.start + band.start, words[band]
 
     def lead(self, action: Callable[[], None]) -> None:
-        def lead_or_serve() -> None:
-            if self.world.rank:
-                while band := self._comm.recv(source=0, tag=_REQUEST):
-                    self._comm.send(self.read()[band], 0, _REPLY)
-                return
+        """Call `action` on the root, while the other ranks send it the rows that it asks for."""
+
+        def act() -> None:
             try:
                 action()
             finally:
-                for rank in range(1, self.world.size):
-                    self._comm.send(None, rank, _REQUEST)
+                for rank in range(1, self.comm.size):
+                    self._mpi.send(None, rank, _BAND_REQUEST)  # there are no more requests
 
-        self.world.together(lead_or_serve)
+        def answer_requests() -> None:
+            while band := self._mpi.recv(source=ROOT, tag=_BAND_REQUEST):
+                self._mpi.send(self.read()[band], ROOT, _BAND_REPLY)
+
+        self.comm.together(act if self.comm.is_root else answer_requests)
 
     def bands(self) -> Iterator[tuple[int, Words]]:
-        """For rank 0, within `lead`."""
-        for rank in range(self.world.size):
+        """Only the root may call this, from an action that was passed to `lead`."""
+        _, width = self.shape
+        for rank in range(self.comm.size):
             rows = self._rows_of(rank)
-            for band in windows.bands(len(rows), self.shape[1]):
-                if rank:
-                    self._comm.send(band, rank, _REQUEST)
-                words = self._comm.recv(source=rank, tag=_REPLY) if rank else self.read()[band]
-                yield rows.start + band.start, words
+            for band in windows.bands(len(rows), width):
+                yield rows.start + band.start, self._fetch(rank, band)
 
-
-def bounded(spec: Spec) -> BoardSpec:
-    """Refuse what cannot be split into bands."""
-    if spec.edges is None:
-        raise ValueError(
-            "an infinite pattern cannot be split between MPI ranks; "
-            "put it on a bounded board (--size), or run one process"
-        )
-    return spec
+    def _fetch(self, rank: int, band: slice) -> Words:
+        if rank == ROOT:
+            return self.read()[band]
+        self._mpi.send(band, rank, _BAND_REQUEST)
+        return self._mpi.recv(source=rank, tag=_BAND_REPLY)

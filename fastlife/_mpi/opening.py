@@ -1,24 +1,29 @@
-"""Opening one file on every rank, although another job may be replacing it."""
+"""Opening the same file on every rank, even while another job is replacing it.
+
+Ranks that opened a name at different moments could get different files, and would then make one
+board out of pieces of two. So every rank opens the name, waits for the others, and then looks at
+the name again. If each finds its own file still there, they all have the file that was there
+while they waited. Otherwise they all start again.
+"""
 
 from fastlife._files.source import Source
 
 from .world import World
 
-_ATTEMPTS = 20
+_MAX_ATTEMPTS = 20  # so that a file which is replaced without a pause gives an error, not a hang
 
 
-def open_together(world: World, source: Source) -> Source:
-    """A source that is pinned to the same file on every rank.
-
-    All ranks open the name before any looks at it again. If each then finds its own file still
-    there, they all had the one that was there in between.
-    """
-    for _ in range(_ATTEMPTS):
-        pinned = world.together(source.pinned)
-        if world.size == 1 or not any(world.gather(world.together(pinned.was_replaced))):
+def open_collectively(comm: World, source: Source) -> Source:
+    """Return a source that is pinned to the same file on every rank."""
+    for _ in range(_MAX_ATTEMPTS):
+        pinned = comm.together(source.pinned)
+        if comm.size == 1:
+            return pinned
+        replaced = comm.together(pinned.was_replaced)
+        if not any(comm.gather(replaced)):
             return pinned
 
     def give_up() -> Source:
         raise OSError(f"{source.name} keeps being replaced while the ranks open it")
 
-    return world.together(give_up)
+    return comm.together(give_up)

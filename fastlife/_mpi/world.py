@@ -1,4 +1,9 @@
-"""The ranks of a job, or a lone process behind the same few methods."""
+"""A communicator that also works without MPI, and that shares errors between ranks.
+
+Commands and jobs are written once, against this class, for one process or for many. If one rank
+raised an error on its own, the others would wait for it for ever in their next collective call. So
+work that may fail is passed to `together` or `from_root`, which raise its error on every rank.
+"""
 
 import functools
 from collections.abc import Callable
@@ -8,80 +13,109 @@ from fastlife._kernels.machine import host
 
 T = TypeVar("T")
 
-
-@functools.cache
-def _twin_key() -> int:
-    from mpi4py import MPI
-
-    return MPI.Comm.Create_keyval(delete_fn=lambda _, __, twin: twin.Free())
-
-
-def private_twin(comm: Any) -> Any:
-    """A duplicate, so that our messages never meet the caller's. MPI has few, so it is kept."""
-    if comm.Get_attr(_twin_key()) is None:
-        comm.Set_attr(_twin_key(), comm.Dup())
-    return comm.Get_attr(_twin_key())
-
-
-def is_shared(error: BaseException) -> bool:
-    """Whether every rank is raising this error, so that none is left waiting."""
-    return getattr(error, "_on_every_rank", False)
+ROOT = 0  # the rank that prints, and that does whatever must be done only once
 
 
 class World:
-    """Collective operations on a communicator, or on None for a single process."""
+    """Wraps an mpi4py communicator, or None for a single process. Making one is collective."""
 
-    def __init__(self, comm: Any = None) -> None:
-        if comm is not None and not hasattr(comm, "allgather"):
-            raise TypeError(f"comm must be an mpi4py communicator, not {type(comm).__name__}")
-        self.comm = comm
-        self.rank: int = 0 if comm is None else comm.rank
-        self.size: int = 1 if comm is None else comm.size
-        self.neighbours = [0]  # the ranks on this node
-        self._sharing = 1  # how many of those run on the same cores
+    def __init__(self, mpi: Any = None) -> None:
+        if mpi is not None and not hasattr(mpi, "allgather"):
+            raise TypeError(f"comm must be an mpi4py communicator, not {type(mpi).__name__}")
+        self.mpi = mpi
+        self.rank: int = ROOT if mpi is None else mpi.rank
+        self.size: int = 1 if mpi is None else mpi.size
+        self.ranks_on_node = [ROOT]
+        self._ranks_sharing_cores = 1  # including this one
         if self.size > 1:
-            from mpi4py import MPI
+            self._find_ranks_on_node()
 
-            everyone = self.gather((MPI.Get_processor_name(), host.affinity()))
-            node, cores = everyone[self.rank]
-            self.neighbours = [rank for rank, (name, _) in enumerate(everyone) if name == node]
-            self._sharing = sum(bool(cores & everyone[rank][1]) for rank in self.neighbours)
+    def _find_ranks_on_node(self) -> None:
+        from mpi4py import MPI
 
-    def thread_limit(self, limit: int | None) -> int | None:
-        """A limit on threads that also leaves this node's other ranks their part of its cores."""
-        if self._sharing == 1:
-            return limit
-        cores = host.cores(self._sharing)
-        return min(cores, limit or cores)
+        nodes = self.gather(MPI.Get_processor_name())
+        cores = self.gather(host.affinity())
+        self.ranks_on_node = [rank for rank, node in enumerate(nodes) if node == nodes[self.rank]]
+        overlapping = [rank for rank in self.ranks_on_node if cores[rank] & cores[self.rank]]
+        self._ranks_sharing_cores = len(overlapping)
+
+    @property
+    def is_root(self) -> bool:
+        """Whether this is rank 0, as a single process always is."""
+        return self.rank == ROOT
+
+    def thread_limit(self, requested: int | None) -> int | None:
+        """Lower a thread limit, so that ranks which run on the same cores divide them evenly."""
+        if self._ranks_sharing_cores == 1:
+            return requested
+        cores = host.cores(self._ranks_sharing_cores)
+        return min(cores, requested or cores)
+
+    # The rest are collective.
 
     def gather(self, value: T) -> list[T]:
-        """Every rank's value, on every rank."""
-        return self.comm.allgather(value) if self.size > 1 else [value]
+        """Give every rank the list of every rank's value."""
+        return self.mpi.allgather(value) if self.size > 1 else [value]
 
-    def exchange(self, values: list[T]) -> list[T]:
-        """Send each rank its own of these values, and return what each one sent here."""
-        return self.comm.alltoall(values) if self.size > 1 else values
+    def sum(self, value: int) -> int:
+        """Give every rank the sum of every rank's value."""
+        return sum(self.gather(value))
+
+    def alltoall(self, values: list[T]) -> list[T]:
+        """Send `values[n]` to rank n, and return what each rank sent to this one."""
+        return self.mpi.alltoall(values) if self.size > 1 else values
 
     def together(self, action: Callable[[], T]) -> T:
-        """Do something, without communicating, on each rank. If any fails, all raise its error."""
+        """Call `action` on each rank. If it fails on any of them, they all raise the first error.
+
+        The action itself must not communicate, since a rank that has failed would not answer.
+        """
         if self.size == 1:
             return action()
-        failure = None
+        own_error = None
         try:
             result = action()
         except Exception as error:
-            failure = error
-        for failed in filter(None, self.gather(failure)):
-            failed._on_every_rank = True  # type: ignore[attr-defined]
-            raise failed
+            own_error = error
+        for any_error in self.gather(own_error):
+            if any_error is not None:
+                any_error._on_every_rank = True  # type: ignore[attr-defined]
+                raise any_error
         return result
 
     def from_root(self, action: Callable[[], T]) -> T:
-        """Do something on rank 0 alone, and give every rank its result or its error."""
-        result = self.together(lambda: action() if self.rank == 0 else None)
-        return self.comm.bcast(result) if self.size > 1 else result  # type: ignore[return-value]
+        """Call `action` on rank 0 alone, and give every rank its result or its error."""
+        if self.size == 1:
+            return action()
+        result = self.together(lambda: action() if self.is_root else None)
+        return self.mpi.bcast(result, ROOT)
 
-    def compile_once(self, warm: Callable[[], None]) -> None:
+    def compile_once(self, warm_up: Callable[[], None]) -> None:
         """Have one rank on each node fill the kernel cache while the others wait."""
         if self.size > 1:
-            self.together(lambda: warm() if self.rank == self.neighbours[0] else None)
+            is_first_on_node = self.rank == self.ranks_on_node[0]
+            self.together(lambda: warm_up() if is_first_on_node else None)
+
+
+def is_raised_on_every_rank(error: BaseException) -> bool:
+    """Whether an error came from `together` or `from_root`, so that no rank is left waiting."""
+    return getattr(error, "_on_every_rank", False)
+
+
+def private_duplicate(mpi: Any) -> Any:
+    """A duplicate of an mpi4py communicator, so that our messages never mix with the caller's.
+
+    MPI allows only a few thousand communicators. So the duplicate is made once, is kept as an
+    attribute of the original, and is freed along with it.
+    """
+    key = _duplicate_key()
+    if mpi.Get_attr(key) is None:
+        mpi.Set_attr(key, mpi.Dup())
+    return mpi.Get_attr(key)
+
+
+@functools.cache
+def _duplicate_key() -> int:
+    from mpi4py import MPI
+
+    return MPI.Comm.Create_keyval(delete_fn=lambda original, key, duplicate: duplicate.Free())

@@ -1,9 +1,16 @@
-"""Many ranks writing one PBM file.
+"""Saving a board from many ranks, which all write a PBM file at once.
 
-A network file system's client writes whole pages, so two machines that each change part of a page
-undo each other's work. The file is therefore cut into extents, larger than any page, and each has
-one writer: the rank that holds its first byte. The other ranks send that one their part of it.
-Before the draft is published, every band is read back from storage by a rank that did not hold it.
+The client of a network file system writes whole pages. If two machines each change a part of one
+page, each undoes the other's work. So a rank does not write exactly the bytes of its own rows. The
+boundaries between ranks are rounded up to a multiple of `ALIGNMENT_BYTES`, and each rank sends the
+bytes before its boundary to the rank that writes them. MPI-IO calls this two-phase I/O.
+
+    aligned offsets   |         |         |         |         |
+    held by rank      00000000000001111111111111111111222222222222
+    written by rank   00000000000000000000111111111111111111112222
+
+The ranks write a draft. Before it replaces the old file, each band is read back from storage by a
+rank that did not hold it, and the checksum of the whole board is verified.
 """
 
 import contextlib
@@ -24,97 +31,134 @@ from fastlife._patterns.specs import BoardSpec
 
 from .world import World
 
-BANDS_AT_ONCE = 16  # of a file that ranks read back
+ALIGNMENT_BYTES = 1 << 21  # a multiple of any file system's page size
 
-EXTENT_BYTES = 1 << 21
-
-_Pieces = Iterator[bytes | memoryview]
+_Buffers = Iterator[bytes | memoryview]
 
 
-def _extents(starts: Sequence[int], size: int) -> list[range]:
-    """The bytes that each rank writes, given where each one's own bytes start."""
-    edges = [min(size, -(-start // EXTENT_BYTES) * EXTENT_BYTES) for start in starts]
-    return [range(a, b) for a, b in itertools.pairwise([*edges, size])]
-
-
-def save_together(
-    world: World, pattern: Pattern, path: atomic.StrPath, run: dict[str, str] | None = None
+def save_collectively(
+    comm: World, pattern: Pattern, path: atomic.StrPath, run: dict[str, str] | None = None
 ) -> None:
-    """`saving.save`, from one process or from all the ranks."""
-    kind = world.together(lambda: saving.format_of(path, ".pbm" if run else None))
-    shared = world.size > 1 and kind == (".pbm", False) and 0 not in pattern.shape
-    if shared and not world.from_root(lambda: atomic.is_stream(path)):
-        _write_pbm(world, pattern, path, run)
+    """Do what `saving.save` does, from one process or from all the ranks.
+
+    A checkpoint has a `run`, which is the settings of the run that it belongs to.
+    """
+    default_suffix = ".pbm" if run else None
+    suffix, gzipped = comm.together(lambda: saving.format_of(path, default_suffix))
+    has_fixed_offsets = suffix == ".pbm" and not gzipped
+    in_parallel = comm.size > 1 and has_fixed_offsets and 0 not in pattern.shape
+    if in_parallel and not comm.from_root(lambda: atomic.is_stream(path)):
+        _write_pbm(comm, pattern, path, run)
     else:
         pattern.lead(lambda: saving.save(pattern, path, run))
 
 
 def _write_pbm(
-    world: World, board: Pattern, path: atomic.StrPath, run: dict[str, str] | None
+    comm: World, board: Pattern, path: atomic.StrPath, run: dict[str, str] | None
 ) -> None:
-    (height, width), rank, mine = board.shape, world.rank, list(board.own_bands())
-    total = sum(world.gather(sum(pbm.checksum(words, top) for top, words in mine)))
-    header, tops = pbm.header(board, run, total), world.gather(mine[0][0])
-    rows = list(itertools.starmap(range, itertools.pairwise([*tops, height])))
-    starts = [0, *(len(header) + top * pbm.row_bytes(width) for top in tops[1:])]
-    size = len(header) + height * pbm.row_bytes(width)
-    written = _extents(starts, size)
+    height, width = board.shape
+    own_bands = list(board.own_bands())
+    checksum = comm.sum(sum(pbm.checksum(words, top) for top, words in own_bands))
+    header = pbm.header(board, run, checksum)
 
-    # What lies before this rank's first extent goes to the rank whose extent it is in.
-    own: _Pieces = itertools.chain([header] * (rank == 0), (pbm.encoded(w, width) for _, w in mine))
-    lead, pieces = _split(own, written[rank].start - starts[rank])
-    borrowed = world.exchange([lead if starts[rank] in extent else b"" for extent in written])
+    own_top, _ = own_bands[0]
+    tops = comm.gather(own_top)
+    row_bytes = pbm.row_bytes(width)
+    file_size = len(header) + height * row_bytes
+    starts = [len(header) + top * row_bytes for top in tops]
+    starts[0] = 0  # the root holds the header too
 
-    with contextlib.ExitStack() as stack:
+    held: _Buffers = (pbm.encoded(words, width) for _, words in own_bands)
+    if comm.is_root:
+        held = itertools.chain([header], held)
+    offset, buffers = _redistribute(comm, held, starts, file_size)
 
-        def begin() -> str:
-            name = stack.enter_context(atomic.replacing_by_name(path))
-            os.truncate(name, size)
+    with contextlib.ExitStack() as replacement:
+
+        def create_draft() -> str:
+            name = replacement.enter_context(atomic.replacing_by_name(path))
+            os.truncate(name, file_size)
             return name
 
-        def write() -> None:
+        def write_own_part() -> None:
             with atomic.errors_naming(path), open(draft, "r+b") as file:
-                file.seek(written[rank].start)
-                file.writelines(itertools.chain(pieces, borrowed))
+                file.seek(offset)
+                file.writelines(buffers)
                 atomic.sync(file)
-                _forget(file)
+                _drop_from_page_cache(file)
 
-        draft = world.from_root(begin)
-        world.together(write)
-        _read_back(world, path, draft, rows[rank - 1], words_for(width))
-        world.from_root(stack.close)
-
-
-def _split(pieces: _Pieces, count: int) -> tuple[bytes, _Pieces]:
-    """Up to `count` bytes from the start of some pieces, and the rest."""
-    lead = io.BytesIO()
-    while lead.tell() < count and (piece := next(pieces, b"")):
-        lead.write(piece)
-    return lead.getvalue()[:count], itertools.chain([lead.getvalue()[count:]], pieces)
+        draft = comm.from_root(create_draft)
+        comm.together(write_own_part)
+        rows_of_previous_rank = _ranges(tops, height)[comm.rank - 1]
+        _verify_draft(comm, path, draft, rows_of_previous_rank, words_for(width))
+        comm.from_root(replacement.close)
 
 
-def _forget(file: BinaryIO) -> None:
-    """Drop this machine's copy of a file, so that reading it asks the storage."""
+def _redistribute(
+    comm: World, held: _Buffers, starts: Sequence[int], file_size: int
+) -> tuple[int, _Buffers]:
+    """Trade the bytes that this rank holds for those that it writes, and give their offset too.
+
+    `starts` has the offset in the file of the first byte that each rank holds.
+    """
+    aligned = [-(-start // ALIGNMENT_BYTES) * ALIGNMENT_BYTES for start in starts]
+    written = _ranges([min(offset, file_size) for offset in aligned], file_size)
+    own_start = starts[comm.rank]
+    offset = written[comm.rank].start
+    sent, kept = _split(held, offset - own_start)
+    received = comm.alltoall([sent if own_start in offsets else b"" for offsets in written])
+    return offset, itertools.chain(kept, received)
+
+
+def _ranges(starts: Sequence[int], end: int) -> list[range]:
+    """The range from each start to the next one."""
+    return [range(start, stop) for start, stop in itertools.pairwise([*starts, end])]
+
+
+def _split(buffers: _Buffers, count: int) -> tuple[bytes, _Buffers]:
+    """Return up to `count` bytes from the start of some buffers, and the rest of them."""
+    taken = io.BytesIO()
+    while taken.tell() < count and (buffer := next(buffers, b"")):
+        taken.write(buffer)
+    head = taken.getvalue()
+    return head[:count], itertools.chain([head[count:]], buffers)
+
+
+def _drop_from_page_cache(file: BinaryIO) -> None:
+    """Forget this machine's copy of a file, so that the next read has to ask the storage."""
     if hasattr(os, "posix_fadvise"):
         with contextlib.suppress(OSError):
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def _read_back(world: World, path: atomic.StrPath, draft: str, rows: range, stride: int) -> None:
-    @contextlib.contextmanager
-    def blamed() -> Iterator[None]:
-        try:
-            yield
-        except ValueError:
-            cause = "what the ranks wrote does not read back, so the file was left as it was"
-            raise OSError(f"{os.fsdecode(path)}: {cause}") from None
+def _verify_draft(
+    comm: World, path: atomic.StrPath, draft: str, rows: range, words_per_row: int
+) -> None:
+    """Read some rows back on each rank, and raise unless their checksums add up to the header's."""
 
-    @blamed()
-    def read() -> tuple[BoardSpec, int]:
-        board, _ = pbm.read_board(Source(draft))
-        parts = (rows[band] for band in bands(len(rows), 64 * stride // BANDS_AT_ONCE))
-        return board, sum(board.fill(np.zeros((len(p), stride), np.uint64), p.start) for p in parts)
+    def read_rows() -> tuple[BoardSpec, int]:
+        with _reported_as_failed_write(path):
+            spec, _ = pbm.read_board(Source(draft))
+            checksum = 0
+            # `bands` allows a byte for each cell, and these rows stay packed.
+            for band in bands(len(rows), 8 * words_per_row):
+                words = np.zeros((len(rows[band]), words_per_row), np.uint64)
+                checksum += spec.fill(words, rows[band].start)
+            return spec, checksum
 
-    board, share = world.together(read)
-    total = sum(world.gather(share))
-    world.together(blamed()(lambda: board.verify(total)))
+    def verify() -> None:
+        with _reported_as_failed_write(path):
+            spec.verify(checksum)
+
+    spec, own_checksum = comm.together(read_rows)
+    checksum = comm.sum(own_checksum)
+    comm.together(verify)
+
+
+@contextlib.contextmanager
+def _reported_as_failed_write(path: atomic.StrPath) -> Iterator[None]:
+    try:
+        yield
+    except ValueError:
+        cause = "what the ranks wrote does not read back, so the file was left as it was"
+        raise OSError(f"{os.fsdecode(path)}: {cause}") from None

@@ -1,1 +1,5 @@
-"""Sweeps: many random boards settled in resumable chunks, and collected into one table."""
+"""Sweeps: settling random boards for every combination of some sizes, densities and rules.
+
+A *run* is one board, stepped until it repeats. The runs of one combination are its *repeats*.
+A sweep is a job, so it is kept in a folder, and can be resumed, shared and grown: see `_jobs`.
+"""

@@ -1,8 +1,18 @@
 """The order of a sweep's runs, and how they are cut into chunks.
 
-A sweep is one block of runs, and gains more blocks as it grows. For each size of a block, runs are
-numbered through rules, then densities, then repeats, and a chunk is a range of those numbers.
-Nothing here may change within a folder version: it decides which stored row belongs to which board.
+A sweep is made of *sections*, each of which has every combination of some sizes, rules and
+densities. A new sweep is one section. When it grows, the added runs become further sections, so
+that no old run changes its place. Here a sweep gains both rules and densities:
+
+                old densities   new densities
+    old rules   section 0       section 2
+    new rules   section 1       section 1
+
+For each size in a section, the runs are numbered by rule, then by density, and then by repeat.
+A chunk is a range of those numbers.
+
+All of this is part of the folder's format, constants included. A chunk's file does not say which
+board each result belongs to, so nothing here may change without a new version of the format.
 """
 
 import dataclasses
@@ -17,80 +27,126 @@ from fastlife._model.aliases import Ints, Shape
 
 from .design import Design
 
-_BATCH_BOARDS, _BATCH_WORDS = 1 << 16, 1 << 22
-_CHUNKS_A_SIZE, _SMALLEST_CHUNK = 256, 64
-_FEWEST_CHUNKS, _FULL_CHUNK = 16, 512  # since version 2: less is as slow to store as to run
+# The most that is held in memory at once.
+_MAX_BOARDS = 1 << 16
+_MAX_WORDS = 1 << 22  # 32 MiB
+
+# Each size is cut into about this many chunks, so that many processes can share it.
+_CHUNKS_PER_SIZE = 256
+
+# A chunk has at least this many runs, unless the boards are so large that fewer than
+# _MANY_BOARDS fit in memory. Then even one result is worth a file of its own.
+_MIN_RUNS = 64
+_MANY_BOARDS = 1024
+
+# A chunk of fewer runs than this takes as long to store as to compute. From version 2 on, chunks
+# are enlarged towards it, as long as there are still _MIN_CHUNKS of them.
+_EFFICIENT_RUNS = 512
+_MIN_CHUNKS = 16
+
+_GROWTH_VERSION = 2  # the version of the format in which sweeps began to grow
+_TAG_DIGITS = 8  # of each digest, in a tag
+
+# The fields of a sweep that can gain values, with the letter that each adds to a tag.
+_AXIS_LETTERS = {"shapes": "s", "rules": "r", "densities": "d"}
 
 
-def batch_limit(shape: Shape) -> int:
-    """The most boards of a shape to hold in memory at once."""
-    return max(1, min(_BATCH_BOARDS, _BATCH_WORDS // (shape[0] * words_for(shape[1]))))
+def max_boards_in_memory(shape: Shape) -> int:
+    """The most boards of one shape to hold at once."""
+    height, width = shape
+    fitting = _MAX_WORDS // (height * words_for(width))
+    return max(1, min(_MAX_BOARDS, fitting))
 
 
-class Block(NamedTuple):
-    """Every combination of some parameters, with the repeats counted from `first`."""
+class Section(NamedTuple):
+    """A part of a sweep that has every combination of its own parameters."""
 
     design: Design
-    first: int
-    digest: str  # of the whole sweep when the block was made
-    tag: str  # for its chunks' names, which the first block does without
-    version: int  # of the folder when the block was made
+    first_repeat: int  # above 0 if the section adds repeats to older combinations
+    digest: str  # of the stage that added the section
+    tag: str  # ends its chunks' names, and is empty for the first section
+    version: int  # of the rules by which it is cut into chunks
 
-    def split(self, numbers: Ints) -> tuple[Ints, Ints, Ints]:
-        """For runs of one size: the index of each one's rule and density, and its repeat."""
+    def decode(self, numbers: Ints) -> tuple[Ints, Ints, Ints]:
+        """Turn the numbers of runs into each one's rule index, density index and repeat."""
         combination, repeat = np.divmod(numbers, self.design.runs)
-        rule, density = np.divmod(combination, len(self.design.densities))
-        return rule, density, self.first + repeat
+        rule_index, density_index = np.divmod(combination, len(self.design.densities))
+        return rule_index, density_index, self.first_repeat + repeat
 
-    def ranges(self, shape: Shape) -> Iterator[range]:
-        """The runs in each chunk of one size."""
-        count, most = self.design.runs_a_size, batch_limit(shape)
-        full = min(_FULL_CHUNK, count // _FEWEST_CHUNKS) if self.version > 1 else 0
-        least = max(_SMALLEST_CHUNK, full) if most >= 1024 else 1  # a large board is worth keeping
-        size = min(most, max(least, -(-count // _CHUNKS_A_SIZE)))
-        return (range(start, min(count, start + size)) for start in range(0, count, size))
+    def chunks(self, shape: Shape) -> Iterator["Chunk"]:
+        """The chunks of one size, in order."""
+        runs = range(self.design.runs_per_size)
+        length = self._runs_per_chunk(shape)
+        for start in runs[::length]:
+            yield Chunk(self, shape, runs[start : start + length])
+
+    def _runs_per_chunk(self, shape: Shape) -> int:
+        runs = self.design.runs_per_size
+        most = max_boards_in_memory(shape)
+        if most < _MANY_BOARDS:
+            least = 1
+        elif self.version == 1:
+            least = _MIN_RUNS
+        else:
+            least = max(_MIN_RUNS, min(_EFFICIENT_RUNS, runs // _MIN_CHUNKS))
+        even_split = -(-runs // _CHUNKS_PER_SIZE)  # rounded up
+        return min(most, max(least, even_split))
 
 
 class Chunk(NamedTuple):
-    """Some runs of one size."""
+    """Consecutive runs of one size in one section."""
 
-    block: Block
+    section: Section
     shape: Shape
     runs: range
 
     @property
     def name(self) -> str:
-        """Its file's name."""
-        return f"{self.shape[1]}x{self.shape[0]}-{self.runs.start:012d}{self.block.tag}.npz"
+        """The name of its file."""
+        height, width = self.shape
+        return f"{width}x{height}-{self.runs.start:012d}{self.section.tag}.npz"
 
     @property
     def digest(self) -> str:
-        """That of the whole sweep when it was cut."""
-        return self.block.digest
+        """The digest of the stage that added it to the sweep."""
+        return self.section.digest
 
     @property
     def numbers(self) -> Ints:
-        """Its runs, as an array."""
+        """The numbers of its runs, as an array."""
         return np.arange(self.runs.start, self.runs.stop, dtype=np.int64)
 
 
-def blocks_of(stages: Sequence[Design], first_version: int) -> Iterator[Block]:
-    """The blocks of a sweep that has had these parameters, each holding the one before."""
-    yield Block(stages[0], 0, stages[0].digest, "", first_version)
+def sections_of(stages: Sequence[Design], first_version: int) -> Iterator[Section]:
+    """The sections of a sweep that has grown through these stages."""
+    first = stages[0]
+    yield Section(first, first_repeat=0, digest=first.digest, tag="", version=first_version)
     for old, new in itertools.pairwise(stages):
-        # What is new on one axis, with what is old on those before it and all of those after.
-        rest, tag = new, f"-{old.digest[:8]}{new.digest[:8]}"
-        for axis in ("shapes", "rules", "densities"):
-            had = set(getattr(old, axis))
-            added: Any = {axis: tuple(value for value in getattr(new, axis) if value not in had)}
-            if added[axis]:
-                yield Block(dataclasses.replace(rest, **added), 0, new.digest, f"{tag}{axis[0]}", 2)
-            rest = dataclasses.replace(rest, **{axis: getattr(old, axis)})
-        if new.runs > old.runs:
-            rest = dataclasses.replace(rest, runs=new.runs - old.runs)
-            yield Block(rest, old.runs, new.digest, tag, 2)
+        yield from _added_sections(old, new)
 
 
-def chunks_of(block: Block, shapes: Sequence[Shape]) -> Iterator[Chunk]:
-    """A block's chunks of some sizes, in order."""
-    return (Chunk(block, shape, runs) for shape in shapes for runs in block.ranges(shape))
+def _added_sections(old: Design, new: Design) -> Iterator[Section]:
+    """Cut the runs that `new` has, and `old` lacks, into sections.
+
+    For each axis in turn, the new values are sliced off as a section, and only the old values
+    remain. At the end, what remains differs from `old` only in the number of repeats.
+    """
+    tag = f"-{old.digest[:_TAG_DIGITS]}{new.digest[:_TAG_DIGITS]}"
+
+    def section(runs: Design, first_repeat: int = 0, letter: str = "") -> Section:
+        return Section(runs, first_repeat, new.digest, tag + letter, _GROWTH_VERSION)
+
+    remaining = new
+    for axis, letter in _AXIS_LETTERS.items():
+        old_values = getattr(old, axis)
+        known = set(old_values)
+        added = tuple(value for value in getattr(new, axis) if value not in known)
+        if added:
+            yield section(_replace(remaining, axis, added), letter=letter)
+        remaining = _replace(remaining, axis, old_values)
+    if new.runs > old.runs:
+        yield section(_replace(remaining, "runs", new.runs - old.runs), first_repeat=old.runs)
+
+
+def _replace(design: Design, field: str, value: Any) -> Design:
+    return dataclasses.replace(design, **{field: value})

@@ -1,4 +1,7 @@
-"""A sweep's parameters, and the boards that they stand for, which no release may change."""
+"""A sweep's parameters, and the seed of each of its boards.
+
+Folders store results but not seeds, so no release may change how `seeds` computes them.
+"""
 
 import functools
 import hashlib
@@ -18,31 +21,21 @@ from fastlife._model.edges import Edges
 from fastlife._model.rule import RULE_COUNT, Rule
 
 MAX_RUNS = 1 << 40
-
-
-def _listed(values: Any, name: str, single: Any) -> list[Any]:
-    if not isinstance(values, single | Iterable):
-        raise TypeError(f"{name} must be one value or a list, not {type(values).__name__}")
-    if not (items := [values] if isinstance(values, single) else list(values)):
-        raise ValueError(f"{name} is empty")
-    return items
-
-
-def _shape(size: Any) -> tuple[int, int]:
-    height, width = checks.dimensions((size, size) if isinstance(size, numbers.Number) else size)
-    return checks.whole(height, "a height", 1), checks.whole(width, "a width", 1)
+_SEED_MASK = 2**63 - 1  # keeps a seed from being negative as an int64
 
 
 @dataclass(frozen=True)
 class Design(design.Design):
-    """A sweep's parameters, sorted and without repeats."""
+    """A sweep's parameters. The shapes, densities and rules are sorted, and have no duplicates."""
 
-    NOUN, UNITS, VERSION = "sweep", "runs", 2
+    NOUN = "sweep"
+    UNITS = "runs"
+    VERSION = 2
 
-    shapes: tuple[tuple[int, int], ...]
+    shapes: tuple[Shape, ...]  # sorted by width, and then by height
     densities: tuple[float, ...]
     rules: tuple[Rule, ...]
-    runs: int
+    runs: int  # for each combination
     seed: int
     edges: Edges
     max_generations: int
@@ -59,21 +52,21 @@ class Design(design.Design):
         boundary: Any,
         max_generations: Any,
     ) -> "Design":
-        """From a user's arguments, or from `described`."""
-        shapes = set(map(_shape, _listed(sizes, "sizes", numbers.Number)))
-        spellings = _listed(rules, "rules", str)
-        parsed = Rule.every() if spellings == ["all"] else map(Rule.parse, spellings)
+        """Make the parameters from a user's arguments, or from what `described` gave."""
+        shapes = {_shape_of(size) for size in _as_list(sizes, "sizes", numbers.Number)}
+        rule_names = _as_list(rules, "rules", str)
+        parsed_rules = Rule.every() if rule_names == ["all"] else map(Rule.parse, rule_names)
+        # The edges are the same for every shape, but they have to be checked against each.
         (edges,) = {Edges.parse(boundary, shape) for shape in shapes}
+        probabilities = map(checks.probability, _as_list(densities, "densities", numbers.Real))
         sweep = cls(
-            tuple(sorted(shapes, key=lambda shape: shape[::-1])),
-            tuple(
-                sorted(set(map(checks.probability, _listed(densities, "densities", numbers.Real))))
-            ),
-            tuple(sorted(set(parsed))),
-            checks.whole(runs, "runs", 1),
-            checks.seed_number(seed),
-            edges,
-            min(checks.whole(max_generations, "max_generations"), MAX_CAP),
+            shapes=tuple(sorted(shapes, key=lambda shape: shape[::-1])),
+            densities=tuple(sorted(set(probabilities))),
+            rules=tuple(sorted(set(parsed_rules))),
+            runs=checks.whole(runs, "runs", 1),
+            seed=checks.seed_number(seed),
+            edges=edges,
+            max_generations=min(checks.whole(max_generations, "max_generations"), MAX_CAP),
         )
         if sweep.total > MAX_RUNS:
             raise ValueError("a sweep is limited to 2^40 runs in all")
@@ -81,11 +74,12 @@ class Design(design.Design):
 
     @functools.cached_property
     def described(self) -> dict[str, Any]:
-        every_rule = len(self.rules) == RULE_COUNT and self.rules[-1].is_life_like
+        # The Life-like rules sort first, so if the last rule is one of them, they all are.
+        has_every_rule = len(self.rules) == RULE_COUNT and self.rules[-1].is_life_like
         return {
             "sizes": [list(shape) for shape in self.shapes],
             "densities": list(self.densities),
-            "rules": "all" if every_rule else list(map(str, self.rules)),
+            "rules": "all" if has_every_rule else [str(rule) for rule in self.rules],
             "runs": self.runs,
             "seed": self.seed,
             "boundary": str(self.edges),
@@ -93,15 +87,16 @@ class Design(design.Design):
         }
 
     @property
-    def runs_a_size(self) -> int:
+    def runs_per_size(self) -> int:
         """How many runs each size has."""
         return len(self.rules) * len(self.densities) * self.runs
 
     @property
     def total(self) -> int:
-        return len(self.shapes) * self.runs_a_size
+        return len(self.shapes) * self.runs_per_size
 
     def _axes(self) -> dict[str, Any]:
+        """The parameters that may grow, in forms for which `<=` means "is included in"."""
         return {
             "sizes": set(self.shapes),
             "densities": set(self.densities),
@@ -110,23 +105,55 @@ class Design(design.Design):
         }
 
     def joined(self, other: "Design") -> "Design":
-        here, there = self.described, other.described
-        mine, theirs = self._axes(), other._axes()
-        self.require_same(other, *mine)
-        more = [name for name in mine if not theirs[name] <= mine[name]]
-        fewer = [name for name in mine if not mine[name] <= theirs[name]]
-        if not (more and fewer):
-            return other if more else self
-        if len({*more, *fewer}) > 1:
+        ours = self._axes()
+        theirs = other._axes()
+        self.require_same(other, *ours)
+        extended = [axis for axis in ours if not theirs[axis] <= ours[axis]]
+        reduced = [axis for axis in ours if not ours[axis] <= theirs[axis]]
+        if not extended:
+            return self
+        if not reduced:
+            return other
+        # Each has runs that the other lacks. If they differ on two axes, some combinations of
+        # their values are in neither.
+        if len({*extended, *reduced}) > 1:
             raise ValueError(
-                f"this one adds {' and '.join(more)} but leaves out some of its "
-                f"{' and '.join(fewer)}; a sweep has every combination, so list them all"
+                f"this one adds {' and '.join(extended)} but leaves out some of its "
+                f"{' and '.join(reduced)}; a sweep has every combination, so list them all"
             )
-        return Design.checked(**here | {more[0]: here[more[0]] + there[more[0]]})
+        (axis,) = extended
+        merged = self.described | {axis: self.described[axis] + other.described[axis]}
+        return Design.checked(**merged)
 
-    def seeds(self, shape: Shape, density: Ints, repeat: Ints) -> Ints:
-        """The seeds of runs. Rules do not enter, so all rules meet the same boards."""
-        used, which = np.unique(density, return_inverse=True)
-        texts = (f"{self.seed} {shape[0]} {shape[1]} {self.densities[n]!r}" for n in used)
-        keys = b"".join(hashlib.sha256(text.encode()).digest()[:8] for text in texts)
-        return hashing.draws(np.frombuffer(keys, "<i8")[which], repeat) & (2**63 - 1)
+    def seeds(self, shape: Shape, density_index: Ints, repeat: Ints) -> Ints:
+        """The seeds of some runs. They do not depend on the rule, so all rules get the same boards.
+
+        Each shape and density has its own stream of random numbers, and repeat n takes the nth.
+        """
+        distinct, positions = np.unique(density_index, return_inverse=True)
+        keys = np.array([self._stream_key(shape, self.densities[n]) for n in distinct], np.int64)
+        return hashing.draws(keys[positions], repeat) & _SEED_MASK
+
+    def _stream_key(self, shape: Shape, density: float) -> int:
+        height, width = shape
+        digest = hashlib.sha256(f"{self.seed} {height} {width} {density!r}".encode()).digest()
+        return int.from_bytes(digest[:8], "little", signed=True)
+
+
+def _as_list(values: Any, name: str, item_type: Any) -> list[Any]:
+    """An argument that is either one value of `item_type` or several, as a list."""
+    if isinstance(values, item_type):
+        return [values]
+    if not isinstance(values, Iterable):
+        raise TypeError(f"{name} must be one value or a list, not {type(values).__name__}")
+    items = list(values)
+    if not items:
+        raise ValueError(f"{name} is empty")
+    return items
+
+
+def _shape_of(size: Any) -> Shape:
+    """A size is the side of a square, or a pair (height, width)."""
+    pair = (size, size) if isinstance(size, numbers.Number) else size
+    height, width = checks.dimensions(pair)
+    return checks.whole(height, "a height", 1), checks.whole(width, "a width", 1)

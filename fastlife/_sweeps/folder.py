@@ -1,4 +1,8 @@
-"""A sweep's folder."""
+"""A sweep's folder.
+
+A chunk's file has one array, `results`, with a row for each of `STORED_MEASURES` and a column for
+each run. It is stored as the narrowest signed integers that can hold it.
+"""
 
 from collections.abc import Iterator
 
@@ -8,29 +12,33 @@ from fastlife._files.atomic import StrPath
 from fastlife._jobs import folder
 from fastlife._model.aliases import Ints
 
-from .chunks import Chunk, blocks_of, chunks_of
+from .chunks import Chunk, sections_of
 from .design import Design
 
-COLUMNS = ("initial_population", "lifetime", "period", "population")
+STORED_MEASURES = ("initial_population", "lifetime", "period", "population")
 
 
 class Folder(folder.Folder[Design, Chunk]):
-    """An existing sweep."""
+    """The folder of an existing sweep."""
 
     KIND = Design
 
     def __init__(self, path: StrPath) -> None:
         super().__init__(path)
-        self.blocks = list(blocks_of(self.manifest.stages, self.manifest.first_version))
+        self.sections = list(sections_of(self.manifest.stages, self.manifest.first_version))
 
     def chunks(self) -> Iterator[Chunk]:
-        return (chunk for block in self.blocks for chunk in chunks_of(block, block.design.shapes))
+        for section in self.sections:
+            for shape in section.design.shapes:
+                yield from section.chunks(shape)
 
     def write(self, chunk: Chunk, results: Ints) -> None:
-        """Store a row for each of `COLUMNS`."""
-        self.save(chunk, results=results.astype(np.min_scalar_type(-int(results.max()) - 1)))
+        """Store a chunk's results."""
+        largest = int(results.max())
+        signed_type = np.min_scalar_type(-largest - 1)  # as int8 holds both -128 and 127
+        self.save(chunk, results=results.astype(signed_type))
 
     def read(self, chunk: Chunk) -> Ints:
         (results,) = self.load(chunk, "results")
-        self.require(chunk, results.shape == (len(COLUMNS), len(chunk.runs)))
+        self.require(chunk, results.shape == (len(STORED_MEASURES), len(chunk.runs)))
         return np.asarray(results, np.int64)

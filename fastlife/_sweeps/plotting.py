@@ -1,9 +1,13 @@
-"""The picture of a sweep: lifetimes, final against initial density, and lifetime against size."""
+"""The plot of a sweep, which has two or three panels.
+
+They show a histogram of lifetimes, the final density against the initial one, and, if the sweep has
+several sizes, the lifetime against the size.
+"""
 
 import math
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,94 +15,115 @@ from fastlife._files import atomic
 from fastlife._jobs.figures import Figure
 from fastlife._model.aliases import Ints
 
-from .runs import Summary
+from .runs import Combination, Summary
 
-_MOST_SERIES = 10  # beyond this, rules and sizes are pooled
-_EDGES = np.unique(np.rint(2 ** np.arange(0, 61, 0.25, dtype=float)))
-_OTHERS = "others"
+_MAX_CURVES = 10  # Matplotlib has this many colours, so any more are pooled and drawn in grey
+_OTHERS = "others"  # the label of those
+_MAX_TICKS = 9  # on the axis of sizes
+_PANEL_WIDTH = 5.5  # inches
+_PANEL_HEIGHT = 4.2
 
-Point = tuple[float, float, float]  # x, y and y's error
-
-
-def _pooled(label: str, series: Collection[str]) -> str:
-    return label if label in series or len(series) < _MOST_SERIES else _OTHERS
-
-
-def _style(label: str) -> dict[str, Any]:
-    return {"color": "0.7", "zorder": 0} if label == _OTHERS else {}
+# Four bins for each doubling of the lifetime, as far as whole numbers allow.
+_BIN_EDGES = np.unique(np.rint(2 ** np.arange(0, 61, 0.25, dtype=float)))
 
 
-def _label(summary: Summary) -> str:
-    return "{rule}, {width}×{height}".format(**summary)
+class _Point(NamedTuple):
+    x: float
+    y: float
+    y_error: float
 
 
-class Chart(Figure):
-    """Gathers histograms, in memory that does not grow with the runs."""
+class SweepPlot(Figure):
+    """Lifetimes are binned as they are added, so its memory does not grow with the runs."""
 
     def __init__(self, path: atomic.StrPath) -> None:
         super().__init__(path)
-        self._counts: dict[str, Any] = defaultdict(lambda: np.zeros(len(_EDGES) - 1))
+        self._histograms: dict[str, Any] = defaultdict(lambda: np.zeros(len(_BIN_EDGES) - 1))
 
-    def add(self, summary: Summary, lifetimes: Ints) -> None:
-        """Count some lifetimes of one combination."""
-        self._counts[_pooled(_label(summary), self._counts)] += np.histogram(
-            lifetimes.clip(1), _EDGES
-        )[0]
+    def add(self, combination: Combination, lifetimes: Ints) -> None:
+        """Count the lifetimes of some settled runs."""
+        label = _label_or_others(_rule_and_size(combination._asdict()), self._histograms)
+        counts, _ = np.histogram(lifetimes.clip(min=1), _BIN_EDGES)  # a log scale has no 0
+        self._histograms[label] += counts
 
     def save(self, summaries: list[Summary]) -> None:
-        """Draw and write the picture."""
-        drawings = [self._draw_lifetimes, self._draw_densities]
-        if len({(summary["width"], summary["height"]) for summary in summaries}) > 1:
-            drawings.append(_draw_sizes)
-        self.figure.set_size_inches(5.5 * len(drawings), 4.2)
-        for draw, axes in zip(drawings, self.figure.subplots(1, len(drawings)), strict=True):
-            draw(axes, summaries)
+        """Draw the panels, and write the file."""
+        sizes = {(summary["width"], summary["height"]) for summary in summaries}
+        count = 3 if len(sizes) > 1 else 2
+        self.figure.set_size_inches(_PANEL_WIDTH * count, _PANEL_HEIGHT)
+        lifetime_axes, density_axes, *size_axes = self.figure.subplots(ncols=count)
+        self._draw_lifetimes(lifetime_axes)
+        self._draw_densities(density_axes, summaries)
+        for axes in size_axes:
+            _draw_sizes(axes, summaries)
         self.write()
 
-    def _draw_lifetimes(self, axes: Any, summaries: list[Summary]) -> None:
-        used = np.flatnonzero(sum(self._counts.values()))
-        first, last = (used[0], used[-1] + 1) if used.size else (0, 1)
-        for label, counts in self._counts.items():
-            shares = counts[first:last] / max(1, counts.sum())
-            axes.stairs(shares, _EDGES[first : last + 1], label=label, **_style(label))
+    def _draw_lifetimes(self, axes: Any) -> None:
+        used_bins = np.flatnonzero(sum(self._histograms.values()))
+        start, stop = (used_bins[0], used_bins[-1] + 1) if used_bins.size else (0, 1)
+        for label, counts in self._histograms.items():
+            fractions = counts[start:stop] / max(1, counts.sum())
+            axes.stairs(fractions, _BIN_EDGES[start : stop + 1], label=label, **_style(label))
         axes.set(xscale="log", xlabel="lifetime (generations)", ylabel="share of settled runs")
-        if self._counts:
+        if self._histograms:
             axes.legend(frameon=False)
 
     def _draw_densities(self, axes: Any, summaries: list[Summary]) -> None:
-        series = defaultdict(list)
+        curves = defaultdict(list)
         for summary in summaries:
-            point = summary["density"], summary["final_density"], summary["final_density_error"]
-            series[_label(summary) if _label(summary) in self._counts else _OTHERS].append(point)
-        _draw_series(axes, series)
-        if unsettled := [s for s in summaries if 2 * s["unsettled"] > s["runs"]]:
-            points = np.transpose([(s["density"], s["unsettled_density"]) for s in unsettled])
-            axes.plot(*points, "kx", label="unsettled runs, where most are")
-            axes.legend(handles=axes.lines[-1:], frameon=False)
+            # The curves match the histograms, so that one legend serves both panels.
+            label = _rule_and_size(summary)
+            if label not in self._histograms:
+                label = _OTHERS
+            curves[label].append(
+                _Point(summary["density"], summary["final_density"], summary["final_density_error"])
+            )
+        _draw_curves(axes, curves)
+
+        mostly_unsettled = [row for row in summaries if 2 * row["unsettled"] > row["runs"]]
+        if mostly_unsettled:
+            initial = [row["density"] for row in mostly_unsettled]
+            final = [row["unsettled_density"] for row in mostly_unsettled]
+            crosses = axes.plot(initial, final, "kx", label="unsettled runs, where most are")
+            axes.legend(handles=crosses, frameon=False)
         axes.set(xlabel="initial density", ylabel="mean final density")
 
 
 def _draw_sizes(axes: Any, summaries: list[Summary]) -> None:
-    series: dict[str, list[Point]] = defaultdict(list)
+    curves: dict[str, list[_Point]] = defaultdict(list)
     for summary in summaries:
         if summary["lifetime"] > 0:
-            label = "{rule}, density {density}".format(**summary)
+            label = _label_or_others(f"{summary['rule']}, density {summary['density']}", curves)
             side = math.sqrt(summary["width"] * summary["height"])
-            point = side, summary["lifetime"], summary["lifetime_error"]
-            series[_pooled(label, series)].append(point)
-    _draw_series(axes, {label: sorted(points) for label, points in series.items()})
+            curves[label].append(_Point(side, summary["lifetime"], summary["lifetime_error"]))
+    _draw_curves(axes, {label: sorted(points) for label, points in curves.items()})
     axes.set(xlabel="side (square root of the cells)", ylabel="mean lifetime of settled runs")
-    if series:
-        axes.set(xscale="log", yscale="log")
-        sides = sorted({point[0] for points in series.values() for point in points})
-        axes.set_xticks(sides[:: len(sides) // 9 + 1], minor=False)
-        axes.set_xticks([], minor=True)
-        axes.xaxis.set_major_formatter("{x:.0f}")
-        axes.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+    if not curves:
+        return
+    axes.set(xscale="log", yscale="log")
+    sides = sorted({point.x for points in curves.values() for point in points})
+    tick_spacing = len(sides) // _MAX_TICKS + 1
+    axes.set_xticks(sides[::tick_spacing], minor=False)
+    axes.set_xticks([], minor=True)
+    axes.xaxis.set_major_formatter("{x:.0f}")
+    axes.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def _draw_series(axes: Any, series: dict[str, list[Point]]) -> None:
-    for label, points in series.items():
-        axes.errorbar(
-            *np.transpose(points), fmt="." if _style(label) else ".-", label=label, **_style(label)
-        )
+def _draw_curves(axes: Any, curves: dict[str, list[_Point]]) -> None:
+    for label, points in curves.items():
+        x, y, y_error = np.transpose(points)
+        line_format = "." if label == _OTHERS else ".-"  # pooled points are not joined up
+        axes.errorbar(x, y, y_error, fmt=line_format, label=label, **_style(label))
+
+
+def _rule_and_size(summary: Summary) -> str:
+    return f"{summary['rule']}, {summary['width']}×{summary['height']}"
+
+
+def _label_or_others(label: str, labels_in_use: Collection[str]) -> str:
+    has_own_curve = label in labels_in_use or len(labels_in_use) < _MAX_CURVES
+    return label if has_own_curve else _OTHERS
+
+
+def _style(label: str) -> dict[str, Any]:
+    return {"color": "0.7", "zorder": 0} if label == _OTHERS else {}

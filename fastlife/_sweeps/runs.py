@@ -1,4 +1,9 @@
-"""A sweep's stored runs, read back in the order of its table: by rule, size, density and run."""
+"""Reading a sweep's runs back in the order of its table: by rule, size, density and repeat.
+
+The runs are not stored in that order. But within one section and one size, the stored order agrees
+with the table's. So there is a reader for each section and size, which only ever moves forwards,
+and the table takes from each in turn. No reader holds more than one chunk in memory.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -11,17 +16,15 @@ from fastlife._files.atomic import StrPath
 from fastlife._jobs.folder import Stock
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Ints, Shape
+from fastlife._model.rule import Rule
 
-from .chunks import Block, chunks_of
+from .chunks import Section
+from .design import Design
 from .folder import Folder
-
-MEASURES = ("run", "seed", "initial_population", "settled", "lifetime", "period", "population")
-
-Summary = dict[str, Any]  # of the runs of one combination
 
 
 class Combination(NamedTuple):
-    """What some runs have in common. With `MEASURES`, these are the table's columns."""
+    """The first columns of the table, which are the same for all the repeats of a combination."""
 
     rule: str
     width: int
@@ -30,50 +33,21 @@ class Combination(NamedTuple):
     density: float
 
 
-class _Reader:
-    """One block's runs of one size, handed out in order."""
+class Runs(NamedTuple):
+    """The other columns of the table, for some consecutive repeats."""
 
-    def __init__(self, folder: Folder, block: Block, shape: Shape, sound: set[str]) -> None:
-        self._block, self._shape = block, shape
-        self._chunks = (
-            (len(chunk.runs), folder.read(chunk) if chunk.name in sound else None)
-            for chunk in chunks_of(block, [shape])
-        )
-        self._left = 0
-        self._results: Ints | None = None
-
-    def take(self, density: int) -> Iterator[Ints]:
-        """The runs of the next combination, a few at a time, as a row for each of `MEASURES`."""
-        design, done = self._block.design, 0
-        while done < design.runs:
-            if not self._left:
-                self._left, self._results = next(self._chunks)
-            count = min(self._left, design.runs - done)
-            if self._results is not None:
-                initial, lifetime, period, population = self._results[:, -self._left :][:, :count]
-                repeats = self._block.first + done + np.arange(count, dtype=np.int64)
-                seeds = design.seeds(self._shape, np.full_like(repeats, density), repeats)
-                yield np.stack([repeats, seeds, initial, period > 0, lifetime, period, population])
-            self._left, done = self._left - count, done + count
+    run: Ints  # the number of the repeat
+    seed: Ints
+    initial_population: Ints
+    settled: NDArray[np.bool_]
+    lifetime: Ints
+    period: Ints
+    population: Ints
 
 
-def combinations(stock: Stock[Folder]) -> Iterator[tuple[Combination, Iterator[Ints]]]:
-    """Each combination with its runs, which must be read before the next is asked for."""
-    whole, parts = stock.folder.design, []
-    for block in stock.folder.blocks:
-        design = block.design
-        readers = {s: _Reader(stock.folder, block, s, stock.sound) for s in design.shapes}
-        parts.append((set(design.rules), readers, {d: n for n, d in enumerate(design.densities)}))
-    for rule, shape, density in itertools.product(whole.rules, whole.shapes, whole.densities):
-        pieces = [
-            readers[shape].take(densities[density])
-            for rules, readers, densities in parts
-            if rule in rules and shape in readers and density in densities
-        ]
-        yield (
-            Combination(str(rule), shape[1], shape[0], str(whole.edges), density),
-            itertools.chain(*pieces),
-        )
+COLUMNS = Combination._fields + Runs._fields
+
+Summary = dict[str, Any]  # of one combination: its fields, its numbers of runs, and their means
 
 
 def results(folder: StrPath, *, partial: bool = False) -> NDArray[np.void]:
@@ -82,17 +56,95 @@ def results(folder: StrPath, *, partial: bool = False) -> NDArray[np.void]:
     `pandas.DataFrame` takes it as it is. Missing or damaged chunks raise `ValueError`, unless
     `partial` is set, which leaves their runs out.
     """
-    stored = Stock(Folder(folder)).check(partial)
-    design = stored.folder.design
-    kinds: dict[str, Any] = dict.fromkeys(Combination._fields + MEASURES, np.int64)
-    kinds |= {"rule": f"U{max(len(str(rule)) for rule in design.rules)}", "density": float}
-    kinds |= {"boundary": f"U{len(str(design.edges))}", "settled": bool}
-    dtype = np.dtype(list(kinds.items()))
-    host.require_memory(stored.runs * dtype.itemsize, f"a table of {stored.runs:,} runs")
-    table = left = np.empty(stored.runs, dtype)
-    for combination, pieces in combinations(stored):
-        for piece in pieces:
-            rows, left = left[: piece.shape[1]], left[piece.shape[1] :]
-            for name, values in zip(kinds, (*combination, *piece), strict=True):
-                rows[name] = values
+    inventory = Stock(Folder(folder)).check(partial)
+    dtype = _table_dtype(inventory.folder.design)
+    host.require_memory(inventory.runs * dtype.itemsize, f"a table of {inventory.runs:,} runs")
+    table = np.empty(inventory.runs, dtype)
+    filled = 0
+    for combination, parts in combinations(inventory):
+        for runs in parts:
+            rows = table[filled : filled + len(runs.run)]
+            for column, values in zip(COLUMNS, (*combination, *runs), strict=True):
+                rows[column] = values
+            filled += len(rows)
     return table
+
+
+def _table_dtype(design: Design) -> np.dtype[np.void]:
+    longest_rule = max(len(str(rule)) for rule in design.rules)
+    other_types: dict[str, Any] = {
+        "rule": f"U{longest_rule}",
+        "boundary": f"U{len(str(design.edges))}",
+        "density": float,
+        "settled": bool,
+    }
+    return np.dtype([(column, other_types.get(column, np.int64)) for column in COLUMNS])
+
+
+def combinations(inventory: Stock[Folder]) -> Iterator[tuple[Combination, Iterator[Runs]]]:
+    """Yield each combination with its runs, which must all be read before the next is asked for."""
+    whole = inventory.folder.design
+    readers = [_SectionReader(inventory, section) for section in inventory.folder.sections]
+    for rule, shape, density in itertools.product(whole.rules, whole.shapes, whole.densities):
+        height, width = shape
+        combination = Combination(str(rule), width, height, str(whole.edges), density)
+        parts = [reader.take(rule, shape, density) for reader in readers]
+        yield combination, itertools.chain(*parts)
+
+
+class _SectionReader:
+    """Hands out the runs of one section, a combination at a time."""
+
+    def __init__(self, inventory: Stock[Folder], section: Section) -> None:
+        design = section.design
+        self._rules = set(design.rules)
+        self._density_index = {density: index for index, density in enumerate(design.densities)}
+        self._readers = {shape: _SizeReader(inventory, section, shape) for shape in design.shapes}
+
+    def take(self, rule: Rule, shape: Shape, density: float) -> Iterator[Runs]:
+        """The section's runs of a combination, if it has any."""
+        if rule in self._rules and shape in self._readers and density in self._density_index:
+            yield from self._readers[shape].take(self._density_index[density])
+
+
+class _SizeReader:
+    """Hands out one section's runs of one size, in the order in which they are stored."""
+
+    def __init__(self, inventory: Stock[Folder], section: Section, shape: Shape) -> None:
+        self._inventory = inventory
+        self._section = section
+        self._shape = shape
+        self._chunks = section.chunks(shape)
+        self._results: Ints | None = None  # of the current chunk, unless it is missing or damaged
+        self._length = 0  # of that chunk, in runs
+        self._position = 0  # of the next run in it
+
+    def take(self, density_index: int) -> Iterator[Runs]:
+        """Yield the runs of the next combination, in a part for each chunk that has some."""
+        repeat = self._section.first_repeat
+        end = repeat + self._section.design.runs
+        while repeat < end:
+            if self._position == self._length:
+                self._open_next_chunk()
+            count = min(self._length - self._position, end - repeat)
+            if self._results is not None:
+                stored = self._results[:, self._position : self._position + count]
+                repeats = np.arange(repeat, repeat + count, dtype=np.int64)
+                yield self._complete(stored, density_index, repeats)
+            self._position += count
+            repeat += count
+
+    def _open_next_chunk(self) -> None:
+        chunk = next(self._chunks)
+        is_readable = chunk.name in self._inventory.sound
+        self._results = self._inventory.folder.read(chunk) if is_readable else None
+        self._length = len(chunk.runs)
+        self._position = 0
+
+    def _complete(self, stored: Ints, density_index: int, repeats: Ints) -> Runs:
+        """Add the columns that are computed, and not stored."""
+        initial_population, lifetime, period, population = stored
+        density_indices = np.full_like(repeats, density_index)
+        seeds = self._section.design.seeds(self._shape, density_indices, repeats)
+        settled = period > 0
+        return Runs(repeats, seeds, initial_population, settled, lifetime, period, population)

@@ -20,29 +20,42 @@ BOARD = "run --random 0.4 --size 200x100 --seed 3 --boundary wrap --checkpoint c
 PLANE = "run r.rle --checkpoint c.mc"
 
 
+def summary_of(cli, command):
+    return json.loads(cli(f"{command} --json"))
+
+
+def contents_of(folder):
+    return {path: path.read_bytes() for path in folder.iterdir()}
+
+
+def modified_at(path):
+    return path.stat().st_mtime_ns if path.exists() else None
+
+
 @pytest.mark.parametrize("command", [BOARD, PLANE, "run r.rle --size 99 --checkpoint state"])
-@pytest.mark.parametrize("flags", ["", "--activity "])
-def test_a_run_can_be_extended_or_repeated(cli, here, command, flags):
-    command = command.replace("--checkpoint", flags + "--checkpoint")
-    cli(f"{command.partition('--checkpoint')[0]} -n 100 --every 7 --series whole.csv -o whole.rle")
+@pytest.mark.parametrize("activity", ["", "--activity"])
+def test_a_run_can_be_extended_or_repeated(cli, here, command, activity):
+    unbroken, checkpoint = command.split(" --checkpoint ")
+    cli(f"{unbroken} {activity} -n 100 --every 7 --series whole.csv -o whole.rle")
     for n in (0, 10, 21, 100, 100):
-        summary = cli(f"{command} -n {n} --every 7 --series s.csv -o out.rle --json")
-        assert json.loads(summary)["generation"] == n
+        flags = f"{activity} -n {n} --every 7 --series s.csv -o out.rle"
+        assert summary_of(cli, f"{command} {flags}")["generation"] == n
     assert (here / "s.csv").read_text() == (here / "whole.csv").read_text()
-    assert load("out.rle") == load("whole.rle") == load(command.split()[-1])
+    assert load("out.rle") == load("whole.rle")
+    assert load(checkpoint) == load("whole.rle")
 
 
-def test_generations_count_from_the_input(cli):
+def test_generations_count_from_the_input_and_not_from_the_checkpoint(cli):
     cli("run r.rle -n 50 -o later.rle")
     for _ in range(2):
-        assert json.loads(cli("run later.rle -n 8 --checkpoint c.mc --json"))["generation"] == 58
+        assert summary_of(cli, "run later.rle -n 8 --checkpoint c.mc")["generation"] == 58
 
 
 def test_a_seed_that_was_not_given_is_remembered(cli):
-    first, second = (
-        cli(f"run --random 0.5 --size 9 -n {n} --checkpoint c.pbm --json") for n in (1, 2)
-    )
-    assert json.loads(first)["seed"] == json.loads(second)["seed"]
+    command = "run --random 0.5 --size 9 --checkpoint c.pbm"
+    first = summary_of(cli, f"{command} -n 1")
+    second = summary_of(cli, f"{command} -n 2")
+    assert first["seed"] == second["seed"]
 
 
 @pytest.mark.parametrize(
@@ -63,9 +76,9 @@ def test_a_seed_that_was_not_given_is_remembered(cli):
 )
 def test_another_run_is_refused(cli, here, first, second, message):
     cli(first + " -n 5")
-    before = {path: path.read_bytes() for path in here.iterdir()}
-    assert message in cli(second.replace("run", "run -n 9", 1), 1)
-    assert {path: path.read_bytes() for path in here.iterdir()} == before
+    before = contents_of(here)
+    assert message in cli(second.replace("run", "run -n 9", 1), status=1)
+    assert contents_of(here) == before
 
 
 @pytest.mark.parametrize("command", [BOARD, PLANE])
@@ -73,30 +86,31 @@ def test_a_damaged_checkpoint_is_refused_and_kept(cli, here, command):
     cli(command + " -n 50")
     path = here / command.split()[-1]
     good = path.read_bytes()
-    shorter = good[: good.rindex(b"\n", 0, -1) + 1]
-    for bad in (b"", good[:20], shorter, good[:-3] + b"1 0", good.replace(b"50", b"51", 1)):
+    without_last_line = good[: good.rindex(b"\n", 0, -1) + 1]
+    with_other_cells = good[:-3] + b"1 0"
+    with_other_generation = good.replace(b"50", b"51", 1)
+    for bad in (b"", good[:20], without_last_line, with_other_cells, with_other_generation):
         path.write_bytes(bad)
-        assert path.name in cli(command + " -n 99", 1)
+        assert path.name in cli(command + " -n 99", status=1)
         assert path.read_bytes() == bad
 
 
-def test_killed_at_any_moment(cli, here):
+@pytest.mark.slow
+def test_a_run_that_is_killed_at_any_moment_resumes_to_the_same_result(cli, here):
     command = "run --random 0.4 --size 2500 --rule B2/S --seed 1 -n 20000 --every 10 --series s.csv"
     cli(command.replace("s.csv", "whole.csv") + " -o whole.pbm")
     command += " --checkpoint c.pbm --checkpoint-every 0"
     chance = random.Random(0)
     for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT, signal.SIGUSR1):
-        stamp = os.path.exists("c.pbm") and os.stat("c.pbm").st_mtime_ns
+        before = modified_at(here / "c.pbm")
         process = launch(FASTLIFE + command.split())
-        wait_until(
-            lambda s=stamp: os.path.exists("c.pbm") and os.stat("c.pbm").st_mtime_ns != s, process
-        )
+        wait_until(lambda before=before: modified_at(here / "c.pbm") != before, process)
         if chance.random() < 0.5:
             time.sleep(chance.random() / 100)
         else:
             wait_until(lambda: any(here.glob(".c.pbm.*.tmp")), process)  # in the middle of a save
         process.send_signal(number)
-        errors = process.communicate()[1]
+        _, errors = process.communicate()
         if number != signal.SIGKILL:
             assert process.returncode == 128 + number
             assert f"stopped at generation {load('c.pbm').generation};" in errors
@@ -109,7 +123,8 @@ def test_killed_at_any_moment(cli, here):
 def test_a_failed_write_keeps_the_last_checkpoint(cli, here):
     cli(BOARD + " -n 5")
     result = execute(with_file_size_limit(1000) + f"{BOARD} -n 9".split())
-    assert (result.returncode, result.stderr) == (1, "fastlife: error: c.pbm: File too large\n")
+    assert result.returncode == 1
+    assert result.stderr == "fastlife: error: c.pbm: File too large\n"
     expected = Board.random((100, 200), 0.4, seed=3, boundary="wrap")
     expected.step(5)
     assert load("c.pbm") == expected
@@ -123,7 +138,7 @@ def test_a_second_copy_is_refused_and_the_first_goes_on(cli, here, monkeypatch):
     try:
         wait_until(lambda: os.path.exists("c.pbm"), first)
         for _ in range(50):
-            assert "c.pbm is in use by another run" in cli(command + " -n 1e15", 1)
+            assert "c.pbm is in use by another run" in cli(command + " -n 1e15", status=1)
         reached = load("c.pbm").generation
         wait_until(lambda: load("c.pbm").generation > reached, first)
     finally:
@@ -138,23 +153,44 @@ def test_a_gzipped_series_with_tabs_resumes(cli, here):
         cli(f"{PLANE} -n {n} --series s.tsv.gz")
     text = gzip.decompress((here / "s.tsv.gz").read_bytes())
     assert text == b"generation\tpopulation\n0\t5\n1\t6\n2\t7\n"
-    assert "use .csv or .tsv" in cli(f"{PLANE} -n 3 --series s.xlsx", 1)
+    assert "use .csv or .tsv" in cli(f"{PLANE} -n 3 --series s.xlsx", status=1)
 
 
-def test_activity_between_samples_keeps_the_last_one(cli, here):
-    command = f"{PLANE} --series s.csv --every 4 --activity"
-    for n, kept in ((3, ["c.mc.sample-0.mc"]), (6, ["c.mc.sample-1.mc"]), (8, []), (9, None)):
-        cli(f"{command} -n {n}")
-        assert kept in (None, [path.name for path in here.glob("*sample*")])
-    worlds = [world_after(R_PENTOMINO, n) for n in (0, 0, 4, 8, 9)]
-    rows = [f"{len(b)},{len(a ^ b)}" for a, b in itertools.pairwise(worlds)]
-    assert [row[2:] for row in (here / "s.csv").read_text().split()[1:]] == rows
-    assert "same --series, --every and --activity" in cli(
-        f"{PLANE} --series s.csv --every 4 -n 12", 1
-    )
+ACTIVITY = f"{PLANE} --series s.csv --every 4 --activity"
+
+
+def test_a_checkpoint_between_two_rows_keeps_the_earlier_sample_for_activity(cli, here):
+    def samples_kept_at(generation):
+        cli(f"{ACTIVITY} -n {generation}")
+        return [path.name for path in here.glob("*sample*")]
+
+    assert samples_kept_at(3) == ["c.mc.sample-0.mc"]
+    assert samples_kept_at(6) == ["c.mc.sample-1.mc"]
+    assert samples_kept_at(8) == []
+    assert samples_kept_at(9) == ["c.mc.sample-2.mc"]
+
+    cells = {n: world_after(R_PENTOMINO, n) for n in (0, 4, 8, 9)}
+    rows = [
+        f"{now},{len(cells[now])},{len(cells[before] ^ cells[now])}"
+        for before, now in itertools.pairwise([0, *cells])
+    ]
+    assert (here / "s.csv").read_text().split() == ["generation,population,activity", *rows]
+
+
+def test_a_series_cannot_resume_without_its_activity(cli):
+    cli(f"{ACTIVITY} -n 9")
+    message = cli(f"{PLANE} --series s.csv --every 4 -n 12", status=1)
+    assert "same --series, --every and --activity" in message
+
+
+def test_activity_cannot_resume_without_its_sample(cli, here):
+    cli(f"{ACTIVITY} -n 9")
     (here / "c.mc.sample-2.mc").unlink()
-    assert "needs generation 8" in cli(f"{command} -n 12", 1)
-    assert "--series, which is not given" in cli("run r.rle --activity", 1)
+    assert "needs generation 8" in cli(f"{ACTIVITY} -n 12", status=1)
+
+
+def test_activity_needs_a_series(cli):
+    assert "--series, which is not given" in cli("run r.rle --activity", status=1)
 
 
 @pytest.mark.parametrize("field", ["input", "rule", "start", "seed", "density"])
@@ -164,5 +200,6 @@ def test_escape_codes_in_a_checkpoint_never_reach_the_terminal(cli, here, field)
     run = reading.read(source.Source("c.pbm")).run
     saving.save(load("c.pbm")._pattern, "c.pbm", run | {field: "\x1b[2J", "boundary": "\x07"})
     (here / "c.pbm").rename("\x1b.pbm")
-    message = cli(command.replace("c.pbm", "\x1b.pbm") + " --boundary wrap", 1)
-    assert not re.search("[\x00-\x09\x0b-\x1f]", message) and r"\x1b.pbm" in message
+    message = cli(command.replace("c.pbm", "\x1b.pbm") + " --boundary wrap", status=1)
+    assert not re.search("[\x00-\x09\x0b-\x1f]", message)
+    assert r"\x1b.pbm" in message

@@ -31,7 +31,7 @@ def test_a_series_that_is_open_in_a_spreadsheet_loses_nothing(cli, here, windows
     assert (here / "s.csv").read_text() == rows_up_to(2)
 
     windows.clear()
-    windows.add("fastlife-pending-s.csv")  # which therefore stays, and gets out of date
+    windows.add("fastlife-pending-s.csv")  # so it cannot be removed, and goes out of date
     cli(f"{RUN} -n 11")
     windows.clear()
     cli(f"{RUN} -n 12")
@@ -42,7 +42,9 @@ def test_a_series_that_is_open_in_a_spreadsheet_loses_nothing(cli, here, windows
 @pytest.mark.parametrize("names", [{"c.mc"}, {"s.csv", "fastlife-pending-s.csv"}])
 def test_a_run_outlasts_a_program_that_holds_its_files(cli, here, windows, monkeypatch, names):
     windows.update(names)
+    # The other program lets go as soon as the user is warned.
     monkeypatch.setattr(run, "warn", lambda message: windows.clear())
     cli(f"{RUN} -n 9")
     assert not windows
-    assert load("c.mc").generation == 9 and (here / "s.csv").read_text() == rows_up_to(9)
+    assert load("c.mc").generation == 9
+    assert (here / "s.csv").read_text() == rows_up_to(9)

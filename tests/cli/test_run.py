@@ -17,7 +17,7 @@ from tests.support import live_cells
 
 
 @pytest.mark.parametrize("flags", ["", "--size 2048", "--engine hashlife", "--engine tiles"])
-def test_the_r_pentomino(cli, flags):
+def test_the_summary_has_the_true_population_on_any_engine(cli, flags):
     result = cli(f"run r.rle -n 1103 {flags}")
     assert re.search(
         r"generation +1103\npopulation +116\nsize .*engine .*time .*rate", result, re.S
@@ -27,14 +27,14 @@ def test_the_r_pentomino(cli, flags):
 @pytest.mark.parametrize(
     ("text", "n"), [("0", 0), ("1e9", 10**9), ("2^40", 2**40), ("4e30", 4 * 10**30)]
 )
-def test_counts(cli, text, n):
+def test_generations_may_be_written_as_powers(cli, text, n):
     summary = json.loads(cli(f"run glider.rle -n {text} --json -o out.mc"))
     assert (summary["generation"], summary["population"]) == (n, 5)
     assert load("out.mc").cells() == moved(GLIDER, n // 4, n // 4)
 
 
 @pytest.mark.parametrize("engine", ["auto", "serial", "parallel", "bitpacked"])
-def test_a_random_board(cli, engine):
+def test_a_random_board_reports_the_seed_that_rebuilds_it(cli, engine):
     flags = f"--size 70x30 --rule 23/36 --boundary wrap --engine {engine} --threads 2"
     summary = json.loads(cli(f"run --random 0.3 -n 9 {flags} -o out.npy --json"))
     start = Board.random((30, 70), 0.3, seed=summary["seed"])
@@ -42,11 +42,14 @@ def test_a_random_board(cli, engine):
     assert summary["generation"] == 9
 
 
-def test_standard_input_and_the_drawing(cli, monkeypatch):
-    monkeypatch.setattr(
-        sys, "stdin", io.TextIOWrapper(io.BytesIO(b"[[0,1,0],[0,0,1],[1,1,1],[0,0,0]]"))
-    )
+def test_a_pattern_is_read_from_standard_input_and_a_small_result_is_drawn(cli, monkeypatch):
+    glider = io.BytesIO(b"[[0,1,0],[0,0,1],[1,1,1],[0,0,0]]")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(glider))
     assert cli("run -").endswith("\n\n...\nO.O\n.OO\n.O.\n")
+
+
+def test_a_pattern_may_be_given_by_its_apgcode(cli):
+    assert "population  3" in cli("run --pattern xp2_7")
 
 
 def test_size_centres_a_pattern(cli):
@@ -56,18 +59,20 @@ def test_size_centres_a_pattern(cli):
     assert live_cells(load("large.rle")) == moved(GLIDER, 2, 49)
 
 
-def test_a_series(cli, here):
+def test_a_series_has_a_row_for_each_interval_and_for_the_end(cli, here):
     cli("run r.rle -n 25 --every 10 --series s.csv")
     rows = [f"{n},{len(world_after(R_PENTOMINO, n))}" for n in (0, 10, 20, 25)]
     assert (here / "s.csv").read_text().split() == ["generation,population", *rows]
 
 
-def test_a_gif_keeps_its_viewport(cli):
+def test_a_gif_keeps_its_view_still_while_a_glider_crosses_it(cli):
     cli("run glider.rle -n 40 --every 4 -o g.gif")
-    gif, corners = Image.open("g.gif"), []
+    gif = Image.open("g.gif")
+    corners = []
     for frame in range(gif.n_frames):
         gif.seek(frame)
-        corners.append(np.argwhere(np.asarray(gif.convert("L")) < 128).min(axis=0))
+        dark_pixels = np.argwhere(np.asarray(gif.convert("L")) < 128)
+        corners.append(dark_pixels.min(axis=0))
     assert np.diff(corners, axis=0).tolist() == [[16, 16]] * 10
 
 
@@ -98,16 +103,15 @@ def test_a_gif_keeps_its_viewport(cli):
         ("watch r.rle", 1, "needs a terminal"),
     ],
 )
-def test_mistakes(cli, here, command, status, message):
+def test_a_mistake_is_explained_and_writes_nothing(cli, here, command, status, message):
     (here / "long.rle").write_text("x = 5000, y = 1\n5000o!")
     before = sorted(os.listdir())
     assert message in cli(command, status)
     assert sorted(os.listdir()) == before
 
 
-def test_the_command_line_quotes_no_rate_for_skipped_work(cli):
-    facts = dict(
-        line.split(None, 1) for line in cli("run --random 0.4 --size 99 -n 1e15").splitlines()
-    )
+def test_the_rate_leaves_out_skipped_work(cli):
+    summary = cli("run --random 0.4 --size 99 -n 1e15")
+    facts = dict(line.split(maxsplit=1) for line in summary.splitlines())
     assert facts["skipped"].startswith("99.9%")
     assert float(facts["rate"].split()[0]) < 1e14

@@ -2,9 +2,12 @@
 
 import sys
 
+import pytest
+
 from tests.support import execute
 
 
+@pytest.mark.slow
 def test_after_warmup_nothing_is_compiled(cli):
     assert "ready in" in cli("warmup")
     script = """

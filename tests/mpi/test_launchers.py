@@ -24,11 +24,12 @@ def as_task(monkeypatch):
     return become
 
 
-def test_each_task_does_what_needs_no_mpi(cli, here, as_task):
+def test_shards_and_other_commands_need_no_mpi(cli, here, as_task):
     for task in (0, 1):
         as_task(task)
         assert "already there  0" in cli(f"{SWEEP} --shard {task}/2")
-    assert "Every run is in" in cli("collect d") and "glider" not in cli("info glider.rle")
+    assert "Every run is in" in cli("collect d")
+    assert "glider" not in cli("info glider.rle")
     assert len((here / "d/results.csv").read_text().splitlines()) == 201
 
 
@@ -51,39 +52,52 @@ def test_a_command_typed_in_an_interactive_step_works_alone(here, as_task):
     assert '"generation": 1' in result.stdout
 
 
+@pytest.mark.slow
 def test_ranks_with_different_work_are_different_jobs(here):
-    def each(*commands):
+    def launch_one_rank_for_each(*commands):
         launcher, *one_rank = mpiexec(1)
-        words = [word for c in commands for word in (":", *one_rank, *FASTLIFE, *c.split())]
-        result = execute([launcher, *words[1:]])
+        words = []
+        for command in commands:
+            words += [*one_rank, *FASTLIFE, *command.split(), ":"]
+        result = execute([launcher, *words[:-1]])
         assert result.returncode == 0, result.stderr
         return result.stdout
 
-    each(f"{SWEEP} --shard 0/2", f"{SWEEP} --shard 1/2")
+    launch_one_rank_for_each(f"{SWEEP} --shard 0/2", f"{SWEEP} --shard 1/2")
     assert collect("d")[0]["runs"] == 200
-    printed = each(*(f"{RUN} -n 0 --seed {seed} -o {seed}.pbm" for seed in (1, 2, 1)))
-    assert (printed.count('"seed"'), printed.count('"ranks": 2')) == (2, 1)
+
+    commands = [f"{RUN} -n 0 --seed {seed} -o {seed}.pbm" for seed in (1, 2, 1)]
+    printed = launch_one_rank_for_each(*commands)
+    assert printed.count('"seed"') == 2  # one summary for each job
+    assert printed.count('"ranks": 2') == 1
     assert all(load(f"{seed}.pbm") == Board.random((9, 9), seed=seed) for seed in (1, 2))
 
 
 @pytest.mark.parametrize(
-    ("start", "message"),
-    [("ctypes.PyDLL(None).sleep(99)", "still waiting"), ("os._exit(1)", "did not start")],
+    ("fake_start", "seconds", "message"),
+    [
+        pytest.param("ctypes.PyDLL(None).sleep(99)", 0.5, "still waiting", id="hangs"),
+        pytest.param("os._exit(1)", 99, "did not start", id="aborts"),
+    ],
 )
-def test_a_start_that_hangs_or_aborts_is_explained(here, start, message):
-    (here / "mpi4py.py").write_text(f"import ctypes, os; {start}")
+def test_a_start_that_hangs_or_aborts_is_explained(here, fake_start, seconds, message):
+    (here / "mpi4py.py").write_text(f"import ctypes, os; {fake_start}")
     script = (
-        "import sys, fastlife._cli.main as m, fastlife._mpi.launcher as launcher\n"
-        "launcher._PATIENCE_SECONDS = 0.5 if 'sleep' in open('mpi4py.py').read() else 99\n"
-        "sys.exit(m.main())"
+        "import sys\n"
+        "from fastlife._cli.main import main\n"
+        "from fastlife._mpi import launcher\n"
+        f"launcher._SLOW_START_SECONDS = {seconds}\n"
+        "sys.exit(main())"
     )
     process = launch([sys.executable, "-c", script, *RUN.split()], PMI_SIZE=2, PMI_RANK=0)
     said = process.stderr.readline()
     process.send_signal(signal.SIGTERM)
     process.communicate(timeout=20)
-    assert message in said and "--no-mpi" in said
+    assert message in said
+    assert "--no-mpi" in said
 
 
+@pytest.mark.slow
 def test_ranks_that_are_reached_by_a_port_are_one_job(here):
     launcher, *ranks = mpiexec(2)
     if "HYDRA" not in execute([launcher, "--version"]).stdout:

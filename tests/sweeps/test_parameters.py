@@ -10,14 +10,14 @@ from tests.reference import fate
 
 
 def test_sweeps_put_other_rules_after_the_life_like_ones(here):
-    listed = ["B2-a/S12", "B36/S23", "B3/S23", "B012345678/S012345678"]
-    options = {"sizes": 5, "densities": 0.5, "runs": 70, "seed": 1, "max_generations": 30}
-    fastlife.sweep("d", rules=listed, **options)
+    rules = ["B2-a/S12", "B36/S23", "B3/S23", "B012345678/S012345678"]
+    fastlife.sweep("d", rules=rules, sizes=5, densities=0.5, runs=70, seed=1, max_generations=30)
     runs = fastlife.results("d")
-    assert runs["rule"][::70].tolist() == [listed[n] for n in (2, 1, 3, 0)]
+    assert runs["rule"][::70].tolist() == ["B3/S23", "B36/S23", "B012345678/S012345678", "B2-a/S12"]
     for run in runs:
-        cells = Board.random((5, 5), 0.5, seed=int(run["seed"]))
-        assert (run["lifetime"], run["period"]) == fate(cells, 30, run["rule"])[1:3]
+        board = Board.random((5, 5), 0.5, seed=int(run["seed"]))
+        _, lifetime, period, _ = fate(board, 30, run["rule"])
+        assert (run["lifetime"], run["period"]) == (lifetime, period)
 
 
 @pytest.mark.parametrize(("name", "separator"), [("t.csv", ","), ("t.tsv", "\t")])

@@ -1,0 +1,124 @@
+"""Check on every rank that a `DistributedBoard` does what a `Board` does.
+
+The arguments name the checks to run. Each rank prints "done" if they all pass.
+"""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from mpi4py import MPI
+from numpy.testing import assert_array_equal
+
+from fastlife import Board, DistributedBoard
+from fastlife._kernels.bounded import tuning
+
+comm = MPI.COMM_WORLD
+
+
+def random_pair(shape, density, **options):
+    """The same board twice: whole, and split between the ranks."""
+    whole = Board.random(shape, density, **options)
+    split = DistributedBoard.random(comm, shape, density, **options)
+    return whole, split
+
+
+def assert_same_cells(whole, split):
+    assert_array_equal(split.local_array(), whole[split.rows.start : split.rows.stop])
+
+
+def assert_same_steps(shape, boundary, rule):
+    whole, split = random_pair(shape, 0.4, seed=1, rule=rule, boundary=boundary)
+    for generations in (0, 1, 7, 150):
+        whole.step(generations)
+        split.step(generations, threads=2)
+        assert_same_cells(whole, split)
+    assert split.population == whole.population
+    assert split.generation == 158
+    return whole, split
+
+
+def assert_same_series(whole, split):
+    for generations, every in [(200, 1), (100, 7), (450, 200)]:
+        expected = whole.series(generations, every=every)
+        assert_array_equal(split.series(generations, every=every), expected)
+    assert_same_cells(whole, split)
+
+
+def life_on_a_torus():
+    whole, split = assert_same_steps((131, 70), "wrap", "B3/S23")
+    split.save("b.pbm")
+    assert Board.load("b.pbm") == whole
+
+
+def rules_and_edges():
+    for height, width in [(4, 70), (13, 5), (1031, 333)]:
+        for boundary, rule in [
+            ("dead", "B3/S23"),
+            ("wrap", "B3/S23"),
+            ("dead", "B013/S23"),
+            ("mirror", "B2-a/S12"),
+            ("alive,reflect", "B2/S34H"),
+            ("klein", "tlife"),
+            ("klein", "B2/S34H"),
+            (f":T{width}-3,{height}", "B2/S34H"),
+        ]:
+            assert_same_steps((height, width), boundary, rule)
+
+
+def series():
+    assert_same_series(*random_pair((50, 70), 0.4, seed=2, boundary="dead"))
+    assert_same_series(*random_pair((1031, 333), 0.4, seed=2, boundary="wrap"))
+
+
+def series_while_tiles_sleep():
+    whole, split = random_pair((4100, 1100), 0.005, seed=2, boundary="wrap")
+    tuning.PATIENCE = 1
+    split.step(300)
+    whole.step(300)
+    assert split._pattern._cells.layout.name == "patches"
+    assert_same_series(whole, split)
+
+
+def saving_and_loading():
+    whole, split = assert_same_steps((1031, 333), ":T333-3,1031", "B2/S34H")
+    loadable = ["b.pbm", "b.rle", "b.npy", "b.pbm.gz"]
+    for name in [*loadable, "b.png"]:
+        split.save(name)
+        if comm.rank == 0:
+            whole.save(f"whole-{name}")
+            assert Path(name).read_bytes() == Path(f"whole-{name}").read_bytes()
+    for name in loadable:
+        assert_array_equal(DistributedBoard.load(comm, name).local_array(), split.local_array())
+
+
+def a_failed_save_raises_on_every_rank():
+    split = DistributedBoard.random(comm, (9, 9))
+    try:
+        split.save("nowhere/b.pbm")
+    except FileNotFoundError:
+        return
+    raise AssertionError("this rank saw no error")
+
+
+def a_second_thread_may_read_but_not_step():
+    whole, split = random_pair((999, 999), 0.5, seed=1, boundary="wrap")
+    with ThreadPoolExecutor(1) as pool:
+        stepping = pool.submit(split.step, 3000)
+        while not stepping.done():
+            split.local_array()
+        whole.step(3000)
+        assert_same_cells(whole, split)
+        with split._collective():
+            assert "one thread at a time" in str(pool.submit(split.step).exception())
+
+
+def more_boards_than_mpi_has_communicators():
+    for _ in range(2500):
+        DistributedBoard.random(comm, (4, 4))
+
+
+if __name__ == "__main__":
+    for check in sys.argv[1:]:
+        globals()[check]()
+    print("done")
