@@ -1,10 +1,6 @@
-"""Targets for stacks, sweeps, MPI and checkpoints."""
+"""Stacks of many small boards, and sweeps."""
 
 import functools
-import json
-import os
-import shutil
-import sys
 import tempfile
 from pathlib import Path
 
@@ -14,146 +10,114 @@ import pytest
 import fastlife
 from tests.reference import fate
 
-from . import peers, programs
-from .harness import Trial, board_trial, oracle, soup, timing
+from . import peers
+from .boards import oracle, soup, standard_run
+from .harness import Trial, timing
+from .recorder import Recorder
+from .results import Row, Subject
+from .scales import Scale
+
+row = functools.partial(Row, Subject.STACKS)
+settle_tori = functools.partial(fastlife.settle, boundary="wrap")
+
+ONE_BOARD = "one `Board` of 4096², cell for cell"
 
 
 def _stack(count: int, side: int) -> peers.Cells:
     return soup(count * side, side).reshape(count, side, side)
 
 
-@pytest.fixture
-def square(scale):
-    """The yardstick, on all threads like the stacks."""
-    return board_trial(scale((4096, 4096), (256, 256)), scale(1000, 20), None)
-
-
-def bench_long_stack(race, scale, square):
-    count, generations = scale((4096, 1000), (300, 3))
-    stack = _stack(count, 64)
-    run = timing(lambda: stack, lambda s: fastlife.evolve(s, generations), lambda s: s[::97])
-    ours = Trial(
-        "stack", run, [oracle(b, generations) for b in stack[::97]], stack.size * generations, "all"
-    )
-    race(
-        ours,
-        square,
-        title="`evolve`, 4,096 of 64², 1,000 generations, against `Board`",
-        at_least=0.6,
+def bench_short_stack(record: Recorder, scale: Scale) -> None:
+    stack = _stack(count=scale.pick(50_000, tiny=300), side=25)
+    evolve = functools.partial(fastlife.evolve, generations=5, boundary="wrap")
+    with_numpy = functools.partial(peers.numpy_slices, generations=5, wrap=True)
+    expected = with_numpy(stack)
+    record.race(
+        Trial("stack", timing(lambda: stack, evolve), expected, threads="all"),
+        Trial("NumPy", timing(lambda: stack, with_numpy), expected),
+        rows=[row("`evolve` on 50,000 tori of 25², for 5 generations", "NumPy", at_least=10)],
     )
 
 
-def bench_short_stack(race, scale):
-    stack = _stack(scale(50_000, 300), 25)
-    numpy = functools.partial(peers.numpy_slices, generations=5, wrap=True)
-    ours = functools.partial(fastlife.evolve, generations=5, boundary="wrap")
-    trials = (
-        Trial(n, timing(lambda: stack, f), numpy(stack), threads=threads)
-        for n, f, threads in (("stack", ours, "all"), ("NumPy", numpy, "1"))
+def bench_long_stack(record: Recorder, scale: Scale) -> None:
+    count, generations = scale.pick((4096, 1000), tiny=(300, 3))
+    stack = _stack(count, side=64)
+    checked = slice(None, None, 97)  # a prime, so that they fall in many places within a vector
+    run = timing(
+        prepare=lambda: stack,
+        act=lambda boards: fastlife.evolve(boards, generations),
+        read=lambda boards: boards[checked],
     )
-    race(*trials, title="`evolve`, 50,000 tori of 25², 5 generations, against NumPy", at_least=10)
+    expected = [oracle(board, generations) for board in stack[checked]]
+    shown = row("`evolve` on 4,096 boards of 64², for 1,000 generations", ONE_BOARD, at_least=0.6)
+    record.race(
+        Trial("stack", run, expected, work=stack.size * generations, threads="all"),
+        standard_run(scale, threads=None),
+        rows=[shown],
+    )
 
 
 def _settling(count: int, side: int) -> Trial:
-    stack, settle = _stack(count, side), functools.partial(fastlife.settle, boundary="wrap")
-    expected = [fate(board, 100_000, boundary="wrap") for board in stack[-3:]]
-    run = timing(lambda: stack, settle, lambda fates: np.transpose(fates)[-3:])
-    return Trial("settle", run, expected, int(settle(stack).lifetime.sum()) * side * side, "all")
+    """`settle` on a stack, checked by its last three. Its work is lifetimes times cells."""
+    stack = _stack(count, side)
+    expected = [fate(board, cap=100_000, boundary="wrap") for board in stack[-3:]]
+    run = timing(lambda: stack, settle_tori, read=lambda fates: np.transpose(fates)[-3:])
+    work = int(settle_tori(stack).lifetime.sum()) * side * side
+    return Trial("settle", run, expected, work=work, threads="all")
 
 
-def bench_settle(race, scale, square):
-    title = "`settle`, 20,000 tori of 64², lifetime × cells, against `Board`"
-    race(_settling(*scale((20_000, 64), (300, 8))), square, title=title, at_least=0.15)
+def bench_settle(record: Recorder, scale: Scale) -> None:
+    count, side = scale.pick((20_000, 64), tiny=(300, 8))
+    shown = row("`settle` on 20,000 tori of 64², over their lifetimes", ONE_BOARD, at_least=0.15)
+    record.race(
+        _settling(count, side),
+        standard_run(scale, threads=None),
+        rows=[shown],
+        rounds=scale.few_rounds,
+    )
 
 
-def bench_sweep(race, scale, tmp_path):
-    runs, side = scale((200_000, 64), (300, 8), (2_000_000, 64))
+def _sweep(parent: Path, runs: int, side: int) -> str:
+    """Run a sweep of tori in a new folder, and return the folder."""
+    folder = tempfile.mkdtemp(dir=parent)
+    fastlife.sweep(folder, sizes=side, densities=0.5, runs=runs, seed=1, boundary="wrap")
+    return folder
 
-    def sweep(folder: str) -> str:
-        fastlife.sweep(folder, sizes=side, densities=0.5, runs=runs, seed=1, boundary="wrap")
-        return folder
+
+def bench_sweep(record: Recorder, scale: Scale, tmp_path: Path) -> None:
+    """The tests check a sweep's rows. Here, each round has to repeat the first one's summary."""
+    runs, side = scale.pick((50_000, 64), tiny=(300, 8), full=(2_000_000, 64))
+    sweep = functools.partial(_sweep, runs=runs, side=side)
 
     def summary(folder: str) -> dict:
         return fastlife.collect(folder)[0]
 
-    fresh = functools.partial(tempfile.mkdtemp, dir=tmp_path)
-    first = summary(sweep(fresh()))  # the tests check rows; here, each round must repeat this one
-    ours = Trial(
-        "sweep", timing(fresh, sweep, summary), first, first["lifetime"] * runs * side * side, "all"
+    expected = summary(sweep(tmp_path))
+    work = expected["lifetime"] * runs * side * side
+    run = timing(lambda: tmp_path, sweep, read=summary)
+    record.race(
+        Trial("sweep", run, expected, work=work, threads="all"),
+        _settling(min(runs, 20_000), side),
+        rows=[row(f"A `sweep` of {runs:,} tori of {side}²", "`settle` alone", at_least=0.8)],
+        rounds=scale.pick(3, tiny=1),
     )
-    title = f"A sweep of {runs:,} such tori, against bare `settle`"
-    race(ours, _settling(min(runs, 20_000), side), title=title, at_least=0.8, rounds=scale(3, 1))
 
 
 @pytest.mark.parametrize(("runs", "size"), [(512, 200), (10_000, 64)])
-def bench_modest_sweep(race, scale, tmp_path, runs, size):
-    title = f"A sweep of {runs:,} tori of {size}², against `settle` on those boards"
-    runs, side = scale((runs, size), (300, 8))
-
-    def sweep(folder: str) -> str:
-        fastlife.sweep(folder, sizes=side, densities=0.5, runs=runs, seed=1, boundary="wrap")
-        return folder
-
-    fresh = functools.partial(tempfile.mkdtemp, dir=tmp_path)
-    table = fastlife.results(sweep(fresh()))
-    boards = np.array([fastlife.random((side, side), seed=seed) for seed in table["seed"]])
-    settle = functools.partial(fastlife.settle, boundary="wrap")
-    ours = timing(fresh, sweep, lambda folder: fastlife.results(folder)["lifetime"])
-    bare = timing(lambda: boards, settle, lambda fates: fates.lifetime)
-    trials = (Trial("sweep", run, table["lifetime"], threads="all") for run in (ours, bare))
-    race(*trials, title=title, at_least=0.8)
-
-
-def _on_two_ranks(side: int, generations: int) -> dict:
-    launcher = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
-    pytest.importorskip("mpi4py", reason="the MPI benchmarks need mpi4py")
-    if not launcher:
-        pytest.skip("the MPI benchmarks need mpiexec")
-    command = [launcher, "-n", 2, sys.executable, "-m", "bench.rank", side, generations]
-    return json.loads(programs.timed_command(command)[1])
-
-
-def bench_two_ranks(race, scale):
-    side, generations = scale((32768, 1000), (256, 20))
-    rival = board_trial((side, side), generations, 2)
-
-    def run() -> tuple[float, list]:
-        report = _on_two_ranks(side, generations)
-        return report["seconds"], report["corner"]
-
-    title = "32768², 1,000 generations, two ranks against one"
-    race(
-        Trial("ranks", run, rival.expected, rival.work, "2 × 1"),
-        rival,
-        title=title,
-        at_least=0.85,
-        rounds=scale(3, 1, 9),
+def bench_modest_sweep(
+    record: Recorder, scale: Scale, tmp_path: Path, runs: int, size: int
+) -> None:
+    """A short sweep shows the cost of its folder, against `settle` on the very same boards."""
+    count, side = scale.pick((runs, size), tiny=(300, 8))
+    sweep = functools.partial(_sweep, runs=count, side=side)
+    first = fastlife.results(sweep(tmp_path))
+    boards = np.array([fastlife.random((side, side), seed=seed) for seed in first["seed"]])
+    swept = timing(lambda: tmp_path, sweep, lambda folder: fastlife.results(folder)["lifetime"])
+    settled = timing(lambda: boards, settle_tori, lambda fates: fates.lifetime)
+    record.race(
+        Trial("sweep", swept, first["lifetime"], threads="all"),
+        Trial("settle", settled, first["lifetime"], threads="all"),
+        rows=[row("A short `sweep`", "`settle` alone").worst(at_least=0.8)],
+        case=f"{runs:,} tori of {size}²",
+        rounds=scale.few_rounds,
     )
-
-
-def bench_rank_memory(measure, scale):
-    bits = _on_two_ranks(*scale((32768, 400), (256, 20)))["bits"]
-    measure(bits, title="Peak memory of each rank, in bits a cell of its band", at_most=2.3)
-
-
-def bench_saving(race, scale, tmp_path):
-    side, path = scale(32768, 256), tmp_path / "board.pbm"
-    board = fastlife.Board.random((side, side), seed=1)
-    board.save(path)
-    data = path.read_bytes()
-
-    def write_plainly(_: object) -> None:
-        with open(path, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-
-    ours = Trial(
-        "save",
-        timing(path.unlink, lambda _: board.save(path), lambda _: fastlife.load(path) == board),
-        True,
-    )
-    plain = Trial(
-        "plain write", timing(path.unlink, write_plainly, lambda _: path.stat().st_size), len(data)
-    )
-    race(ours, plain, title="Time to save 32768², against a plain synced write", at_most=2)

@@ -1,7 +1,8 @@
-"""Targets for one generation a call, with `auto`, the default threads and every check."""
+"""One generation a call, as users make it: with `auto`, the default threads and every check."""
 
 import functools
-import itertools
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pytest
@@ -10,120 +11,206 @@ import fastlife
 from tests.reference import GLIDER, moved, next_world
 
 from . import ceilings, peers
-from .contenders import BY_NAME, Contender, available
-from .harness import Trial, oracle, soup, timing
+from .boards import oracle, soup
+from .contenders import BY_NAME, Contender, require
+from .harness import Trial, timing
+from .recorder import Recorder
+from .results import Row, Subject
+from .scales import NOT_APPLICABLE, Scale, cases
 
-STEP = BY_NAME["fastlife step"]
-SIDES = {(8, 16, 25, 50, 64, 100, 128): 0.6, (200, 256, 300, 512): 1, (1000, 2048, 4096): 2}
-MANY_ROUNDS = 15
+row = functools.partial(Row, Subject.ONE_GENERATION)
 
-
-def _frames(name: str, side: int, load, two_calls, read, threads: str = "all") -> Trial:
-    """Direct calls on one board, for long enough that waking the threads hardly counts."""
-    cells, pairs = soup(side, side), max(5, min(2000, 2**28 // side**2))
-
-    def act(board):
-        two_calls(board, pairs)
-
-    run = timing(lambda: load(cells), act, read)
-    return Trial(name, run, oracle(cells, 2 * pairs), 2 * pairs * cells.size, threads)
+# Ranges of sides, and the least mean speed of `step` against the plain loop in each.
+SMALL = (8, 16, 25, 50, 64, 100, 128)
+MEDIUM = (200, 256, 300, 512)
+LARGE = (1000, 2048, 4096)
+LOOP_TARGETS = {SMALL: 0.6, MEDIUM: 1, LARGE: 2}
 
 
-def _stepping(side: int, kind=np.copy, step=fastlife.step) -> Trial:
-    def calls(board, pairs):
+def _direct_calls(
+    name: str,
+    side: int,
+    call_in_pairs: Callable[[Any, int], None],
+    *,
+    load: Callable[[peers.Cells], Any],
+    read: Callable[[Any], Any],
+    threads: str,
+) -> Trial:
+    """Calls with no wrapper of ours, for long enough that waking the threads hardly counts.
+
+    They come in pairs, since the plain loop goes from one board to another and back.
+    """
+    cells = soup(side, side)
+    pairs = int(np.clip(2**28 // cells.size, 5, 2000))
+    calls = 2 * pairs
+    run = timing(lambda: load(cells), lambda board: call_in_pairs(board, pairs), read)
+    expected = oracle(cells, calls)
+    return Trial(name, run, expected, work=calls * cells.size, threads=threads, calls=calls)
+
+
+def _calls_of(
+    step: Callable[[Any], None], side: int, load: Callable[[peers.Cells], Any] = np.copy
+) -> Trial:
+    def call_in_pairs(board: Any, pairs: int) -> None:
         for _ in range(pairs):
             step(board)
             step(board)
 
-    return _frames(step.__qualname__, side, kind, calls, np.asarray)
+    name = step.__qualname__
+    return _direct_calls(name, side, call_in_pairs, load=load, read=np.asarray, threads="all")
 
 
-@pytest.mark.parametrize(("size", "sides"), [(n, sides) for sides in SIDES for n in sides], ids=str)
-def bench_plain_loop(race, scale, size, sides):
-    def calls(boards, pairs, loop=peers.plain_loop):
-        a, b = boards
+def _calls_of_plain_loop(side: int) -> Trial:
+    loop = peers.plain_loop
+
+    def call_in_pairs(boards: tuple[peers.Cells, peers.Cells], pairs: int) -> None:
+        first, second = boards
         for _ in range(pairs):
-            loop(a, b)
-            loop(b, a)
+            loop(first, second)
+            loop(second, first)
 
-    if scale(False, size > 300):
-        pytest.skip("not at this size")
-    rival = _frames("the plain loop", size, peers.pad, calls, peers.unpad, "1")
-    title = f"`step`, `uint8`, sides {', '.join(map(str, sides))}, against the plain loop"
-    notes = {"table": "loop", "side": size, "kernel": fastlife.choose_kernel((size, size))}
-    race(_stepping(size), rival, rounds=scale(MANY_ROUNDS, 1), mean=(title, SIDES[sides]), **notes)
-
-
-@pytest.mark.parametrize(("size", "dtype"), [(16384, "uint8"), (4096, "int64"), (4096, "float64")])
-def bench_memory_bandwidth(race, scale, size, dtype):
-    side, ours = (
-        scale(size, 64),
-        Contender("step", fastlife.step, lambda c: c.astype(dtype), threads="all"),
+    return _direct_calls(
+        "the plain loop", side, call_in_pairs, load=peers.pad, read=peers.unpad, threads="1"
     )
-    title = f"`step`, {size}² `{dtype}`, against reading and writing it once"
-    trials = ours.trial(soup(side, side), 1, 5), ceilings.memory(side, dtype, 5)
-    race(*trials, title=title, at_least=0.65, ceiling=True)
 
 
-@pytest.mark.parametrize("size", [8, 25, 64, 128, 256])
-def bench_board_a_call(race, scale, size):
-    trials = _stepping(size, fastlife.Board, fastlife.Board.step), _stepping(size)
-    worst = "`Board.step()`, 8² to 256², against `step`", 1
-    race(*trials, rounds=scale(MANY_ROUNDS, 1), worst=worst, case=f"{size}²")
-
-
-def bench_kernels_chosen(measure):
-    names = {fastlife.choose_kernel((2**n, 2**n)) for n in range(15)}
-    measure(len(names), title="Kernels that `choose_kernel` names, 1² to 16384²", at_least=3)
-
-
-@pytest.mark.parametrize("generations", [1, 10, 1000])
-@pytest.mark.parametrize("size", [4, 16, 64, 128, 256, 512, 1024, 2048, 4096, 16384])
-def bench_auto(race, scale, size, generations):
-    if size * size * generations > scale(2**32, 2**10, 2**39):
-        pytest.skip("not at this size")
-    updates = (size + 64) * size * generations
-    kernels = ["auto", *["parallel", "serial"] * (updates < 2**31), "bitpacked"]
-    steps = (functools.partial(fastlife.step, kernel=kernel) for kernel in kernels)
-    calls = scale(max(1, min(1000 // generations + 9, 2**26 // updates)), 1)
-    trials = (
-        Contender(kernel, step, threads="all").trial(soup(size, size), generations, calls)
-        for kernel, step in zip(kernels, steps, strict=True)
+@pytest.mark.parametrize(
+    ("size", "sides"),
+    cases(
+        always=[(size, sides) for sides in (SMALL, MEDIUM) for size in sides],
+        default=[(size, LARGE) for size in LARGE],
+    ),
+    ids=str,
+)
+def bench_plain_loop(record: Recorder, scale: Scale, size: int, sides: tuple[int, ...]) -> None:
+    shown = row(f"`step` on arrays from {min(sides)}² to {max(sides)}²", "a plain Numba loop")
+    record.race(
+        _calls_of(fastlife.step, size),
+        _calls_of_plain_loop(size),
+        rows=[shown.mean(at_least=LOOP_TARGETS[sides])],
+        case=f"{size}², {fastlife.choose_kernel((size, size))}",
+        rounds=scale.many_rounds,
     )
-    notes = {"table": "auto", "case": f"{size}² × {generations}"}
-    worst = "`auto`, 4² to 16384², 1 to 1,000 generations, against the best forced kernel", 0.8
-    race(*trials, rounds=scale(MANY_ROUNDS if size < 9999 else 5, 1), worst=worst, **notes)
 
 
 @pytest.mark.parametrize("name", ["OpenCV boxFilter", "SciPy convolve"])
 @pytest.mark.parametrize("size", [8, 4096])
-def bench_libraries(race, scale, size, name):
-    cells, calls = soup(*[scale(size, 8)] * 2), scale(max(2, 4000 // size), 1)
-    trials = (contender.trial(cells, 1, calls) for contender in (STEP, available(name)))
-    race(*trials, title=f"`step`, {size}² `uint8`, against {name}")
-
-
-def _afresh(name: str, prepare, act, expected, repeats: int, read=np.asarray) -> Trial:
-    """One generation of many copies, for work that depends on what the cells are."""
-    return Trial(name, timing(prepare, act, read, repeats), expected)
-
-
-def bench_lists(race, scale):
-    cells, python = soup(25, 25), functools.partial(peers.pure_python, generations=1)
-    trials = (
-        _afresh(name, cells.tolist, act, oracle(cells, 1), scale(repeats, 1))
-        for name, act, repeats in (("step", fastlife.step, 100), ("pure Python", python, 10))
+def bench_libraries(record: Recorder, scale: Scale, size: int, name: str) -> None:
+    side = scale.pick(size, tiny=8)
+    calls = scale.pick(max(2, 4000 // size), tiny=1)
+    cells = soup(side, side)
+    record.race(
+        BY_NAME["fastlife step"].trial(cells, generations=1, calls=calls),
+        require(name).trial(cells, generations=1, calls=calls),
+        rows=[row(f"`step` on an array of {size}²", name)],
     )
-    title = "`step`, 25² lists, against pure Python"
-    race(*trials, rounds=scale(MANY_ROUNDS, 1), title=title, at_least=80)
 
 
-def _soup_set(side: int) -> set[tuple[int, int]]:
-    return set(map(tuple, np.argwhere(soup(side, side)).tolist()))
+@pytest.mark.parametrize(("size", "dtype"), [(16384, "uint8"), (4096, "int64"), (4096, "float64")])
+def bench_memory_bandwidth(record: Recorder, scale: Scale, size: int, dtype: str) -> None:
+    side = scale.pick(size, tiny=64)
+    calls = 5
+    step = Contender("step", fastlife.step, load=lambda cells: cells.astype(dtype), threads="all")
+    shown = row(
+        f"`step` on {size}² of `{dtype}`",
+        "only reading and writing the array",
+        at_least=0.65,
+        in_summary=dtype == "uint8",
+    )
+    record.race(
+        step.trial(soup(side, side), generations=1, calls=calls),
+        ceilings.memory(side, dtype, passes=calls),
+        rows=[shown],
+        rival_is_ceiling=True,
+    )
 
 
-def _gliders(count: int) -> set[tuple[int, int]]:
-    return set(itertools.chain(*(moved(GLIDER, 1000 * n, 777 * n) for n in range(count))))
+@pytest.mark.parametrize("size", [8, 25, 64, 128, 256])
+def bench_board_a_call(record: Recorder, scale: Scale, size: int) -> None:
+    shown = row("`Board.step()` from 8² to 256²", "`step` on an array", in_summary=False)
+    record.race(
+        _calls_of(fastlife.Board.step, size, load=fastlife.Board),
+        _calls_of(fastlife.step, size),
+        rows=[shown.worst(at_least=1)],
+        case=f"{size}²",
+        rounds=scale.many_rounds,
+    )
+
+
+@pytest.mark.parametrize("size", cases(always=[256], default=[1024, 4096]))
+def bench_large_board_a_call(record: Recorder, size: int) -> None:
+    """A call of one generation cannot use the layout of long runs, so a plain loop can win."""
+    cells = soup(size, size)
+    shown = row("`Board.step()` from 256² to 4096²", "plain bit-packed Numba")
+    record.race(
+        BY_NAME["fastlife Board"].trial(cells, generations=1, calls=100),
+        BY_NAME["plain bit-packed Numba"].trial(cells, generations=1, calls=100),
+        rows=[shown.worst()],
+        case=f"{size}²",
+    )
+
+
+def bench_kernels_chosen(record: Recorder) -> None:
+    kernels = {fastlife.choose_kernel((2**n, 2**n)) for n in range(15)}
+    shown = row("Kernels that `choose_kernel` names, 1² to 16384²", at_least=3, in_summary=False)
+    record.figure(len(kernels), shown)
+
+
+@pytest.mark.parametrize("generations", [1, 10, 1000])
+@pytest.mark.parametrize(
+    "size", cases(always=[4, 16], default=[128, 512, 1024], full=[64, 256, 2048, 4096, 16384])
+)
+def bench_auto(record: Recorder, scale: Scale, size: int, generations: int) -> None:
+    """`auto` is likeliest to choose badly at the sizes where it changes its choice."""
+    if size * size * generations > scale.pick(2**32, tiny=2**10, full=2**39):
+        pytest.skip(NOT_APPLICABLE)
+    effort = (size + 64) * size * generations  # in cell updates, with an overhead for each row
+    forced = ["bitpacked"]
+    if effort < 2**31:  # beyond this, the two-pass kernels are hopeless
+        forced = ["parallel", "serial", "bitpacked"]
+    most_calls = 1000 // generations + 9
+    calls = scale.pick(int(np.clip(2**26 // effort, 1, most_calls)), tiny=1)
+
+    def trial(kernel: str) -> Trial:
+        step = functools.partial(fastlife.step, kernel=kernel)
+        return Contender(kernel, step, threads="all").trial(soup(size, size), generations, calls)
+
+    shown = row("`auto`, for 1 to 1,000 generations", "the best forced kernel", in_summary=False)
+    record.race(
+        trial("auto"),
+        *map(trial, forced),
+        rows=[shown.worst(at_least=0.8)],
+        case=f"{size}² × {generations}",
+        rounds=scale.many_rounds if size <= 4096 else scale.few_rounds,
+    )
+
+
+# The work of stepping lists and sets depends on their cells, so each call gets a fresh copy.
+
+
+def bench_lists(record: Recorder, scale: Scale) -> None:
+    cells = soup(25, 25)
+    expected = oracle(cells, 1)
+    pure_python = functools.partial(peers.pure_python, generations=1)
+    ours = timing(cells.tolist, fastlife.step, repeats=scale.pick(100, tiny=1))
+    theirs = timing(cells.tolist, pure_python, repeats=scale.pick(10, tiny=1))
+    record.race(
+        Trial("step", ours, expected),
+        Trial("pure Python", theirs, expected),
+        rows=[row("`step` on lists of 25²", "pure Python", at_least=80)],
+        rounds=scale.many_rounds,
+    )
+
+
+World = set[tuple[int, int]]
+
+
+def _soup_set(side: int) -> World:
+    return {(y, x) for y, x in np.argwhere(soup(side, side)).tolist()}
+
+
+def _gliders(count: int) -> World:
+    return {cell for n in range(count) for cell in moved(GLIDER, 1000 * n, 777 * n)}
 
 
 SETS = {
@@ -136,15 +223,18 @@ SETS = {
 
 
 @pytest.mark.parametrize("case", SETS)
-def bench_sets(race, scale, case):
+def bench_sets(record: Recorder, scale: Scale, case: str) -> None:
     cells = SETS[case]()
-    repeats = scale(max(1, 2000 // len(cells)), 1)
-    trials = (
-        _afresh(name, cells.copy, act, sorted(next_world(cells)), repeats, sorted)
-        for name, act in (("step", fastlife.step), ("Counter", peers.counter))
+    expected = sorted(next_world(cells))
+    repeats = scale.pick(max(1, 2000 // len(cells)), tiny=1)
+    rival = "Python's `Counter`"
+    if case == "a glider":
+        shown = row("`step` on a set of 5 cells", rival, at_least=1)
+    else:
+        shown = row("`step` on sets of 300 to 45,000 cells", rival).worst(at_least=4)
+    record.race(
+        Trial("step", timing(cells.copy, fastlife.step, sorted, repeats), expected),
+        Trial("Counter", timing(cells.copy, peers.counter, sorted, repeats), expected),
+        rows=[shown],
+        case=case,
     )
-    goal = "`step`, sets of 300 to 45,000 cells, dense and scattered, against `Counter`", 4
-    notes = {"worst": goal, "case": case}
-    if len(cells) < 300:
-        notes = {"title": "`step`, a set of 5 cells, against `Counter`", "at_least": 1}
-    race(*trials, **notes)

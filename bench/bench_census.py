@@ -1,68 +1,110 @@
-"""Targets for the soup census, beside apgluxe."""
+"""The census of soups, beside apgluxe."""
 
+import dataclasses
 import functools
 import os
-import sys
 from pathlib import Path
 
 import pytest
 
 import fastlife
-from fastlife._kernels.machine import processor
 
-from . import programs
+from . import fresh, programs
+from .boards import standard_run
 from .harness import Trial, timing
+from .internals import VECTOR_BITS
+from .recorder import Recorder
+from .results import Row, Subject
+from .scales import Scale
 
-ROOT = "fastlife_"
+row = functools.partial(Row, Subject.SOUPS)
+
+ROOT = "fastlife_"  # a soup's seed is this, followed by its number
+COMMONEST = "xs4_33"  # the apgcode of the 2 × 2 still life, whose count is the check
+
+
+def _count_commonest(soups: int, rule: str, threads: int | None = None) -> int:
+    return fastlife.census(soups, seed=ROOT, rule=rule, threads=threads).counts[COMMONEST]
 
 
 def _census(soups: int, rule: str = "B3/S23", threads: int = 1) -> Trial:
-    """Checked against all threads. The tests check objects against a reference."""
-    search = functools.partial(fastlife.census, soups, seed=ROOT, rule=rule)
-    run = timing(lambda: threads, lambda n: search(threads=n), lambda c: c.counts["xs4_33"])
-    return Trial("census", run, search().counts["xs4_33"], soups, str(threads))
+    """Checked against a census on all threads. The tests check objects against a reference."""
+    return Trial(
+        "census",
+        timing(lambda: soups, functools.partial(_count_commonest, rule=rule, threads=threads)),
+        expected=_count_commonest(soups, rule),
+        work=soups,
+        threads=str(threads),
+    )
+
+
+def _apgluxe(soups: int, rule: str) -> Trial:
+    """Its counts are not exact, so they have only to be within 1% of ours."""
+    name = "apgluxe-" + rule.lower().replace("/", "")
+    program = Path(os.environ.get("APGLUXE", ""), name)
+    if not program.is_file():
+        pytest.skip("apgluxe needs $APGLUXE")
+    right_count = _count_commonest(soups, rule)
+
+    def run() -> tuple[float, bool]:
+        seconds, counts = programs.apgluxe(program, ROOT, soups)
+        is_close = abs(counts[COMMONEST] - right_count) <= right_count / 100
+        return seconds, is_close
+
+    return Trial("apgluxe", run, expected=True, work=soups)
 
 
 @pytest.mark.parametrize(
-    ("rule", "name", "soups", "fewer", "target"),
-    [("B3/S23", "b3s23", 25_000, 1, 2), ("B3/S2-i34q", "b3s2-i34q", 20_000, 50, 5)],
+    ("rule", "our_soups", "its_soups", "target"),
+    [("B3/S23", 25_000, 25_000, 2), ("B3/S2-i34q", 20_000, 400, 5)],
+    ids=["B3/S23", "B3/S2-i34q"],
 )
-def bench_census_against_apgluxe(race, scale, rule, name, soups, fewer, target):
-    program = Path(os.environ.get("APGLUXE", ""), f"apgluxe-{name}")
-    if not program.is_file():
-        pytest.skip("apgluxe needs $APGLUXE")
-    soups = scale(soups, 100)
-    blocks = fastlife.census(soups // fewer, seed=ROOT, rule=rule).counts["xs4_33"]
-
-    def run() -> tuple[float, bool]:
-        seconds, counts = programs.apgluxe(program, ROOT, soups // fewer)
-        return seconds, abs(counts["xs4_33"] - blocks) <= blocks / 100  # it is not exact
-
-    rival = Trial("apgluxe", run, True, soups // fewer)
-    race(_census(soups, rule), rival, title=f"`census`, {rule}, against apgluxe", at_least=target)
+def bench_census_against_apgluxe(
+    record: Recorder, scale: Scale, rule: str, our_soups: int, its_soups: int, target: float
+) -> None:
+    rival = _apgluxe(scale.pick(its_soups, tiny=max(2, its_soups // 250)), rule)
+    record.race(
+        _census(scale.pick(our_soups, tiny=100), rule),
+        rival,
+        rows=[row(f"`census` under {rule}", "apgluxe (C++ and assembly)", at_least=target)],
+        rounds=scale.few_rounds,
+    )
 
 
-def bench_census_against_board(race, scale, square):
-    ours, updates = _census(scale(25_000, 100)), 10**6
-    rival = Trial(square.name, square.run, square.expected, square.work / updates)
-    title = "Time for a soup, in millions of updates of a 4096² `Board`"
-    race(ours, rival, title=title, at_most=21 if processor.BITS == 512 else 12)
+def bench_cost_of_a_soup(record: Recorder, scale: Scale) -> None:
+    """A yardstick for machines with no apgluxe: a soup against so many cell updates."""
+    millions = 21 if VECTOR_BITS == 512 else 12
+    board = standard_run(scale)
+    rival = dataclasses.replace(board, work=board.work / (millions * 10**6))
+    against = f"{millions} million cell updates of a `Board`"
+    record.race(
+        _census(scale.pick(25_000, tiny=100)),
+        rival,
+        rows=[row("One soup of a `census`", against, at_least=1, in_summary=False)],
+        rounds=scale.few_rounds,
+    )
 
 
-def bench_census_on_two_threads(race, scale):
-    two, one = (_census(scale(50_000, 100), threads=threads) for threads in (2, 1))
-    race(two, one, title="`census` on two threads, against one", at_least=1.7)
+def bench_census_on_two_threads(record: Recorder, scale: Scale) -> None:
+    soups = scale.pick(50_000, tiny=100)
+    record.race(
+        _census(soups, threads=2),
+        _census(soups, threads=1),
+        rows=[row("`census` on two threads", "one thread", at_least=1.7)],
+        rounds=scale.few_rounds,
+    )
 
 
-def _peak(soups: int) -> int:
-    """In a process of its own, since the allocator keeps the pages of an earlier census."""
-    script = f"import fastlife, bench.memory; fastlife.census({soups}, seed={ROOT!r})"
-    command = [sys.executable, "-c", f"{script}; print(bench.memory.peak())"]
-    return int(programs.timed_command(command)[1])
-
-
-def bench_census_memory(measure, scale):
-    soups = scale(10**6, 100)
-    fastlife.census(soups // 4, seed=ROOT)  # so that neither process compiles
-    ratio = _peak(soups) / _peak(soups // 4)
-    measure(ratio, title="Peak memory for a million soups, against a quarter of them", at_most=1.1)
+def bench_census_memory(record: Recorder, scale: Scale) -> None:
+    many = scale.pick(1_000_000, tiny=100)
+    few = many // 4
+    fastlife.census(few, seed=ROOT)  # so that neither process compiles
+    peak_of_many = programs.in_new_process(fresh.peak_of_census, many, ROOT)
+    peak_of_few = programs.in_new_process(fresh.peak_of_census, few, ROOT)
+    shown = Row(
+        Subject.RESOURCES,
+        "Peak memory of a `census` of a million soups",
+        unit="times that of 250,000",
+        at_most=1.1,
+    )
+    record.figure(peak_of_many / peak_of_few, shown)

@@ -1,82 +1,108 @@
-"""Targets for infinite boards and for loading files, beside Golly and lifelib."""
+"""Patterns on the infinite plane, and loading them, beside Golly and lifelib."""
 
 import contextlib
 import functools
 import os
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
 import pytest
 
 import fastlife
-from fastlife._kernels.circuits import tables
 
-from . import programs
-from .contenders import available
-from .harness import Trial, oracle, soup, timing
+from . import internals, programs
+from .boards import population_on_plane, soup
+from .contenders import require
+from .harness import Trial, threads_label, timing
+from .recorder import Recorder
+from .results import Row, Subject
+from .scales import Scale, cases
+
+row = functools.partial(Row, Subject.PLANE)
 
 GOLLY_PATTERNS = Path(os.environ.get("GOLLY_PATTERNS", "/usr/share/golly/Patterns"))
-PATTERNS = [
-    ("lidka.rle", 32_768, 1_623),
-    ("puffer2.rle", 32_768, 103_952),
-    ("primer.rle", 65_536, 248_406),
-    ("turingmachine.rle", 2**20, 36_550),
-    ("otcametapixel.rle", 2**20, 22_446),
-    ("breeder1.rle", 2**40, 1_574_122_161_887_697_318_401),
-]
+QUICKLIFE_MOST_GENERATIONS = 2**30  # for finding out whether it has a chance
 
 
-def _ours(path: Path, generations: int, population: int, threads: int | None = 1) -> Trial:
+class Job(NamedTuple):
+    """An RLE file, how far to run it, and the right population at the end."""
+
+    path: Path
+    generations: int
+    population: int
+
+
+def _universe(job: Job, threads: int | None = 1) -> Trial:
     def advance(universe: fastlife.Universe) -> int:
-        universe.step(generations, threads=threads)
+        universe.step(job.generations, threads=threads)
         return universe.population
 
-    run = timing(lambda: fastlife.load(path), advance, int)
-    return Trial("auto", run, population, threads=str(threads or "all"))
+    run = timing(lambda: fastlife.load(job.path), advance, read=int)
+    return Trial("Universe", run, job.population, threads=threads_label(threads))
 
 
-def _golly(path: Path, generations: int, population: int, algorithm: str) -> Trial:
-    return Trial(
-        algorithm, functools.partial(programs.bgolly, path, generations, algorithm), population
-    )
+def _golly(job: Job, algorithm: str) -> Trial:
+    run = functools.partial(programs.bgolly, job.path, job.generations, algorithm)
+    return Trial(algorithm, run, job.population)
 
 
-def _gollies(path: Path, generations: int, population: int) -> list[Trial]:
-    """HashLife, and QuickLife if it has a chance."""
-    rivals = [_golly(path, generations, population, "HashLife")]
+def _golly_algorithms(job: Job) -> list[Trial]:
+    """HashLife, and QuickLife too unless it takes over twice as long."""
+    hashlife = _golly(job, "HashLife")
+    generations = min(job.generations, QUICKLIFE_MOST_GENERATIONS)
     with contextlib.suppress(subprocess.TimeoutExpired):
-        programs.bgolly(path, min(generations, 2**30), "QuickLife", 2 * rivals[0].seconds())
-        rivals.append(_golly(path, generations, population, "QuickLife"))
-    return rivals
+        programs.bgolly(job.path, generations, "QuickLife", timeout=2 * hashlife.seconds())
+        return [hashlife, _golly(job, "QuickLife")]
+    return [hashlife]
 
 
-def _lifelib(path: Path, generations: int, population: int, rule: str = "B3/S23") -> Trial:
-    run = functools.partial(programs.lifelib, path, generations, rule)
-    return Trial("lifelib", run, population)
+def _lifelib(job: Job, rule: str = "B3/S23") -> Trial:
+    run = functools.partial(programs.lifelib, job.path, job.generations, rule)
+    return Trial("lifelib", run, job.population)
+
+
+def _soup_file(side: int, rule: str = "B3/S23") -> Path:
+    return programs.as_rle(fastlife.Universe.from_array(soup(side, side), rule=rule))
+
+
+# Files from LifeWiki, with their generations and final populations.
+CLASSICS = {
+    "lidka.rle": (32_768, 1_623),
+    "breeder1.rle": (2**40, 1_574_122_161_887_697_318_401),
+    "puffer2.rle": (32_768, 103_952),
+    "primer.rle": (65_536, 248_406),
+    "turingmachine.rle": (2**20, 36_550),
+    "otcametapixel.rle": (2**20, 22_446),
+}
+QUICK_CLASSICS = ["lidka.rle", "breeder1.rle"]
 
 
 @pytest.mark.parametrize("peer", ["bgolly", "lifelib"])
 @pytest.mark.parametrize(
-    ("name", "generations", "population"), PATTERNS, ids=[p[0] for p in PATTERNS]
+    "name",
+    cases(always=QUICK_CLASSICS, default=[name for name in CLASSICS if name not in QUICK_CLASSICS]),
 )
-def bench_pattern(race, scale, peer, name, generations, population):
-    available("bgolly QuickLife" if peer == "bgolly" else "python-lifelib")
+def bench_pattern(record: Recorder, peer: str, name: str) -> None:
     path = Path(os.environ.get("FASTLIFE_PATTERNS", ""), name)
     if not path.exists():
-        pytest.skip("the patterns need $FASTLIFE_PATTERNS")
-    if scale(False, name not in ("lidka.rle", "breeder1.rle")):
-        pytest.skip("not at this size")
-    case = path, generations, population
-    rivals = [_lifelib(*case)]
+        pytest.skip("the classic patterns need $FASTLIFE_PATTERNS")
+    generations, population = CLASSICS[name]
+    job = Job(path, generations, population)
     if peer == "bgolly":
-        rivals = _gollies(*case)
-    title, targets = f"Six patterns, against {peer}", (2, 0.8 if peer == "bgolly" else 1)
-    notes = {"mean": (title, targets[0]), "worst": (title, targets[1]), "generations": generations}
-    race(_ours(*case), *rivals, table="patterns", case=name, **notes)
+        require("bgolly QuickLife")
+        rivals = _golly_algorithms(job)
+        shown = row("Classic patterns", "Golly's better algorithm")
+        rows = [shown.mean(at_least=2), shown.worst(at_least=0.8)]
+    else:
+        require("python-lifelib")
+        rivals = [_lifelib(job)]
+        shown = row("Classic patterns", "lifelib")
+        rows = [shown.mean(at_least=2), shown.worst(at_least=1)]
+    record.race(_universe(job), *rivals, rows=rows, case=f"{name}, {generations:,} generations")
 
 
-# A soup of some side, or one of the patterns that come with Golly.
+# Each starts from a soup of some side, or from one of the patterns that come with Golly.
 ISOTROPIC = [
     (1024, "B2-a/S12", 1024),
     (512, "B3/S2-i34q", 4096),
@@ -87,61 +113,66 @@ ISOTROPIC = [
 ]
 
 
-@pytest.mark.parametrize(("start", "rule", "generations"), ISOTROPIC)
-def bench_isotropic(race, scale, monkeypatch, start, rule, generations):
-    available("bgolly QuickLife")
-    available("python-lifelib")
-    if scale(False, True):
-        pytest.skip("not at this size")
+@pytest.mark.parametrize(("start", "rule", "generations"), cases(default=ISOTROPIC))
+def bench_isotropic(record: Recorder, start: int | str, rule: str, generations: int) -> None:
+    require("bgolly QuickLife")
+    require("python-lifelib")
     if isinstance(start, int):
         name = f"{start}² of {rule}"
-        pattern = fastlife.Universe.from_array(soup(start, start), rule=rule)
-    elif (path := GOLLY_PATTERNS / "Non-Totalistic" / start).exists():
-        name, pattern = path.name, fastlife.load(path)
+        path = _soup_file(start, rule)
     else:
-        pytest.skip("these patterns need $GOLLY_PATTERNS")
-    monkeypatch.setattr(tables, "GENERAL_PATIENCE", 0)  # compile in the round that warms up
-    tables._kept.cache_clear()
-    path = programs.as_rle(pattern)
-    pattern.step(generations, threads=1)
-    case = path, generations, programs.bgolly(path, generations, "HashLife")[1]
-    title = "Isotropic patterns on the plane, against the better of bgolly and lifelib"
-    notes = {"mean": (title, 2), "worst": (title, None), "generations": generations}
-    race(
-        _ours(*case), *_gollies(*case), _lifelib(*case, rule), table="patterns", case=name, **notes
+        original = GOLLY_PATTERNS / "Non-Totalistic" / start
+        if not original.exists():
+            pytest.skip("the isotropic patterns need $GOLLY_PATTERNS")
+        name = original.name
+        path = programs.as_rle(fastlife.load(original))
+
+    job = Job(path, generations, programs.bgolly(path, generations, "HashLife").population)
+    shown = row("Patterns of isotropic rules", "the better of Golly and lifelib")
+    with internals.compiling_rules_at_once():
+        fastlife.load(path).step(generations, threads=1)
+        record.race(
+            _universe(job),
+            *_golly_algorithms(job),
+            _lifelib(job, rule),
+            rows=[shown.mean(at_least=2), shown.worst()],
+            case=f"{name}, {generations:,} generations",
+        )
+
+
+def bench_soup_against_quicklife(record: Recorder, scale: Scale) -> None:
+    require("bgolly QuickLife")
+    side, generations = scale.pick((2048, 1000), tiny=(64, 10))
+    job = Job(_soup_file(side), generations, population_on_plane(soup(side, side), generations))
+    record.race(
+        _universe(job, threads=None),
+        _golly(job, "QuickLife"),
+        rows=[row("A soup of 2048² for 1,000 generations", "Golly's QuickLife", at_least=8)],
+        rounds=scale.few_rounds,
     )
-
-
-def _soup_file(side: int) -> Path:
-    return programs.as_rle(fastlife.Universe.from_array(soup(side, side)))
-
-
-def bench_soup_against_quicklife(race, scale):
-    available("bgolly QuickLife")
-    side, generations = scale((2048, 1000), (64, 10))
-    case = (
-        _soup_file(side),
-        generations,
-        int(oracle(np.pad(soup(side, side), generations), generations).sum()),
-    )
-    title = "`Universe`, 2048² soup, 1,000 generations, against QuickLife"
-    race(_ours(*case, None), _golly(*case, "QuickLife"), title=title, at_least=8)
 
 
 def _loading(side: int) -> Trial:
     path = _soup_file(side)
-    run = timing(lambda: path, fastlife.load, lambda universe: universe.population)
-    return Trial(f"load {side}²", run, soup(side, side).sum(), side * side)
+    run = timing(lambda: path, fastlife.load, read=lambda universe: universe.population)
+    return Trial(f"load {side}²", run, expected=soup(side, side).sum(), work=side * side)
 
 
-def bench_loading_against_golly(race, scale):
-    available("bgolly QuickLife")
-    side = scale(4096, 64)
-    run = functools.partial(programs.bgolly, _soup_file(side), 0, "QuickLife")
-    rival = Trial("bgolly", run, soup(side, side).sum(), side * side)
-    race(_loading(side), rival, title="Loading a 4096² soup as RLE, against bgolly", at_least=1)
+def bench_loading_against_golly(record: Recorder, scale: Scale) -> None:
+    require("bgolly QuickLife")
+    side = scale.pick(4096, tiny=64)
+    ours = _loading(side)
+    run = functools.partial(programs.bgolly, _soup_file(side), generations=0, algorithm="QuickLife")
+    record.race(
+        ours,
+        Trial("bgolly", run, ours.expected, work=ours.work),
+        rows=[row("Loading a soup of 4096² from RLE", "Golly", at_least=1)],
+    )
 
 
-def bench_loading_is_linear(race, scale):
-    large, small = map(_loading, scale((4096, 1295), (64, 20)))
-    race(large, small, title="Its rate, against that for a tenth of the cells (1 is linear)")
+def bench_loading_is_linear(record: Recorder, scale: Scale) -> None:
+    large, small = scale.pick((4096, 1295), tiny=(64, 20))
+    shown = row(
+        "Loading a soup of 4096² from RLE", "a tenth as many cells, cell for cell", in_summary=False
+    )
+    record.race(_loading(large), _loading(small), rows=[shown])

@@ -1,72 +1,44 @@
-"""The suite's flags, and the fixtures that follow them."""
-
-import functools
-from collections.abc import Callable
-from typing import Any
+"""The suite's fixtures, and the pytest flags by which `python -m bench` sets up a run."""
 
 import pytest
 
-from . import harness
 from .contenders import CONTENDERS, guest
-
-SIDES = {
-    "tiny": [17, 256],
-    "default": [16, 64, 256, 1024, 4096],
-    "full": [16, 64, 256, 1024, 4096, 16384],
-}
-ROUNDS = {"tiny": 1, "default": 5, "full": 9}
+from .recorder import Recorder
+from .scales import SCALES, Scale
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--scale", choices=list(SIDES), default="default")
+    parser.addoption("--scale", choices=list(SCALES), default="default")
     parser.addoption("--stepper", action="append", default=[])
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "only_in(*scales): the sizes of run that include a case")
+
+
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if "side" in metafunc.fixturenames:
-        metafunc.parametrize("side", SIDES[metafunc.config.getoption("scale")])
+    """A benchmark that takes a `contender` runs for each, including the user's own."""
     if "contender" in metafunc.fixturenames:
-        everyone = [*CONTENDERS, *map(guest, metafunc.config.getoption("stepper"))]
+        guests = map(guest, metafunc.config.getoption("stepper"))
+        everyone = [*CONTENDERS, *guests]
         metafunc.parametrize("contender", everyone, ids=lambda contender: contender.name)
 
 
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    for item in items:
-        item.add_marker(pytest.mark.benchmark(timer=harness.CLOCK))
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Leave out the cases that belong to other sizes of run."""
+    scale = config.getoption("scale")
+    items[:] = [
+        item for item in items if all(scale in mark.args for mark in item.iter_markers("only_in"))
+    ]
 
 
 @pytest.fixture
-def scale(request: pytest.FixtureRequest) -> Callable[..., Any]:
-    """`scale(usual, tiny, full=...)` picks a value by the size of the run."""
-    name = request.config.getoption("scale")
-    return lambda usual, tiny, full=None: {"tiny": tiny, "full": full or usual}.get(name, usual)
+def scale(request: pytest.FixtureRequest) -> Scale:
+    """The size of this run."""
+    return SCALES[request.config.getoption("scale")]
 
 
 @pytest.fixture
-def race(benchmark: Any, request: pytest.FixtureRequest) -> Callable[..., None]:
-    """`harness.race`, for this benchmark."""
-    return functools.partial(
-        harness.race, benchmark, rounds=ROUNDS[request.config.getoption("scale")]
-    )
-
-
-@pytest.fixture
-def measure(benchmark: Any) -> Callable[..., None]:
-    """Record a single figure that is not a ratio of rates. It stands in place of the time."""
-
-    def record(value: float, **notes: Any) -> None:
-        harness.race(
-            benchmark,
-            harness.Trial("figure", lambda: (value, 0), 0),
-            rounds=1,
-            value=value,
-            **notes,
-        )
-
-    return record
-
-
-@pytest.fixture
-def square(scale: Callable[..., Any]) -> harness.Trial:
-    """The yardstick: 4096² of fresh soup for 1,000 generations on one thread."""
-    return harness.board_trial(scale((4096, 4096), (256, 256)), scale(1000, 20))
+def record(request: pytest.FixtureRequest, scale: Scale) -> Recorder:
+    """Where a benchmark sends its trials, or its figure."""
+    return Recorder(request.node, scale)

@@ -1,4 +1,4 @@
-"""The table of contenders, and users' own steppers."""
+"""The contenders, which all step the same square board, and users' own steppers."""
 
 import functools
 import importlib.util
@@ -7,6 +7,7 @@ import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,11 @@ import pytest
 import fastlife
 
 from . import peers, programs
-from .harness import Trial, oracle, timing
+from .boards import oracle, population_on_plane
+from .harness import Trial, timing
+from .peers import Cells
+
+_ANY_SIDE = 1 << 20  # larger than any board in the suite
 
 
 @dataclass(frozen=True)
@@ -28,81 +33,93 @@ class Contender:
 
     name: str
     step: Callable[[Any, int], Any]
-    load: Callable[[peers.Cells], Any] = np.copy
+    load: Callable[[Cells], Any] = np.copy
     read: Callable[[Any], Any] = np.asarray
-    sides: range = range(1 << 20)  # those that it can do, and that are worth waiting for
+    sides: range = range(_ANY_SIDE)  # those that it can do, and that are worth waiting for
     needs: str = ""  # a module, a program, or a $VARIABLE
     threads: str = "1"
 
-    @property
-    def missing(self) -> bool:
-        """Whether what it needs is absent."""
-        if self.needs.startswith("$"):
-            return not os.environ.get(self.needs[1:])
-        return bool(self.needs) and not (
-            shutil.which(self.needs) or importlib.util.find_spec(self.needs)
-        )
-
-    def trial(self, cells: peers.Cells, generations: int, calls: int = 1) -> Trial:
+    def trial(self, cells: Cells, generations: int, calls: int = 1) -> Trial:
         """So many calls on one board, one after another, checked cell for cell."""
+        step = self.step
 
-        def act(board: Any, step: Callable[[Any, int], Any] = self.step) -> Any:
+        def make_calls(board: Any) -> Any:
             for _ in range(calls):
-                if (later := step(board, generations)) is not None:
+                later = step(board, generations)
+                if later is not None:
                     board = later
             return board
 
-        run, total = timing(lambda: self.load(cells), act, self.read), generations * calls
-        return Trial(self.name, run, oracle(cells, total), cells.size * total, self.threads)
+        return Trial(
+            self.name,
+            timing(lambda: self.load(cells), make_calls, self.read),
+            expected=oracle(cells, generations * calls),
+            work=cells.size * generations * calls,
+            threads=self.threads,
+            calls=calls,
+        )
 
 
 @dataclass(frozen=True)
-class Program(Contender):
-    """A contender that loads a file, keeps its own time and reports only a population."""
+class Program:
+    """A contender that loads a file, keeps its own time, and reports only a population."""
 
-    infinite: bool = True
+    name: str
+    run: Callable[[Path, int], programs.Finished]  # given an RLE file and the generations
+    sides: range
+    needs: str
+    infinite: bool  # whether it runs on the plane, and not within dead edges
 
-    def trial(self, cells: peers.Cells, generations: int, calls: int = 1) -> Trial:
-        expected = int(oracle(np.pad(cells, generations * self.infinite), generations).sum())
-        pattern = fastlife.Universe.from_array(cells) if self.infinite else fastlife.Board(cells)
-        path = programs.as_rle(pattern)
-        run = functools.partial(self.step, (path, len(cells)), generations)
-        return Trial(self.name, run, expected, cells.size * generations)
+    def trial(self, cells: Cells, generations: int) -> Trial:
+        """One run, checked by its population."""
+        if self.infinite:
+            path = programs.as_rle(fastlife.Universe.from_array(cells))
+            population = population_on_plane(cells, generations)
+        else:
+            path = programs.as_rle(fastlife.Board(cells))
+            population = int(oracle(cells, generations).sum())
+        run = functools.partial(self.run, path, generations)
+        return Trial(self.name, run, population, work=cells.size * generations)
 
 
-def _ours(kernel: str, threads: int | None = 1) -> Callable[[Any, int], None]:
+def _with_kernel(kernel: str, threads: int | None) -> Callable[[Any, int], None]:
     return functools.partial(fastlife.step, kernel=kernel, threads=threads)
 
 
-CONTENDERS = [
-    Contender("pure Python", peers.pure_python, load=np.ndarray.tolist, sides=range(257)),
+CONTENDERS: list[Contender | Program] = [
+    Contender("pure Python", peers.pure_python, load=np.ndarray.tolist, sides=range(256 + 1)),
     Contender("NumPy slices", peers.numpy_slices),
-    Contender("SciPy convolve", peers.scipy_convolve, sides=range(4097), needs="scipy"),
+    Contender("SciPy convolve", peers.scipy_convolve, sides=range(4096 + 1), needs="scipy"),
     Contender("OpenCV boxFilter", peers.opencv_box_filter, needs="cv2", threads="all"),
-    Contender("plain Numba", peers.numba_loop, peers.pad, peers.unpad),
-    Contender("plain bit-packed Numba", peers.numba_bits, peers.pack, peers.unpack),
+    Contender("plain Numba", peers.numba_loop, load=peers.pad, read=peers.unpad),
+    Contender("plain bit-packed Numba", peers.numba_bits, load=peers.pack, read=peers.unpack),
     Program(
         "bgolly QuickLife",
-        lambda f, n: programs.bgolly(f[0], n, "QuickLife"),
-        sides=range(4097),
+        functools.partial(programs.bgolly, algorithm="QuickLife"),
+        sides=range(4096 + 1),
         needs="bgolly",
+        infinite=True,
     ),
     Program(
-        "python-lifelib", lambda f, n: programs.lifelib(f[0], n), sides=range(1025), needs="lifelib"
+        "python-lifelib", programs.lifelib, sides=range(1024 + 1), needs="lifelib", infinite=True
     ),
     Program(
         "lifealg",
-        lambda f, n: programs.lifealg(*f, n),
+        programs.lifealg,
+        sides=range(256, _ANY_SIDE, 256),  # it rounds its width up to whole AVX2 vectors
         needs="$LIFEALG",
-        sides=range(256, 1 << 20, 256),
         infinite=False,
     ),
     Contender("fastlife step", fastlife.step, threads="all"),
-    Contender("fastlife serial", _ours("serial")),
-    Contender("fastlife parallel", _ours("parallel", None), threads="all"),
-    Contender("fastlife bitpacked", _ours("bitpacked")),
-    Contender("fastlife Board", functools.partial(fastlife.Board.step, threads=1), fastlife.Board),
-    Contender("fastlife Board, all threads", fastlife.Board.step, fastlife.Board, threads="all"),
+    Contender("fastlife serial", _with_kernel("serial", threads=1)),
+    Contender("fastlife parallel", _with_kernel("parallel", threads=None), threads="all"),
+    Contender("fastlife bitpacked", _with_kernel("bitpacked", threads=1)),
+    Contender(
+        "fastlife Board", functools.partial(fastlife.Board.step, threads=1), load=fastlife.Board
+    ),
+    Contender(
+        "fastlife Board, all threads", fastlife.Board.step, load=fastlife.Board, threads="all"
+    ),
 ]
 BY_NAME = {contender.name: contender for contender in CONTENDERS}
 
@@ -116,16 +133,29 @@ def guest(name: str) -> Contender:
 
     def repeatedly(board: Any, generations: int) -> Any:
         for _ in range(generations):
-            board = board if (later := function(board)) is None else later
+            later = function(board)
+            if later is not None:
+                board = later
         return board
 
-    counts = len(inspect.signature(function).parameters) > 1
-    return Contender(name, function if counts else repeatedly, threads="its own")
+    takes_generations = len(inspect.signature(function).parameters) > 1
+    return Contender(name, function if takes_generations else repeatedly, threads="its own")
 
 
-def available(contender: Contender | str) -> Contender:
-    """A contender, perhaps by name. If it is missing, the benchmark is skipped."""
-    contender = BY_NAME[contender] if isinstance(contender, str) else contender
-    if contender.missing:
-        pytest.skip(f"{contender.name} needs {contender.needs}")
+def require(name: str) -> Contender | Program:
+    """The contender of that name. If it is not installed, the benchmark is skipped."""
+    contender = BY_NAME[name]
+    skip_if_missing(contender)
     return contender
+
+
+def skip_if_missing(contender: Contender | Program) -> None:
+    """Skip the benchmark, and say why, unless a contender has what it needs."""
+    if contender.needs and not _is_present(contender.needs):
+        pytest.skip(f"{contender.name} needs {contender.needs}")
+
+
+def _is_present(need: str) -> bool:
+    if need.startswith("$"):
+        return bool(os.environ.get(need.removeprefix("$")))
+    return bool(shutil.which(need) or importlib.util.find_spec(need))

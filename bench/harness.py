@@ -1,57 +1,50 @@
-"""Timing two things in turn, and checking their results before either time counts."""
+"""Timing fastlife and its rivals in turn, and checking each result before its time counts.
+
+A shared machine's speed drifts from one minute to the next. So each round runs every trial once,
+and gives one ratio. The drift then affects both sides of a ratio alike.
+"""
 
 import contextlib
-import functools
 import os
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
-from unittest import mock
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastlife import Board, Boundary
-from fastlife._kernels.bounded import tuning
-from fastlife._kernels.machine import host
-from tests.reference import board_after
+from .internals import host
+from .results import Speed
 
-from . import peers
+# Runs something once, and gives the seconds that it took and its result.
+Timed = Callable[[], tuple[float, Any]]
 
-
-class Clock:
-    """pytest-benchmark's timer. It moves only by what trials report, so set-up is left out."""
-
-    def __init__(self) -> None:
-        self.now = 0.0
-
-    def __call__(self) -> float:
-        return self.now
-
-
-CLOCK = Clock()
-_SPIN_SECONDS = 0.015  # for which idle OpenMP threads spin, slowing whatever runs next
+_SPIN_SECONDS = 0.015  # idle OpenMP threads spin for this long, and slow whatever runs next
+_LEAST_SECONDS = 1e-9  # a peer's own clock may round a short run down to zero
 
 
 @dataclass(frozen=True)
 class Trial:
-    """Something to time. `run` gives seconds and a result, which must equal `expected`."""
+    """Something to time. The result that `run` gives must equal `expected`."""
 
     name: str
-    run: Callable[[], tuple[float, Any]]
+    run: Timed
     expected: Any
-    work: float = 1  # what one run gets done; ratios compare work a second
+    work: float = 1  # what one run gets done; a ratio compares work a second
     threads: str = "1"
+    calls: int = 1  # how many calls one run makes
 
-    def seconds(self, pause: float = 0) -> float:
-        """Run once, and check."""
-        start = time.perf_counter()
-        while time.perf_counter() < start + pause:  # a core that has slept is slow for a while
-            pass
+    def seconds(self) -> float:
+        """Run it once, check the result, and return the time."""
         seconds, result = self.run()
         assert np.array_equal(result, self.expected), f"{self.name} gave a wrong result"
-        return max(seconds, 1e-9)
+        return max(seconds, _LEAST_SECONDS)
+
+
+def threads_label(threads: int | None) -> str:
+    """A `threads` argument as the tables show it."""
+    return "all" if threads is None else str(threads)
 
 
 def timing(
@@ -59,122 +52,89 @@ def timing(
     act: Callable[[Any], Any],
     read: Callable[[Any], Any] = np.asarray,
     repeats: int = 1,
-) -> Callable[[], tuple[float, Any]]:
-    """A `Trial.run` that times `act` alone, each time on something freshly prepared."""
+) -> Timed:
+    """Time `act` alone, on something that `prepare` makes afresh for each repeat.
+
+    `act` returns its outcome, or works in place. `read` turns the last outcome into the result.
+    """
 
     def run() -> tuple[float, Any]:
         states = [prepare() for _ in range(repeats)]
         start = time.perf_counter()
         for state in states:
-            result = act(state)
+            outcome = act(state)
         seconds = (time.perf_counter() - start) / repeats
-        return seconds, read(state if result is None else result)
+        return seconds, read(state if outcome is None else outcome)
 
     return run
 
 
+class Outcome(NamedTuple):
+    """Our speed, the best rival's, and the ratio of the two in each round."""
+
+    ours: Speed
+    rival: Speed
+    ratios: list[float]
+
+
+def alternate(ours: Trial, rivals: Sequence[Trial], rounds: int) -> Outcome:
+    """Run the trials in turn, after a round to warm up, and compare ours with the best rival."""
+    trials = [ours, *rivals]
+    for trial in trials:
+        trial.seconds()
+
+    timed_rounds = [_round(trials, number) for number in range(rounds)]
+    our_times, *rivals_times = zip(*timed_rounds, strict=True)
+    rival, rival_times = max(
+        zip(rivals, rivals_times, strict=True), key=lambda pair: _speed(*pair).rate
+    )
+    ratios = [
+        (ours.work / our_seconds) / (rival.work / rival_seconds)
+        for our_seconds, rival_seconds in zip(our_times, rival_times, strict=True)
+    ]
+    return Outcome(_speed(ours, our_times), _speed(rival, rival_times), ratios)
+
+
+def _speed(trial: Trial, times: Sequence[float]) -> Speed:
+    seconds = statistics.median(times)
+    return Speed(trial.name, trial.threads, seconds / trial.calls, trial.work / seconds)
+
+
+def _round(trials: Sequence[Trial], number: int) -> list[float]:
+    """Each trial's seconds. A trial leaves the caches in some state, so the order alternates."""
+    direction = 1 if number % 2 else -1
+    in_order = trials[::direction]
+    if all(trial.threads == "1" for trial in trials):
+        with _on_one_core(turn=number // 2):  # each core sees both orders
+            times = [trial.seconds() for trial in in_order]
+    else:
+        times = []
+        for trial in in_order:
+            _busy_wait(_SPIN_SECONDS)
+            times.append(trial.seconds())
+    return times[::direction]
+
+
+def _busy_wait(seconds: float) -> None:
+    """Wait without sleeping, since a core that has slept is slow for a while."""
+    end = time.perf_counter() + seconds
+    while time.perf_counter() < end:
+        pass
+
+
 @contextlib.contextmanager
 def _on_one_core(turn: int) -> Iterator[None]:
-    """Left alone, a peer's process starts on the idle core, which may be the quicker or slower."""
+    """Keep this process and its children on one core.
+
+    Left alone, a peer's process starts on an idle core, and virtual cores differ in speed.
+    """
     if not hasattr(os, "sched_setaffinity"):
         yield
         return
-    cores, before = sorted(host.affinity()), os.sched_getaffinity(0)
+    cores = sorted(host.affinity())
+    before = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {cores[turn % len(cores)]})
     try:
         yield
     finally:
         os.sched_setaffinity(0, before)
-
-
-def race(benchmark: Any, ours: Trial, *rivals: Trial, rounds: int, **notes: Any) -> None:
-    """Alternate the trials after a round to warm up, and record ours against the best rival."""
-    for trial in (ours, *rivals):
-        trial.seconds()
-    theirs: list[list[float]] = []
-    mine: list[float] = []
-    threaded = any(trial.threads != "1" for trial in (ours, *rivals))
-    pause = _SPIN_SECONDS * (rounds > 1 and threaded)
-
-    def round_of_all() -> None:
-        # Each trial leaves the caches in some state, so the order turns about.
-        trials = (ours, *rivals)
-        order = range(len(trials))[:: 1 if len(mine) % 2 else -1]
-        with contextlib.nullcontext() if threaded else _on_one_core(len(mine) // 2):
-            seconds = dict(sorted((n, trials[n].seconds(pause)) for n in order))
-        mine.append(seconds.pop(0))
-        theirs.append([trials[n].work / time for n, time in seconds.items()])
-        CLOCK.now += mine[-1]
-
-    benchmark.pedantic(round_of_all, rounds=rounds)
-    rate = ours.work / statistics.median(mine)
-    benchmark.extra_info.update(notes, name=ours.name, rate=rate, threads=ours.threads)
-    if rivals:
-        best = int(np.median(theirs, axis=0).argmax())
-        ratios = [
-            ours.work / seconds / row[best] for seconds, row in zip(mine, theirs, strict=True)
-        ]
-        rate = statistics.median(row[best] for row in theirs)
-        rival = {"rival": rivals[best].name, "rival_threads": rivals[best].threads}
-        benchmark.extra_info.update(rival, rival_rate=rate, ratios=ratios)
-
-
-@functools.lru_cache(maxsize=4)
-def soup(height: int, width: int) -> peers.Cells:
-    """The same half-full board for everyone. It is shared, so copy it."""
-    return Board.random((height, width), seed=1).to_array()
-
-
-def oracle(cells: peers.Cells, generations: int) -> peers.Cells:
-    """The right answer: the naive reference where that is quick, else a peer checked against it."""
-    if cells.size * generations < 1 << 22:
-        return board_after(cells, generations)
-    return peers.unpack(peers.numba_bits(peers.pack(cells), generations))
-
-
-def all_stepped(board: Board) -> Board:
-    """A board that a rate may be quoted for, since none of its cell updates were skipped."""
-    assert not board._pattern.skipped(), "the rate would count cells that were asleep"
-    return board
-
-
-def every_cell(board: Board, generations: int, threads: int | None) -> None:
-    """Step a board that never looks for sleep or cycles."""
-    with mock.patch.object(tuning, "PATIENCE", 1 << 60):
-        board.step(generations, threads=threads)
-    all_stepped(board)
-
-
-def board_trial(
-    shape: tuple[int, int],
-    generations: int,
-    threads: int | None = 1,
-    rule: str = "B3/S23",
-    boundary: Boundary = "dead",
-    repeats: int = 1,
-) -> Trial:
-    """`Board.step` on fresh soup, checked at a corner by running that corner's light cone."""
-    make = functools.partial(Board.random, shape, seed=1, rule=rule, boundary=boundary)
-    expected = _corner(shape, generations, rule, boundary)
-    run = timing(
-        make,
-        lambda b: b.step(generations, threads=threads),
-        lambda b: all_stepped(b)[:64, :64],
-        repeats,
-    )
-    name = f"Board {shape[0]}×{shape[1]}, {threads or 'all'} thread{'s' * (threads != 1)}"
-    return Trial(name, run, expected, shape[0] * shape[1] * generations, str(threads or "all"))
-
-
-@functools.cache
-def _corner(shape: tuple[int, int], generations: int, rule: str, boundary: str) -> peers.Cells:
-    board, reach = Board.random(shape, seed=1), 64 + generations
-    if boundary == "dead":
-        cone = board[:reach, :reach]
-        plain = rule == "B3/S23"
-        return (oracle(cone, generations) if plain else board_after(cone, generations, rule))[
-            :64, :64
-        ]
-    rows, columns = (np.arange(-generations, reach) % side for side in shape)
-    cone = np.array([board[row][columns] for row in rows])
-    return oracle(cone, generations)[generations:reach, generations:reach][: shape[0], : shape[1]]

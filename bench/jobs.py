@@ -1,6 +1,7 @@
-"""A process that runs a job when it is told to: `python -m bench.jobs JOB SIDE`.
+"""A worker for the busy-machine benchmarks: `python -m bench.jobs JOB SIDE`.
 
-For each line `[repeats, threads]` that it reads, it prints the seconds taken and a count of cells.
+For each line `[repeats, threads]` that it reads, it runs the job so many times. It then prints the
+seconds taken, and a count of cells by which the result is checked.
 """
 
 import json
@@ -13,12 +14,12 @@ from fastlife import Board, Universe
 
 from .peers import Cells
 
-FRAMES = 100
-GENERATIONS = 1024
+SHORT_RUN = 100  # generations
+LONG_RUN = 1024  # generations
 
 
 class Soup(NamedTuple):
-    """The same cells in each form. They are made once, since making them takes no `threads`."""
+    """The same cells in each form. They are made once, since `threads` does not limit that."""
 
     cells: Cells
     board: Board
@@ -27,46 +28,46 @@ class Soup(NamedTuple):
 
 def _step(soup: Soup, threads: int | None) -> int:
     cells = soup.cells.copy()
-    for _ in range(FRAMES):
+    for _ in range(SHORT_RUN):
         fastlife.step(cells, threads=threads)
     return cells[:64].sum()
 
 
-def _board_frames(soup: Soup, threads: int | None) -> int:
+def _board_calls(soup: Soup, threads: int | None) -> int:
     board = soup.board.copy()
-    for _ in range(GENERATIONS):
+    for _ in range(LONG_RUN):
         board.step(threads=threads)
     return board.population
 
 
 def _board_run(soup: Soup, threads: int | None) -> int:
     board = soup.board.copy()
-    board.step(GENERATIONS, threads=threads)
+    board.step(LONG_RUN, threads=threads)
     return board.population
 
 
 def _series(soup: Soup, threads: int | None) -> int:
-    return fastlife.series(soup.cells, GENERATIONS, threads=threads).activity.sum()
+    return fastlife.series(soup.cells, LONG_RUN, threads=threads).activity.sum()
 
 
 def _settle(soup: Soup, threads: int | None) -> int:
-    return fastlife.settle(soup.cells, FRAMES, threads=threads).population
+    return fastlife.settle(soup.cells, SHORT_RUN, threads=threads).population
 
 
 def _settle_stack(soup: Soup, threads: int | None) -> int:
     stack = soup.cells.reshape(-1, 32, 32)
-    return fastlife.settle(stack, GENERATIONS, threads=threads).population.sum()
+    return fastlife.settle(stack, LONG_RUN, threads=threads).population.sum()
 
 
 def _universe(soup: Soup, threads: int | None) -> int:
     universe = soup.universe.copy()
-    universe.step(GENERATIONS, threads=threads)
+    universe.step(LONG_RUN, threads=threads)
     return universe.population
 
 
 JOBS = {
     "step": _step,
-    "Board.step()": _board_frames,
+    "Board.step()": _board_calls,
     "Board.step(1024)": _board_run,
     "series": _series,
     "settle(board)": _settle,

@@ -4,15 +4,17 @@ import re
 from pathlib import Path
 
 
-def _status(field: str) -> int:
-    return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
-
-
 def resident() -> int:
-    """What it holds now."""
-    return _status("VmRSS")
+    """What it holds at present."""
+    return _from_status("VmRSS")
 
 
 def peak() -> int:
     """The most that it has held."""
-    return _status("VmHWM")
+    return _from_status("VmHWM")
+
+
+def _from_status(field: str) -> int:
+    status = Path("/proc/self/status").read_text()
+    kibibytes = re.search(rf"{field}:\s+(\d+)", status).group(1)
+    return 1024 * int(kibibytes)

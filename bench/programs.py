@@ -1,48 +1,77 @@
-"""Peers that are other people's programs. Each gives its time and final population."""
+"""Running other processes, and the peers that are other people's programs."""
 
 import functools
+import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Sequence
+import uuid
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import fastlife
 
-_FOLDER = tempfile.TemporaryDirectory()
+_FOLDER = tempfile.TemporaryDirectory()  # it is removed when Python exits
+_PEER_MEGABYTES = 4000  # enough that no peer has to collect garbage
 
 
-def timed_command(
-    command: Sequence[object], timeout: float | None = None, **variables: str
-) -> tuple[float, str]:
-    """How long a command took, and what it printed."""
-    start = time.perf_counter()
-    words, environment = list(map(str, command)), os.environ | variables
+def output_of(
+    command: Sequence[object],
+    *,
+    variables: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+) -> str:
+    """What a command prints, given some more environment variables."""
+    words = [str(word) for word in command]
+    environment = {**os.environ, **(variables or {})}
     done = subprocess.run(words, env=environment, capture_output=True, text=True, timeout=timeout)
     if done.returncode:
         raise RuntimeError(f"{words[0]} failed: {done.stderr or done.stdout}")
-    return time.perf_counter() - start, done.stdout
+    return done.stdout
+
+
+def in_new_process(
+    function: Callable[..., Any], *arguments: object, variables: Mapping[str, str] | None = None
+) -> Any:
+    """Call a module's function in a new Python, with simple arguments and a simple result."""
+    module = function.__module__
+    call = f"{module}.{function.__name__}(*{arguments!r})"
+    script = f"import json, {module}; print(json.dumps({call}))"
+    return json.loads(output_of([sys.executable, "-c", script], variables=variables))
 
 
 def as_rle(pattern: fastlife.Board | fastlife.Universe) -> Path:
     """A temporary RLE file."""
-    path = Path(_FOLDER.name, f"{os.urandom(6).hex()}.rle")
+    path = Path(_FOLDER.name, f"{uuid.uuid4().hex}.rle")
     pattern.save(path)
     return path
 
 
-def bgolly(
-    path: Path, generations: int, algorithm: str, timeout: float | None = None
-) -> tuple[float, int]:
-    """Golly in a single step, by its own clock. For 0 generations, the time is its loading."""
-    flags = ["-a", algorithm, "-M", 4000, "-b", "-m", generations, "-i", generations or 1]
-    output = timed_command(["bgolly", *flags, path], timeout)[1]
-    reports = re.findall(r"^(\S+) pop ([\d,]+)$", output, re.MULTILINE)
-    seconds = float(reports[-1][0]) - float(reports[0][0]) * bool(generations)
-    return seconds, int(reports[-1][1].replace(",", ""))
+class Finished(NamedTuple):
+    """How long a peer took to step a pattern, and how many cells were then alive."""
+
+    seconds: float
+    population: int
+
+
+def bgolly(path: Path, generations: int, algorithm: str, timeout: float | None = None) -> Finished:
+    """Golly in a single step, by its own clock. For 0 generations, the time is that of loading."""
+    settings = ["-a", algorithm, "-M", _PEER_MEGABYTES, "-b"]
+    one_step = ["-m", generations, "-i", max(generations, 1)]
+    output = output_of(["bgolly", *settings, *one_step, path], timeout=timeout)
+    reports = [
+        Finished(float(seconds), int(population.replace(",", "")))
+        for seconds, population in re.findall(r"^(\S+) pop ([\d,]+)$", output, re.MULTILINE)
+    ]
+    loaded = reports[0]
+    stepped = reports[-1]
+    if generations == 0:
+        return stepped
+    return Finished(stepped.seconds - loaded.seconds, stepped.population)
 
 
 @functools.cache
@@ -52,30 +81,37 @@ def _lifelib_session(rule: str) -> Any:
     return lifelib.load_rules(rule)
 
 
-def lifelib(path: Path, generations: int, rule: str = "B3/S23") -> tuple[float, int]:
-    """python-lifelib, from a fresh store. It is given the bare body: it skips some headers."""
-    body = "".join(line for line in path.read_text().splitlines() if line[:1] not in "#x")
-    pattern = _lifelib_session(rule).lifetree(memory=4000, n_layers=1).pattern(body)
+def lifelib(path: Path, generations: int, rule: str = "B3/S23") -> Finished:
+    """python-lifelib, from a fresh store.
+
+    It gets the RLE without its header, since some headers make it return the pattern unstepped.
+    """
+    lines = path.read_text().splitlines()
+    body = "".join(line for line in lines if not line.startswith(("#", "x")))
+    store = _lifelib_session(rule).lifetree(memory=_PEER_MEGABYTES, n_layers=1)
+    pattern = store.pattern(body)
     start = time.perf_counter()
     population = pattern[generations].population
-    return time.perf_counter() - start, population
+    return Finished(time.perf_counter() - start, population)
 
 
-def lifealg(path: Path, side: int, generations: int) -> tuple[float, int]:
-    """The better of lifealg's two AVX2 steppers, by its own clock.
-
-    It keeps its first and last rows dead, and rounds its width up to a multiple of 256.
-    """
-    results = []
+def lifealg(path: Path, generations: int) -> Finished:
+    """The better of lifealg's two AVX2 steppers, by its own clock."""
+    width, height = map(int, re.search(r"x = (\d+), y = (\d+)", path.read_text()).groups())
+    size = ["-w", width, "-h", height + 2]  # it keeps its first and last rows dead
+    one_step = ["-m", generations, "-i", generations]
+    runs = []
     for algorithm in ("avx22", "avx23"):
-        flags = ["-w", side, "-h", side + 2, "-m", generations, "-i", generations, "-f", path]
-        output = timed_command([os.environ["LIFEALG"], *flags, algorithm])[1]
-        population, seconds = re.findall(r"Final pop is (\d+) time (\S+)", output)[0]
-        results.append((float(seconds), int(population)))
-    return min(results)
+        output = output_of([os.environ["LIFEALG"], *size, *one_step, "-f", path, algorithm])
+        population, seconds = re.search(r"Final pop is (\d+) time (\S+)", output).groups()
+        runs.append(Finished(float(seconds), int(population)))
+    return min(runs, key=lambda run: run.seconds)
 
 
 def apgluxe(program: Path, root: str, soups: int) -> tuple[float, dict[str, int]]:
-    """apgluxe's searcher by its own clock, with its count of each object."""
-    seconds, *words = timed_command([program, root, 0, soups])[1].split()
-    return float(seconds), dict(zip(words[::2], map(int, words[1::2]), strict=True))
+    """The seconds that apgluxe's searcher takes by its own clock, and its count of each object."""
+    first_soup = 0
+    seconds, *words = output_of([program, root, first_soup, soups]).split()
+    apgcodes = words[0::2]
+    counts = map(int, words[1::2])
+    return float(seconds), dict(zip(apgcodes, counts, strict=True))

@@ -1,141 +1,117 @@
-"""Tables from pytest-benchmark's JSON."""
+"""`report.md`: everything that a run measured, with the targets, for those who tune fastlife."""
 
-import statistics
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator
 
-Entry = dict[str, Any]
+from . import markdown
+from .markdown import Line, number
+from .results import Result, Run, Subject, Workload
 
+_INTRODUCTION = """\
+# Benchmark results
 
-def _figure(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,g}" if value >= 1e-4 else f"{value:.2e}"
-
-
-def _spread(ratios: Sequence[float]) -> str:
-    return f"{_figure(statistics.median(ratios))} ({_figure(min(ratios))}–{_figure(max(ratios))})"
+A ratio is the job's speed divided by its rival's: the median (and range) of alternating rounds.
+A mean is geometric, and its range is that of its cases. Threads are ours, then the rival's."""
 
 
-def _table(heading: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    body = ["| " + " | ".join(map(str, row)) + " |" for row in rows]
-    lines = [f"## {heading}", "", "| " + " | ".join(columns) + " |", "|---" * len(columns) + "|"]
-    return "\n".join([*lines, *body, ""]) if body else ""
-
-
-def _verdict(entry: Entry) -> tuple[str, str, str, str]:
-    values = [entry["value"]] if "value" in entry else entry["ratios"]
-    if "at_most" in entry and "ratios" in entry:  # a ratio of times, not of rates
-        values = [1 / value for value in values]
-    middle, target = statistics.median(values), ""
-    if entry.get("at_least"):
-        target = f"≥ {entry['at_least']}" + " **missed**" * (middle < entry["at_least"])
-    if "at_most" in entry:
-        target = f"≤ {entry['at_most']}" + " **missed**" * (middle > entry["at_most"])
-    threads = f"{entry['threads']} : {entry['rival_threads']}" if "rival" in entry else ""
-    return entry["title"], threads, _spread(values) if len(values) > 1 else _figure(middle), target
-
-
-def _median(entry: Entry) -> float:
-    return statistics.median(entry["ratios"])
-
-
-def _targets(entries: list[Entry]) -> Iterator[Entry]:
-    """The rows with a title, then the `mean` or the `worst` of each group that shares one."""
-    yield from (entry for entry in entries if "title" in entry)
-    for kind in ("mean", "worst"):
-        for title, target in dict.fromkeys(
-            tuple(entry[kind]) for entry in entries if kind in entry
-        ):
-            group = [entry for entry in entries if entry.get(kind, [None])[0] == title]
-            row = min(group, key=_median) | {"at_least": target}
-            if kind == "mean":
-                mean = statistics.geometric_mean(map(_median, group))
-                yield row | {"title": f"{title}: geometric mean", "value": mean}
-            else:
-                yield row | {"title": f"{title}: at worst ({row['case']})"}
-
-
-def _of(entries: list[Entry], table: str) -> list[Entry]:
-    return [entry for entry in entries if entry.get("table") == table]
-
-
-def by_contender(entries: list[Entry], table: str) -> dict[str, dict[int, Entry]]:
-    """A table's entries, by name and then by side."""
-    series: dict[str, dict[int, Entry]] = {}
-    for entry in _of(entries, table):
-        series.setdefault(entry["name"], {})[entry["side"]] = entry
-    return series
-
-
-def work_of(entries: list[Entry], table: str) -> str:
-    """What every contender in a table was asked to do."""
-    generations = _of(entries, table)[0]["generations"]
-    work = "One generation a call" if table == "calls" else f"{generations} generations in one call"
-    return f"{work}, from {'settled ash' if table == 'ash' else 'fresh soup'}"
-
-
-def _contenders(entries: list[Entry], table: str) -> Iterator[str]:
-    series = by_contender(entries, table)
-    sides = sorted({side for row in series.values() for side in row})
-    views = {
-        "billions of cell updates a second": lambda entry: _figure(entry["rate"] / 1e9),
-        "how many times faster a one-thread `Board` is": lambda entry: _spread(
-            [1 / ratio for ratio in entry["ratios"]]
-        ),
-        "milliseconds to pack or copy, left out of the above": lambda entry: (
-            _figure(1e3 * entry["loading"]) if entry["loading"] else ""
-        ),
-    }
-    for heading, show in list(views.items())[: 3 if table == "long" else 2] if series else ():
-        rows = (
-            [name, row[min(row)]["threads"], *(show(row[n]) if n in row else "" for n in sides)]
-            for name, row in series.items()
-        )
-        columns = ["Contender", "Threads", *(f"{side}²" for side in sides)]
-        yield _table(f"{work_of(entries, table)}: {heading}", columns, rows)
-
-
-def markdown(results: Entry, machine: dict[str, object], skipped: Iterable[str]) -> str:
-    """The whole report."""
-    entries = [benchmark["extra_info"] for benchmark in results["benchmarks"]]
-    ceilings = {e["rival"]: e["rival_rate"] for e in entries if "ceiling" in e}
-    patterns = (
-        (
-            e["case"],
-            f"{e['generations']:,}",
-            f"{e['threads']} : {e['rival_threads']}",
-            _figure(1 / e["rate"]),
-            e["rival"],
-            _figure(1 / e["rival_rate"]),
-            _spread(e["ratios"]),
-        )
-        for e in _of(entries, "patterns")
+def page(run: Run) -> str:
+    """The targets by subject, and then the measurements behind them."""
+    text = markdown.paragraphs(
+        _INTRODUCTION,
+        markdown.machine_section(run),
+        *(_subject_section(run, subject) for subject in Subject),
+        _ceilings_section(run),
+        *_case_sections(run),
+        *(section for workload in Workload for section in _size_sections(run, workload)),
+        markdown.missing_section(run),
     )
-    auto = ((e["case"], e["rival"], _spread(e["ratios"])) for e in _of(entries, "auto"))
-    loop = (
-        (e["side"], e["kernel"], _figure(1e6 * e["side"] ** 2 / e["rate"]), _spread(e["ratios"]))
-        for e in _of(entries, "loop")
-    )
-    sections = [
-        "# Benchmark results\n\nRatios are the median (and range) of alternating rounds.\n",
-        _table("Machine", ["", ""], machine.items()),
-        _table(
-            "Targets",
-            ["Benchmark", "Threads", "Measured", "Target"],
-            map(_verdict, _targets(entries)),
-        ),
-        _table(
-            "Ceilings",
-            ["", "Billions of cells a second"],
-            ((n, _figure(r / 1e9)) for n, r in ceilings.items()),
-        ),
-        _table("`step` against the plain loop", ["Side", "Kernel", "µs a call", "Ratio"], loop),
-        *(text for table in ("calls", "long", "ash") for text in _contenders(entries, table)),
-        _table(
-            "Patterns",
-            ["File", "Generations", "Threads", "Our seconds", "Peer", "Its seconds", "Ratio"],
-            patterns,
-        ),
-        _table("`auto`", ["Size × generations", "Best forced kernel", "Ratio"], auto),
-        _table("Skipped", ["Reason"], ([reason] for reason in skipped)),
+    return text + "\n"
+
+
+def _subject_section(run: Run, subject: Subject) -> str:
+    rows = [
+        (line.job, line.row.against, line.threads, line.measured, _target(line))
+        for line in markdown.lines(run, subject)
     ]
-    return "\n".join(filter(None, sections))
+    columns = ["Job", "Against", "Threads", "Measured", "Target"]
+    return markdown.section(subject.value, markdown.table(columns, rows))
+
+
+def _target(line: Line) -> str:
+    row = line.row
+    if row.at_least is not None:
+        target = f"≥ {number(row.at_least)}"
+        met = line.value >= row.at_least
+    elif row.at_most is not None:
+        target = f"≤ {number(row.at_most)}"
+        met = line.value <= row.at_most
+    else:
+        return ""
+    return target if met else f"{target} **missed**"
+
+
+def _ceilings_section(run: Run) -> str:
+    rates = {
+        result.rival.name: number(result.rival.rate / 1e9)
+        for result in run.results
+        if result.rival_is_ceiling
+    }
+    table = markdown.table(["Ceiling", "Billions of cells a second"], rates.items())
+    return markdown.section("Ceilings", table)
+
+
+def _case_sections(run: Run) -> Iterator[str]:
+    """A table of the cases behind each mean and each worst. Those two may share their cases."""
+    groups = {
+        f"{row.job}, against {row.against}": results
+        for row, results in markdown.results_by_row(run).items()
+        if row.combine
+    }
+    columns = ["Case", "Threads", "Our ms a call", "Rival", "Its ms a call", "Ratio"]
+    for heading, results in groups.items():
+        rows = [
+            (
+                result.case,
+                markdown.threads(result),
+                number(1000 * result.ours.seconds),
+                result.rival.name,
+                number(1000 * result.rival.seconds),
+                markdown.median_with_range(result.ratios),
+            )
+            for result in results
+        ]
+        yield markdown.section(heading, markdown.table(columns, rows))
+
+
+def _size_sections(run: Run, workload: Workload) -> Iterator[str]:
+    """Tables of every contender at every size. In these results, `ours` is the contender."""
+    contenders = run.by_contender(workload)
+    points = [result.point for results in contenders.values() for result in results]
+    if not points:
+        return
+    sides = sorted({point.side for point in points})
+    columns = ["Contender", "Threads", *(f"{side}²" for side in sides)]
+
+    def section(what: str, show: Callable[[Result], str]) -> str:
+        rows = []
+        for name, results in contenders.items():
+            cells = {result.point.side: show(result) for result in results}
+            rows.append([name, results[0].ours.threads, *(cells.get(side, "") for side in sides)])
+        return markdown.section(f"{points[0].title}: {what}", markdown.table(columns, rows))
+
+    yield section("billions of cell updates a second", _billions)
+    yield section("how many times as fast a `Board` is on one thread", _lead_of_board)
+    if workload is Workload.LONG:
+        yield section("milliseconds to pack or copy, left out of the above", _loading)
+
+
+def _billions(result: Result) -> str:
+    return number(result.ours.rate / 1e9)
+
+
+def _lead_of_board(result: Result) -> str:
+    return markdown.median_with_range([1 / ratio for ratio in result.ratios])
+
+
+def _loading(result: Result) -> str:
+    seconds = result.point.loading_seconds
+    return "" if seconds is None else number(1000 * seconds)
