@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from fastlife import settle
-from fastlife._kernels.batch import brent, races, tuning
+from fastlife._kernels.batch import brent, lockstep, tuning
 from tests.reference import GLIDER, fate
 from tests.support import boundaries, rules, seeds, soup
 
@@ -16,7 +16,7 @@ from tests.support import boundaries, rules, seeds, soup
 def either_path(request, monkeypatch, spy):
     if request.param != "sliced":
         monkeypatch.setattr(tuning, "MAX_GRID_BYTES", 0)
-    raced, alone = spy(races, "settle_stack"), spy(brent, "settle_board")
+    raced, alone = spy(lockstep, "settle_stack"), spy(brent, "settle_board")
     yield
     assert (bool(raced), bool(alone)) == (request.param == "sliced", request.param != "sliced")
 

@@ -12,7 +12,7 @@ from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
-from . import brent, races, stacks, tuning
+from . import brent, lockstep, stacks, tuning
 from .stacks import grid_shape
 
 MAX_CAP = 1 << 60
@@ -56,7 +56,7 @@ def settle_packed(
         return fates, final
     elif races_pay(count, height, width):
         rules = rules[:1] if rules.count(rules[0]) == len(rules) else rules
-        times, final = races.settle_stack(
+        times, final = lockstep.settle_stack(
             packed, grid_shape(height, width, edges), rules, cap, limit
         )
     else:

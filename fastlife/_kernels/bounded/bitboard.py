@@ -22,13 +22,13 @@ from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
-from . import scout, tuning
+from . import probe, tuning
 from .cycles import Cycles, look_cost
-from .fold import best_fold
 from .layout import Layout
-from .patches import PATCH_COST, Patches, patch_count
+from .partition import best_fold
 from .rows import Rows
-from .strips import Strips, strips_cost, useful_threads, worth_folding
+from .sliced import Strips, strips_cost, useful_threads, worth_folding
+from .tiled import PATCH_COST, Patches, patch_count
 
 
 def bytes_needed(height: int, width: int) -> int:
@@ -184,13 +184,13 @@ class Bitboard:
         share = 0.0
         if in_patches:
             self.layout, share = rows, 1
-        elif self._scouting or scout.worth_a_first_look(self.layout, generations, cost(limit)):
-            share = scout.share_awake(self.layout, rule)
+        elif self._scouting or probe.worth_a_first_look(self.layout, generations, cost(limit)):
+            share = probe.share_awake(self.layout, rule)
             if share * patch_count(rows) * PATCH_COST <= tuning.CLEARLY_CHEAPER * cost(1):
                 self._drop_strips()
                 self._scouting, self.layout = (began, now), Patches(rows, rule)
                 return began, now
-        return began, now + scout.gap(cost(limit), now - began, share)
+        return began, now + probe.gap(cost(limit), now - began, share)
 
     def _drop_strips(self) -> None:
         self.layout.read()

@@ -35,7 +35,7 @@ from fastlife._model.errors import UnexpectedCell
 from fastlife._model.task import Task
 
 from .bitboard import Bitboard
-from .borders import DOWN, fill_halos
+from .halos import DOWN, fill_halos
 from .rows import SUMS_A_THREAD, chunk_words, geometry_of
 from .shifts import Buffers, Geometry, Piece, step_chunk
 

@@ -10,8 +10,8 @@ from fastlife._kernels.machine.jit import helper, inline, typed_once
 from fastlife._kernels.machine.vector import LANES, blend, load_bits, splat, store
 from fastlife._model.aliases import Ints, Words
 
-from .fold import Fold, band_bits, close_band, count_row, fill_ghosts, row_at
 from .grid import step_two_rows
+from .partition import Fold, band_bits, close_band, count_row, fill_ghosts, row_at
 
 HALOS = 2
 

@@ -31,7 +31,7 @@ from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
 from . import tuning
-from .borders import DOWN, borders_of, fill_halos, with_sides
+from .halos import DOWN, borders_of, fill_halos, with_sides
 from .shifts import OPEN, WALLED, Buffers, Geometry, Piece, step_chunk
 
 # A board's state is one array, as each argument of a call takes time: its count of generations, its

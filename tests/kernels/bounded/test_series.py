@@ -10,7 +10,7 @@ from fastlife import Board
 from fastlife._kernels import pacing
 from fastlife._kernels.bounded import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard
-from fastlife._kernels.bounded.strips import Strips
+from fastlife._kernels.bounded.sliced import Strips
 from fastlife._patterns.on_board import OnBoard
 from tests.reference import GLIDER, moved
 from tests.support import boundaries, check_series, intervals, islands, layout, rules, seeds, soup

@@ -10,8 +10,8 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Board
-from fastlife._kernels.bounded import scout, tuning
-from fastlife._kernels.bounded.patches import Patches
+from fastlife._kernels.bounded import probe, tuning
+from fastlife._kernels.bounded.tiled import Patches
 from tests.reference import GLIDER, R_PENTOMINO, board_after, moved, world_after
 from tests.support import board_of, boundaries, islands, layout, live_cells, rules, seeds, soup
 
@@ -64,7 +64,7 @@ def test_a_board_moves_to_patches_and_back_by_itself(monkeypatch):
 
 
 def test_a_quiet_board_is_noticed_a_frame_at_a_time(spy):
-    board, scouted = board_of(GLIDER, (4096, 4096)), spy(scout, "share_awake")
+    board, scouted = board_of(GLIDER, (4096, 4096)), spy(probe, "share_awake")
     for _ in range(400):
         board.step()
         assert board[0, 0] == 0

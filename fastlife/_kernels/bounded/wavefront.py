@@ -13,8 +13,8 @@ from fastlife._kernels.machine.threads import Team, chunk_range, for_teams, in_p
 from fastlife._kernels.machine.vector import LANES, prefetch, splat, store
 from fastlife._model.aliases import Ints, Words
 
-from .fold import Fold, close_edges, count_row, fill_ghosts, gather_row, row_at
 from .grid import copy_vectors, step_two_rows
+from .partition import Fold, close_edges, count_row, fill_ghosts, gather_row, row_at
 
 
 @inline

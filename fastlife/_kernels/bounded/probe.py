@@ -8,8 +8,8 @@ from fastlife._model.rule import Rule
 
 from . import tuning
 from .layout import Layout
-from .patches import ROWS
 from .rows import Rows
+from .tiled import ROWS
 
 # Places that are spread evenly over a square, in no line or lattice that a pattern would share.
 _PLACES = [

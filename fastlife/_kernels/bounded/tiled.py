@@ -48,7 +48,7 @@ from fastlife._model.aliases import Ints, Words
 from fastlife._model.rule import Rule
 
 from . import tuning
-from .borders import fill_halos
+from .halos import fill_halos
 from .rows import CLOCK, Rows, buffers_of, geometry_of, rule_of
 from .shifts import Buffers, Column, Geometry, step_column
 

@@ -28,11 +28,11 @@ from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
 from . import tuning
-from .fold import GRID, Fold, best_fold, fill_ghosts
 from .grid import SQUARE, slice_word, unslice_word
+from .partition import GRID, Fold, best_fold, fill_ghosts
 from .ring import HALOS, place, run_ring
 from .rows import Rows
-from .trips import run_trips
+from .wavefront import run_trips
 
 
 @helper

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import fastlife
-from fastlife._kernels.batch import races, stacks, tuning
+from fastlife._kernels.batch import lockstep, stacks, tuning
 from fastlife._kernels.machine.processor import BITS
 from tests.reference import board_after, fate
 from tests.support import LOPSIDED, boundaries, rules, seeds, soup
@@ -15,7 +15,7 @@ from tests.support import LOPSIDED, boundaries, rules, seeds, soup
 
 def test_rules_with_many_boards_race_apart(monkeypatch, spy):
     monkeypatch.setattr(tuning, "GENERAL_APART", 100 / BITS)
-    raced, stack = spy(races, "settle_stack"), soup((480, 4, 5))
+    raced, stack = spy(lockstep, "settle_stack"), soup((480, 4, 5))
     rules = ["B2-a/S12", "B3/S23", "B2-a/S12", LOPSIDED, "B36/S23", "B2/S34H"] * 80
     fates = fastlife.settle(stack, 20, rule=rules)
     assert_array_equal(
