@@ -121,18 +121,18 @@ def cli(here, capsys):
 
 
 @pytest.fixture
-def eager_patches(monkeypatch):
+def eager_tiles(monkeypatch):
     """Move to patches at once, however small or busy the board, and stay there."""
     from fastlife._kernels.bounded import bitboard, tuning
 
     monkeypatch.setattr(tuning, "SMALL_WORDS", 0)
     monkeypatch.setattr(tuning, "PATIENCE", 0)
-    monkeypatch.setattr(bitboard, "PATCH_COST", 0)
-    monkeypatch.setattr(bitboard.Patches, "costs_more_than", lambda *_: False)
+    monkeypatch.setattr(bitboard, "tiled_cost", lambda *_: 0)
+    monkeypatch.setattr(bitboard.Tiled, "costs_more_than", lambda *_: False)
 
 
 @pytest.fixture
-def prompt_strips(monkeypatch):
+def eager_slicing(monkeypatch):
     from fastlife._kernels.bounded import tuning
 
     monkeypatch.setattr(tuning, "CONVERSION_CALLS_COST", 0)

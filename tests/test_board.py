@@ -9,7 +9,7 @@ import pytest
 
 from fastlife import Board
 
-pytestmark = pytest.mark.usefixtures("prompt_strips")
+pytestmark = pytest.mark.usefixtures("eager_slicing")
 
 
 def documented_random_cell(seed, density, row, column):

@@ -15,7 +15,7 @@ import numpy as np
 
 from fastlife._files.atomic import StrPath
 from fastlife._jobs.share import Share
-from fastlife._kernels.batch.fates import races_pay, settle_packed
+from fastlife._kernels.batch.fates import lockstep_pays, settle_packed
 from fastlife._kernels.bounded.bitboard import bytes_needed
 from fastlife._kernels.cells import soup
 from fastlife._kernels.cells.bits import count_each, words_for
@@ -176,7 +176,7 @@ class Job:
         if design.rules == (LIFE,):
             lifetime = min(lifetime, TYPICAL_LIFETIME)
         runs = FIRST_BATCH_UPDATES // (height * width * (lifetime + 1))
-        if races_pay(BITS, height, width):
+        if lockstep_pays(BITS, height, width):
             threads = thread_count(self._thread_limit, design.runs_per_size)
             runs = max(runs, BITS * threads)
         return runs

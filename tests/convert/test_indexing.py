@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from fastlife import Board
 from tests.support import sides, soup
 
-pytestmark = pytest.mark.usefixtures("prompt_strips")
+pytestmark = pytest.mark.usefixtures("eager_slicing")
 
 
 def indices(side):

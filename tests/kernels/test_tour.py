@@ -52,7 +52,7 @@ def test_basic_ends_of_rows(width):
 
 @pytest.mark.parametrize(
     ("shape", "density", "generations", "name"),
-    [((401, 333), 0.4, 60, "strips"), ((300, 1100), 0.002, 20, "patches")],
+    [((401, 333), 0.4, 60, "sliced"), ((300, 1100), 0.002, 20, "tiled")],
 )
 def test_counting(monkeypatch, shape, density, generations, name):
     monkeypatch.setattr(bounded_tuning, "PATIENCE", 0)

@@ -1,1 +1,1 @@
-"""Many bounded boards at once: stepping a stack, and finding each board's fate."""
+"""Many bounded boards at once: `runs` steps a stack, and `fates` finds what each board becomes."""

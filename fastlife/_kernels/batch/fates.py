@@ -1,6 +1,9 @@
-"""The choice between the two ways to settle a stack."""
+"""The fates of a stack of boards: the choice between the two ways to find them.
 
-import itertools
+Many small boards run in `lockstep`, one in each bit of a grid. A few boards would leave most of
+those bits idle, and large ones would outgrow the cache, so they go one at a time through `brent`.
+"""
+
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -13,54 +16,87 @@ from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
 from . import brent, lockstep, stacks, tuning
-from .stacks import grid_shape
 
-MAX_CAP = 1 << 60
+MAX_CAP = 1 << 60  # generations, so that a kernel can add a few such numbers
 
 
-def races_pay(count: int, height: int, width: int) -> bool:
+def lockstep_pays(count: int, height: int, width: int) -> bool:
     """Whether so many boards are better settled together than one at a time."""
-    single_cost = tuning.LONE_SETTLING_COST * height * width + tuning.BOARD_STEP_COST
-    return stacks.worth_slicing(min(count, BITS), height, width, single_cost)
+    lone_cost = tuning.LONE_SETTLING_CELL_COST * height * width + tuning.LONE_SETTLING_CALLS_COST
+    return stacks.worth_slicing(min(count, BITS), height, width, lone_cost)
 
 
-def _heats(rules: Sequence[Rule]) -> list[list[int]]:
-    """The boards that should race together, given a rule for each.
+def _grouped_by_circuit(rules: Sequence[Rule]) -> list[list[int]]:
+    """Lists of the boards that should share a grid, given a rule for each board.
 
-    A rule with many boards races alone. Of the rest, the Life-like ones keep to themselves.
+    A rule with many boards gets a grid of its own, and so its own circuit. Of the other rules, the
+    Life-like ones share one grid, and the rest share another.
     """
-    heat: dict[Rule, Rule | bool] = {}
-    for rule, count in Counter(rules).items():
-        apart = tuning.LIFE_LIKE_APART if rule.is_life_like else tuning.GENERAL_APART
-        heat[rule] = rule if count >= apart * BITS else rule.is_life_like
-    heats = defaultdict(list)
-    for n, rule in enumerate(rules):
-        heats[heat[rule]].append(n)
-    return list(heats.values())
+    circuits: dict[Rule, Rule | str] = {}
+    for rule, boards in Counter(rules).items():
+        if rule.is_life_like:
+            circuits[rule] = rule if boards >= tuning.LIFE_LIKE_APART * BITS else "Life-like"
+        else:
+            circuits[rule] = rule if boards >= tuning.GENERAL_APART * BITS else "general"
+    groups = defaultdict(list)
+    for board, rule in enumerate(rules):
+        groups[circuits[rule]].append(board)
+    return list(groups.values())
+
+
+def _settle_group(
+    packed: Words,
+    width: int,
+    edges: Edges,
+    rules: Sequence[Rule],
+    cap: int,
+    thread_limit: int | None,
+) -> tuple[Ints, Words]:
+    """A row of lifetimes and a row of periods, and the final boards."""
+    count, height, _ = packed.shape
+    if rules.count(rules[0]) == len(rules):
+        rules = rules[:1]
+    if lockstep_pays(count, height, width):
+        shape = stacks.grid_shape(height, width, edges)
+        return lockstep.settle_stack(packed, shape, rules, cap, thread_limit)
+    times = np.empty((2, count), np.int64)
+    final = np.empty_like(packed)
+    for n in range(count):
+        rule = rules[n % len(rules)]
+        times[:, n] = brent.settle_board(packed[n], final[n], width, edges, rule, cap, thread_limit)
+    return times, final
 
 
 def settle_packed(
-    packed: Words, width: int, edges: Edges, rules: Sequence[Rule], cap: int, limit: int | None
+    packed: Words,
+    width: int,
+    edges: Edges,
+    rules: Sequence[Rule],
+    cap: int,
+    thread_limit: int | None,
 ) -> tuple[Ints, Words]:
-    """Rows of lifetimes, periods and populations, and the boards that those populations are of."""
-    count, height, _ = packed.shape
+    """Rows of lifetimes, periods and populations, and the boards that those populations are of.
+
+    There is one rule, or one for each board. The results are as `fastlife.settle` describes.
+    """
+    for rule in set(rules):
+        if not rule.is_deterministic:
+            raise ValueError(f"{rule} is not deterministic, so boards have no period under it")
+    groups = _grouped_by_circuit(rules)
+    times = np.full((2, len(packed)), brent.UNSETTLED, np.int64)
     if not packed.size:
-        times, final = np.full((2, count), [[0], [1]] if cap else -1, np.int64), packed
-    elif len(heats := _heats(rules)) > 1:
-        fates, final = np.empty((3, count), np.int64), np.empty_like(packed)
-        for boards in heats:
-            own = [rules[n] for n in boards]
-            fates[:, boards], final[boards] = settle_packed(
-                packed[boards], width, edges, own, cap, limit
-            )
-        return fates, final
-    elif races_pay(count, height, width):
-        rules = rules[:1] if rules.count(rules[0]) == len(rules) else rules
-        times, final = lockstep.settle_stack(
-            packed, grid_shape(height, width, edges), rules, cap, limit
-        )
+        final = packed
+        if cap:  # a board with no cells is a still life
+            lifetimes, periods = times
+            lifetimes[:] = 0
+            periods[:] = 1
+    elif len(groups) == 1:
+        times, final = _settle_group(packed, width, edges, rules, cap, thread_limit)
     else:
-        times, final = np.empty((2, count), np.int64), np.empty_like(packed)
-        for n, rule in zip(range(count), itertools.cycle(rules), strict=False):
-            times[:, n] = brent.settle_board(packed[n], final[n], width, edges, rule, cap, limit)
+        final = np.empty_like(packed)
+        for boards in groups:
+            their_rules = [rules[n] for n in boards]
+            times[:, boards], final[boards] = _settle_group(
+                packed[boards], width, edges, their_rules, cap, thread_limit
+            )
     return np.vstack([times, count_each(final)]), final

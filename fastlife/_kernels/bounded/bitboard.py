@@ -1,16 +1,15 @@
 """A bounded board at one bit a cell, in whichever layout suits what is asked of it.
 
-`rows` can be read and edited, and `strips` step about twice as fast. A board moves to strips once
-it has run long enough with nobody looking, and back to rows for an edit or for a short run between
-two looks. `patches` are slower than either, but step only what is awake. A board moves to them when
-the `scout` finds most of it asleep, and stays for as long as they are cheaper. In any layout, a
-board that is found in one of its `cycles` skips the laps. Twisted edges stay in rows.
+- `rows` can be read and edited. A board starts there, and one with twisted edges stays there.
+- `sliced` steps about twice as fast, but takes time to convert. A board moves there once it has
+  run long enough without being read, and moves back for an edit, or for a short run between reads.
+- `tiled` is slower than either, but steps only what is awake. A board moves there when a `probe`
+  finds most of it asleep, and stays for as long as that is cheaper.
 
-At most two copies of the cells exist at any time.
+In any layout, a board that is found to repeat skips whole periods (see `cycles`). At most two
+copies of the cells exist at any time.
 """
 
-import functools
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -18,48 +17,51 @@ import numpy as np
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine import backoff, host
-from fastlife._model.aliases import Ints, Words
+from fastlife._model.aliases import Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
 from . import probe, tuning
-from .cycles import Cycles, look_cost
+from .cycles import CycleFinder, check_cost
 from .layout import Layout
-from .partition import best_fold
+from .partition import Partition, best_partition
 from .rows import Rows
-from .sliced import Strips, strips_cost, useful_threads, worth_folding
-from .tiled import PATCH_COST, Patches, patch_count
+from .sliced import Sliced, generations_to_repay_slicing, sliced_cost, useful_threads
+from .state import StateArray
+from .tiled import Tiled, tiled_cost
 
 
 def bytes_needed(height: int, width: int) -> int:
     """The memory that a board takes while it is stepped."""
-    return 35 * (height + 8) * words_for(width) // 2
+    words = (height + 8) * words_for(width)  # with halo rows and padding
+    return 35 * words // 2  # two copies at 8 bytes a word, and about a tenth more for scratch
 
 
-_kept: dict[tuple[int, int, Edges], "Bitboard"] = {}
+_NEW_CELLS = -1  # in place of the time of the next probe, until one is made or scheduled
+
+_kept: dict[tuple[int, int, Edges], "Bitboard"] = {}  # at most one board, for `borrow`
 
 
 class Bitboard:
     """The cells of a bounded board, and a count of the generations that they have run."""
 
     def __init__(self, height: int, width: int, edges: Edges, *, zeroed: bool = True) -> None:
-        self._key, self._size = (height, width, edges), bytes_needed(height, width)
-        host.require_memory(self._size, f"a {height} × {width} board")
+        self._bytes = bytes_needed(height, width)
+        host.require_memory(self._bytes, f"a {height} × {width} board")
         self._rows = Rows(height, width, edges, zeroed=zeroed)
         self.layout: Layout = self._rows
-        self._strips: Strips | None = None
-        self._strips_clock = np.zeros(1, np.int64)
-        self._idle = self._looked_at = 0
         self.skipped = 0  # the cell updates that took no work
-        self._cycles: Cycles | None = None
-        self._scouting: tuple[int, int] | None = None  # when it began, and when it is next due
-        # Runs one generation under the last rule, far sooner than `advance`.
+        # If there is one, this runs one generation under the last rule, far sooner than `advance`.
         self.shortcut: Callable[[], None] | None = None
-        self._small = height * words_for(width) <= tuning.SMALL_WORDS
-        self._fold_after = math.inf  # generations with nobody looking
-        if worth_folding(height, width, edges):
-            calls = tuning.CONVERSION_CALLS_COST // (height * width)
-            self._fold_after = tuning.STRIPS_MIN_GENERATIONS + calls
+
+        self._is_small = height * words_for(width) <= tuning.SMALL_WORDS
+        self._long_run = generations_to_repay_slicing(height, width, edges)
+        self._sliced: Sliced | None = None  # whose memory is kept through an edit
+        self._sliced_clock = np.zeros(1, np.int64)
+        self._generations_skipped = 0
+        self._read_at = 0  # a generation
+        self._next_probe = _NEW_CELLS  # or else a generation
+        self._cycles: CycleFinder | None = None  # until a long run, and again after an edit
 
     @classmethod
     def holding(cls, words: Words, width: int, edges: Edges) -> "Bitboard":
@@ -68,141 +70,187 @@ class Bitboard:
         board.edit()[:] = words
         return board
 
+    def copy(self) -> "Bitboard":
+        """A board with the same cells, that has run no generations."""
+        return self.holding(self.read(), self._rows.width, self._rows.edges)
+
+    # Boards as scratch for a user's array.
+
     @classmethod
     def borrow(cls, height: int, width: int, edges: Edges) -> "Bitboard":
         """A board of arbitrary cells, reused since fresh memory costs more than a generation."""
         return _kept.pop((height, width, edges), None) or cls(height, width, edges, zeroed=False)
 
-    def scratch(self, threads: int, rule: Rule) -> tuple[Words, Words, Ints, Words]:
-        """The row layout's `scratch` and `table`, for a kernel that brings a generation's cells."""
-        self.layout, self.shortcut = self._rows, None
-        self._cycles = self._scouting = None
-        return *self._rows.scratch(threads), self._rows.table(rule, 1)
-
     def give_back(self) -> None:
         """Offer this board to the next `borrow`, in place of any other."""
         _kept.clear()
-        if self._size <= tuning.KEPT_SCRATCH_BYTES:
-            _kept[self._key] = self
+        if self._bytes <= tuning.KEPT_SCRATCH_BYTES:
+            rows = self._rows
+            _kept[rows.height, rows.width, rows.edges] = self
+
+    def scratch(self, threads: int, rule: Rule) -> tuple[Words, Words, StateArray, Words]:
+        """The row layout's `scratch` and `table`, for a kernel that overwrites all the cells."""
+        self.layout = self._rows
+        self.shortcut = None
+        self._cycles = None
+        self._next_probe = _NEW_CELLS
+        return *self._rows.scratch(threads), self._rows.table(rule, generations=1)
+
+    # Reading and editing.
 
     @property
     def elapsed(self) -> int:
         """Generations run so far. The kernels count them, so this survives Ctrl-C."""
-        return self._idle + self._rows.elapsed + self._strips_clock.item()
+        return self._generations_skipped + self._rows.elapsed + self._sliced_clock.item()
 
     def read(self) -> Words:
-        """Look at the cells: packed rows that are not to be changed, good until the next step."""
-        if not self._small:
-            self._looked_at = self.elapsed
+        """The cells as packed rows, which must not be changed and last until the next step."""
+        if not self._is_small:
+            self._read_at = self.elapsed
         return self.layout.read()
 
     def edit(self, rows: range | None = None) -> Words:
         """Like `read`, for changing the cells: any of them, or only those in some rows."""
-        words, self._cycles = self.read(), None
+        words = self.read()
+        self._cycles = None
         if rows is None:
-            self._scouting = None
-        if rows is not None and isinstance(self.layout, Patches):
+            self._next_probe = _NEW_CELLS
+        if rows is not None and isinstance(self.layout, Tiled):
             self.layout.note_edit(rows)
         else:
             self.layout = self._rows
         return words
 
-    def copy(self) -> "Bitboard":
-        """A board with the same cells, that has run no generations."""
-        return self.holding(self.read(), self._rows.width, self._rows.edges)
+    # Stepping.
 
     def step(
-        self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
+        self, generations: int, rule: Rule, thread_limit: int | None, sampler: Sampler | None = None
     ) -> None:
-        """Advance, on at most `limit` threads."""
+        """Advance by all of some generations."""
         while generations:
-            generations -= self.advance(generations, rule, limit, sampler)
+            generations -= self.advance(generations, rule, thread_limit, sampler)
 
     def advance(
-        self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
+        self, generations: int, rule: Rule, thread_limit: int | None, sampler: Sampler | None = None
     ) -> int:
         """Work briefly towards a count of generations, and return how many were completed.
 
         The rule may differ from the last only after an edit of all the cells.
         """
         if not (self._rows.height and self._rows.width):
-            self._idle += generations
-            return generations
+            return self._skip(generations)
         self.shortcut = None
-        limit = backoff.current_limit(limit)
-        batch = self._choose_layout(generations, rule, limit)
-        if generations >= tuning.LOOK_FOR_CYCLES and not sampler:
-            cycles = self._cycles = self._cycles or Cycles()
-            batch = min(batch, self._look_for_cycles(cycles, generations, limit))
-            if laps := cycles.laps_in(generations):
-                self._idle += laps
-                self.skipped += laps * self._rows.height * self._rows.width
-                return laps
-        done = self.layout.advance(batch, rule, limit, sampler)
-        if isinstance(self.layout, Patches):
+        thread_limit = backoff.current_limit(thread_limit)
+        batch = self._choose_layout(generations, rule, thread_limit)
+
+        if generations >= tuning.LOOK_FOR_CYCLES and not sampler and rule.is_deterministic:
+            cycles = self._cycles = self._cycles or CycleFinder()
+            batch = min(batch, self._check_for_cycle(cycles, generations, thread_limit))
+            if whole_periods := cycles.skippable(generations):
+                return self._skip(whole_periods)
+
+        done = self.layout.advance(batch, rule, thread_limit, sampler)
+        if isinstance(self.layout, Tiled):
             self.skipped += self.layout.take_skipped()
-        elif self.layout is self._rows and self._small:
+        elif self.layout is self._rows and self._is_small:
             self.shortcut = self._rows.shortcut()
         return done
 
-    def _look_for_cycles(self, cycles: Cycles, generations: int, limit: int | None) -> int:
-        layout, patience = self.layout, tuning.PATIENCE
-        if isinstance(layout, Patches):
-            patience = tuning.PATIENCE_WHEN_QUIET
-            cycles.period = cycles.period if layout.awake else 2
-        gap = patience * look_cost(self._rows.height * self._rows.stride) // layout.cost(limit)
-        return cycles.allow(self.elapsed, generations, gap, layout.read)
-
-    def _choose_layout(self, generations: int, rule: Rule, limit: int | None) -> int:
-        """Returns how many of the generations the choice is good for."""
-        if self._small or not self._rows.edges.is_straight:
-            folded = generations >= self._fold_after
-        else:
-            now = self.elapsed
-            folded = now - self._looked_at + generations >= self._fold_after
-            if not self._scouting or now >= self._scouting[1]:
-                self._scouting = self._consider_patches(generations, rule, limit, folded)
-            generations = min(generations, self._scouting[1] - now or generations)
-        if isinstance(self.layout, Patches):
-            return generations
-        if folded:
-            self._use_strips(generations, limit)
-        elif self._strips:
-            self._drop_strips()
+    def _skip(self, generations: int) -> int:
+        """Count generations that are known to change nothing."""
+        self._generations_skipped += generations
+        self.skipped += generations * self._rows.height * self._rows.width
         return generations
 
-    def _consider_patches(
-        self, generations: int, rule: Rule, limit: int | None, folded: bool
-    ) -> tuple[int, int]:
-        """Enter or leave them if that pays. Returns `_scouting`, which in patches is always due."""
-        now, rows, in_patches = self.elapsed, self._rows, isinstance(self.layout, Patches)
-        began = self._scouting[0] if self._scouting else now
-        fold = best_fold(rows.height, rows.width, rows.edges) if folded else None
-        cost = functools.partial(strips_cost, fold) if fold else rows.cost
-        if isinstance(self.layout, Patches) and not self.layout.costs_more_than(cost(1)):
-            return began, now
-        share = 0.0
-        if in_patches:
-            self.layout, share = rows, 1
-        elif self._scouting or probe.worth_a_first_look(self.layout, generations, cost(limit)):
-            share = probe.share_awake(self.layout, rule)
-            if share * patch_count(rows) * PATCH_COST <= tuning.CLEARLY_CHEAPER * cost(1):
-                self._drop_strips()
-                self._scouting, self.layout = (began, now), Patches(rows, rule)
-                return began, now
-        return began, now + probe.gap(cost(limit), now - began, share)
+    def _check_for_cycle(
+        self, cycles: CycleFinder, generations: int, thread_limit: int | None
+    ) -> int:
+        """Returns how many generations may be run before the next check."""
+        stepping_per_check = tuning.PATIENCE
+        if isinstance(self.layout, Tiled):
+            stepping_per_check = tuning.TILED_STEPPING_PER_CHECK
+            if not self.layout.awake:
+                cycles.period = 2
+        cost = check_cost(self._rows.height * self._rows.stride)
+        interval = stepping_per_check * cost // self.layout.cost(thread_limit)
+        return cycles.check_if_due(self.elapsed, generations, interval, self.layout.read)
 
-    def _drop_strips(self) -> None:
+    # Choosing a layout.
+
+    def _choose_layout(self, generations: int, rule: Rule, thread_limit: int | None) -> int:
+        """Move to the best layout. Returns how many of the generations that choice is good for."""
+        batch = generations
+        if not self._is_small and self._rows.edges.is_straight and rule.can_sleep:
+            if self._is_best_tiled(generations, rule, thread_limit):
+                self._use_tiled(rule)
+                return generations
+            batch = min(generations, self._next_probe - self.elapsed)
+
+        if self._is_long_run(generations):
+            self._use_sliced(batch, thread_limit)
+        elif self.layout is not self._rows or self._sliced:
+            self._use_rows()
+        return batch
+
+    def _is_long_run(self, generations: int) -> bool:
+        """Whether to slice. On a large board, short calls add up for as long as nobody reads it."""
+        if not self._is_small:
+            generations += self.elapsed - self._read_at
+        return generations >= self._long_run
+
+    def _is_best_tiled(self, generations: int, rule: Rule, thread_limit: int | None) -> bool:
+        """Whether tiles are known to be cheapest. If not, a later probe is left scheduled.
+
+        Layouts are compared by their costs on one thread.
+        """
+        if isinstance(self.layout, Tiled):  # which knows its own cost
+            pays = not self.layout.costs_more_than(self._untiled_cost(generations, thread_limit=1))
+        elif self._is_probe_due(generations, thread_limit):
+            awake = probe.fraction_awake(self.layout.read(), rule)
+            pays = tiled_cost(self._rows, awake) <= self._untiled_cost(generations, thread_limit=1)
+        else:
+            return False
+        if not pays:
+            cost = self._untiled_cost(generations, thread_limit)
+            wait = probe.interval(cost, sliced=self._is_long_run(generations))
+            self._next_probe = self.elapsed + wait
+        return pays
+
+    def _is_probe_due(self, generations: int, thread_limit: int | None) -> bool:
+        """New cells are probed at once if the run can afford that, or else are given a time."""
+        if self._next_probe == _NEW_CELLS:
+            cost = self._untiled_cost(generations, thread_limit)
+            if probe.is_worth_starting_with(self.layout, generations, cost):
+                return True
+            self._next_probe = self.elapsed + probe.interval(cost)
+        return self.elapsed >= self._next_probe
+
+    def _untiled_cost(self, generations: int, thread_limit: int | None) -> int:
+        """What a generation of this run would cost in the better of the other two layouts."""
+        if self._is_long_run(generations):
+            return sliced_cost(self._partition(), thread_limit)
+        return self._rows.cost(thread_limit)
+
+    def _partition(self) -> Partition:
+        return best_partition(self._rows.height, self._rows.width, self._rows.edges)
+
+    def _use_rows(self) -> None:
+        """Bring the rows up to date, and free any sliced copy."""
         self.layout.read()
-        self.layout, self._strips = self._rows, None
+        self.layout = self._rows
+        self._sliced = None
 
-    def _use_strips(self, generations: int, limit: int | None) -> None:
-        rows = self._rows
-        threads = useful_threads(best_fold(rows.height, rows.width, rows.edges), generations, limit)
-        if self._strips is None or self._strips.threads < threads:
-            self._drop_strips()
-            rows.drop_spare()
-            self._strips = Strips(rows, self._strips_clock, threads)
-        if self.layout is rows:
-            self._strips.take_rows(limit)
-            self.layout = self._strips
+    def _use_tiled(self, rule: Rule) -> None:
+        if not isinstance(self.layout, Tiled):
+            self._use_rows()
+            self.layout = Tiled(self._rows, rule)
+
+    def _use_sliced(self, generations: int, thread_limit: int | None) -> None:
+        threads = useful_threads(self._partition(), generations, thread_limit)
+        if self._sliced is None or self._sliced.threads < threads:
+            self._use_rows()
+            self._rows.drop_spare()
+            self._sliced = Sliced(self._rows, self._sliced_clock, threads)
+        if self.layout is self._rows:
+            self._sliced.take_rows(thread_limit)
+            self.layout = self._sliced

@@ -1,9 +1,11 @@
-"""Noticing that cells have entered a cycle, so that a long run can skip its laps.
+"""Noticing that cells have entered a cycle, so that a long run can skip whole periods.
 
-Now and then the cells are looked at. If they are as they were at an earlier look, the time between
-the two is a period, though seldom the least. Looks are a multiple of `STRIDE` apart, which the
-common periods divide, and otherwise irregular, so that a period of p strides shows itself in about
-√p of them. A state is remembered by its SHA-256, since there is no room for a copy.
+Now and then the cells are checked. If they are as they were at an earlier check, the time between
+the two is a period, though seldom the least. A state is remembered by its SHA-256, since there is
+no room for a copy. All this holds only under a deterministic rule.
+
+Checks are a multiple of `COMMON_PERIOD` apart, and otherwise irregular. So by the birthday paradox,
+a period that is p times as long shows itself in about √p checks.
 """
 
 import hashlib
@@ -13,47 +15,63 @@ from fastlife._model.aliases import Words
 
 from . import tuning
 
-STRIDE = 120
+COMMON_PERIOD = 120  # generations; the periods of the usual oscillators all divide it
 
 
-def look_cost(words: int) -> int:
-    """What a look at so many words takes, in bit-sliced cell updates."""
-    return tuning.BOARD_CALL_COST + tuning.DIGEST_COST * 64 * words
+def check_cost(words: int) -> int:
+    """What it costs to check so many words of cells (see `tuning`)."""
+    return tuning.BOARD_CALL_COST + tuning.HASHED_CELL_COST * 64 * words
 
 
-class Cycles:
-    """The history of some cells since they were last edited."""
+class CycleFinder:
+    """What is known about the states of some cells since they were last edited."""
 
     def __init__(self) -> None:
         self.period = 0  # until one is known
-        self._seen: dict[bytes, int] = {}
-        self._first = self._due = self._looks = 0
-        self._kept_every = 1
+        self._seen: dict[bytes, int] = {}  # the generation of each hash
+        self._first_check = 0  # a generation
+        self._next_check = 0
+        self._checks = 0
+        self._checks_per_hash_kept = 1
 
-    def laps_in(self, generations: int) -> int:
+    def skippable(self, generations: int) -> int:
         """How many of some generations are known to change nothing."""
         return generations - generations % self.period if self.period else 0
 
-    def allow(self, now: int, generations: int, gap: int, read: Callable[[], Words]) -> int:
-        """Look if it is time to, and return how many generations to run before asking again.
+    def check_if_due(
+        self, now: int, generations: int, interval: int, read: Callable[[], Words]
+    ) -> int:
+        """Returns how many generations may be run before this is called again.
 
-        `gap` is how many generations it takes to afford a look.
+        `generations` is what is left of the run, and `interval` is how many it takes to afford a
+        check.
         """
-        if self.period or generations < tuning.LOOKS_IN_A_RUN * (gap + STRIDE):
+        if self.period or generations < tuning.MIN_CHECKS * (interval + COMMON_PERIOD):
             return generations
-        if now >= self._due and now % STRIDE == 0:
+        if now >= self._next_check and now % COMMON_PERIOD == 0:
             if not self._seen:
-                self._first = now
-            if generations >= tuning.EAGER_LOOKS_IN_A_RUN * gap:
-                gap = min(gap, (now - self._first) // 4)
-            self._look(now, gap // STRIDE + 1, hashlib.sha256(read().data).digest())
-        return max(self._due - now, -now % STRIDE)
+                self._first_check = now
+            if generations >= tuning.MANY_CHECKS * interval:
+                interval = min(interval, (now - self._first_check) // 4)
+            self._check(now, interval, read())
+        until_common_period = -now % COMMON_PERIOD
+        return max(self._next_check - now, until_common_period)
 
-    def _look(self, now: int, strides: int, digest: bytes) -> None:
-        self.period = now - self._seen.get(digest, now)
-        if len(self._seen) >= tuning.MOST_DIGESTS:  # those that are kept stay evenly spread
-            self._seen, self._kept_every = dict(list(self._seen.items())[::2]), 2 * self._kept_every
-        if self._looks % self._kept_every == 0:
-            self._seen[digest] = now
-        self._looks += 1
-        self._due = now + STRIDE * (strides + int.from_bytes(digest[:4], "big") % (strides + 1))
+    def _check(self, now: int, interval: int, cells: Words) -> None:
+        fingerprint = hashlib.sha256(cells.data).digest()
+        if fingerprint in self._seen:
+            self.period = now - self._seen[fingerprint]
+        self._remember(fingerprint, now)
+        # The hash also serves as a random number, to wait for between one interval and two.
+        least = interval // COMMON_PERIOD + 1
+        extra = int.from_bytes(fingerprint[:4], "big") % (least + 1)
+        self._next_check = now + COMMON_PERIOD * (least + extra)
+
+    def _remember(self, fingerprint: bytes, now: int) -> None:
+        """Keep a bounded number of hashes, evenly spread over all the checks so far."""
+        if len(self._seen) >= tuning.MAX_HASHES:
+            self._seen = dict(list(self._seen.items())[::2])
+            self._checks_per_hash_kept *= 2
+        if self._checks % self._checks_per_hash_kept == 0:
+            self._seen[fingerprint] = now
+        self._checks += 1

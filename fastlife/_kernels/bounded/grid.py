@@ -1,10 +1,10 @@
-"""Bit-sliced grids: one vector a cell, and a separate board in each bit.
+"""Bit-sliced grids: one vector for each cell, with a separate board in each bit.
 
-A cell's eight neighbours are simply the eight vectors around it, so stepping a grid needs no
-shifts, and every load is aligned. Each row has a ghost cell at either end, which its owner fills
-in. Big boards, stacks of small ones and `settle` all step such grids with `step_two_rows`.
+A cell's eight neighbours are simply the eight vectors around it, so the stencil needs no shifts,
+and every load is aligned. Each row has a halo cell at either end, which the grid's owner fills in.
+Large boards (see `partition`), stacks of small ones and `settle` all step with `step_two_rows`.
 
-Slicing is a transposition: word j of each of `BITS` ordinary rows becomes cells 64j to 64j + 63.
+Slicing is a transposition: word j of each of `BITS` packed rows becomes cells 64j to 64j + 63.
 """
 
 from fastlife._kernels.circuits import loops
@@ -15,45 +15,56 @@ from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.vector import LANES, Vector, load, peek, poke, splat, store
 from fastlife._model.aliases import Ints, Words
 
-FourRows = tuple[int, int, int, int]
-SQUARE = 64 * LANES  # the words of scratch that slicing needs
+FourRows = tuple[int, int, int, int]  # consecutive rows, each as the index of its first cell
+
+SQUARE_WORDS = 64 * LANES  # the scratch that slicing needs: 64 × 64 bits in each lane
+NO_BOARD = -1  # in place of the start of a bit's board, for a bit that is not in use
 
 
 @inline
-def _column(words: Words, rows: FourRows, x: int) -> tuple[Line, Line]:
-    """At one column of four rows: the upper three, and the lower three."""
-    above, upper = load(words, rows[0] + x), load(words, rows[1] + x)
-    lower, below = load(words, rows[2] + x), load(words, rows[3] + x)
-    up, down = add3(above, upper, lower), add3(below, upper, lower)
-    return (up, (above, upper, lower)), (down, (upper, lower, below))
+def _three_down(words: Words, rows: FourRows, x: int) -> tuple[Line, Line]:
+    """At one column of four rows, the upper three cells and the lower three, with their sums."""
+    above_row, upper_row, lower_row, below_row = rows
+    above = load(words, above_row + x)
+    upper = load(words, upper_row + x)
+    lower = load(words, lower_row + x)
+    below = load(words, below_row + x)
+    upper_sum = add3(above, upper, lower)
+    lower_sum = add3(below, upper, lower)
+    return (upper_sum, (above, upper, lower)), (lower_sum, (upper, lower, below))
 
 
 @per_circuit(loops.GRID)
 def step_two_rows(
-    circuit: Circuit, words: Words, rows: FourRows, upper: int, lower: int, width: int
+    circuit: Circuit, words: Words, rows: FourRows, new_upper: int, new_lower: int, width: int
 ) -> None:
     """Write the next generation of the middle two of four rows, two columns at a time.
 
-    A row is the index of its first cell. The results may overwrite the first two source rows.
-    With an odd width, the right ghost cells are overwritten with rubbish.
+    The new rows may overwrite the first two of the four. With an odd width, their right halo
+    cells are overwritten with rubbish.
     """
-    # The sums stay in registers. Centres are loaded again, as keeping them would spill on AVX2.
-    (up0, down0), (up1, down1) = _column(words, rows, -LANES), _column(words, rows, 0)
-    x, end = 0, width * LANES
+    _, upper, lower, _ = rows
+    # The sums of four columns, 0 to 3, stay in registers. The cells themselves are loaded again,
+    # because AVX2 has too few registers to keep those too.
+    up0, down0 = _three_down(words, rows, -LANES)
+    up1, down1 = _three_down(words, rows, 0)
+    x = 0
+    end = width * LANES
     while x < end:
-        up2, down2 = _column(words, rows, x + LANES)
-        cells = next_state(circuit, WEST, up0, up1, up2, load(words, rows[1] + x))
-        store(words, upper + x, cells)
-        cells = next_state(circuit, WEST, down0, down1, down2, load(words, rows[2] + x))
-        store(words, lower + x, cells)
+        up2, down2 = _three_down(words, rows, x + LANES)
+        cells = next_state(circuit, WEST, up0, up1, up2, load(words, upper + x))
+        store(words, new_upper + x, cells)
+        cells = next_state(circuit, WEST, down0, down1, down2, load(words, lower + x))
+        store(words, new_lower + x, cells)
         x += LANES
-        up3, down3 = _column(words, rows, x + LANES)
-        cells = next_state(circuit, EAST, up3, up1, up2, load(words, rows[1] + x))
-        store(words, upper + x, cells)
-        cells = next_state(circuit, EAST, down3, down1, down2, load(words, rows[2] + x))
-        store(words, lower + x, cells)
+        up3, down3 = _three_down(words, rows, x + LANES)
+        cells = next_state(circuit, EAST, up3, up1, up2, load(words, upper + x))
+        store(words, new_upper + x, cells)
+        cells = next_state(circuit, EAST, down3, down1, down2, load(words, lower + x))
+        store(words, new_lower + x, cells)
         x += LANES
-        up0, down0, up1, down1 = up2, down2, up3, down3
+        up0, down0 = up2, down2
+        up1, down1 = up3, down3
 
 
 @inline
@@ -63,34 +74,44 @@ def copy_vectors(words: Words, source: int, target: int, count: int) -> None:
         store(words, target + x, load(words, source + x))
 
 
+# For each span, a word in which runs of that many ones and zeros alternate, starting with ones.
+_EVEN_RUNS = tuple((2**64 - 1) // (2**span + 1) if span else 0 for span in range(33))
+
+
 @inline
-def _trade(a: Vector, b: Vector, span: int) -> tuple[Vector, Vector]:
+def _swap_runs(a: Vector, b: Vector, span: int) -> tuple[Vector, Vector]:
     """Swap the odd runs of `span` bits in `a` with the even runs in `b`."""
     moved = ((a >> span) ^ b) & splat(_EVEN_RUNS[span])
     return a ^ (moved << span), b ^ moved
 
 
-_EVEN_RUNS = tuple((2**64 - 1) // (2**span + 1) if span else 0 for span in range(33))
-
-
 @inline
 def _transpose_eight(square: Words, at: int, span: int) -> None:
+    """Three rounds of swaps, among eight vectors `a` to `h` that are `span` vectors apart."""
     step = span * LANES
-    a, e = _trade(load(square, at), load(square, at + 4 * step), 4 * span)
-    b, f = _trade(load(square, at + step), load(square, at + 5 * step), 4 * span)
-    c, g = _trade(load(square, at + 2 * step), load(square, at + 6 * step), 4 * span)
-    d, h = _trade(load(square, at + 3 * step), load(square, at + 7 * step), 4 * span)
-    (a, c), (b, d) = _trade(a, c, 2 * span), _trade(b, d, 2 * span)
-    (e, g), (f, h) = _trade(e, g, 2 * span), _trade(f, h, 2 * span)
-    for vectors in (_trade(a, b, span), _trade(c, d, span), _trade(e, f, span), _trade(g, h, span)):
-        store(square, at, vectors[0])
-        store(square, at + step, vectors[1])
+    a, e = _swap_runs(load(square, at), load(square, at + 4 * step), 4 * span)
+    b, f = _swap_runs(load(square, at + step), load(square, at + 5 * step), 4 * span)
+    c, g = _swap_runs(load(square, at + 2 * step), load(square, at + 6 * step), 4 * span)
+    d, h = _swap_runs(load(square, at + 3 * step), load(square, at + 7 * step), 4 * span)
+    a, c = _swap_runs(a, c, 2 * span)
+    b, d = _swap_runs(b, d, 2 * span)
+    e, g = _swap_runs(e, g, 2 * span)
+    f, h = _swap_runs(f, h, 2 * span)
+    pairs = (
+        _swap_runs(a, b, span),
+        _swap_runs(c, d, span),
+        _swap_runs(e, f, span),
+        _swap_runs(g, h, span),
+    )
+    for first, second in pairs:
+        store(square, at, first)
+        store(square, at + step, second)
         at += 2 * step
 
 
 @helper
 def _transpose(square: Words) -> None:
-    """Transpose each lane's 64 × 64 bits, by swapping ever smaller blocks."""
+    """Transpose each lane's 64 × 64 bits, by swapping runs of 32 bits, then 16, and so on."""
     for first in range(8):
         _transpose_eight(square, first * LANES, 8)
     for first in range(8):
@@ -98,7 +119,8 @@ def _transpose(square: Words) -> None:
 
 
 @inline
-def _slot(bit: int) -> int:
+def _word_for(bit: int) -> int:
+    """The word of the square that a transposition turns into this bit of every vector."""
     return (bit & 63) * LANES + (bit >> 6)
 
 
@@ -106,10 +128,13 @@ def _slot(bit: int) -> int:
 def slice_word(
     packed: Words, starts: Ints, offset: int, grid: Words, at: int, cells: int, square: Words
 ) -> None:
-    """Fill up to 64 grid cells. Bit b comes from word `starts[b] + offset`; -1 gives zeros."""
+    """Fill up to 64 cells of a grid. Bit b comes from word `starts[b] + offset` of `packed`.
+
+    A bit with a negative start, such as `NO_BOARD`, gets zeros.
+    """
     for bit in range(BITS):
         start = starts[bit]
-        poke(square, _slot(bit), peek(packed, start + offset) if start >= 0 else 0)
+        poke(square, _word_for(bit), peek(packed, start + offset) if start >= 0 else 0)
     _transpose(square)
     for x in range(0, min(64, cells) * LANES, LANES):
         store(grid, at + x, load(square, x))
@@ -125,4 +150,4 @@ def unslice_word(
     _transpose(square)
     for bit in range(BITS):
         if starts[bit] >= 0:
-            poke(packed, starts[bit] + offset, peek(square, _slot(bit)))
+            poke(packed, starts[bit] + offset, peek(square, _word_for(bit)))

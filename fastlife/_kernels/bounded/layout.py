@@ -1,4 +1,4 @@
-"""The interface that the bounded layouts share."""
+"""The interface that the layouts of a bounded board share."""
 
 from typing import Protocol
 
@@ -15,16 +15,13 @@ class Layout(Protocol):
 
     name: str
 
-    def cost(self, limit: int | None) -> int:
-        """The time of a generation on at most so many threads, in bit-sliced cell updates."""
+    def cost(self, thread_limit: int | None) -> int:
+        """The time that a generation takes, in the unit that `tuning` explains."""
 
     def advance(
-        self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
+        self, generations: int, rule: Rule, thread_limit: int | None, sampler: Sampler | None = None
     ) -> int:
         """Work briefly towards a count of generations, and return how many were completed."""
 
     def read(self) -> Words:
         """The cells as packed rows, good until the next step. The layout carries on as it was."""
-
-    def glance(self, rows: int) -> tuple[Words, int]:
-        """A cheaper `read`, and a spacing: runs of so many rows are right if they start on that."""

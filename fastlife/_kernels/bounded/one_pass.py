@@ -1,8 +1,8 @@
 """One generation of a user's array, packed, stepped and unpacked in one pass over memory.
 
-A single generation of a large board is bound by memory. So each thread packs a few rows, steps them
-and writes them back while they are still in its cache. The packed rows are kept, as the way back if
-a bad cell turns up later.
+A single generation of a large board is limited by the speed of memory. So each thread packs a few
+rows of its band, steps them, and writes them back while they are still in its cache. The packed
+rows are kept, so that the array can be restored if a bad cell turns up further on.
 """
 
 import functools
@@ -20,6 +20,7 @@ from fastlife._kernels.cells.packing import (
     pack_rows,
     unpack_rows,
 )
+from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
 from fastlife._kernels.machine.threads import (
     ALONE,
@@ -30,93 +31,127 @@ from fastlife._kernels.machine.threads import (
     in_parallel,
 )
 from fastlife._kernels.machine.vector import peek, poke
-from fastlife._model.aliases import Cells, Ints, Words
+from fastlife._model.aliases import Cells, Words
 from fastlife._model.errors import UnexpectedCell
 from fastlife._model.task import Task
 
 from .bitboard import Bitboard
-from .halos import DOWN, fill_halos
-from .rows import SUMS_A_THREAD, chunk_words, geometry_of
-from .shifts import Buffers, Geometry, Piece, step_chunk
+from .halos import fill_halo_rows
+from .rows import block_rows
+from .shifts import CacheBlock, step_block
+from .state import ARRAYS_PER_CHUNK, STATE, Buffers, Geometry, State, StateArray, geometry_of
 
-ONE_PASS_BYTES = 1 << 17  # of the user's cells, packed and unpacked while they are in the cache
+ONE_PASS_BYTES = 1 << 17  # how much of the user's array is taken at once, to stay in the L2 cache
 
 
-class _Boards(NamedTuple):
+class _Arrays(NamedTuple):
+    """The user's arrays, which may be the same one, and how to go through them."""
+
     source: Cells
     target: Cells
-    one: int
-    chunk_rows: int
-    manner: int  # of unpacking
+    one: int  # the value of a live cell
+    rows_at_once: int
+    manner: int  # see `packing`
+
+
+@inline
+def _sums_at(board: Geometry, chunk: int) -> int:
+    """Where a chunk's scratch starts. When it has finished, that word is the row it reached."""
+    return ARRAYS_PER_CHUNK * board.sums_words * chunk
 
 
 @helper
-def _pass_share(
-    part: int, parts: int, boards: _Boards, b: Buffers, g: Geometry, rule: Words
+def _pass_chunk(
+    chunk: int, chunks: int, arrays: _Arrays, buffers: Buffers, board: Geometry, rule: Words
 ) -> None:
-    """Step a band, or stop short of a bad cell. Its first sum is left as the row reached."""
-    source, target, one, chunk_rows, manner = boards
-    (top, bottom), at = chunk_range(len(source), part, parts), SUMS_A_THREAD * g.sums * part
-    out = at + 2 * g.sums
+    """Step one band, or stop short of a bad cell."""
+    source, target, one, rows_at_once, manner = arrays
+    top, bottom = chunk_range(len(source), chunk, chunks)
+    sums_at = _sums_at(board, chunk)
+    result_at = sums_at + 2 * board.sums_words  # the array after the sums
     while top < bottom:
-        stop = min(top + chunk_rows, bottom)
-        first, end = top + 1, min(stop + 1, bottom - 1)  # the band's outer rows are packed already
-        if not pack_rows(source, one, first, end, b.cells, g.origin + first * g.stride, manner):
+        stop = min(top + rows_at_once, bottom)
+        # Packing keeps a row ahead of stepping, and the band's outer rows are packed already.
+        first, end = top + 1, min(stop + 1, bottom - 1)
+        packed_at = board.origin + first * board.stride
+        if not pack_rows(source, one, first, end, buffers.cells, packed_at, manner):
             break
-        step_chunk(b, g, Piece(top * g.stride, stop * g.stride, at, out), rule)
-        unpack_rows(target, one, top, stop, b.result, out, manner)
+        block = CacheBlock(top * board.stride, stop * board.stride, sums_at, result_at)
+        step_block(buffers, board, block, rule)
+        unpack_rows(target, one, top, stop, buffers.result, result_at, manner)
         top = stop
     if manner == STREAMED:
         finish_streaming()
-    poke(b.sums, at, top)
+    poke(buffers.sums, sums_at, top)
+
+
+@inline
+def _pack_shared_rows(
+    arrays: _Arrays, packed: Words, board: Geometry, state: State, chunks: int
+) -> bool:
+    """Pack the rows that halos and neighbouring bands read. Returns false for a bad cell."""
+    for chunk in range(chunks + 1):
+        if chunk < chunks:
+            top, bottom = chunk_range(len(arrays.source), chunk, chunks)
+            shared = top, bottom - 1
+        else:
+            shared = state.row_above, state.row_below
+        for y in shared:
+            at = board.origin + y * board.stride
+            if not pack_rows(arrays.source, arrays.one, y, y + 1, packed, at, PLAINLY):
+                return False
+    return True
 
 
 @kernel
 def _one_pass(
-    team: Team, given: tuple[Any, ...], packed: Words, sums: Words, state: Ints, rule: Words
+    team: Team,
+    array_fields: tuple[Any, ...],
+    packed: Words,
+    sums: Words,
+    state_array: StateArray,
+    rule: Words,
 ) -> bool:
-    boards, g, parts = _Boards(*given), geometry_of(state), team[0]
-    source, target, one = boards.source, boards.target, boards.one
-    # Neighbours and halos read these rows, so they go before any is changed.
-    for edge in range(-2, 2 * parts):
-        top, bottom = chunk_range(len(source), edge >> 1, parts)
-        r = state[DOWN + (edge & 1)] if edge < 0 else bottom - 1 if edge & 1 else top
-        if not pack_rows(source, one, r, r + 1, packed, g.origin + r * g.stride, PLAINLY):
-            return True
-    fill_halos(packed, g, state)
-    in_parallel(team, _pass_share, (boards, Buffers(packed, sums, sums, state), g, rule))
+    """Returns whether it succeeded. If not, every row that it wrote has the source's cells."""
+    arrays = _Arrays(*array_fields)  # a plain tuple is quicker to pass
+    state = state_array[0]
+    board = geometry_of(state)
+    chunks, _ = team
+    if not _pack_shared_rows(arrays, packed, board, state, chunks):
+        return False
+    fill_halo_rows(packed, board, state)
+    buffers = Buffers(cells=packed, result=sums, sums=sums, masks=words_at(state.masks))
+    in_parallel(team, _pass_chunk, (arrays, buffers, board, rule))
 
-    part = 0
-    while part < parts and _reached(sums, g, part) == chunk_range(len(source), part, parts)[1]:
-        part += 1
-    for undone in range(parts if part < parts else 0):
-        top = chunk_range(len(source), undone, parts)[0]
-        at = g.origin + top * g.stride
-        unpack_rows(target, one, top, _reached(sums, g, undone), packed, at, PLAINLY)
-    return part < parts
-
-
-@inline
-def _reached(sums: Words, g: Geometry, part: int) -> int:
-    return peek(sums, SUMS_A_THREAD * g.sums * part)
+    finished = True
+    for chunk in range(chunks):
+        _, bottom = chunk_range(len(arrays.source), chunk, chunks)
+        finished &= peek(sums, _sums_at(board, chunk)) == bottom
+    if not finished:
+        for chunk in range(chunks):
+            top, _ = chunk_range(len(arrays.source), chunk, chunks)
+            reached = peek(sums, _sums_at(board, chunk))
+            at = board.origin + top * board.stride
+            unpack_rows(arrays.target, arrays.one, top, reached, packed, at, PLAINLY)
+    return finished
 
 
 @functools.cache
-def _one_pass_for(signed: np.dtype[Any]) -> Threaded[bool]:
-    board, words = np.zeros((1, 1), signed), np.zeros(0, np.uint64)
-    given = board, board, 1, 1, PLAINLY
-    return for_teams(
-        entry_point(_one_pass, ALONE, given, words, words, words.view(np.int64), words)
-    )
+def _one_pass_for(dtype: np.dtype[Any]) -> Threaded[bool]:
+    """The kernel for arrays of a signed integer type."""
+    cells = np.zeros((1, 1), dtype)
+    words = np.zeros(0, np.uint64)
+    arrays = tuple(_Arrays(cells, cells, one=1, rows_at_once=1, manner=PLAINLY))
+    return for_teams(entry_point(_one_pass, ALONE, arrays, words, words, np.zeros(1, STATE), words))
 
 
 class OnePass:
     """The kernel, set up for a task whose live cells look like `one`."""
 
     def __init__(self, task: Task, one: int, threads: int) -> None:
-        width = task.shape[1]
-        most_rows = chunk_words(words_for(width)) // words_for(width)
-        self._rows_at_once = min(most_rows, ONE_PASS_BYTES // (width * task.dtype.itemsize) + 1)
+        _, width = task.shape
+        rows_in_cache = ONE_PASS_BYTES // (width * task.dtype.itemsize) + 1
+        self._rows_at_once = min(rows_in_cache, block_rows(words_for(width)))
         self._manner_in_place = LOOKING_AHEAD if task.nbytes > packing.CACHED_BYTES else PLAINLY
         self._task = task
         self._one = one
@@ -125,8 +160,8 @@ class OnePass:
     def run(self, bits: Bitboard, source: Cells, target: Cells) -> None:
         """Write the next generation of `source` to `target`, with `bits` as scratch."""
         manner = self._manner_in_place if self._task.in_place else packing.manner_for(target)
-        boards = source, target, self._one, self._rows_at_once, manner
+        arrays = source, target, self._one, self._rows_at_once, manner
         scratch = bits.scratch(self._threads, self._task.rule)
-        met_bad_cell = _one_pass_for(target.dtype)(self._threads, boards, *scratch)
-        if met_bad_cell:
+        succeeded = _one_pass_for(target.dtype)(self._threads, arrays, *scratch)
+        if not succeeded:
             raise UnexpectedCell

@@ -1,8 +1,9 @@
-"""Stepping a folded board (see `fold`) that fits in one core's cache, a generation at a time.
+"""Stepping a partitioned board (see `partition`) that fits in one core's cache.
 
-Its grid has so few rows that the halos of `trips` would outnumber them. Here the rows and a halo on
-either side form a ring. Each generation overwrites the one before, a row higher, and the two rows
-that it leaves free take the next halos. So the ring turns, by a row for each generation.
+Its grid has so few rows that a `wavefront`'s halos would outnumber them, so it goes a generation at
+a time, in place. The rows, and a halo row on either side, form a ring buffer. Each generation
+overwrites the one before it, a row higher, and the two rows that it leaves free take the next
+halos. So the ring's **rotation** grows by a row for each generation.
 """
 
 from fastlife._kernels.counting import Sampling
@@ -11,66 +12,105 @@ from fastlife._kernels.machine.vector import LANES, blend, load_bits, splat, sto
 from fastlife._model.aliases import Ints, Words
 
 from .grid import step_two_rows
-from .partition import Fold, band_bits, close_band, count_row, fill_ghosts, row_at
+from .partition import Partition, band_bits, count_row, fill_beyond_edge, fill_halo_cells, row_at
 
-HALOS = 2
+HALO_ROWS = 2
 
-Shifted = tuple[int, int]  # a row, and how many bands on from each of its bits to look
+_ShiftedRow = tuple[int, int]  # a row, and how many bands on from each of its bits to look
 
 
 @inline
-def place(fold: Fold, turn: int, y: int) -> int:
-    """Where row y is, from -1 to the height, in a ring that has turned by less than its length."""
-    return row_at(fold, y - turn if y >= turn else y - turn + fold.height + HALOS)
+def ring_row(partition: Partition, rotation: int, y: int) -> int:
+    """The index of row y, from -1 to the height, for a rotation of less than the ring's length."""
+    number = y - rotation
+    if number < 0:
+        number += partition.height + HALO_ROWS
+    return row_at(partition, number)
 
 
 @helper
-def _join(words: Words, row: int, inner: Shifted, band: int, outer: Shifted, fold: Fold) -> None:
-    """Copy `inner` to a row. But one band is beyond the board's edge, where `outer` wraps to."""
-    edge = band_bits(fold, band, band + 1)
-    for x in range(-LANES, (fold.width + 1) * LANES, LANES):
-        cells, beyond = load_bits(words, inner[0] + x, inner[1] * fold.strips), splat(0)
-        if fold.wraps_down:
-            beyond = load_bits(words, outer[0] + x, outer[1] * fold.strips)
-        store(words, row + x, blend(edge, beyond, cells))
+def _copy_row(
+    words: Words,
+    row: int,
+    source: _ShiftedRow,
+    edge_band: int,
+    wrapped: _ShiftedRow,
+    partition: Partition,
+) -> None:
+    """Copy `source` to a row, except for one band, in which that row is off the board.
+
+    That band comes from `wrapped` if the board wraps, and is otherwise dead.
+    """
+    source_row, source_bands_on = source
+    wrapped_row, wrapped_bands_on = wrapped
+    edge_bits = band_bits(partition, edge_band, edge_band + 1)
+    for x in range(-LANES, (partition.width + 1) * LANES, LANES):
+        cells = load_bits(words, source_row + x, source_bands_on * partition.strips)
+        beyond = splat(0)
+        if partition.wraps_down:
+            beyond = load_bits(words, wrapped_row + x, wrapped_bands_on * partition.strips)
+        store(words, row + x, blend(edge_bits, beyond, cells))
 
 
 @inline
-def _fill_halos(words: Words, turn: int, fold: Fold) -> None:
-    height, last = fold.height, fold.bands - 1
-    top, bottom = place(fold, turn, 0), place(fold, turn, height - 1)
-    board_bottom = place(fold, turn, fold.last_height - 1)
-    _join(words, place(fold, turn, -1), (bottom, -1), 0, (board_bottom, last), fold)
-    _join(words, place(fold, turn, height), (top, 1), last, (top, -last), fold)
-    outside = place(fold, turn, fold.last_height)
-    if fold.last_height < height:
-        _join(words, outside, (outside, 0), last, (top, -last), fold)
-    if not fold.wraps_down and fold.keep_down | fold.fill_down | fold.fill_across:
-        close_band(words, place(fold, turn, -1), place(fold, turn, fold.inward), 0, fold)
-        shown = place(fold, turn, fold.last_height - 1 - fold.inward)
-        close_band(words, outside, shown, last, fold)
+def _fill_halo_rows(words: Words, rotation: int, partition: Partition) -> None:
+    last_band = partition.bands - 1
+    above = ring_row(partition, rotation, -1)
+    top = ring_row(partition, rotation, 0)
+    bottom = ring_row(partition, rotation, partition.height - 1)
+    below = ring_row(partition, rotation, partition.height)
+    # In the last band, the board may end before the grid does.
+    board_bottom = ring_row(partition, rotation, partition.last_height - 1)
+    below_board = ring_row(partition, rotation, partition.last_height)
+
+    _copy_row(words, above, (bottom, -1), 0, (board_bottom, last_band), partition)
+    _copy_row(words, below, (top, 1), last_band, (top, -last_band), partition)
+    if partition.last_height < partition.height:
+        _copy_row(words, below_board, (below_board, 0), last_band, (top, -last_band), partition)
+    may_be_alive = partition.keep_down | partition.fill_down | partition.fill_across
+    if may_be_alive and not partition.wraps_down:
+        shown = ring_row(partition, rotation, partition.inward)
+        fill_beyond_edge(words, above, shown, 0, partition)
+        shown = ring_row(partition, rotation, partition.last_height - 1 - partition.inward)
+        fill_beyond_edge(words, below_board, shown, last_band, partition)
 
 
 @typed_once
 def run_ring(
-    generations: int, words: Words, clock: Ints, start: int, fold: Fold, rule: Words, w: Sampling
+    generations: int,
+    words: Words,
+    clock: Ints,
+    rotation: int,
+    partition: Partition,
+    rule: Words,
+    sampling: Sampling,
 ) -> None:
-    """Advance, and count the generations on the clock, which was at `start` before any turn."""
-    turn, sample, wait = (clock[0] - start) % (fold.height + HALOS), 0, w.every
-    for y in range(fold.height * w.fresh):
-        count_row(words, place(fold, turn, y), y, fold, w, 0, 0)
+    """Advance a ring that has this rotation, and count the generations on the clock."""
+    chunk = 0  # the only one
+    sample = 0
+    if sampling.fresh:
+        for y in range(partition.height):
+            count_row(
+                words, ring_row(partition, rotation, y), y, partition, sampling, chunk, sample
+            )
+    until_sample = sampling.every  # if that is 0, this never comes back to 0
     for _ in range(generations):
-        _fill_halos(words, turn, fold)
-        wait -= 1
-        for y in range(0, fold.height, 2):
-            upper, lower = place(fold, turn, y - 1), place(fold, turn, y)
-            rows = upper, lower, place(fold, turn, y + 1), place(fold, turn, y + 2)
-            step_two_rows(rule, words, rows, upper, lower, fold.width)
+        _fill_halo_rows(words, rotation, partition)
+        until_sample -= 1
+        for y in range(0, partition.height, 2):
+            rows = (
+                ring_row(partition, rotation, y - 1),
+                ring_row(partition, rotation, y),
+                ring_row(partition, rotation, y + 1),
+                ring_row(partition, rotation, y + 2),
+            )
+            step_two_rows(rule, words, rows, rows[0], rows[1], partition.width)
             for n in range(2):
-                fill_ghosts(words, rows[n], fold)
-                if wait == 0:
-                    count_row(words, rows[n], y + n, fold, w, 0, sample + 1)
-        turn = turn + 1 if turn + 1 < fold.height + HALOS else 0
-        if wait == 0:
-            sample, wait = sample + 1, w.every
+                fill_halo_cells(words, rows[n], partition)
+                if until_sample == 0:
+                    count_row(words, rows[n], y + n, partition, sampling, chunk, sample + 1)
+        rotation = rotation + 1 if rotation + 1 < partition.height + HALO_ROWS else 0
+        if until_sample == 0:
+            sample += 1
+            until_sample = sampling.every
     clock[0] += generations

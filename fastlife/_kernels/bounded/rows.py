@@ -1,7 +1,8 @@
-"""The row layout: a board in ordinary bit order, stepped with shifts.
+"""The row layout: a board in ordinary bit order. All reading and editing goes through it.
 
-Packed rows (see `bits`) follow each other without a gap, between two halo rows that hold the
-`borders`. Everything that reads or edits a board uses this layout.
+Packed rows (see `bits`) follow each other without a gap, between two halo rows (see `halos`). There
+are two such buffers, and each generation is written from one into the other by the stencil in
+`shifts`. The kernels find all this through the board's `state`.
 """
 
 import functools
@@ -10,9 +11,9 @@ from collections.abc import Callable
 import numpy as np
 
 from fastlife._kernels import pacing
-from fastlife._kernels.cells.bits import last_word_mask, words_for
+from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.cells.cpython import drop_gil, retake_gil
-from fastlife._kernels.cells.halo_map import ends_of
+from fastlife._kernels.cells.halo_map import ends_of, halo_map
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import is_slow, rule_table
 from fastlife._kernels.counting import Sampler, Sampling, count_run, record, run_of
@@ -26,109 +27,118 @@ from fastlife._kernels.machine.threads import (
     thread_count,
 )
 from fastlife._kernels.machine.vector import LANES, aligned, bits_below
-from fastlife._model.aliases import Ints, Words
+from fastlife._model.aliases import Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
 from . import tuning
-from .halos import DOWN, borders_of, fill_halos, with_sides
-from .shifts import OPEN, WALLED, Buffers, Geometry, Piece, step_chunk
+from .halos import fill_halo_rows, with_side_halos
+from .shifts import DEAD_SIDES, LIVE_SIDES, CacheBlock, make_masks, step_block
+from .state import (
+    ARRAYS_PER_CHUNK,
+    STATE,
+    Buffers,
+    Geometry,
+    State,
+    StateArray,
+    buffers_of,
+    geometry_of,
+)
 
-# A board's state is one array, as each argument of a call takes time: its count of generations, its
-# geometry, the addresses of its two buffers, its sums and its rule, its team, borders and masks.
-CLOCK, _BUFFERS, _SUMS, _RULE, _SHARES, _LAUNCHER = 0, 13, 15, 16, 17, 18
-SUMS_A_THREAD = 3  # two arrays of sums, and one for a chunk's results or its twisted sides
-
-
-@inline
-def geometry_of(s: Ints) -> Geometry:
-    """The geometry in a board's state."""
-    return Geometry(s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12])
-
-
-@inline
-def buffers_of(state: Ints) -> Buffers:
-    """The buffers in a board's state, for its next generation."""
-    now = state[CLOCK] & 1
-    cells, result = words_at(state[_BUFFERS + now]), words_at(state[_BUFFERS + 1 - now])
-    return Buffers(cells, result, words_at(state[_SUMS]), state)
-
-
-@inline
-def rule_of(state: Ints) -> Words:
-    """The rule's table in a board's state."""
-    table: Words = words_at(state[_RULE])
-    return table
+_CACHE_LINE = 8  # words, which is also the widest vector
+_UNALLOCATED = np.empty(0, np.uint64)
 
 
 @helper
-def _step_share(part: int, parts: int, b: Buffers, g: Geometry, rule: Words) -> None:
-    unit = g.stride if g.in_columns else 8
-    first, last = chunk_range((g.size + unit - 1) // unit, part, parts)
-    start, stop, at = first * unit, last * unit, SUMS_A_THREAD * g.sums * part
+def _step_chunk(chunk: int, chunks: int, buffers: Buffers, board: Geometry, state: State) -> None:
+    unit = board.stride if board.in_columns else _CACHE_LINE
+    first, last = chunk_range((board.size + unit - 1) // unit, chunk, chunks)
+    start, stop = first * unit, last * unit
+    sums_at = ARRAYS_PER_CHUNK * board.sums_words * chunk
+    rule = words_at(state.rule)
     while start < stop:
-        piece = Piece(start, min(start + g.chunk, stop), at, g.origin + start)
-        step_chunk(b, with_sides(b, g, piece), piece, rule)
-        start += g.chunk
+        end = min(start + board.block_words, stop)
+        block = CacheBlock(start, end, sums_at, board.origin + start)
+        step_block(buffers, with_side_halos(buffers, board, state, block), block, rule)
+        start = end
 
 
 @inline
-def _generation(team: Team, state: Ints, g: Geometry) -> None:
-    b = buffers_of(state)
-    fill_halos(b.cells, g, state)
-    in_parallel(team, _step_share, (b, g, rule_of(state)))
-    state[CLOCK] += 1
+def _generation(team: Team, state: State, board: Geometry) -> None:
+    buffers = buffers_of(state)
+    fill_halo_rows(buffers.cells, board, state)
+    in_parallel(team, _step_chunk, (buffers, board, state))
+    state.clock += 1
 
 
 @functools.partial(kernel, nogil=False)
-def _run(state: Ints, generations: int) -> None:
-    g, team = geometry_of(state), (state[_SHARES], state[_LAUNCHER])
-    gil = drop_gil(generations * g.size * 64)
+def _run(state_array: StateArray, generations: int) -> None:
+    state = state_array[0]
+    board = geometry_of(state)
+    team = state.chunks, state.launcher
+    gil = drop_gil(generations * board.size * 64)
     for _ in range(generations):
-        _generation(team, state, g)
+        _generation(team, state, board)
     retake_gil(gil)
 
 
+@functools.cache
+def _run_entry() -> Callable[..., None]:
+    return entry_point(_run, np.zeros(1, STATE), 0)
+
+
+@for_teams
+def _step(team: Team, state_array: StateArray, generations: int) -> None:
+    state = state_array[0]
+    state["chunks"], state["launcher"] = team
+    _run_entry()(state_array, generations)
+
+
 @helper
-def _count_share(part: int, parts: int, state: Ints, w: Sampling, sample: int) -> None:
-    g, cells = geometry_of(state), buffers_of(state).cells
-    words = (min(w.bottom, g.size // g.stride) - w.top) * g.stride
-    start, stop = chunk_range(words // LANES, part, parts)
-    spare = words % LANES if part == parts - 1 else 0
-    for first, count, lanes in ((start, stop - start, LANES), (stop, min(spare, 1), spare)):
+def _count_chunk(chunk: int, chunks: int, state: State, sampling: Sampling, sample: int) -> None:
+    board = geometry_of(state)
+    cells = buffers_of(state).cells
+    top = board.origin + sampling.top * board.stride
+    words = (min(sampling.bottom, board.size // board.stride) - sampling.top) * board.stride
+    start, stop = chunk_range(words // LANES, chunk, chunks)
+    # The last chunk also takes the words that do not fill a vector.
+    left_over = words % LANES if chunk == chunks - 1 else 0
+    whole_vectors = start, stop - start, LANES
+    partial_vector = stop, min(left_over, 1), left_over
+    for first, vectors, lanes in (whole_vectors, partial_vector):
         at = first * LANES
-        run = run_of(w, address_of(cells, g.origin + w.top * g.stride + at), at, at, LANES, count)
-        record(w, part, sample, count_run(run, bits_below(64 * lanes)))
+        run = run_of(sampling, address_of(cells, top + at), at, at, LANES, vectors)
+        record(sampling, chunk, sample, count_run(run, bits_below(64 * lanes)))
 
 
 @for_teams
 @typed_once
-def _watch(team: Team, state: Ints, w: Sampling) -> None:
-    for sample in range(1 - w.fresh, w.samples):
-        for _ in range(w.every if sample else 0):
-            _generation(team, state, geometry_of(state))
-        in_parallel(team, _count_share, (state, w, sample))
+def _step_and_count(team: Team, state_array: StateArray, sampling: Sampling) -> None:
+    state = state_array[0]
+    first_sample = 0 if sampling.fresh else 1
+    for sample in range(first_sample, sampling.samples):
+        if sample > 0:
+            for _ in range(sampling.every):
+                _generation(team, state, geometry_of(state))
+        in_parallel(team, _count_chunk, (state, sampling, sample))
 
 
-@functools.cache
-def _entry() -> Callable[..., None]:
-    return entry_point(_run, _NOTHING.view(np.int64), 0)
+def _round_up(number: int, unit: int) -> int:
+    return -(-number // unit) * unit
 
 
-@for_teams
-def _step(team: Team, state: Ints, generations: int) -> None:
-    state[_SHARES], state[_LAUNCHER] = team
-    _entry()(state, generations)
-
-
-def chunk_words(stride: int) -> int:
-    """The most words that `step_chunk` takes."""
-    return max(tuning.CHUNK_WORDS // stride & -8, tuning.CHUNK_ROWS) * stride
+def block_rows(stride: int) -> int:
+    """The most rows in a cache block. A multiple of 8 makes each start on a cache line."""
+    fitting = tuning.CACHE_BLOCK_WORDS // stride
+    return max(fitting - fitting % _CACHE_LINE, tuning.CACHE_BLOCK_MIN_ROWS)
 
 
 def _loop_for(stride: int) -> int:
-    filled = stride >= tuning.COLUMNS_FILL * (stride + LANES - 1 & -LANES)
-    return loops.COLUMNS if filled and LANES <= stride <= tuning.COLUMNS_MOST_WORDS else loops.FLAT
+    """Which of the two orders in `shifts` suits rows of so many words."""
+    fills_vectors = stride >= tuning.COLUMNS_MIN_FILL * _round_up(stride, LANES)
+    if fills_vectors and LANES <= stride <= tuning.COLUMNS_MAX_WORDS:
+        return loops.COLUMNS
+    return loops.FLAT
 
 
 class Rows:
@@ -141,109 +151,146 @@ class Rows:
     name = "rows"
 
     def __init__(self, height: int, width: int, edges: Edges, *, zeroed: bool = True) -> None:
-        self.height, self.width, self.edges = height, width, edges
-        self.stride = stride = words_for(width)
-        self.state = np.zeros(1, np.int64)  # the rest comes with the first step
-        self._origin = (2 * stride + 31) & -8
-        self._length = 2 * self._origin + height * stride
-        self._buffers = [aligned(self._length, zeroed=zeroed), _NOTHING]
-        self._sums = _NOTHING
-        self._loop = _loop_for(stride)
-        self._addressed: tuple[Words, ...] = ()  # the sums and the rule, if the state has them
+        self.height = height
+        self.width = width
+        self.edges = edges
+        self.stride = words_for(width)
+        self.state: StateArray = np.zeros(1, STATE)  # filled in at the first step
+        self._clock = self.state["clock"]
+        # At each end there is room for a halo row, and for vectors that reach past it.
+        self._origin = _round_up(2 * self.stride, _CACHE_LINE) + 3 * _CACHE_LINE
+        self._length = 2 * self._origin + height * self.stride
+        self._buffers = [aligned(self._length, zeroed=zeroed), _UNALLOCATED]
+        self._loop = _loop_for(self.stride)
+        self._sums = _UNALLOCATED
+        self._sums_words = 0  # until `_describe` has run
+        # The rule's table. It is None whenever the addresses in the state may be out of date.
+        self._table: Words | None = None
 
     @property
     def elapsed(self) -> int:
         """The generations run in this layout."""
-        return int(self.state[CLOCK])
+        return self._clock.item()
+
+    @property
+    def _spare(self) -> int:
+        """The number of the buffer that does not hold the cells."""
+        return 1 - self.elapsed % 2
 
     def read(self) -> Words:
-        cells = self._buffers[self.state[CLOCK] & 1][self._origin : self._length - self._origin]
-        return cells.reshape(self.height, self.stride)
-
-    def glance(self, rows: int) -> tuple[Words, int]:
-        return self.read(), 1
+        buffer = self._buffers[self.elapsed % 2]
+        return buffer[self._origin : self._length - self._origin].reshape(self.height, self.stride)
 
     def drop_spare(self) -> None:
         """Give back the second buffer."""
-        self._buffers[~self.state[CLOCK] & 1] = _NOTHING
+        self._table = None
+        self._buffers[self._spare] = _UNALLOCATED
 
-    def _prepare(self) -> None:
-        stride, size = self.stride, self.height * self.stride
-        chunk = chunk_words(stride)
-        beside = 2 if self.edges.across.is_straight else 3  # rows, as a chunk may start inside one
-        sums = (min(size + 7, chunk) + beside * stride + 15) & -8
-        span, last_bit = stride + LANES, (self.width - 1) % 64
-        west, east, keep, fill = ends_of(self.edges.across, self.width)
-        sides = OPEN if keep | fill else WALLED, west, east, fill
-        in_columns = self._loop == loops.COLUMNS
-        geometry = Geometry(
-            self._origin, size, stride, last_bit, *sides, chunk, span, sums, in_columns
+    def _geometry(self) -> Geometry:
+        stride = self.stride
+        size = self.height * stride
+        block_words = block_rows(stride) * stride
+        # Sums cover a row beyond each end of a cache block, which may itself start inside a row.
+        extra_rows = 2 if self.edges.across.is_straight else 3
+        summed = min(size + _CACHE_LINE - 1, block_words) + extra_rows * stride
+        across = ends_of(self.edges.across, self.width)
+        return Geometry(
+            origin=self._origin,
+            size=size,
+            stride=stride,
+            last_bit=(self.width - 1) % 64,
+            sides=LIVE_SIDES if across.keep or across.fill else DEAD_SIDES,
+            west=across.before,
+            east=across.after,
+            fill=across.fill,
+            block_words=block_words,
+            mask_words=stride + LANES,
+            sums_words=_round_up(summed, _CACHE_LINE) + _CACHE_LINE,
+            in_columns=self._loop == loops.COLUMNS,
         )
-        masks = np.zeros((3, span), np.uint64)  # a row's first cell, its last, and all of them
-        masks[0, ::stride], masks[1, stride - 1 :: stride] = 1, 1 << last_bit
-        masks[2], masks[2, stride - 1 :: stride] = ~np.uint64(0), last_word_mask(self.width)
-        borders = borders_of(self.edges, (self.height, self.width))
-        numbers = np.array([0, *geometry, *[0] * (DOWN - 1 - len(geometry)), *borders], np.int64)
-        self._sums_size, self.state = sums, np.concatenate([numbers, masks.ravel().view(np.int64)])
 
-    def scratch(self, threads: int) -> tuple[Words, Words, Ints]:
-        """All that stepping needs but the spare: the cells, room for sums, and the state."""
-        if self.state.size == 1:
-            self._prepare()
-        if self._sums.size < (size := SUMS_A_THREAD * self._sums_size * threads):
+    def _describe(self) -> None:
+        """Fill in the fields of the state that never change."""
+        state = self.state[0]
+        geometry = self._geometry()
+        for name, value in zip(Geometry._fields, geometry, strict=True):
+            state[name] = value
+        self._masks = make_masks(self.width)
+        state["masks"] = self._masks.ctypes.data
+        down = ends_of(self.edges.down, self.height)
+        state["row_above"], state["row_below"] = down.before, down.after
+        state["keep_down"], state["fill_down"] = down.keep, down.fill
+        if not self.edges.is_straight:
+            self._halo_map = halo_map(self.edges, (self.height, self.width))
+            state["halo_map"] = self._halo_map.ctypes.data
+            state["twisted_down"] = not self.edges.down.is_straight
+            state["twisted_across"] = not self.edges.across.is_straight
+        self._sums_words = geometry.sums_words
+
+    def scratch(self, threads: int) -> tuple[Words, Words, StateArray]:
+        """All that stepping needs except the spare: the cells, room for sums, and the state."""
+        if not self._sums_words:
+            self._describe()
+        size = ARRAYS_PER_CHUNK * self._sums_words * threads
+        if self._sums.size < size:
+            self._table = None
             self._sums = aligned(size, zeroed=False)
-        return self._buffers[self.state[CLOCK] & 1], self._sums, self.state
+        return self._buffers[self.elapsed % 2], self._sums, self.state
 
-    def ready(self, threads: int, rule: Words) -> Ints:
-        """The state, with the address of everything that so many threads need."""
-        _, sums, state = self.scratch(threads)
-        if self._buffers[~self.elapsed & 1] is _NOTHING:
-            self._addressed = ()
-            self._buffers[~self.elapsed & 1] = aligned(self._length, zeroed=False)
-        if not (self._addressed and self._addressed[0] is sums and self._addressed[1] is rule):
-            self._addressed = ()
-            state[_BUFFERS:_SHARES] = [part.ctypes.data for part in (*self._buffers, sums, rule)]
-            self._addressed = sums, rule
-        return state
+    def prepare(self, threads: int, table: Words) -> StateArray:
+        """The state, holding the address of everything that so many threads need."""
+        self.scratch(threads)
+        if self._buffers[self._spare] is _UNALLOCATED:
+            self._buffers[self._spare] = aligned(self._length, zeroed=False)
+        if self._table is not table:
+            self._table = None  # in case of Ctrl-C
+            state = self.state[0]
+            even, odd = self._buffers
+            state["even_cells"] = even.ctypes.data
+            state["odd_cells"] = odd.ctypes.data
+            state["sums"] = self._sums.ctypes.data
+            state["rule"] = table.ctypes.data
+            self._table = table
+        return self.state
+
+    def prepare_with_empty_spare(self, rule: Rule) -> StateArray:
+        """As `prepare`, with an empty board in the second buffer."""
+        self.drop_spare()  # first, so that there are never three
+        self._buffers[self._spare] = aligned(self._length)
+        return self.prepare(threads=1, table=rule_table(rule))
 
     def table(self, rule: Rule, generations: int) -> Words:
         """A rule's table, for a run in this layout."""
         return rule_table(rule, self._loop, generations * 64 * self.height * self.stride)
 
-    def with_blank_spare(self, rule: Rule) -> Ints:
-        """As `ready`, with an empty board in the second buffer."""
-        self.drop_spare()
-        self._addressed = ()
-        self._buffers[~self.elapsed & 1] = aligned(self._length)
-        return self.ready(1, rule_table(rule))
+    def _threads(self, thread_limit: int | None) -> int:
+        return thread_count(thread_limit, 64 * self._length // pacing.UPDATES_PER_THREAD)
 
-    def _threads(self, limit: int | None) -> int:
-        return thread_count(limit, 64 * self._length // pacing.UPDATES_PER_THREAD)
-
-    def cost(self, limit: int | None) -> int:
-        return tuning.ROW_LAYOUT_COST * 64 * self._length // self._threads(limit)
+    def cost(self, thread_limit: int | None) -> int:
+        return tuning.ROW_CELL_COST * 64 * self._length // self._threads(thread_limit)
 
     def advance(
-        self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
+        self, generations: int, rule: Rule, thread_limit: int | None, sampler: Sampler | None = None
     ) -> int:
-        threads = self._threads(limit)
-        batch = pacing.steps_per_call(
-            tuning.ROW_LAYOUT_COST * 64 * self._length, generations, threads
-        )
-        state = self.ready(threads, self.table(rule, batch))
-        if sampler:
-            batch, copy = sampler.whole(batch), sampler.activity * self._length
-            _watch(threads, state, sampler.open(self, self.elapsed, batch, threads, copy))
-            sampler.close(batch)
-        else:
+        threads = self._threads(thread_limit)
+        cost = tuning.ROW_CELL_COST * 64 * self._length
+        batch = pacing.steps_per_call(cost, generations, threads)
+        state = self.prepare(threads, self.table(rule, batch))
+        if not sampler:
             _step(threads, state, batch)
+            return batch
+        batch = sampler.whole(batch)
+        copy_words = self._length if sampler.activity else 0
+        sampling = sampler.open(self, self.elapsed, batch, threads, copy_words)
+        _step_and_count(threads, state, sampling)
+        sampler.close(batch)
         return batch
 
     def shortcut(self) -> Callable[[], None] | None:
-        """A bare call that runs one more generation like the last, until anything else is run."""
-        if self.state[_SHARES] > 1 or is_slow(self._addressed[1], self._loop):
+        """A bare call that runs one more generation like the last, until anything else is run.
+
+        There is none for threads, or for a rule that has yet to get its own circuit.
+        """
+        if self._table is None or self.state[0]["chunks"] > 1 or is_slow(self._table, self._loop):
             return None
-        return functools.partial(_entry(), self.state, 1)
-
-
-_NOTHING = np.empty(0, np.uint64)
+        return functools.partial(_run_entry(), self.state, 1)

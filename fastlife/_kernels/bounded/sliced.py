@@ -1,6 +1,7 @@
-"""The strip layout, for long runs: a board that is folded (see `fold`) into a bit-sliced grid.
+"""The bit-sliced layout, for long runs: one board as a `partition` of a bit-sliced `grid`.
 
-A small grid is stepped in a `ring`, and a large one in `trips`.
+It needs no shifts, and so steps about twice as fast as rows do. But cells have to be transposed on
+the way in and out. A small grid is stepped as a `ring`, and a large one by a `wavefront`.
 """
 
 import functools
@@ -28,174 +29,201 @@ from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
 from . import tuning
-from .grid import SQUARE, slice_word, unslice_word
-from .partition import GRID, Fold, best_fold, fill_ghosts
-from .ring import HALOS, place, run_ring
+from .grid import NO_BOARD, SQUARE_WORDS, slice_word, unslice_word
+from .partition import FIRST_STRIPS, GRID, Partition, best_partition, fill_halo_cells
+from .ring import HALO_ROWS, ring_row, run_ring
 from .rows import Rows
-from .wavefront import run_trips
+from .wavefront import run_wavefronts, scratch_rows
 
 
 @helper
-def _convert_share(
-    part: int,
-    parts: int,
-    back: bool,
+def _convert_chunk(
+    chunk: int,
+    chunks: int,
+    to_rows: bool,
     packed: Words,
     starts: Ints,
     words: Words,
-    fold: Fold,
-    turn: int,
-    rows: int,
+    partition: Partition,
+    rotation: int,
 ) -> None:
-    top, bottom = chunk_range(rows, part, parts)
-    square = words[words.size - (part + 1) * SQUARE :]
-    stride = (fold.strips - 1) * fold.width // 64 + (fold.last_width + 63) // 64
+    top, bottom = chunk_range(partition.height, chunk, chunks)
+    square = words[words.size - (chunk + 1) * SQUARE_WORDS :]
+    stride = (partition.strips - 1) * partition.width // 64 + (partition.last_width + 63) // 64
     for y in range(top, bottom):
-        row = place(fold, turn, y)
-        for x in range(0, fold.width, 64):
-            present = starts[np.int64(y >= fold.last_height), np.int64(x >= fold.last_width)]
-            word, at = y * stride + x // 64, row + x * LANES
-            if back:
-                unslice_word(packed, present, word, words, at, 64, square)
+        row = ring_row(partition, rotation, y)
+        past_last_band = np.int64(y >= partition.last_height)
+        for x in range(0, partition.width, 64):
+            past_last_strip = np.int64(x >= partition.last_width)
+            on_board = starts[past_last_band, past_last_strip]
+            word = y * stride + x // 64
+            if to_rows:
+                unslice_word(packed, on_board, word, words, row + x * LANES, 64, square)
             else:
-                slice_word(packed, present, word, words, at, 64, square)
-        fill_ghosts(words, row, fold)
+                slice_word(packed, on_board, word, words, row + x * LANES, 64, square)
+        fill_halo_cells(words, row, partition)
 
 
 @with_team
 def _convert(
     team: Team,
-    back: bool,
+    to_rows: bool,
     packed: Words,
     starts: Ints,
     words: Words,
-    fold: Fold,
-    turn: int,
-    rows: int,
+    partition: Partition,
+    rotation: int,
 ) -> None:
-    in_parallel(team, _convert_share, (back, packed, starts, words, fold, turn, rows))
+    """Move the cells from packed rows into the grid, or back."""
+    in_parallel(team, _convert_chunk, (to_rows, packed, starts, words, partition, rotation))
 
 
 @functools.lru_cache(maxsize=64)
-def _maps(fold: Fold, stride: int) -> tuple[Ints, Words]:
-    """Where each bit's rectangle starts in the row layout, and masks of the outer strips.
+def _rectangle_starts(partition: Partition, stride: int) -> Ints:
+    """The word of the packed rows at which each bit's rectangle starts.
 
-    The starts come in four versions: with and without the last band, and the last strip.
+    There are four versions: with and without the last band, and with and without the last strip.
     """
-    band, strip = np.divmod(np.arange(BITS, dtype=np.int64), fold.strips)
+    band, strip = np.divmod(np.arange(BITS, dtype=np.int64), partition.strips)
+    start = band * partition.height * stride + strip * partition.width // 64
     starts = np.empty((2, 2, BITS), np.int64)
-    for short, narrow in np.ndindex(2, 2):
-        present = (band < fold.bands - short) & (strip < fold.strips - narrow)
-        starts[short, narrow] = np.where(
-            present, band * fold.height * stride + strip * fold.width // 64, -1
-        )
-    masks = np.packbits([strip == 0, strip == fold.strips - 1], bitorder="little")
-    return starts, masks.view(np.uint64)
+    for bands_left_out, strips_left_out in np.ndindex(2, 2):
+        in_band = band < partition.bands - bands_left_out
+        in_strip = strip < partition.strips - strips_left_out
+        starts[bands_left_out, strips_left_out] = np.where(in_band & in_strip, start, NO_BOARD)
+    return starts
 
 
-class Strips:
-    """A `Layout` that holds a copy of a `Rows`, with scratch for so many threads."""
+@functools.lru_cache(maxsize=64)
+def _outer_strip_masks(strips: int) -> Words:
+    """The masks that belong at `FIRST_STRIPS` and `LAST_STRIPS`."""
+    strip = np.arange(BITS) % strips
+    return np.packbits([strip == 0, strip == strips - 1], bitorder="little").view(np.uint64)
 
-    name = "strips"
+
+def _cells(partition: Partition) -> int:
+    """The cells of a grid, whether or not they are on the board."""
+    return partition.height * partition.width * BITS
+
+
+@functools.lru_cache(maxsize=64)
+def _best_depth(partition: Partition) -> int:
+    """Generations in a wavefront. More save memory traffic and barriers, but deepen the halos."""
+    two_rows_bytes = 2 * partition.width * LANES * 8
+    fitting_cache = tuning.WAVEFRONT_BYTES // two_rows_bytes
+    depth = min(max(fitting_cache, tuning.MIN_DEPTH), tuning.MAX_DEPTH)
+    worth_its_halos = math.isqrt(partition.height // 2) + 1
+    rows_of_a_band = partition.last_height if partition.bands == 1 else partition.height
+    return min(depth, worth_its_halos, rows_of_a_band)
+
+
+def useful_threads(partition: Partition, generations: int, thread_limit: int | None) -> int:
+    """How many threads a run of a grid can keep busy between two barriers."""
+    updates = _cells(partition) * min(generations, _best_depth(partition))
+    with_rows = partition.height // tuning.THREAD_MIN_GRID_ROWS
+    with_work = updates // pacing.UPDATES_PER_THREAD
+    return thread_count(thread_limit, min(with_rows, with_work))
+
+
+def sliced_cost(partition: Partition, thread_limit: int | None) -> int:
+    """As `Layout.cost`, for a board that need not be in this layout yet."""
+    return _cells(partition) // useful_threads(partition, tuning.MAX_DEPTH, thread_limit)
+
+
+def generations_to_repay_slicing(height: int, width: int, edges: Edges) -> float:
+    """How long a run has to be to go quicker in this layout than in rows. It may be infinite."""
+    if height * width <= tuning.SLICED_MIN_CELLS * BITS or not edges.is_straight:
+        return math.inf
+    partition = best_partition(height, width, edges)
+    if partition.height < tuning.WAVEFRONT_MIN_ROWS:
+        in_ring = (partition.height + tuning.RING_HALO_ROWS) * partition.width * BITS
+        in_rows = tuning.NARROW_ROW_CELL_COST * height * 64 * words_for(width)
+        if _cells(partition) > tuning.RING_CELLS or in_ring >= in_rows:
+            return math.inf
+    return 2 * tuning.CONVERSION_GENERATIONS + tuning.CONVERSION_CALLS_COST // (height * width)
+
+
+class Sliced:
+    """A `Layout` that holds a copy of a `Rows`, with scratch for so many threads.
+
+    Its kernels count generations on a clock that outlives it: an array of one number.
+    """
+
+    name = "sliced"
 
     def __init__(self, rows: Rows, clock: Ints, threads: int) -> None:
-        self._rows, self._clock = rows, clock
-        self._fold = fold = best_fold(rows.height, rows.width, rows.edges)
-        self._depth = _depth(fold)
+        partition = best_partition(rows.height, rows.width, rows.edges)
         self.threads = threads
-        self._starts, masks = _maps(fold, rows.stride)
-        self._in_ring = threads == 1 and _fits_ring(fold)
-        scratch = HALOS if self._in_ring else threads * (4 * self._depth + 4)
-        stored = fold.height + scratch + 1
-        size = GRID + stored * (fold.width + 2) * LANES + threads * SQUARE
+        self._rows = rows
+        self._clock = clock
+        self._partition = partition
+        self._depth = _best_depth(partition)
+        self._starts = _rectangle_starts(partition, rows.stride)
+        self._is_ring = threads == 1 and _cells(partition) <= tuning.RING_CELLS
+        scratch = HALO_ROWS if self._is_ring else threads * scratch_rows(self._depth)
+        stored_rows = partition.height + scratch + 1  # a shifted load may end after its row
+        size = GRID + stored_rows * (partition.width + 2) * LANES + threads * SQUARE_WORDS
         self._words = aligned(size, zeroed=False)
-        self._words[: masks.size] = masks
+        masks = _outer_strip_masks(partition.strips)
+        self._words[FIRST_STRIPS : FIRST_STRIPS + masks.size] = masks
 
-    def _convert(self, back: bool, rows: int) -> Words:
-        """Move the first rows of each band into the grid, or back."""
-        packed, fold = self._rows.read(), self._fold
-        turn = (int(self._clock[0]) - self._start) % (fold.height + HALOS) * self._in_ring
-        _convert(self._busy, back, packed.ravel(), self._starts, self._words, fold, turn, rows)
-        if rows == fold.height:
-            if back and self._rows.width % 64:
-                packed[:, -1] &= last_word_mask(self._rows.width)
-            self._same_as_rows_at = int(self._clock[0])
-        return packed
+    def _rotation(self) -> int:
+        if not self._is_ring:
+            return 0
+        return (self._clock.item() - self._sliced_at) % (self._partition.height + HALO_ROWS)
 
-    def take_rows(self, limit: int | None) -> None:
+    def _convert(self, *, to_rows: bool) -> None:
+        packed = self._rows.read()
+        grid = self._words, self._partition, self._rotation()
+        _convert(self._threads_in_use, to_rows, packed.ravel(), self._starts, *grid)
+        if to_rows and self._rows.width % 64:
+            packed[:, -1] &= last_word_mask(self._rows.width)
+        self._same_as_rows_at = self._clock.item()
+
+    def take_rows(self, thread_limit: int | None) -> None:
         """Start again from the cells of the rows."""
-        self._busy, self._start = thread_count(limit, self.threads), int(self._clock[0])
-        self._convert(False, self._fold.height)
+        self._threads_in_use = thread_count(thread_limit, self.threads)
+        self._sliced_at: int = self._clock.item()
+        self._convert(to_rows=False)
 
     def read(self) -> Words:
-        if self._same_as_rows_at != self._clock[0]:
-            self._convert(True, self._fold.height)
+        if self._same_as_rows_at != self._clock.item():
+            self._convert(to_rows=True)
         return self._rows.read()
 
-    def glance(self, rows: int) -> tuple[Words, int]:
-        if rows >= self._fold.height or self._same_as_rows_at == self._clock[0]:
-            return self.read(), 1
-        return self._convert(True, rows), self._fold.height
+    def cost(self, thread_limit: int | None) -> int:
+        return sliced_cost(self._partition, thread_limit)
 
-    def cost(self, limit: int | None) -> int:
-        return strips_cost(self._fold, limit)
+    def _pace(self, generations: int, threads: int) -> tuple[int, int]:
+        """The generations for one brief call, and the depth of its wavefronts."""
+        if generations == 1:
+            return 1, self._depth
+        cells = _cells(self._partition)
+        # Depth saves so much that one pass may take several times as long as a call should.
+        affordable = pacing.steps_per_call(cells // tuning.MIN_DEPTH, self._depth, threads)
+        depth = min(self._depth, max(affordable, tuning.MIN_PACED_DEPTH))
+        passes = pacing.steps_per_call(depth * cells, generations, threads)
+        return min(generations, passes * depth), depth
 
     def advance(
-        self, generations: int, rule: Rule, limit: int | None, sampler: Sampler | None = None
+        self, generations: int, rule: Rule, thread_limit: int | None, sampler: Sampler | None = None
     ) -> int:
-        fold = self._fold
-        self._busy = threads = min(self.threads, useful_threads(fold, generations, limit))
-        cost = fold.height * fold.width * BITS
-        depth, batch = self._depth, generations
-        if generations > 1:
-            paced = pacing.steps_per_call(cost // tuning.MIN_DEPTH, depth, threads)
-            depth = min(depth, max(paced, tuning.SHALLOWEST_TRIP))
-            batch = min(
-                generations, depth * pacing.steps_per_call(depth * cost, generations, threads)
-            )
-        watch = NO_SAMPLING
+        partition = self._partition
+        cells = _cells(partition)
+        threads = min(self.threads, useful_threads(partition, generations, thread_limit))
+        self._threads_in_use = threads
+        batch, depth = self._pace(generations, threads)
+        sampling = NO_SAMPLING
         if sampler:
-            batch, copy = sampler.whole(batch), sampler.activity * cost // 64
-            watch = sampler.open(self, int(self._clock[0]), batch, threads, copy)
-        table = rule_table(rule, loops.GRID, batch * cost)
-        if self._in_ring:
-            run_ring(batch, self._words, self._clock, self._start, fold, table, watch)
+            batch = sampler.whole(batch)
+            copy_words = cells // 64 if sampler.activity else 0
+            sampling = sampler.open(self, self._clock.item(), batch, threads, copy_words)
+        table = rule_table(rule, loops.GRID, batch * cells)
+        words, clock = self._words, self._clock
+        if self._is_ring:
+            run_ring(batch, words, clock, self._rotation(), partition, table, sampling)
         else:
-            run_trips(threads, batch, depth, self._words, self._clock, fold, table, watch)
+            run_wavefronts(threads, batch, depth, words, clock, partition, table, sampling)
         if sampler:
             sampler.close(batch)
         return batch
-
-
-def _fits_ring(fold: Fold) -> bool:
-    return fold.height * fold.width * BITS <= tuning.RING_CELLS
-
-
-def worth_folding(height: int, width: int, edges: Edges) -> bool:
-    """Whether a long run of a board is quicker in strips than in rows."""
-    if height * width <= tuning.RING_MIN_CELLS * BITS or not edges.is_straight:
-        return False
-    fold = best_fold(height, width, edges)
-    in_ring = (fold.height + tuning.RING_HALO_ROWS) * fold.width * BITS
-    in_rows = tuning.NARROW_ROWS_COST * height * 64 * words_for(width)
-    return fold.height >= tuning.TRIPS_MIN_GRID_ROWS or (_fits_ring(fold) and in_ring < in_rows)
-
-
-@functools.lru_cache(maxsize=64)
-def _depth(fold: Fold) -> int:
-    """Generations per trip: more save memory traffic and barriers, but repeat work in halos."""
-    fitting = tuning.WAVEFRONT_BYTES // (16 * fold.width * LANES)
-    depth = min(tuning.MAX_DEPTH, max(tuning.MIN_DEPTH, fitting), math.isqrt(fold.height // 2) + 1)
-    return min(depth, fold.last_height if fold.bands == 1 else fold.height)
-
-
-def useful_threads(fold: Fold, generations: int, limit: int | None) -> int:
-    """How many threads a run of a grid can keep busy between two barriers."""
-    updates = fold.height * fold.width * BITS * min(generations, _depth(fold))
-    useful = min(fold.height // tuning.GRID_ROWS_A_THREAD, updates // pacing.UPDATES_PER_THREAD)
-    return thread_count(limit, useful)
-
-
-def strips_cost(fold: Fold, limit: int | None) -> int:
-    """As `Layout.cost`."""
-    return fold.height * fold.width * BITS // useful_threads(fold, tuning.MAX_DEPTH, limit)

@@ -1,44 +1,56 @@
-"""Measured thresholds and block sizes for one bounded board. None of them changes a result."""
+"""Measured thresholds and sizes for one bounded board. None of them changes a result.
 
-# What other work costs, in bit-sliced cell updates.
-ROW_LAYOUT_COST = 2  # a cell in the row layout
-PATCH_LAYOUT_COST = 3  # and in a patch that is awake
-DIGEST_COST = 24  # a cell, unfolded and hashed
-SCOUTING_COST = 80_000_000
+A cost is a time, in units of one cell's update in the bit-sliced layout.
+"""
+
+# What other work costs.
+ROW_CELL_COST = 2  # a cell's update in the row layout
+NARROW_ROW_CELL_COST = 3  # and on a board so small that its rows do not fill a vector
+TILED_CELL_COST = 3  # and in a tile that is awake
+HASHED_CELL_COST = 24  # reading a cell and hashing it
+PROBE_COST = 80_000_000  # one probe of a board in rows
+BOARD_CALL_COST = 4_000_000  # setting up one board on its own, from Python
+CONVERSION_CALLS_COST = 3_000_000  # the Python around slicing a board and reading it back
+CONVERSION_GENERATIONS = 6  # the time to slice a board, or to read it back, in its own generations
+
 # `step` keeps its packed scratch for the next call of the same shape, up to this size.
 KEPT_SCRATCH_BYTES = 80 << 20
 
-# Row layout: the words stepped between two uses of the scratch sums.
-CHUNK_WORDS = 1024
-CHUNK_ROWS = 16
-COLUMNS_FILL = 0.75  # rows that fill their vectors this well are stepped in columns,
-COLUMNS_MOST_WORDS = 96  # unless they are so long that a column's words compete for the cache
-SMALL_WORDS = 4096  # up to this, a call costs so much of a generation that short runs stay in rows
+# On a board of up to this many words, a call costs so much of a generation that short runs stay
+# in the row layout.
+SMALL_WORDS = 4096
 
-# Strip layout.
-RING_CELLS = 1 << 21  # larger grids are stepped in trips,
-TRIPS_MIN_GRID_ROWS = 4  # and with fewer rows than this, those cost more than shifts do
-RING_MIN_CELLS = 32  # for each bit of a vector
-RING_HALO_ROWS, NARROW_ROWS_COST = 1.5, 3  # what a ring's halos cost; and a cell of a short row
-STRIPS_MIN_GENERATIONS = 12  # to repay the conversion there and back,
-CONVERSION_CALLS_COST = 3_000_000  # besides this, in cell updates
+# The row layout.
+CACHE_BLOCK_WORDS = 1024  # with its sums and results, a cache block then fits in the L1 cache
+CACHE_BLOCK_MIN_ROWS = 16  # or else too many rows would be summed twice
+COLUMNS_MIN_FILL = 0.75  # rows that fill their vectors this well are stepped in column order,
+COLUMNS_MAX_WORDS = 96  # unless they are so long that a column's words compete for the cache
+
+# The bit-sliced layout.
+SLICED_MIN_CELLS = 32  # for each bit of a vector; no smaller board is worth partitioning
+HALO_CELLS_COST = 6  # filling the two halo cells of a grid row, as a number of grid cells
+CACHED_WIDTH = 4096  # in grid cells; rows this wide cost double, since they miss the cache
+PARTITIONS_TRIED = 16  # widths of strip, from the narrowest up
+RING_CELLS = 1 << 21  # a grid of up to so many cells stays in the L2 cache, and is kept as a ring
+RING_HALO_ROWS = 1.5  # what filling a ring's halos costs, as a number of grid rows
+WAVEFRONT_MIN_ROWS = 4  # with fewer grid rows, a wavefront's halos cost more than shifts do
 WAVEFRONT_BYTES = 1 << 17  # the rows in flight should stay well inside the L2 cache
-GHOST_COST = 6  # a grid row's two ghost cells, in cells
-CACHED_WIDTH = 4096  # grid rows this wide cost double
-FOLDS_TRIED = 16
-SHALLOWEST_TRIP = 4  # however long it takes
-GRID_ROWS_A_THREAD = 16
-MIN_DEPTH, MAX_DEPTH = 8, 16  # generations per trip, for grids that outgrow that cache
-PATCH_ROWS = 16
-PATCHES_PER_THREAD = 96
-SCOUTED_PATCHES = 32
-SPARSE_HASTE = 16  # with under one word in so many alive, it first looks so many times sooner
-FAR_FROM_SLEEP = 0.9  # with more of them awake, the scout stays away longer
-CLEARLY_CHEAPER = 0.85  # what patches must promise, against the layout that they replace
-PATIENCE = 64  # between two looks for sleep or for cycles, stepping takes this many times as long
-PATIENCE_WHEN_QUIET = 4  # in patches, where a cycle is likely
-LOOK_FOR_CYCLES = 480  # generations
-LOOKS_IN_A_RUN = 4  # a run with time for fewer takes none,
-EAGER_LOOKS_IN_A_RUN = 64  # and one with time for this many takes its first ones sooner
-MOST_DIGESTS = 1024
-BOARD_CALL_COST = 4_000_000  # setting up one board on its own, from Python
+MIN_DEPTH = 8  # generations in a wavefront, even if its rows then outgrow that cache
+MAX_DEPTH = 16  # a deeper one saves no more memory traffic
+MIN_PACED_DEPTH = 4  # the depth that is kept even on a huge board, where it delays Ctrl-C
+THREAD_MIN_GRID_ROWS = 16  # with fewer, a thread would spend most of its time on halos
+
+# The tiled layout.
+TILES_PER_THREAD = 96  # a thread is worth waking for so many tiles that are awake
+PROBED_TILES = 32  # the size of a probe's sample
+SPARSE_RATIO = 16  # with under one word in so many alive, a run so many times shorter is probed
+
+# Between two probes, or two checks for a cycle, stepping takes this many times as long as one.
+PATIENCE = 64
+TILED_STEPPING_PER_CHECK = 4  # the same in the tiled layout, where a cycle is likely
+
+# Cycles.
+LOOK_FOR_CYCLES = 480  # generations; a shorter run is never checked
+MIN_CHECKS = 4  # nor is a run that has time for fewer checks than this
+MANY_CHECKS = 64  # a run with time for this many makes its first checks sooner
+MAX_HASHES = 1024  # how many earlier states are remembered

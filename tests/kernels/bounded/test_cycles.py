@@ -41,7 +41,7 @@ def test_a_torus_skips_its_laps_until_it_is_edited(seed):
 
 @pytest.mark.parametrize("shape", [(61, 67), (400, 400), (1024, 2048)])
 def test_a_glider_on_a_torus_has_a_long_period(monkeypatch, shape):
-    monkeypatch.setattr(tuning, "MOST_DIGESTS", 16)
+    monkeypatch.setattr(tuning, "MAX_HASHES", 16)
     board, far = board_of(GLIDER, shape, boundary="wrap"), 10**20 + 3
     board.step(4 * far)
     assert live_cells(board) == {(r % shape[0], c % shape[1]) for r, c in moved(GLIDER, far, far)}

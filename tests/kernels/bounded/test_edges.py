@@ -42,17 +42,17 @@ def test_stacks_with_a_rule_for_each_board(kind, height, width, seed, some):
 @pytest.mark.parametrize("ring", [0, 1 << 21], ids=["trips", "ring"])
 def test_strips_whose_last_band_and_strip_are_any_size(eager_threads, monkeypatch, boundary, ring):
     monkeypatch.setattr(tuning, "RING_CELLS", ring)
-    monkeypatch.setattr(tuning, "GRID_ROWS_A_THREAD", 2)
+    monkeypatch.setattr(tuning, "THREAD_MIN_GRID_ROWS", 2)
     monkeypatch.setattr(tuning, "CONVERSION_CALLS_COST", 0)
     for shape in [(513, 257), (510, 258), (512, 256), (1, 70_000), (2, 70_001), (4097, 1)]:
         board = Board(cells := soup(shape), rule=LOPSIDED, boundary=boundary)
         board.step(13, threads=1 if ring else 2)
-        assert layout(board) == "strips" or min(shape) < 3
+        assert layout(board) == "sliced" or min(shape) < 3
         assert_array_equal(board, board_after(cells, 13, LOPSIDED, boundary))
 
 
 @pytest.mark.parametrize("kind", TWISTS)
-def test_a_long_run_with_twisted_edges(eager_patches, kind):
+def test_a_long_run_with_twisted_edges(eager_tiles, kind):
     shape, boundary = fitted(kind, 130, 270)
     board = Board(cells := soup(shape), rule=LOPSIDED, boundary=boundary)
     expected = board_after(cells, 14, LOPSIDED, boundary)
@@ -63,7 +63,7 @@ def test_a_long_run_with_twisted_edges(eager_patches, kind):
 @pytest.mark.parametrize("kind", [":T{w},{h}+5", ":K{w},{h}*+1", ":C{w},{h}", ":S{h}"])
 def test_twisted_sides_in_many_chunks(eager_threads, monkeypatch, kind):
     """Threads' shares, and so their chunks, may start inside a row."""
-    monkeypatch.setattr(tuning, "CHUNK_WORDS", 0)
+    monkeypatch.setattr(tuning, "CACHE_BLOCK_WORDS", 0)
     for size in [(43, 1), (45, 64), (131, 129), (37, 321), (35, 512), (50, 961), (39, 6209)]:
         shape, boundary = fitted(kind, *size)
         expected = board_after(cells := soup(shape), 3, LOPSIDED, boundary)

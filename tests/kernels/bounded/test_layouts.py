@@ -10,7 +10,7 @@ from fastlife._kernels.bounded.bitboard import Bitboard
 from tests.reference import board_after
 from tests.support import boundaries, layout, rules, seeds, soup
 
-pytestmark = pytest.mark.usefixtures("prompt_strips")
+pytestmark = pytest.mark.usefixtures("eager_slicing")
 
 # Each of these folds into strips, at every width of vector.
 FOLDED = [
@@ -35,7 +35,7 @@ def test_long_runs_of_large_boards(eager_threads, shape, seed, rule, boundary, t
     steps = data.draw(st.permutations([1, 2, 13]))
     for n in steps:
         board.step(n, threads=data.draw(st.sampled_from([1, threads])))
-        assert layout(board) == "strips" or n < 13
+        assert layout(board) == "sliced" or n < 13
     expected = board_after(cells, sum(steps), rule, boundary)
     assert_array_equal(board, expected)
     assert (board.generation, board.population) == (sum(steps), expected.sum())
@@ -46,7 +46,7 @@ def test_edits_between_long_runs():
     board = Board(cells)
     for n in (20, 1, 20):
         board.step(n)
-        assert layout(board) == ("strips" if n == 20 else "rows")
+        assert layout(board) == ("sliced" if n == 20 else "rows")
         cells = board_after(cells, n)
         board[100:200, 7] = cells[100:200, 7] = 1
     assert_array_equal(board, cells)
@@ -65,7 +65,7 @@ def test_reading_leaves_the_layout_alone():
     board = Board(cells := soup((600, 600)))
     for _ in range(20):
         board.step()
-    assert (board.population, layout(board)) == (board_after(cells, 20).sum(), "strips")
+    assert (board.population, layout(board)) == (board_after(cells, 20).sum(), "sliced")
     board.step()  # a short run between two looks
     assert layout(board) == "rows"
     assert_array_equal(board, board_after(cells, 21))

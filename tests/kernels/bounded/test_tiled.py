@@ -1,4 +1,4 @@
-"""Patches that sleep where a board is quiet."""
+"""Tiled that sleep where a board is quiet."""
 
 import tracemalloc
 
@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 import fastlife
 from fastlife import Board
 from fastlife._kernels.bounded import probe, tuning
-from fastlife._kernels.bounded.tiled import Patches
+from fastlife._kernels.bounded.tiled import Tiled
 from tests.reference import GLIDER, R_PENTOMINO, board_after, moved, world_after
 from tests.support import board_of, boundaries, islands, layout, live_cells, rules, seeds, soup
 
@@ -20,20 +20,20 @@ PATCHY = [(1, 1), (1, 600), (70, 3), (33, 513), (48, 1024), (65, 1100), (97, 511
 
 @given(st.sampled_from(PATCHY), seeds, rules, boundaries, st.data())
 @settings(max_examples=150)
-def test_patches_with_edits(eager_patches, eager_threads, shape, seed, rule, boundary, data):
+def test_patches_with_edits(eager_tiles, eager_threads, shape, seed, rule, boundary, data):
     cells = islands(shape, seed)
     board = Board(cells, rule=rule, boundary=boundary)
     for n in data.draw(st.lists(st.sampled_from([1, 2, 3, 9, 30]), min_size=2, max_size=4)):
         board.step(n, threads=data.draw(st.sampled_from([1, 2])))
         cells = board_after(cells, n, rule, boundary)
-        assert layout(board) == "patches"
+        assert layout(board) == "tiled"
         assert_array_equal(board, cells)
         rows = data.draw(st.slices(shape[0]))
         board[rows] = cells[rows] = islands(shape, seed + n, 2)[rows]
 
 
 @pytest.mark.parametrize("flip", [(), (0,), (1,), (0, 1)])
-def test_gliders_cross_every_edge_and_corner(eager_patches, flip):
+def test_gliders_cross_every_edge_and_corner(eager_tiles, flip):
     cells = np.zeros((66, 1030), np.uint8)
     for down, across in [(26, 506), (60, 1024), (10, 1020), (58, 300)]:
         cells[tuple(zip(*moved(GLIDER, down, across), strict=True))] = 1
@@ -45,7 +45,7 @@ def test_gliders_cross_every_edge_and_corner(eager_patches, flip):
 def test_a_methuselah_wakes_only_its_surroundings():
     board = board_of(world := moved(R_PENTOMINO, 4095, 4095), (8192, 8192))
     board.step(300)
-    assert layout(board) == "patches"
+    assert layout(board) == "tiled"
     assert board._pattern.cells.layout.awake < 30
     assert live_cells(board[3900:4300, 3900:4300], 3900, 3900) == world_after(world, 300)
 
@@ -55,11 +55,11 @@ def test_a_board_moves_to_patches_and_back_by_itself(monkeypatch):
     cells = islands((600, 600), 1, 1)
     board = Board(cells, boundary="wrap")
     board.step(100)
-    assert layout(board) == "patches"
+    assert layout(board) == "tiled"
     cells = board_after(cells, 100, boundary="wrap")
     board[20:] = cells[20:] = soup((580, 600))
     board.step(20)
-    assert layout(board) == "strips"
+    assert layout(board) == "sliced"
     assert_array_equal(board, board_after(cells, 20, boundary="wrap"))
 
 
@@ -68,17 +68,17 @@ def test_a_quiet_board_is_noticed_a_frame_at_a_time(spy):
     for _ in range(400):
         board.step()
         assert board[0, 0] == 0
-    assert (layout(board), len(scouted)) == ("patches", 1)
+    assert (layout(board), len(scouted)) == ("tiled", 1)
     assert live_cells(board[:199, :199]) == moved(GLIDER, 100, 100)
 
 
 def test_a_busy_board_never_sleeps(spy):
-    entered = spy(Patches, "__init__")
+    entered = spy(Tiled, "__init__")
     Board.random((2048, 2048), seed=0, rule="B2/S").step(3000)
     assert not entered
 
 
-def test_borrowed_scratch_forgets_the_last_board(eager_patches):
+def test_borrowed_scratch_forgets_the_last_board(eager_tiles):
     for seed, rule in enumerate(["B3/S23", "B3/S23", "B0/S8", "B36/S23"]):
         for cells in (np.zeros((40, 600), np.uint8), islands((40, 600), seed)):
             for n in (500, 1):
@@ -99,5 +99,5 @@ def test_memory_across_layouts():
             board[row : row + 3, ::4] = 1
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert used == {"strips", "patches"}
+    assert used == {"sliced", "tiled"}
     assert 8 * peak <= 2.2 * 8192 * 4096

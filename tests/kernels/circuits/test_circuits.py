@@ -79,13 +79,13 @@ def test_own_gates_are_right_in_every_loop_for_boards(eager_circuits, eager_thre
         np.transpose(fastlife.settle(stack, 9, rule=rule)), [fate(b, 9, rule) for b in stack]
     )
 
-    request.getfixturevalue("eager_patches")
+    request.getfixturevalue("eager_tiles")
     cells = islands((70, 1100), 1)
     board = Board(cells, rule=rule, boundary="reflect")
     board.step(9)
     assert_array_equal(board, board_after(cells, 9, rule, "reflect"))
-    assert layout(board) == "patches"
-    assert sorted(eager_circuits) == [loops.GRID, loops.COLUMNS, loops.FLAT, loops.PATCHES]
+    assert layout(board) == "tiled"
+    assert sorted(eager_circuits) == [loops.GRID, loops.COLUMNS, loops.FLAT, loops.TILED]
 
 
 @pytest.mark.parametrize("rule", ["B36/S23", "B2/S34H", LOPSIDED])

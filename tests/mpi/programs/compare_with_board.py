@@ -76,7 +76,7 @@ def series_while_tiles_sleep():
     tuning.PATIENCE = 1
     split.step(300)
     whole.step(300)
-    assert split._pattern._cells.layout.name == "patches"
+    assert split._pattern._cells.layout.name == "tiled"
     assert_same_series(whole, split)
 
 
