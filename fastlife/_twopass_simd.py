@@ -28,7 +28,8 @@ from ._kernels.machine import backoff
 from ._kernels.machine.fallback import optional
 from ._kernels.machine.heap import allocate, release
 from ._kernels.machine.jit import entry_point, helper, inline, njit, without_threads
-from ._kernels.machine.threads import Threaded, chunk_range, prange, signed, threads_in_use
+from ._kernels.machine.thread_pool import Threaded, prange, signed, threads_in_use
+from ._kernels.machine.threads import chunk_range
 from ._model.aliases import Array, Cells, Shape
 from ._model.errors import UnexpectedCell
 

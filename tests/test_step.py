@@ -12,7 +12,7 @@ import fastlife
 from fastlife import evolve, step
 from fastlife._backends import Backend
 from fastlife._kernels.machine import host
-from fastlife._kernels.machine.threads import Threaded
+from fastlife._kernels.machine.thread_pool import Threaded
 from tests.reference import board_after
 from tests.support import boundaries, every_kernel, rules, seeds, sides, soup
 

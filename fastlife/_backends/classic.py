@@ -11,7 +11,7 @@ import numpy as np
 
 from fastlife._convert import arrays
 from fastlife._kernels.machine import jit
-from fastlife._kernels.machine.threads import Threaded, thread_count
+from fastlife._kernels.machine.thread_pool import Threaded, thread_count
 from fastlife._model.aliases import Array
 from fastlife._model.edges import DEAD_EDGES
 from fastlife._model.errors import UnexpectedCell

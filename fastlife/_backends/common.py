@@ -4,7 +4,7 @@ from fastlife._convert import arrays
 from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.machine import processor
-from fastlife._kernels.machine.threads import thread_count
+from fastlife._kernels.machine.thread_pool import thread_count
 from fastlife._model.rule import Rule
 from fastlife._model.task import Task
 

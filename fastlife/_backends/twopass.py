@@ -6,7 +6,7 @@ from fastlife import _twopass_simd
 from fastlife._convert import arrays
 from fastlife._kernels.cells.packing import CACHED_BYTES
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import thread_count
+from fastlife._kernels.machine.thread_pool import thread_count
 from fastlife._model.aliases import Array
 from fastlife._model.task import Task
 

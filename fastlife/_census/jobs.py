@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from fastlife._files.atomic import StrPath
 from fastlife._jobs.share import Share
-from fastlife._kernels.machine.threads import thread_count
+from fastlife._kernels.machine.thread_pool import thread_count
 from fastlife._model.options import Symmetry
 from fastlife._model.rule import DEFAULT_RULE
 from fastlife._mpi.world import World

@@ -24,7 +24,8 @@ from fastlife._model.aliases import Bytes, Ints, Words
 from .circuits.gates import add3
 from .machine.heap import words_at
 from .machine.jit import helper, inline
-from .machine.vector import Vector, add_lanes, aligned, load, peek, popcounts, splat, store
+from .machine.scalars import peek
+from .machine.vector import Vector, add_lanes, aligned, load, popcounts, splat, store
 from .sleep import AWAKE, ActiveList
 
 Counts = tuple[int, int]  # the population and the activity

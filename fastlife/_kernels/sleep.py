@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 from fastlife._model.aliases import Ints
 
 from .machine.jit import helper, inline
-from .machine.vector import lowest_bit, peek, poke
+from .machine.scalars import lowest_bit, peek, poke
 
 PRUNE_EVERY = 16  # generations between two checks for tiles that have gone to sleep
 CROWDED = 32  # with at least one tile in this many awake, those checks also sort the queue

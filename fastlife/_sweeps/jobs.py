@@ -21,7 +21,7 @@ from fastlife._kernels.cells import soup
 from fastlife._kernels.cells.bits import count_each, words_for
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import thread_count
+from fastlife._kernels.machine.thread_pool import thread_count
 from fastlife._model.options import Boundary
 from fastlife._model.rule import DEFAULT_RULE, LIFE
 from fastlife._mpi.world import World

@@ -14,7 +14,7 @@ import numpy as np
 
 from fastlife._kernels.circuits.tables import OUTCOMES
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import peek, poke
+from fastlife._kernels.machine.scalars import peek, poke
 from fastlife._model.aliases import Ints, Words
 
 ROW = 1 << 32

@@ -20,7 +20,7 @@ from fastlife._kernels.infinite import tile_array
 from fastlife._kernels.infinite.tile_array import MARGIN, ODD, ROUND, SIDE, WIDTH, TileArray
 from fastlife._kernels.machine.heap import sixteen_words
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import lowest_bit, poke
+from fastlife._kernels.machine.scalars import lowest_bit, poke
 from fastlife._model.aliases import Array, Ints, Words
 
 from .cells import ROW, row_and_column, step

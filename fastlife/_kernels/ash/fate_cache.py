@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import inline
-from fastlife._kernels.machine.vector import multiply, peek, poke, popcount
+from fastlife._kernels.machine.scalars import multiply, peek, poke, popcount
 from fastlife._model.aliases import Array, Ints, Words
 
 from .cells import FATE, find_fate, same_shape

@@ -6,7 +6,7 @@ link cells, and one call of `step` advances every phase.
 """
 
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import peek, poke
+from fastlife._kernels.machine.scalars import peek, poke
 from fastlife._model.aliases import Ints, Words
 
 from .cells import ROW, Fate, row_and_column, step

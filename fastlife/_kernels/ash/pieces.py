@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import peek, poke
+from fastlife._kernels.machine.scalars import peek, poke
 from fastlife._model.aliases import Array, Ints
 
 from .tracks import TRACK

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import peek
+from fastlife._kernels.machine.scalars import peek
 from fastlife._model.aliases import Ints, Words
 
 from .cells import DIES, ROW, row_and_column

@@ -10,7 +10,7 @@ import numpy as np
 from fastlife._kernels.infinite import tile_array
 from fastlife._kernels.infinite.tile_array import SIDE, TileArray
 from fastlife._kernels.machine.jit import helper
-from fastlife._kernels.machine.vector import lowest_bit, peek
+from fastlife._kernels.machine.scalars import lowest_bit, peek
 from fastlife._model.aliases import Bytes, Ints
 
 from . import sha

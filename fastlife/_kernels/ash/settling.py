@@ -17,7 +17,7 @@ from fastlife._kernels.infinite.tile_array import (
     run_tile_array,
 )
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import lowest_bit, peek, poke
+from fastlife._kernels.machine.scalars import lowest_bit, peek, poke
 from fastlife._model.aliases import Array, Ints, Words
 
 from . import escaping

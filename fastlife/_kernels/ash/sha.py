@@ -7,7 +7,7 @@ after any operation that could overflow them.
 import numpy as np
 
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import peek, poke
+from fastlife._kernels.machine.scalars import peek, poke
 from fastlife._model.aliases import Array, Bytes, Ints
 
 _BLOCK_BYTES = 64

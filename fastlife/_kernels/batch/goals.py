@@ -14,18 +14,9 @@ from numpy.typing import NDArray
 from fastlife._kernels.bounded.grid import NO_BOARD
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
+from fastlife._kernels.machine.scalars import peek, poke
 from fastlife._kernels.machine.threads import Team, in_parallel, with_team
-from fastlife._kernels.machine.vector import (
-    LANES,
-    Vector,
-    blend,
-    load,
-    or_lanes,
-    peek,
-    poke,
-    splat,
-    store,
-)
+from fastlife._kernels.machine.vector import LANES, Vector, blend, load, or_lanes, splat, store
 from fastlife._model.aliases import Ints, Words
 
 from . import tuning

@@ -20,7 +20,7 @@ from fastlife._kernels import pacing
 from fastlife._kernels.circuits.tables import coefficients, weight
 from fastlife._kernels.machine import backoff
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import thread_count
+from fastlife._kernels.machine.thread_pool import thread_count
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.rule import Rule
 

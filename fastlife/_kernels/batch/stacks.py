@@ -19,7 +19,8 @@ from fastlife._kernels.circuits import gates, loops
 from fastlife._kernels.circuits.tables import TABLE_WORDS, coefficients, rule_table
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.vector import LANES, aligned, load, peek, poke, splat, store
+from fastlife._kernels.machine.scalars import peek, poke
+from fastlife._kernels.machine.vector import LANES, aligned, load, splat, store
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import LIFE, Rule

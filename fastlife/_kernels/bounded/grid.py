@@ -12,7 +12,8 @@ from fastlife._kernels.circuits.gates import EAST, WEST, Circuit, Line, add3, ne
 from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.vector import LANES, Vector, load, peek, poke, splat, store
+from fastlife._kernels.machine.scalars import peek, poke
+from fastlife._kernels.machine.vector import LANES, Vector, load, splat, store
 from fastlife._model.aliases import Ints, Words
 
 FourRows = tuple[int, int, int, int]  # consecutive rows, each as the index of its first cell

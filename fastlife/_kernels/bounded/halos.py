@@ -14,7 +14,7 @@ from typing import NamedTuple
 from fastlife._kernels.cells.halo_map import seen_at
 from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import peek, poke
+from fastlife._kernels.machine.scalars import peek, poke
 from fastlife._model.aliases import Shape, Words
 
 from .shifts import EVERY_CELL, LIVE_SIDES, CacheBlock

@@ -22,15 +22,9 @@ from fastlife._kernels.cells.packing import (
 )
 from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
-from fastlife._kernels.machine.threads import (
-    ALONE,
-    Team,
-    Threaded,
-    chunk_range,
-    for_teams,
-    in_parallel,
-)
-from fastlife._kernels.machine.vector import peek, poke
+from fastlife._kernels.machine.scalars import peek, poke
+from fastlife._kernels.machine.thread_pool import Threaded
+from fastlife._kernels.machine.threads import ALONE, Team, chunk_range, for_teams, in_parallel
 from fastlife._model.aliases import Cells, Words
 from fastlife._model.errors import UnexpectedCell
 from fastlife._model.task import Task

@@ -19,13 +19,8 @@ from fastlife._kernels.circuits.tables import is_slow, rule_table
 from fastlife._kernels.counting import Sampler, Sampling, count_run, record, run_of
 from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel, typed_once
-from fastlife._kernels.machine.threads import (
-    Team,
-    chunk_range,
-    for_teams,
-    in_parallel,
-    thread_count,
-)
+from fastlife._kernels.machine.thread_pool import thread_count
+from fastlife._kernels.machine.threads import Team, chunk_range, for_teams, in_parallel
 from fastlife._kernels.machine.vector import LANES, aligned, bits_below
 from fastlife._model.aliases import Words
 from fastlife._model.edges import Edges

@@ -22,6 +22,7 @@ from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import NORTH, SOUTH, Circuit, Line, line_of, next_state
 from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.scalars import peek
 from fastlife._kernels.machine.vector import (
     LANES,
     Vector,
@@ -29,7 +30,6 @@ from fastlife._kernels.machine.vector import (
     lanes_down,
     lanes_up,
     load,
-    peek,
     splat,
     store,
     store_lanes,

@@ -16,13 +16,8 @@ from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.counting import NO_SAMPLING, Sampler
 from fastlife._kernels.machine.jit import helper
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import (
-    Team,
-    chunk_range,
-    in_parallel,
-    thread_count,
-    with_team,
-)
+from fastlife._kernels.machine.thread_pool import thread_count
+from fastlife._kernels.machine.threads import Team, chunk_range, in_parallel, with_team
 from fastlife._kernels.machine.vector import LANES, aligned
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges

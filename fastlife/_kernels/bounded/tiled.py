@@ -28,23 +28,10 @@ from fastlife._kernels.counting import (
 from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import helper, inline, typed_once
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.threads import (
-    Team,
-    chunk_range,
-    for_teams,
-    in_parallel,
-    thread_count,
-)
-from fastlife._kernels.machine.vector import (
-    LANES,
-    Vector,
-    bits_below,
-    has_any,
-    load,
-    peek,
-    poke,
-    splat,
-)
+from fastlife._kernels.machine.scalars import peek, poke
+from fastlife._kernels.machine.thread_pool import thread_count
+from fastlife._kernels.machine.threads import Team, chunk_range, for_teams, in_parallel
+from fastlife._kernels.machine.vector import LANES, Vector, bits_below, has_any, load, splat
 from fastlife._kernels.sleep import AWAKE, SIDES, ActiveList
 from fastlife._model.aliases import Words
 from fastlife._model.rule import Rule

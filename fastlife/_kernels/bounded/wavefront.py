@@ -12,8 +12,9 @@ its circular buffer.
 
 from fastlife._kernels.counting import Sampling
 from fastlife._kernels.machine.jit import helper, inline, typed_once
+from fastlife._kernels.machine.scalars import prefetch
 from fastlife._kernels.machine.threads import Team, chunk_range, for_teams, in_parallel
-from fastlife._kernels.machine.vector import LANES, blend, load, load_bits, prefetch, splat, store
+from fastlife._kernels.machine.vector import LANES, blend, load, load_bits, splat, store
 from fastlife._model.aliases import Ints, Words
 
 from .grid import FourRows, copy_vectors, step_two_rows

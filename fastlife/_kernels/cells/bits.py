@@ -7,7 +7,7 @@ the last column are 0. A packed board is a 2-D array of such rows, and a packed 
 import numpy as np
 
 from fastlife._kernels.machine.jit import kernel
-from fastlife._kernels.machine.vector import peek, popcount
+from fastlife._kernels.machine.scalars import peek, popcount
 from fastlife._model.aliases import Ints, Words
 
 BAND_CELLS = 1 << 22  # how many cells go into a temporary array at once, to bound its memory

@@ -17,8 +17,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from fastlife._kernels.machine.intrinsics import address, call, primitive, repeat
 from fastlife._kernels.machine.processor import BITS, FEATURES, HAS_NEON
-from fastlife._kernels.machine.vector import LANES, VECTOR, address, call, primitive, repeat
+from fastlife._kernels.machine.vector import LANES, VECTOR
 from fastlife._model.aliases import Array, Cells
 
 WIDTH = BITS // 8

@@ -25,8 +25,8 @@ from numba import types
 from numba.extending import NativeValue, box, models, register_model, unbox
 
 from fastlife._kernels.machine.heap import words_at
+from fastlife._kernels.machine.intrinsics import primitive
 from fastlife._kernels.machine.jit import inline, kernel
-from fastlife._kernels.machine.vector import primitive
 
 from . import cpython
 

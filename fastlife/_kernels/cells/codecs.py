@@ -11,8 +11,9 @@ import numpy as np
 from numba import types
 
 from fastlife._kernels.machine.hashing import draw
+from fastlife._kernels.machine.intrinsics import primitive
 from fastlife._kernels.machine.jit import inline, kernel
-from fastlife._kernels.machine.vector import lowest_bit, peek, poke, popcount, primitive, shift_down
+from fastlife._kernels.machine.scalars import lowest_bit, peek, poke, popcount, shift_down
 from fastlife._model.aliases import Bytes, Ints, Words
 
 WORDS_AT_ONCE = 1 << 15  # how many words are turned into text in one call, to bound its memory

@@ -18,8 +18,8 @@ from numba import types
 
 from fastlife._kernels import pacing
 from fastlife._kernels.machine.heap import words_at
+from fastlife._kernels.machine.intrinsics import call, primitive
 from fastlife._kernels.machine.jit import inline, typed_once
-from fastlife._kernels.machine.vector import call, primitive
 
 _WORD = 8  # bytes
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastlife._kernels.machine.jit import inline
-from fastlife._kernels.machine.vector import peek
+from fastlife._kernels.machine.scalars import peek
 from fastlife._model.aliases import Ints, Shape
 from fastlife._model.edges import Axis, Edges
 

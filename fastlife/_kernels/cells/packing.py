@@ -18,28 +18,13 @@ from llvmlite import ir
 from numba import types
 
 from fastlife._kernels import pacing
+from fastlife._kernels.machine.intrinsics import address, primitive, repeat
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import HAS_NEON
-from fastlife._kernels.machine.threads import (
-    Team,
-    chunk_range,
-    in_parallel,
-    thread_count,
-    with_team,
-)
-from fastlife._kernels.machine.vector import (
-    LANES,
-    VECTOR,
-    address,
-    has_any,
-    item_size,
-    peek,
-    poke,
-    prefetch,
-    primitive,
-    repeat,
-    splat,
-)
+from fastlife._kernels.machine.scalars import item_size, peek, poke, prefetch
+from fastlife._kernels.machine.thread_pool import thread_count
+from fastlife._kernels.machine.threads import Team, chunk_range, in_parallel, with_team
+from fastlife._kernels.machine.vector import LANES, VECTOR, has_any, splat
 from fastlife._model.aliases import Cells, Ints, Words
 
 CACHED_BYTES = 12 << 20  # a larger array is taken to come from memory, and not from the cache

@@ -12,7 +12,7 @@ from typing import Any
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.heap import allocate, release, start_of, words_at
 from fastlife._kernels.machine.jit import inline
-from fastlife._kernels.machine.vector import leading_zeros, lowest_bit, popcount
+from fastlife._kernels.machine.scalars import leading_zeros, lowest_bit, popcount
 from fastlife._model.aliases import Cells
 
 from .byte_vectors import WIDTH, load_other_than, matches, put

@@ -17,14 +17,9 @@ from numpy.typing import ArrayLike
 from fastlife._kernels import pacing
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.threads import (
-    Team,
-    chunk_range,
-    in_parallel,
-    thread_count,
-    with_team,
-)
-from fastlife._kernels.machine.vector import poke
+from fastlife._kernels.machine.scalars import poke
+from fastlife._kernels.machine.thread_pool import thread_count
+from fastlife._kernels.machine.threads import Team, chunk_range, in_parallel, with_team
 from fastlife._model.aliases import Ints, Words
 
 from .bits import last_word_mask

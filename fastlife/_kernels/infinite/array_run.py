@@ -10,7 +10,7 @@ import numpy as np
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table, slowness
 from fastlife._kernels.machine.jit import typed_once
-from fastlife._kernels.machine.vector import peek, poke, shift_down
+from fastlife._kernels.machine.scalars import peek, poke, shift_down
 from fastlife._model.aliases import Ints, Shape, Words
 from fastlife._model.rule import Rule
 

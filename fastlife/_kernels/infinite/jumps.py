@@ -25,17 +25,8 @@ from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import Circuit
 from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.jit import inline, kernel
-from fastlife._kernels.machine.vector import (
-    LANES,
-    has_any,
-    load,
-    lowest_bit,
-    peek,
-    poke,
-    shift_down,
-    splat,
-    store,
-)
+from fastlife._kernels.machine.scalars import lowest_bit, peek, poke, shift_down
+from fastlife._kernels.machine.vector import LANES, has_any, load, splat, store
 from fastlife._model.aliases import Ints, Words
 
 from . import tuning

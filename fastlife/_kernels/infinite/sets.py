@@ -20,18 +20,9 @@ from fastlife._kernels.cells import cpython
 from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.scalars import lowest_bit, peek, poke
 from fastlife._kernels.machine.threads import ALONE
-from fastlife._kernels.machine.vector import (
-    LANES,
-    has_any,
-    load,
-    lowest_bit,
-    or_lanes,
-    peek,
-    poke,
-    splat,
-    store,
-)
+from fastlife._kernels.machine.vector import LANES, has_any, load, or_lanes, splat, store
 from fastlife._model.aliases import Words
 from fastlife._model.rule import Rule
 

@@ -34,6 +34,7 @@ from fastlife._kernels.circuits.gates import Circuit
 from fastlife._kernels.circuits.loops import per_circuit
 from fastlife._kernels.machine.heap import sixteen_words
 from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.scalars import peek, poke, popcount, shift_down
 from fastlife._kernels.machine.vector import (
     LANES,
     add_lanes,
@@ -41,11 +42,7 @@ from fastlife._kernels.machine.vector import (
     has_any,
     load,
     or_lanes,
-    peek,
-    poke,
-    popcount,
     popcounts,
-    shift_down,
     splat,
     store,
 )

@@ -32,17 +32,9 @@ from fastlife._kernels.counting import (
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline, kernel, typed_once
+from fastlife._kernels.machine.scalars import lowest_bit, peek, poke, popcount
 from fastlife._kernels.machine.threads import Team, chunk_range, for_teams, in_parallel
-from fastlife._kernels.machine.vector import (
-    LANES,
-    aligned,
-    lowest_bit,
-    or_lanes,
-    peek,
-    poke,
-    popcount,
-    splat,
-)
+from fastlife._kernels.machine.vector import LANES, aligned, or_lanes, splat
 from fastlife._kernels.sleep import AWAKE, CLOCK, SIDES, WORK, ActiveList, sides_of
 from fastlife._model.aliases import Array, Ints, Words
 

@@ -17,7 +17,7 @@ from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table, slowness
 from fastlife._kernels.counting import PARITY, Sampler, new_count_cache
 from fastlife._kernels.machine import backoff, host
-from fastlife._kernels.machine.threads import thread_count
+from fastlife._kernels.machine.thread_pool import thread_count
 from fastlife._kernels.sleep import AWAKE, CLOCK, SIDES, WORK
 from fastlife._model.aliases import Box, Ints, Words
 from fastlife._model.formatting import brief, format_bytes

@@ -30,11 +30,7 @@ from . import backoff, numba_internals
 from .intrinsics import I64, primitive
 from .jit import inline, kernel
 from .signals import uninterrupted
-from .thread_pool import Threaded as Threaded
-from .thread_pool import prange as prange
-from .thread_pool import signed as signed
-from .thread_pool import thread_count as thread_count
-from .thread_pool import threads_in_use as threads_in_use
+from .thread_pool import Threaded, prange, signed, threads_in_use
 
 R = TypeVar("R")
 

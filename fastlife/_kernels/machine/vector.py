@@ -20,24 +20,9 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from fastlife._model.aliases import Words
 
-from . import scalars
-from .intrinsics import ANY_ARRAY, I32, I64
-from .intrinsics import address as address
-from .intrinsics import call as call
-from .intrinsics import primitive as primitive
-from .intrinsics import repeat as repeat
+from .intrinsics import ANY_ARRAY, I32, I64, address, call, primitive, repeat
 from .jit import inline
 from .processor import BITS, FEATURES
-
-peek = scalars.peek
-poke = scalars.poke
-item_size = scalars.item_size
-prefetch = scalars.prefetch
-popcount = scalars.popcount
-lowest_bit = scalars.lowest_bit
-leading_zeros = scalars.leading_zeros
-shift_down = scalars.shift_down
-multiply = scalars.multiply
 
 LANES = BITS // 64
 THREE_INPUT_GATES = BITS == 512  # whether circuits are designed for AVX-512's ternary logic

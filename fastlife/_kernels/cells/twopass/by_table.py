@@ -23,7 +23,8 @@ from fastlife._kernels.cells.byte_vectors import (
 from fastlife._kernels.cells.halo_map import seen_at
 from fastlife._kernels.machine.heap import address_of, bytes_at
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import has_any, load, peek, poke, splat, store
+from fastlife._kernels.machine.scalars import peek, poke
+from fastlife._kernels.machine.vector import has_any, load, splat, store
 from fastlife._model.aliases import Cells
 
 from .scratch import Lines, Pointer, Scratch, row_of

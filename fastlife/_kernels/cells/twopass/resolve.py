@@ -8,7 +8,8 @@ import numpy as np
 
 from fastlife._kernels.cells.byte_vectors import LOWEST_BITS, WIDTH, keep_odd
 from fastlife._kernels.machine.jit import inline
-from fastlife._kernels.machine.vector import item_size, load, peek, poke, splat, store
+from fastlife._kernels.machine.scalars import item_size, peek, poke
+from fastlife._kernels.machine.vector import load, splat, store
 from fastlife._model.aliases import Cells
 
 _UNROLLED = 4  # vectors in one turn of the quickest loop

@@ -17,7 +17,7 @@ import numpy as np
 from fastlife._kernels.cells.byte_vectors import WIDTH, cells_at
 from fastlife._kernels.machine.heap import bytes_at, start_of, words_at
 from fastlife._kernels.machine.jit import inline
-from fastlife._kernels.machine.vector import item_size
+from fastlife._kernels.machine.scalars import item_size
 from fastlife._model.aliases import Cells
 
 Pointer = Any  # to the start of a row or a line

@@ -10,7 +10,7 @@ square's present id, which is then replaced by its new one.
 import numpy as np
 
 from fastlife._kernels.machine.jit import inline, kernel
-from fastlife._kernels.machine.vector import peek, poke
+from fastlife._kernels.machine.scalars import peek, poke
 
 from .nodes import (
     FIELDS,

@@ -18,8 +18,7 @@ from numpy.typing import NDArray
 from fastlife._kernels.machine.hashing import draw
 from fastlife._kernels.machine.heap import sixteen_words
 from fastlife._kernels.machine.jit import helper, inline, kernel
-from fastlife._kernels.machine.vector import (
-    aligned,
+from fastlife._kernels.machine.scalars import (
     leading_zeros,
     multiply,
     peek,
@@ -27,6 +26,7 @@ from fastlife._kernels.machine.vector import (
     prefetch,
     shift_down,
 )
+from fastlife._kernels.machine.vector import aligned
 from fastlife._model.aliases import Ints, Words
 
 Ids = NDArray[np.int32]
