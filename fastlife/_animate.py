@@ -5,9 +5,9 @@ from typing import Any
 
 from ._board import Board
 from ._convert import checks
-from ._files import atomic, output
-from ._files.animation import Animation, interval
-from ._files.pictures import Camera
+from ._files.disk import atomic, output
+from ._files.graphics.animation import Animation, interval
+from ._files.graphics.pictures import Camera
 from ._patterns.pattern import Pattern
 from ._universe import Universe
 

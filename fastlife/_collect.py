@@ -4,7 +4,7 @@ from typing import Any
 
 from ._census.folder import Folder as CensusFolder
 from ._census.report import Report, rows_of, stored_census
-from ._files.atomic import StrPath
+from ._files.disk.atomic import StrPath
 from ._jobs import manifest
 from ._sweeps.collecting import collect_sweep
 from ._sweeps.folder import Folder as SweepFolder

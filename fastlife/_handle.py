@@ -69,19 +69,19 @@ def handle(kind: type[H], pattern: Pattern) -> H:
 
 def from_path(path: str | os.PathLike[str], rule: str | None, bounded: bool | None) -> Spec:
     """A file's pattern: on a board, on the plane, or with `None` as the file has it."""
-    from ._files import amending, source
+    from ._files import overrides, source
 
-    return amending.spec(source.Source.of_path(path), rule, bounded=bounded)
+    return overrides.spec(source.Source.of_path(path), rule, bounded=bounded)
 
 
 def from_text(text: str | bytes, rule: str | None, bounded: bool | None) -> Spec:
     """As `from_path`, given a file's content."""
-    from ._files import amending, source
+    from ._files import overrides, source
 
     if not isinstance(text, str | bytes | bytearray):
         raise TypeError(f"text must be str or bytes, not {type(text).__name__}")
     data = text.encode(errors="replace") if isinstance(text, str) else bytes(text)
-    return amending.spec(source.Source("<text>", data), rule, bounded=bounded)
+    return overrides.spec(source.Source("<text>", data), rule, bounded=bounded)
 
 
 class Bounded(Handle[P]):
@@ -114,7 +114,7 @@ class Local(Handle[P]):
         followed by .gz, and .png and .gif for a picture. That may be of a `window`, which is
         (top, left, bottom, right), and at a `scale` in pixels a cell. Below 1, it is shaded.
         """
-        from ._files.pictures import Camera
+        from ._files.graphics.pictures import Camera
         from ._files.saving import save
 
         with self._pattern.lock.take():
@@ -143,7 +143,7 @@ class Local(Handle[P]):
             return "\n".join([repr(self), *self._pattern.drawing()])
 
     def _repr_png_(self) -> bytes:
-        from ._files.pictures import thumbnail
+        from ._files.graphics.pictures import thumbnail
 
         with self._pattern.lock.take():
             return thumbnail(self._pattern)

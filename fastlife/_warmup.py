@@ -9,7 +9,8 @@ from ._backends import classic
 from ._board import Board
 from ._convert import regions
 from ._facade import step
-from ._files import pbm, pictures, rle
+from ._files.formats import pbm, rle
+from ._files.graphics import pictures
 from ._kernels.cells import call_cache
 from ._kernels.circuits import loops
 from ._kernels.machine import hashing, threads

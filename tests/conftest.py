@@ -155,7 +155,7 @@ def is_open(path):
 @pytest.fixture
 def windows(here, monkeypatch):
     """No open file can be renamed, replaced or deleted. Gives the names that others hold open."""
-    from fastlife._files import locks
+    from fastlife._files.disk import locks
 
     held = set()
 

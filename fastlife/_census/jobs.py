@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from fastlife._files.atomic import StrPath
+from fastlife._files.disk.atomic import StrPath
 from fastlife._jobs.share import Share
 from fastlife._kernels.machine.thread_pool import thread_count
 from fastlife._model.options import Symmetry

@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import Any
 
 from fastlife._classics import object_name
-from fastlife._files import atomic, output
+from fastlife._files.disk import atomic, output
 from fastlife._jobs.folder import Stock
 from fastlife._objects.searcher import Haul
 

@@ -10,7 +10,7 @@ from fastlife._census.design import Design
 from fastlife._census.folder import Folder
 from fastlife._census.jobs import Census, Job
 from fastlife._census.report import Report, rows_of, stored_census
-from fastlife._files import atomic
+from fastlife._files.disk import atomic
 from fastlife._mpi.world import World
 
 from . import terminal

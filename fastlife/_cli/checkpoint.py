@@ -17,7 +17,8 @@ import hashlib
 import os
 from argparse import Namespace
 
-from fastlife._files import atomic, reading, saving
+from fastlife._files import reading, saving
+from fastlife._files.disk import atomic
 from fastlife._files.source import Source
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule

@@ -11,7 +11,7 @@ import numba
 
 from fastlife import __version__, _warmup
 from fastlife._classics import object_name
-from fastlife._files import amending, reading
+from fastlife._files import overrides, reading
 from fastlife._handle import handle
 from fastlife._kernels.machine import cache, host, processor, threads, vector
 from fastlife._model.edges import DEAD_EDGES
@@ -66,7 +66,7 @@ def _describe_file(path: str, analyse: bool) -> dict[str, Any]:
         return facts
     if pattern.edges not in (None, DEAD_EDGES):
         raise ValueError(f"--analyse is for the infinite plane, and this has {pattern.edges} edges")
-    universe = handle(Universe, amending.on_plane(content.spec).build())
+    universe = handle(Universe, overrides.on_plane(content.spec).build())
     return facts | {"apgcode": universe.apgcode} | universe.analyse()._asdict()
 
 

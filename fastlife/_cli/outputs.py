@@ -4,9 +4,11 @@ import itertools
 import sys
 from argparse import Namespace
 
-from fastlife._files import animation, atomic, output, saving
-from fastlife._files.animation import Animation
-from fastlife._files.pictures import Camera
+from fastlife._files import saving
+from fastlife._files.disk import atomic, output
+from fastlife._files.graphics import animation
+from fastlife._files.graphics.animation import Animation
+from fastlife._files.graphics.pictures import Camera
 from fastlife._mpi.world import World
 from fastlife._mpi.writing import save_collectively
 from fastlife._patterns.pattern import Pattern

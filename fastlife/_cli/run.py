@@ -11,8 +11,8 @@ import time
 from argparse import Namespace
 
 from fastlife._convert.foreign import warn
-from fastlife._files import atomic
-from fastlife._files.animation import Animation, interval
+from fastlife._files.disk import atomic
+from fastlife._files.graphics.animation import Animation, interval
 from fastlife._kernels.machine.signals import caught, named
 from fastlife._kernels.machine.waiting import PREPARATION
 from fastlife._model.aliases import Numbers

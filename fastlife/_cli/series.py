@@ -17,7 +17,7 @@ import tempfile
 from collections.abc import Iterable
 
 from fastlife._convert.foreign import warn
-from fastlife._files import atomic, output
+from fastlife._files.disk import atomic, output
 from fastlife._files.source import Source
 from fastlife._model.aliases import Numbers
 from fastlife._mpi.world import World

@@ -11,7 +11,7 @@ from argparse import Namespace
 
 from fastlife._classics import text_of
 from fastlife._convert.options import KERNELS
-from fastlife._files import amending
+from fastlife._files import overrides
 from fastlife._files.source import Source
 from fastlife._model.rule import DEFAULT_RULE
 from fastlife._mpi.on_ranks import OnRanks, require_bounded
@@ -65,7 +65,7 @@ def initial_spec(arguments: Namespace, source: Source, comm: World) -> Spec:
 def _file_spec(arguments: Namespace, source: Source) -> Spec:
     if arguments.seed is not None:
         raise ValueError("--seed is for --random, not for a file")
-    return amending.spec(source, arguments.rule, shape=arguments.size, boundary=arguments.boundary)
+    return overrides.spec(source, arguments.rule, shape=arguments.size, boundary=arguments.boundary)
 
 
 def _random_spec(arguments: Namespace, thread_limit: int | None) -> Spec:

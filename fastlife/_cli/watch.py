@@ -12,7 +12,7 @@ from argparse import Namespace
 import numpy as np
 
 from fastlife._convert import coordinates
-from fastlife._files import pictures
+from fastlife._files.graphics import pictures
 from fastlife._model.aliases import Box
 from fastlife._model.formatting import brief
 from fastlife._mpi.world import World

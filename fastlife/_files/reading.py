@@ -14,9 +14,8 @@ import re
 
 from fastlife._convert import apgcodes
 
-from . import pbm, rle
 from .content import Content
-from .formats import apgcode, dense, dialects, images, life_1_0x, macrocell
+from .formats import apgcode, dense, dialects, images, life_1_0x, macrocell, pbm, rle
 from .informal import guessing, ignored, nested
 from .source import Line, Malformed, Source, is_comment, line_start, lines, quoted
 

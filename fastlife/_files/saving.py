@@ -13,10 +13,12 @@ from fastlife._model.errors import PatternError
 from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import Spec
 
-from . import atomic, output, pbm, pictures, reading, rle
+from . import reading
 from .content import FREE_BLOCKS
-from .formats import dense, life_1_0x, macrocell, plaintext
-from .pictures import Camera
+from .disk import atomic, output
+from .formats import dense, life_1_0x, macrocell, pbm, plaintext, rle
+from .graphics import pictures
+from .graphics.pictures import Camera
 from .source import Malformed, Source, check_text
 
 # Writes a pattern to an open file. If the format's reader limits how many cells a small file may

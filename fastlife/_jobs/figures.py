@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fastlife._files import atomic
+from fastlife._files.disk import atomic
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 _DOTS_PER_INCH = 120

@@ -18,7 +18,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from fastlife._files import atomic
+from fastlife._files.disk import atomic
 from fastlife._model.aliases import Array
 
 from . import manifest

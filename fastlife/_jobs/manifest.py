@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, Generic
 
 from fastlife._convert.checks import known_version
-from fastlife._files import atomic
+from fastlife._files.disk import atomic
 
 from .design import D, Design
 

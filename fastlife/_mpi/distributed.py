@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from fastlife._convert import windows
-from fastlife._files import amending, atomic
+from fastlife._files import overrides
+from fastlife._files.disk import atomic
 from fastlife._files.source import Source
 from fastlife._handle import Bounded
 from fastlife._model.aliases import Bytes
@@ -68,7 +69,7 @@ class DistributedBoard(Bounded[OnRanks]):
         ranks = _wrap(comm)
         source = ranks.together(lambda: Source.of_path(path))
         pinned = open_collectively(ranks, source)
-        spec = ranks.together(lambda: amending.spec(pinned, None))
+        spec = ranks.together(lambda: overrides.spec(pinned, None))
         return cls(ranks, spec)
 
     @contextlib.contextmanager

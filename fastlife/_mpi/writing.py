@@ -23,7 +23,9 @@ from typing import BinaryIO
 import numpy as np
 
 from fastlife._convert.windows import bands
-from fastlife._files import atomic, pbm, saving
+from fastlife._files import saving
+from fastlife._files.disk import atomic
+from fastlife._files.formats import pbm
 from fastlife._files.source import Source
 from fastlife._kernels.cells.bits import words_for
 from fastlife._patterns.pattern import Pattern

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from fastlife._files import atomic, output
+from fastlife._files.disk import atomic, output
 from fastlife._jobs.folder import Stock
 
 from .folder import Folder

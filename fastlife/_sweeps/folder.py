@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fastlife._files.atomic import StrPath
+from fastlife._files.disk.atomic import StrPath
 from fastlife._jobs import folder
 from fastlife._model.aliases import Ints
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from fastlife._files.atomic import StrPath
+from fastlife._files.disk.atomic import StrPath
 from fastlife._jobs.share import Share
 from fastlife._kernels.batch.fates import lockstep_pays, settle_packed
 from fastlife._kernels.bounded.bitboard import bytes_needed

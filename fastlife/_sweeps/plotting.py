@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastlife._files import atomic
+from fastlife._files.disk import atomic
 from fastlife._jobs.figures import Figure
 from fastlife._model.aliases import Ints
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastlife._files.atomic import StrPath
+from fastlife._files.disk.atomic import StrPath
 from fastlife._jobs.folder import Stock
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Ints, Shape

@@ -12,7 +12,8 @@ import time
 import pytest
 
 from fastlife import Board, load
-from fastlife._files import locks, reading, saving, source
+from fastlife._files import reading, saving, source
+from fastlife._files.disk import locks
 from tests.reference import R_PENTOMINO, world_after
 from tests.support import FASTLIFE, execute, launch, wait_until, with_file_size_limit
 

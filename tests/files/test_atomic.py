@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from fastlife._files import atomic
+from fastlife._files.disk import atomic
 
 LONG_AGO = (0, 0)
 

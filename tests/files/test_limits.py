@@ -9,7 +9,8 @@ import tracemalloc
 import pytest
 
 from fastlife import Board, PatternError, Universe, load, loads
-from fastlife._files import content, rle, saving, source
+from fastlife._files import content, saving, source
+from fastlife._files.formats import rle
 from tests.reference import GLIDER
 
 

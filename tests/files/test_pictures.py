@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageSequence
 
 from fastlife import Board, Universe, animate, pattern
-from fastlife._files import animation, pictures
+from fastlife._files.graphics import animation, pictures
 from tests.reference import GLIDER, board_after, moved
 from tests.support import live_cells, soup
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from fastlife import Board, load
-from fastlife._files import atomic, locks
+from fastlife._files.disk import atomic, locks
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="open files are found in /proc")
 

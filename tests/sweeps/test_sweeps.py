@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Board
-from fastlife._files import atomic
+from fastlife._files.disk import atomic
 from tests.reference import fate
 from tests.support import FASTLIFE, execute, launch, mpiexec, wait_until, with_file_size_limit
 from tests.sweeps.support import SMALL, read_table

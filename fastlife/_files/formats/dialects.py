@@ -5,10 +5,11 @@ Each is rewritten as an RLE body with the same line numbers, so that errors name
 
 import re
 
-from fastlife._files import rle
 from fastlife._files.content import Content, spec_of_cells
 from fastlife._files.golly import Setting, grid_corner, parse_setting
 from fastlife._files.source import Line, Malformed, Source, lines, on_line, quoted
+
+from . import rle
 
 _MCELL_DEFAULTS = {"GAME": Line(0, "Life"), "RULE": Line(0, "23/3"), "WRAP": Line(0, "0")}
 _MCELL_SIZE = re.compile(r"(?P<width>[0-9]+)\s*x\s*(?P<height>[0-9]+)")

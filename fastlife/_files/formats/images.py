@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastlife._files import pictures
 from fastlife._files.content import Content, spec_of_array
+from fastlife._files.graphics import pictures
 from fastlife._files.source import Malformed, Source
 from fastlife._model.aliases import Array
 

@@ -8,9 +8,8 @@ import contextlib
 import re
 from collections.abc import Callable, Iterator
 
-from fastlife._files import rle
 from fastlife._files.content import Content
-from fastlife._files.formats import dialects, life_1_0x, plaintext
+from fastlife._files.formats import dialects, life_1_0x, plaintext, rle
 from fastlife._files.source import Line, Malformed, Source, line_number, line_start, quoted
 
 from . import columns, drawings, grids, pairs, sized

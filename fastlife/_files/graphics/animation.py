@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastlife._convert.coordinates import union
+from fastlife._files.disk import atomic, output
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Box
 from fastlife._patterns.pattern import Pattern
 
-from . import atomic, output, pictures
+from . import pictures
 from .pictures import Camera
 
 if TYPE_CHECKING:

@@ -13,6 +13,8 @@ from typing import BinaryIO
 import numpy as np
 
 from fastlife._convert.windows import bands
+from fastlife._files.content import Content, spec_of_array
+from fastlife._files.source import Malformed, Source, on_line, read_exactly
 from fastlife._kernels.cells import codecs
 from fastlife._kernels.cells.bits import last_word_mask
 from fastlife._model.aliases import Words
@@ -21,9 +23,7 @@ from fastlife._model.rule import LIFE
 from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import BoardSpec
 
-from .content import Content, spec_of_array
-from .formats import checkpoint, dense
-from .source import Malformed, Source, on_line, read_exactly
+from . import checkpoint, dense
 
 _GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"  # white space and comments
 _HEADER = re.compile(

@@ -13,12 +13,8 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from fastlife._convert.sparse import Sparse
-from fastlife._kernels.cells import codecs
-from fastlife._model.aliases import Bytes, Ints, Words
-from fastlife._patterns.pattern import Pattern
-
-from .content import Content, spec_of_cells
-from .golly import (
+from fastlife._files.content import Content, spec_of_cells
+from fastlife._files.golly import (
     DEFAULT_SETTING,
     apply_edges_comment,
     edges_comment,
@@ -27,7 +23,10 @@ from .golly import (
     parse_setting,
     stored_cells,
 )
-from .source import Line, Malformed, Source, line_number, lines, on_line, quoted
+from fastlife._files.source import Line, Malformed, Source, line_number, lines, on_line, quoted
+from fastlife._kernels.cells import codecs
+from fastlife._model.aliases import Bytes, Ints, Words
+from fastlife._patterns.pattern import Pattern
 
 HEADER = re.compile(r"^[^\S\n]*x[^\S\n]*=.*", re.IGNORECASE | re.MULTILINE)
 _HEADER_FIELDS = re.compile(

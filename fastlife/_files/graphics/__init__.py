@@ -1,0 +1,1 @@
+"""Drawing a pattern, as a picture or an animation."""
