@@ -122,7 +122,7 @@ def cli(here, capsys):
 
 @pytest.fixture
 def eager_tiles(monkeypatch):
-    """Move to patches at once, however small or busy the board, and stay there."""
+    """Move to tiles at once, however small or busy the board, and stay there."""
     from fastlife._kernels.bounded import bitboard, tuning
 
     monkeypatch.setattr(tuning, "SMALL_WORDS", 0)

@@ -71,7 +71,7 @@ def soup(shape, seed=0, density=0.4):
 
 
 def islands(shape, seed, count=4, side=7):
-    """A few small soups, mostly across the corners of patches and of the board."""
+    """A few small soups, mostly across the corners of tiles and of the board."""
     rng, cells = np.random.default_rng(seed), np.zeros(shape, np.uint8)
     for n in range(count):
         corner = [

@@ -7,7 +7,7 @@ from typing import Any
 
 from fastlife._classics import object_name
 from fastlife._files.disk import atomic, output
-from fastlife._jobs.folder import Stock
+from fastlife._jobs.folder import Inventory
 from fastlife._objects.searcher import Haul
 
 from .folder import Folder
@@ -40,10 +40,10 @@ def _row(code: str, count: int, frequency: float | None, seeds: list[str]) -> di
 
 def stored_census(folder: Folder, partial: bool) -> Census:
     """The census of all that a folder holds. An unfinished one is refused, unless `partial`."""
-    stock = Stock(folder).check(partial)
+    inventory = Inventory(folder).check(partial)
     total = Haul()
     for chunk in folder.chunks():
-        if chunk.name in stock.sound:
+        if chunk.name in inventory.sound:
             total.add_haul(folder.read(chunk))
     return census_of(total, folder.design.seed)
 

@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 
 from fastlife._collect import open_job
-from fastlife._jobs.folder import Stock
+from fastlife._jobs.folder import Inventory
 from fastlife._mpi.world import World
 from fastlife._sweeps.folder import Folder as SweepFolder
 
@@ -24,7 +24,7 @@ def collect(arguments: Namespace, comm: World) -> None:
 def describe(path: str) -> dict[str, object]:
     """A job's parameters, and how far it has got."""
     folder = open_job(path)
-    inventory = Stock(folder)
+    inventory = Inventory(folder)
     design = folder.design
     if isinstance(folder, SweepFolder):
         settings = sweep.describe(folder.design)

@@ -160,7 +160,7 @@ def _identity(chunk: Chunk) -> str:
     return f"{chunk.digest} {chunk.name}"
 
 
-class Stock(Generic[F]):
+class Inventory(Generic[F]):
     """Which chunks of a folder are done. It is a snapshot, since others may be adding more."""
 
     def __init__(self, folder: F) -> None:
@@ -178,7 +178,7 @@ class Stock(Generic[F]):
                 self.sound.add(chunk.name)
                 self.runs += len(chunk.runs)
 
-    def check(self, partial: bool) -> "Stock[F]":
+    def check(self, partial: bool) -> "Inventory[F]":
         """Raise if the job is unfinished, unless `partial` results will do. Returns `self`."""
         if partial or not self.lacking:
             return self

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from fastlife._files.disk import atomic, output
-from fastlife._jobs.folder import Stock
+from fastlife._jobs.folder import Inventory
 
 from .folder import Folder
 from .plotting import SweepPlot
@@ -29,7 +29,7 @@ def collect_sweep(
         output.check_table(out)
         atomic.check_writable(out)
     figure = None if plot is None else SweepPlot(plot)
-    inventory = Stock(folder).check(partial)
+    inventory = Inventory(folder).check(partial)
 
     summaries = []
     with contextlib.nullcontext() if out is None else output.table(out) as write:

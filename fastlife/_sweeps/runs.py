@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastlife._files.disk.atomic import StrPath
-from fastlife._jobs.folder import Stock
+from fastlife._jobs.folder import Inventory
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Ints, Shape
 from fastlife._model.rule import Rule
@@ -56,7 +56,7 @@ def results(folder: StrPath, *, partial: bool = False) -> NDArray[np.void]:
     `pandas.DataFrame` takes it as it is. Missing or damaged chunks raise `ValueError`, unless
     `partial` is set, which leaves their runs out.
     """
-    inventory = Stock(Folder(folder)).check(partial)
+    inventory = Inventory(Folder(folder)).check(partial)
     dtype = _table_dtype(inventory.folder.design)
     host.require_memory(inventory.runs * dtype.itemsize, f"a table of {inventory.runs:,} runs")
     table = np.empty(inventory.runs, dtype)
@@ -81,7 +81,7 @@ def _table_dtype(design: Design) -> np.dtype[np.void]:
     return np.dtype([(column, other_types.get(column, np.int64)) for column in COLUMNS])
 
 
-def combinations(inventory: Stock[Folder]) -> Iterator[tuple[Combination, Iterator[Runs]]]:
+def combinations(inventory: Inventory[Folder]) -> Iterator[tuple[Combination, Iterator[Runs]]]:
     """Yield each combination with its runs, which must all be read before the next is asked for."""
     whole = inventory.folder.design
     readers = [_SectionReader(inventory, section) for section in inventory.folder.sections]
@@ -95,7 +95,7 @@ def combinations(inventory: Stock[Folder]) -> Iterator[tuple[Combination, Iterat
 class _SectionReader:
     """Hands out the runs of one section, a combination at a time."""
 
-    def __init__(self, inventory: Stock[Folder], section: Section) -> None:
+    def __init__(self, inventory: Inventory[Folder], section: Section) -> None:
         design = section.design
         self._rules = set(design.rules)
         self._density_index = {density: index for index, density in enumerate(design.densities)}
@@ -110,7 +110,7 @@ class _SectionReader:
 class _SizeReader:
     """Hands out one section's runs of one size, in the order in which they are stored."""
 
-    def __init__(self, inventory: Stock[Folder], section: Section, shape: Shape) -> None:
+    def __init__(self, inventory: Inventory[Folder], section: Section, shape: Shape) -> None:
         self._inventory = inventory
         self._section = section
         self._shape = shape

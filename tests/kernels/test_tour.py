@@ -79,11 +79,11 @@ def test_the_plane(engine):
 
 
 def test_the_plane_in_a_field(monkeypatch):
-    monkeypatch.setattr(infinite_tuning, "SHORTEST_SPRINT", 4)
-    monkeypatch.setattr(infinite_tuning, "SPRINT_PATIENCE", 1e-9)
+    monkeypatch.setattr(infinite_tuning, "SHORTEST_ARRAY_RUN", 4)
+    monkeypatch.setattr(infinite_tuning, "ARRAY_RUN_PATIENCE", 1e-9)
     universe = fastlife.Universe.from_array(ISLAND, engine="tiles")
     universe.step(16)
-    assert universe._pattern.selector.engine._sprint
+    assert universe._pattern.selector.engine._array_run
     assert universe.cells() == live_cells(board_after(ISLAND, 16))
 
 

@@ -118,10 +118,10 @@ def _block_result(
             poke(scratch, peek(WORD_OF_ROW, LEAF_SIDE * half + row), high | low)
     _run_block(rule, scratch, generations)
     at = FIELDS * next_record(nodes)
-    border = LEAF_SIDE // 2
+    margin = LEAF_SIDE // 2
     for row in range(LEAF_SIDE):
-        cells = peek(scratch, peek(WORD_OF_ROW, border + row))
-        poke(nodes.fields, at + row, shift_down(cells, border))
+        cells = peek(scratch, peek(WORD_OF_ROW, margin + row))
+        poke(nodes.fields, at + row, shift_down(cells, margin))
     return intern_leaf(nodes)
 
 

@@ -53,13 +53,13 @@ class Tiles:
         self._origin: Key = (0, 0)
         self._last_table = new_tile_table(1)  # out of date during an array run
         self._last_table.counters[FULL] = True
-        self._sprint: ArrayRun | None = None
+        self._array_run: ArrayRun | None = None
         self._next_array_run = 0.0  # the cost before which none is tried
 
     def _table(self) -> TileTable:
         """The tile table, up to date. This ends any array run."""
-        if self._sprint:
-            self._rebuild(*self._sprint.blocks())
+        if self._array_run:
+            self._rebuild(*self._array_run.blocks())
         return self._last_table
 
     @property
@@ -81,11 +81,11 @@ class Tiles:
     def advance(
         self, generations: int, thread_limit: int | None, max_cost: float = tuning.EFFORT
     ) -> int:
-        is_long = generations >= tuning.SHORTEST_SPRINT
-        if not self._sprint and is_long and self._threads(thread_limit) == 1:
+        is_long = generations >= tuning.SHORTEST_ARRAY_RUN
+        if not self._array_run and is_long and self._threads(thread_limit) == 1:
             self._consider_array_run(generations, max_cost)
-        if self._sprint:
-            done = self._advance_array_run(self._sprint, generations, max_cost)
+        if self._array_run:
+            done = self._advance_array_run(self._array_run, generations, max_cost)
             if done:
                 return done
         return self._advance_table(generations, thread_limit, max_cost)
@@ -151,7 +151,7 @@ class Tiles:
     def _consider_array_run(self, generations: int, max_cost: float) -> None:
         """Start one if it fits, and if the run is long enough to repay moving there and back."""
         expected_cost = self.generation_cost * min(generations, FOREVER)
-        affordable = min(expected_cost / tuning.SPRINT_PATIENCE, max_cost + self.cost)
+        affordable = min(expected_cost / tuning.ARRAY_RUN_PATIENCE, max_cost + self.cost)
         moving_cost = tuning.SWITCH_COST + self.block_count * tuning.MOVE_COST
         if not self.rule.is_life_like:
             moving_cost //= 2  # such a rule's generations cost more than is counted
@@ -166,7 +166,7 @@ class Tiles:
         # There must be room to move back, even if the pattern fills the whole array.
         fits = size * (tile_array.BYTES_PER_TILE + TILE_BYTES) <= self.max_memory
         if fits and size <= tuning.MOST_ARRAY_TILES and size * tuning.SMALL_TILE_COST < affordable:
-            self._sprint = ArrayRun(self.rule, positions, rows, generations, moving_cost)
+            self._array_run = ArrayRun(self.rule, positions, rows, generations, moving_cost)
 
     def _advance_array_run(self, run: ArrayRun, generations: int, max_cost: float) -> int:
         """Carry on, and end the run if it has reached its edge or costs more than the table."""
@@ -199,7 +199,7 @@ class Tiles:
             tile_table.overwrite(table, positions, rows)
             if not table.counters[FULL] and table.counters[TILE_COUNT] < _FULLEST * capacity:
                 self._last_table = table
-                self._sprint = None
+                self._array_run = None
                 return
             if capacity == most:
                 break

@@ -21,8 +21,8 @@ FIRST_TILES = 64  # the least capacity of a tile table
 TILES_PER_THREAD = 150  # with fewer awake, a thread costs more than it saves
 
 # Long runs in a tile array.
-SHORTEST_SPRINT = 64  # generations
-SPRINT_PATIENCE = 32  # the run must be expected to cost this many times as much as the move
+SHORTEST_ARRAY_RUN = 64  # generations
+ARRAY_RUN_PATIENCE = 32  # the run must be expected to cost this many times as much as the move
 MOST_ARRAY_TILES = 1 << 20  # which take 285 MB
 MOST_ESCAPE_BLOCKS = 16  # the room that is left on each side for escaping ships
 

@@ -1,4 +1,4 @@
-"""The rows and strips behind a `Board`."""
+"""The rows and the sliced layout behind a `Board`."""
 
 import pytest
 from hypothesis import given, settings
@@ -12,8 +12,8 @@ from tests.support import boundaries, layout, rules, seeds, soup
 
 pytestmark = pytest.mark.usefixtures("eager_slicing")
 
-# Each of these folds into strips, at every width of vector.
-FOLDED = [
+# Each of these is partitioned, at every width of vector.
+PARTITIONED = [
     (256, 256),
     (199, 250),
     (256, 320),
@@ -27,7 +27,7 @@ FOLDED = [
 ]
 
 
-@given(st.sampled_from(FOLDED), seeds, rules, boundaries, st.sampled_from([1, 2]), st.data())
+@given(st.sampled_from(PARTITIONED), seeds, rules, boundaries, st.sampled_from([1, 2]), st.data())
 @settings(max_examples=40)
 def test_long_runs_of_large_boards(eager_threads, shape, seed, rule, boundary, threads, data):
     cells = soup(shape, seed)

@@ -1,4 +1,4 @@
-"""Series counted in strips and patches, and across changes of layout."""
+"""Series counted in the sliced and tiled layouts, and across changes of layout."""
 
 import itertools
 
@@ -16,10 +16,10 @@ from tests.reference import GLIDER, moved
 from tests.support import boundaries, check_series, intervals, islands, layout, rules, seeds, soup
 
 
-@pytest.mark.parametrize("ring_cells", [0, 1 << 30], ids=["trips", "ring"])
+@pytest.mark.parametrize("ring_cells", [0, 1 << 30], ids=["wavefront", "ring"])
 @given(st.sampled_from([(301, 333), (2061, 65), (37, 4500)]), seeds, rules, boundaries, st.data())
 @settings(max_examples=15)
-def test_series_in_strips(
+def test_series_in_the_sliced_layout(
     eager_threads, monkeypatch, spy, ring_cells, shape, seed, rule, boundary, data
 ):
     monkeypatch.setattr(tuning, "RING_CELLS", ring_cells)

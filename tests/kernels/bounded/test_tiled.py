@@ -1,4 +1,4 @@
-"""Tiled that sleep where a board is quiet."""
+"""Tiles that sleep where a board is quiet."""
 
 import tracemalloc
 
@@ -64,11 +64,11 @@ def test_a_board_moves_to_patches_and_back_by_itself(monkeypatch):
 
 
 def test_a_quiet_board_is_noticed_a_frame_at_a_time(spy):
-    board, scouted = board_of(GLIDER, (4096, 4096)), spy(probe, "share_awake")
+    board, probes = board_of(GLIDER, (4096, 4096)), spy(probe, "fraction_awake")
     for _ in range(400):
         board.step()
         assert board[0, 0] == 0
-    assert (layout(board), len(scouted)) == ("tiled", 1)
+    assert (layout(board), len(probes)) == ("tiled", 1)
     assert live_cells(board[:199, :199]) == moved(GLIDER, 100, 100)
 
 

@@ -129,7 +129,9 @@ def test_a_plane_that_only_tiles_can_afford_is_stepped_copied_and_stored(count):
 
 def eager_array_runs():
     """Move to a tile array however short the run, and stay there however much that costs."""
-    return mock.patch.multiple(tuning, SHORTEST_SPRINT=4, SPRINT_PATIENCE=1e-9, SWITCH_COST=1e7)
+    return mock.patch.multiple(
+        tuning, SHORTEST_ARRAY_RUN=4, ARRAY_RUN_PATIENCE=1e-9, SWITCH_COST=1e7
+    )
 
 
 def soup_on_tiles(seed, rule, offset):
@@ -149,7 +151,7 @@ def test_a_plane_is_copied_in_the_middle_of_an_array_run(seed, rule, generations
     universe, expected = soup_on_tiles(seed, rule, offset)
     with eager_array_runs():
         universe.step(generations, threads=1)
-        assert engine_of(universe)._sprint is not None
+        assert engine_of(universe)._array_run is not None
         copy = universe.copy()
         universe.step(9)
     assert copy.cells() == expected(generations)
