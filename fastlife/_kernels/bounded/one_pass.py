@@ -15,8 +15,6 @@ from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.cells.packing import (
     LOOKING_AHEAD,
     PLAINLY,
-    STREAMED,
-    finish_streaming,
     pack_rows,
     unpack_rows,
 )
@@ -45,7 +43,7 @@ class _Arrays(NamedTuple):
     target: Cells
     one: int  # the value of a live cell
     rows_at_once: int
-    manner: int  # see `packing`
+    prefetching: int  # see `packing`
 
 
 @inline
@@ -59,7 +57,7 @@ def _pass_chunk(
     chunk: int, chunks: int, arrays: _Arrays, buffers: Buffers, board: Geometry, rule: Words
 ) -> None:
     """Step one band, or stop short of a bad cell."""
-    source, target, one, rows_at_once, manner = arrays
+    source, target, one, rows_at_once, prefetching = arrays
     top, bottom = chunk_range(len(source), chunk, chunks)
     sums_at = _sums_at(board, chunk)
     result_at = sums_at + 2 * board.sums_words  # the array after the sums
@@ -68,14 +66,12 @@ def _pass_chunk(
         # Packing keeps a row ahead of stepping, and the band's outer rows are packed already.
         first, end = top + 1, min(stop + 1, bottom - 1)
         packed_at = board.origin + first * board.stride
-        if not pack_rows(source, one, first, end, buffers.cells, packed_at, manner):
+        if not pack_rows(source, one, first, end, buffers.cells, packed_at, prefetching):
             break
         block = CacheBlock(top * board.stride, stop * board.stride, sums_at, result_at)
         step_block(buffers, board, block, rule)
-        unpack_rows(target, one, top, stop, buffers.result, result_at, manner)
+        unpack_rows(target, one, top, stop, buffers.result, result_at, prefetching)
         top = stop
-    if manner == STREAMED:
-        finish_streaming()
     poke(buffers.sums, sums_at, top)
 
 
@@ -135,7 +131,7 @@ def _one_pass_for(dtype: np.dtype[Any]) -> Threaded[bool]:
     """The kernel for arrays of a signed integer type."""
     cells = np.zeros((1, 1), dtype)
     words = np.zeros(0, np.uint64)
-    arrays = tuple(_Arrays(cells, cells, one=1, rows_at_once=1, manner=PLAINLY))
+    arrays = tuple(_Arrays(cells, cells, one=1, rows_at_once=1, prefetching=PLAINLY))
     return for_teams(entry_point(_one_pass, ALONE, arrays, words, words, np.zeros(1, STATE), words))
 
 
@@ -146,15 +142,15 @@ class OnePass:
         _, width = task.shape
         rows_in_cache = ONE_PASS_BYTES // (width * task.dtype.itemsize) + 1
         self._rows_at_once = min(rows_in_cache, block_rows(words_for(width)))
-        self._manner_in_place = LOOKING_AHEAD if task.nbytes > packing.CACHED_BYTES else PLAINLY
+        comes_from_memory = task.nbytes > packing.CACHED_BYTES
+        self._prefetching = LOOKING_AHEAD if comes_from_memory and task.in_place else PLAINLY
         self._task = task
         self._one = one
         self._threads = threads
 
     def run(self, bits: Bitboard, source: Cells, target: Cells) -> None:
         """Write the next generation of `source` to `target`, with `bits` as scratch."""
-        manner = self._manner_in_place if self._task.in_place else packing.manner_for(target)
-        arrays = source, target, self._one, self._rows_at_once, manner
+        arrays = source, target, self._one, self._rows_at_once, self._prefetching
         scratch = bits.scratch(self._threads, self._task.rule)
         succeeded = _one_pass_for(target.dtype)(self._threads, arrays, *scratch)
         if not succeeded:

@@ -233,17 +233,3 @@ def _spread(builder: Any, cells: Any, at: Any, word: Any, one: Any) -> None:
     ones = _filled(builder, cells, one, 64)
     values = builder.select(_mask_of(builder, word), ones, ones.type(None))
     builder.store(values, address(builder, cells, at, ones.type), align=1)
-
-
-# `bounded/one_pass.py` still asks for streamed stores, which are never chosen.
-STREAMED = 2
-
-
-@primitive(types.none)
-def finish_streaming(_builder: Any) -> None:
-    """Nothing is streamed, so there is nothing to wait for."""
-
-
-def manner_for(_cells: Cells) -> int:
-    """How to unpack cells that have not just been read."""
-    return PLAINLY
