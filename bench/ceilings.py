@@ -8,7 +8,7 @@ import numpy as np
 from llvmlite import ir
 
 from .harness import Trial, timing
-from .internals import VECTOR_BITS, vector
+from .internals import VECTOR_BITS, intrinsics, vector
 from .peers import Words
 
 # How many logic instructions fastlife spends on Life for each vector of cells.
@@ -27,7 +27,7 @@ else:
     _gate = vector.gate(lambda a, b, c: a ^ b)
 
 
-@vector.primitive(vector.VECTOR, vector.VECTOR)
+@intrinsics.primitive(vector.VECTOR, vector.VECTOR)
 def _opaque(builder, value):
     """The same vector, at no cost. The compiler cannot tell, and so cannot shorten the loop."""
     signature = ir.FunctionType(value.type, [value.type])

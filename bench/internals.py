@@ -7,13 +7,14 @@ from unittest import mock
 from fastlife import Board
 from fastlife._kernels.bounded import tuning
 from fastlife._kernels.circuits import tables
-from fastlife._kernels.machine import host, processor, vector
+from fastlife._kernels.machine import host, intrinsics, processor, vector
 
 __all__ = [
     "VECTOR_BITS",
     "VECTOR_NAME",
     "compiling_rules_at_once",
     "host",
+    "intrinsics",
     "never_sleeping",
     "skipped_cells",
     "vector",

@@ -13,7 +13,7 @@ from fastlife import __version__, _warmup
 from fastlife._classics import object_name
 from fastlife._files import overrides, reading
 from fastlife._handle import handle
-from fastlife._kernels.machine import cache, host, processor, threads, vector
+from fastlife._kernels.machine import cache, host, processor, thread_pool, vector
 from fastlife._model.edges import DEAD_EDGES
 from fastlife._model.formatting import format_bytes
 from fastlife._model.rule import LIFE
@@ -100,7 +100,7 @@ def machine() -> dict[str, object]:
     """Describe what the kernels run on."""
     features = [feature for feature in _NOTABLE_FEATURES if feature in processor.FEATURES]
     gate_inputs = 3 if vector.THREE_INPUT_GATES else 2
-    team_size = threads.threads_in_use()
+    team_size = thread_pool.threads_in_use()
     return {
         "fastlife": f"{__version__}, Numba {numba.__version__}, Python {platform.python_version()}",
         "processor": f"{processor.NAME} ({platform.machine()})",

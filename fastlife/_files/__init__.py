@@ -4,8 +4,8 @@ Loading turns a `Source` (some bytes) into `Content` (a pattern's settings, and 
 cells). Saving hands a `Pattern` to the writer that the file's suffix names.
 
     overrides    where loading starts: read a file, then apply the user's rule, size and boundary
-    reading      tell the format from the content
     saving       tell the format from the suffix, and write only what would load again
+    reading      tell the format from the content
 
     informal/    text with no header, as people type or export it: grids, drawings, coordinates
     formats/     the standard formats, such as RLE, macrocell, PBM and NumPy's
