@@ -131,8 +131,8 @@ class Job:
         requested = self._requested
         rules = set(requested.rules)
         densities = set(requested.densities)
-        rule_wanted = np.array([rule in rules for rule in section.design.rules])
-        density_wanted = np.array([density in densities for density in section.design.densities])
+        rule_wanted = np.array([rule in rules for rule in section.design.rules], bool)
+        density_wanted = np.array([each in densities for each in section.design.densities], bool)
 
         def has_requested_run(chunk: Chunk) -> bool:
             if chunk.shape not in requested.shapes:

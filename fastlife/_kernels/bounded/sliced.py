@@ -92,7 +92,7 @@ def _rectangle_starts(partition: Partition, stride: int) -> Ints:
 @functools.lru_cache(maxsize=64)
 def _outer_strip_masks(strips: int) -> Words:
     """The masks that belong at `FIRST_STRIPS` and `LAST_STRIPS`."""
-    strip = np.arange(BITS) % strips
+    strip = np.arange(BITS, dtype=np.int64) % strips
     return np.packbits([strip == 0, strip == strips - 1], bitorder="little").view(np.uint64)
 
 

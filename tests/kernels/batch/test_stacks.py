@@ -14,7 +14,7 @@ from tests.support import boundaries, every_kernel, rules, seeds, sides, soup
 
 @pytest.mark.parametrize(("shape", "sliced"), [((255, 9, 20), True), ((4, 300, 300), False)])
 def test_small_boards_are_sliced_and_large_ones_are_not(spy, shape, sliced):
-    calls = spy(runs, "_step")
+    calls = spy(runs, "step_groups")
     assert_array_equal(evolve(soup(shape), 2), [board_after(board, 2) for board in soup(shape)])
     assert bool(calls) == sliced
 

@@ -29,7 +29,7 @@ def test_tiny_boards_skip_their_laps(seed, rule, boundary, generations):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_torus_skips_its_laps_until_it_is_edited(seed):
+def test_a_torus_skips_whole_periods_until_it_is_edited(seed):
     board = Board(cells := soup((32, 32), seed), boundary="wrap")
     for n in (10**12, 10**9 + 7, 10**12 + 1):
         board.step(n)
@@ -47,8 +47,11 @@ def test_a_glider_on_a_torus_has_a_long_period(monkeypatch, shape):
     assert live_cells(board) == {(r % shape[0], c % shape[1]) for r, c in moved(GLIDER, far, far)}
 
 
-def test_a_board_that_is_all_asleep_needs_no_looks(spy):
-    board, looks = board_of({(5, 4), (5, 5), (5, 6)}, (4096, 4096)), spy(cycles.Cycles, "_look")
+def test_a_board_that_is_all_asleep_needs_no_checks(spy):
+    board, checks = (
+        board_of({(5, 4), (5, 5), (5, 6)}, (4096, 4096)),
+        spy(cycles.CycleFinder, "_check"),
+    )
     board.step(10**30 + 1)
     assert live_cells(board) == {(4, 5), (5, 5), (6, 5)}
-    assert len(looks) <= 1
+    assert len(checks) <= 1

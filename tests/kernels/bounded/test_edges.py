@@ -40,7 +40,9 @@ def test_stacks_with_a_rule_for_each_board(kind, height, width, seed, some):
 
 @pytest.mark.parametrize("boundary", PAIRS)
 @pytest.mark.parametrize("ring", [0, 1 << 21], ids=["wavefront", "ring"])
-def test_strips_whose_last_band_and_strip_are_any_size(eager_threads, monkeypatch, boundary, ring):
+def test_partitions_whose_last_band_and_strip_are_any_size(
+    eager_threads, monkeypatch, boundary, ring
+):
     monkeypatch.setattr(tuning, "RING_CELLS", ring)
     monkeypatch.setattr(tuning, "THREAD_MIN_GRID_ROWS", 2)
     monkeypatch.setattr(tuning, "CONVERSION_CALLS_COST", 0)

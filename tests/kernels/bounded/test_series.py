@@ -32,7 +32,7 @@ def test_series_in_the_sliced_layout(
 
 @given(st.sampled_from([(70, 3), (33, 513), (65, 1100)]), seeds, rules, boundaries, st.data())
 @settings(max_examples=60)
-def test_series_in_patches(eager_tiles, monkeypatch, shape, seed, rule, boundary, data):
+def test_series_in_tiles(eager_tiles, monkeypatch, shape, seed, rule, boundary, data):
     monkeypatch.setattr(pacing, "UPDATES_PER_CALL", data.draw(st.sampled_from([1, 1 << 32])))
     board = Board(islands(shape, seed), rule=rule, boundary=boundary)
     for _ in range(2):

@@ -20,7 +20,7 @@ PATCHY = [(1, 1), (1, 600), (70, 3), (33, 513), (48, 1024), (65, 1100), (97, 511
 
 @given(st.sampled_from(PATCHY), seeds, rules, boundaries, st.data())
 @settings(max_examples=150)
-def test_patches_with_edits(eager_tiles, eager_threads, shape, seed, rule, boundary, data):
+def test_tiles_with_edits(eager_tiles, eager_threads, shape, seed, rule, boundary, data):
     cells = islands(shape, seed)
     board = Board(cells, rule=rule, boundary=boundary)
     for n in data.draw(st.lists(st.sampled_from([1, 2, 3, 9, 30]), min_size=2, max_size=4)):
