@@ -21,17 +21,17 @@ def _find_period(
     """The period, or `UNSETTLED`. If the board gets as far as the cap, `at_cap` takes its cells."""
     snapshot = board.read().copy()
     taken_at = 0
-    while board.elapsed == taken_at or not np.array_equal(board.read(), snapshot):
-        if board.elapsed == cap:
+    for generation in range(2 * cap + 1):
+        if generation == cap:
             at_cap[:] = board.read()
-        if board.elapsed == 2 * cap:
-            return UNSETTLED
         # The last snapshot is taken at the cap: a board that settles in time is cycling by then.
-        if board.elapsed == min(cap, taken_at + taken_at // 4 + 8):
+        if generation == min(cap, taken_at + taken_at // 4 + 8):
             snapshot[:] = board.read()
-            taken_at = board.elapsed
+            taken_at = generation
         board.step(1, rule, thread_limit)
-    return board.elapsed - taken_at
+        if np.array_equal(board.read(), snapshot):
+            return generation + 1 - taken_at
+    return UNSETTLED
 
 
 def settle_board(

@@ -181,10 +181,12 @@ class Bitboard:
         """Move to the best layout. Returns how many of the generations that choice is good for."""
         batch = generations
         if not self._is_small and self._rows.edges.is_straight and rule.can_sleep:
-            if self._is_best_tiled(generations, rule, thread_limit):
+            now = self.elapsed
+            may_be_tiled = now >= self._next_probe or isinstance(self.layout, Tiled)
+            if may_be_tiled and self._is_best_tiled(generations, rule, thread_limit):
                 self._use_tiled(rule)
                 return generations
-            batch = min(generations, self._next_probe - self.elapsed)
+            batch = min(generations, self._next_probe - now)
 
         if self._is_long_run(generations):
             self._use_sliced(batch, thread_limit)
