@@ -20,7 +20,7 @@ from fastlife._kernels.counting import Sampler, Sampling, count_run, record, run
 from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel, typed_once
 from fastlife._kernels.machine.thread_pool import thread_count
-from fastlife._kernels.machine.threads import Team, chunk_range, for_teams, in_parallel
+from fastlife._kernels.machine.threads import ALONE, Team, chunk_range, for_teams, in_parallel
 from fastlife._kernels.machine.vector import LANES, aligned, bits_below
 from fastlife._model.aliases import Words
 from fastlife._model.edges import Edges
@@ -83,10 +83,9 @@ def _run_entry() -> Callable[..., None]:
 
 
 @for_teams
-def _step(team: Team, state_array: StateArray, generations: int) -> None:
-    state = state_array[0]
-    state["chunks"], state["launcher"] = team
-    _run_entry()(state_array, generations)
+def _step(team: Team, rows: "Rows", generations: int) -> None:
+    rows.set_team(team)
+    _run_entry()(rows.state, generations)
 
 
 @helper
@@ -157,6 +156,7 @@ class Rows:
         self._length = 2 * self._origin + height * self.stride
         self._buffers = [aligned(self._length, zeroed=zeroed), _UNALLOCATED]
         self._loop = _loop_for(self.stride)
+        self._team: Team | None = None  # what the state holds, unless it is being changed
         self._sums = _UNALLOCATED
         self._sums_words = 0  # until `_describe` has run
         # The rule's table. It is None whenever the addresses in the state may be out of date.
@@ -254,6 +254,13 @@ class Rows:
         self._buffers[self._spare] = aligned(self._length)
         return self.prepare(threads=1, table=rule_table(rule))
 
+    def set_team(self, team: Team) -> None:
+        """Put a team in the state. That takes longer than a small board's step, so it is kept."""
+        if team != self._team:
+            self._team = None
+            self.state["chunks"], self.state["launcher"] = team
+            self._team = team
+
     def table(self, rule: Rule, generations: int) -> Words:
         """A rule's table, for a run in this layout."""
         return rule_table(rule, self._loop, generations * 64 * self.height * self.stride)
@@ -272,7 +279,7 @@ class Rows:
         batch = pacing.steps_per_call(cost, generations, threads)
         state = self.prepare(threads, self.table(rule, batch))
         if not sampler:
-            _step(threads, state, batch)
+            _step(threads, self, batch)
             return batch
         batch = sampler.whole(batch)
         copy_words = self._length if sampler.activity else 0
@@ -286,6 +293,6 @@ class Rows:
 
         There is none for threads, or for a rule that has yet to get its own circuit.
         """
-        if self._table is None or self.state[0]["chunks"] > 1 or is_slow(self._table, self._loop):
+        if self._table is None or self._team != ALONE or is_slow(self._table, self._loop):
             return None
         return functools.partial(_run_entry(), self.state, 1)
