@@ -15,6 +15,13 @@ from fastlife._model.rule import Rule
 UNSETTLED = -1  # the lifetime and period of a board that does not repeat in time
 
 
+def _step_once(board: Bitboard, rule: Rule, thread_limit: int | None) -> None:
+    if board.shortcut:
+        board.shortcut()
+    else:
+        board.step(1, rule, thread_limit)
+
+
 def _find_period(
     board: Bitboard, at_cap: Words, rule: Rule, cap: int, thread_limit: int | None
 ) -> int:
@@ -28,7 +35,7 @@ def _find_period(
         if generation == min(cap, taken_at + taken_at // 4 + 8):
             snapshot[:] = board.read()
             taken_at = generation
-        board.step(1, rule, thread_limit)
+        _step_once(board, rule, thread_limit)
         if np.array_equal(board.read(), snapshot):
             return generation + 1 - taken_at
     return UNSETTLED
@@ -55,8 +62,8 @@ def settle_board(
     ahead = Bitboard.holding(first, width, edges)
     ahead.step(period, rule, thread_limit)
     while not np.array_equal(board.read(), ahead.read()):
-        board.step(1, rule, thread_limit)
-        ahead.step(1, rule, thread_limit)
+        _step_once(board, rule, thread_limit)
+        _step_once(ahead, rule, thread_limit)
     if ahead.elapsed > cap:
         return UNSETTLED, UNSETTLED
     final[:] = board.read()
