@@ -116,7 +116,7 @@ def _unmark_bands(board: Cells, bands: int, settings: Array, memory: int) -> Non
         unmark_rows(board, top, first_unmarked, settings[0].one)
 
 
-# The rest is for calling the kernel from Python, which `_backends/twopass.py` does.
+# The rest is for calling the kernel from Python, which `_backends/simd.py` does.
 
 settings = functools.lru_cache(maxsize=256)(settings_for)
 

@@ -7,7 +7,7 @@ from .adapters import BoardByBoard, NothingToDo, OnACopy, Transposed
 from .base import BACKENDS, Backend, choose
 from .bitpacked import Bitpacked, BitSliced
 from .classic import ClassicParallel, ClassicSerial
-from .twopass import Parallel, Serial
+from .simd import Parallel, Serial
 
 BACKENDS.extend([Serial, Parallel, Bitpacked, BitSliced, ClassicSerial, ClassicParallel])
 BACKENDS.extend([NothingToDo, Transposed, OnACopy, BoardByBoard])
