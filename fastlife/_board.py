@@ -35,7 +35,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         if array.ndim != 2:
             raise ValueError(f"cells must have 2 dimensions, but the shape is {array.shape}")
         self._pattern = BoardSpec.checked(array.shape, rule, boundary).build()
-        arrays.pack_into(self._pattern.cells.edit(), array)
+        arrays.pack_into(self._pattern.storage.edit(), array)
 
     @classmethod
     def empty(
@@ -88,7 +88,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
             parts = shaping.laid_on(other, (row, column), self.shape, self._pattern.edges)
         with self._pattern.lock.take(), uninterrupted():
             for cells in parts:
-                cells.paint(self._pattern.cells.edit(), self.shape[1])
+                cells.paint(self._pattern.storage.edit(), self.shape[1])
 
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads."""
@@ -96,8 +96,8 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
             lock = self._pattern.lock.inner
             try:  # `with` would take as long as the step
                 lock.acquire()
-                if shortcut := self._pattern.cells.shortcut:  # a small board, stepped again
-                    return shortcut()
+                if step_once := self._pattern.storage.step_once:  # a small board, stepped again
+                    return step_once()
             finally:
                 try:  # noqa: SIM105
                     lock.release()
@@ -138,11 +138,11 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
             where = advanced_indexing.places(self.shape, key)
             changes = advanced_indexing.changes(where, value, self.shape[1])
             with self._pattern.lock.take():
-                return advanced_indexing.write(self._pattern.cells.edit(), *changes)
+                return advanced_indexing.write(self._pattern.storage.edit(), *changes)
         key, rows, columns = self._window(key)
         cells = windows.assigned(value, key, (len(rows), len(columns)))
         with self._pattern.lock.take():
-            return windows.write(self._pattern.cells.edit(rows), rows, columns, cells)
+            return windows.write(self._pattern.storage.edit(rows), rows, columns, cells)
 
     def to_array(self) -> Bytes:
         """The cells, as a new `uint8` array."""
@@ -173,7 +173,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         _, (shape, rule, boundary, generation), data = state
         spec = BoardSpec.checked(shape, rule, boundary)._replace(generation=generation)
         self._pattern = spec.build()
-        self._pattern.cells.edit().ravel()[:] = np.frombuffer(data, "<u8")
+        self._pattern.storage.edit().ravel()[:] = np.frombuffer(data, "<u8")
 
     def __repr__(self) -> str:
         with self._pattern.lock.take():

@@ -24,7 +24,7 @@ from . import _backends, _containers
 from ._convert import arrays, checks, foreign, lists
 from ._convert.options import Options
 from ._kernels.cells.call_cache import CallCache
-from ._kernels.machine.waiting import checking_first
+from ._kernels.machine.waiting import check_before_compiling
 from ._model.aliases import Array
 from ._model.edges import DEAD_EDGES
 from ._model.errors import UnexpectedCell
@@ -43,7 +43,7 @@ def _advance(board: Any, arguments: tuple[Any, ...], in_place: bool) -> Any:
     options = Options.checked(*arguments)
     cells = _to_step(board) if in_place else _to_evolve(board, options)
 
-    with checking_first(functools.partial(options.check_cells, cells, in_place)):
+    with check_before_compiling(functools.partial(options.check_cells, cells, in_place)):
         stepper = _choose(cells, options, in_place)
         run = stepper.step if in_place else stepper.evolve
         try:

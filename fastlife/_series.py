@@ -55,7 +55,7 @@ def _one_by_one(task: Task, packed: Words) -> Iterator[OnBoard]:
     """Each of the packed boards by itself."""
     for words, rule in zip(packed, itertools.cycle(task.rules), strict=False):
         board = OnBoard(task.board_shape, rule, task.edges, 0)
-        board.cells.edit()[:] = words
+        board.storage.edit()[:] = words
         yield board
 
 
@@ -138,8 +138,8 @@ def _packed_frames(task: Task, packed: Words, every: int) -> Iterator[tuple[Word
     for done in range(0, task.generations, every):
         interval = min(every, task.generations - done)
         for board in boards:
-            if interval == 1 and board.cells.shortcut:
-                board.cells.shortcut()
+            if interval == 1 and board.storage.step_once:
+                board.storage.step_once()
             else:
                 board.step(interval, task.thread_limit)
         if len(boards) == 1:

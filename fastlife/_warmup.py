@@ -62,7 +62,7 @@ def _warm_step() -> None:
     step([[0]])
     step({(0, 0)})
     step(np.zeros((256, 8, 8), np.uint8))
-    call_cache.entries()
+    call_cache.compiled_find()
 
 
 def _warm_plane(engine: str, side: int, max_memory: int | None = None) -> OnPlane:

@@ -87,7 +87,7 @@ def islands(shape, seed, count=4, side=7):
 
 
 def layout(board):
-    return board._pattern.cells.layout.name
+    return board._pattern.storage.layout.name
 
 
 def beside_locked_pages(shape, dtype):

@@ -5,11 +5,13 @@ To add one, write a `Backend`, and list it here. Where costs are equal, the earl
 
 from .adapters import BoardByBoard, NothingToDo, OnACopy, Transposed
 from .base import BACKENDS, Backend, choose
-from .bitpacked import Bitpacked, BitSliced
+from .bitpacked import Bitpacked, BitpackedStack
 from .classic import ClassicParallel, ClassicSerial
-from .simd import Parallel, Serial
+from .simd import SimdParallel, SimdSerial
 
-BACKENDS.extend([Serial, Parallel, Bitpacked, BitSliced, ClassicSerial, ClassicParallel])
+BACKENDS.extend(
+    [SimdSerial, SimdParallel, Bitpacked, BitpackedStack, ClassicSerial, ClassicParallel]
+)
 BACKENDS.extend([NothingToDo, Transposed, OnACopy, BoardByBoard])
 
 __all__ = ["BACKENDS", "Backend", "OnACopy", "choose"]

@@ -31,7 +31,7 @@ class NothingToDo(Backend):
 
     @classmethod
     def supports(cls, task: Task) -> bool:
-        return not (task.cells and task.generations)
+        return not (task.cell_count and task.generations)
 
     @classmethod
     def cost(cls, task: Task) -> float:
@@ -86,9 +86,9 @@ class OnACopy(Backend):
 
     @classmethod
     def cost(cls, task: Task) -> float:
-        if arrays.copy_bytes(task.cells) > host.memory():
+        if arrays.copy_bytes(task.cell_count) > host.memory():
             return math.inf
-        return _COPY_CALL_COST + _COPY_CELL_COST * task.cells + _least_cost(task.on_bytes)
+        return _COPY_CALL_COST + _COPY_CELL_COST * task.cell_count + _least_cost(task.on_bytes)
 
     def step(self, cells: Array) -> None:
         self._advance(cells, cells)

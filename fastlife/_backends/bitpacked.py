@@ -102,7 +102,7 @@ class Bitpacked(Backend):
         return Bitboard(*task.board_shape, task.edges)
 
 
-class BitSliced(Backend):
+class BitpackedStack(Backend):
     """A stack, with a board in each bit of a vector."""
 
     kernel = "bitpacked"

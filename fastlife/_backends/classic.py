@@ -51,7 +51,7 @@ class ClassicSerial(Backend):
 
     @classmethod
     def supports(cls, task: Task) -> bool:
-        if task.is_stack or task.order == "unaligned" or not task.cells:
+        if task.is_stack or task.order == "unaligned" or not task.cell_count:
             return False
         form = arrays.signed_form(task.dtype, task.alive)
         holds_ones = form is not None and form.one == 1
@@ -64,7 +64,7 @@ class ClassicSerial(Backend):
 
     @classmethod
     def cost(cls, task: Task) -> float:
-        work = _ROW_COST * task.shape[0] + _CELL_COST * task.cells
+        work = _ROW_COST * task.shape[0] + _CELL_COST * task.cell_count
         passes = 1 + common.generations(task)  # the first checks the cells
         return passes * _CALL_COST + common.generations(task) * work / cls.threads(task)
 
@@ -84,7 +84,7 @@ class ClassicParallel(ClassicSerial):
 
     @classmethod
     def threads(cls, task: Task) -> int:
-        return thread_count(task.thread_limit, task.cells // CELLS_PER_THREAD)
+        return thread_count(task.thread_limit, task.cell_count // CELLS_PER_THREAD)
 
     @classmethod
     def cost(cls, task: Task) -> float:

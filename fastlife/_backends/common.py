@@ -21,7 +21,7 @@ def has_two_states_and_nine_cells(rule: Rule) -> bool:
 
 def is_plain_board(task: Task) -> bool:
     """Whether a task is for one board of that family, which a kernel can take where it lies."""
-    if task.is_stack or task.order != "C" or not (task.cells and task.generations):
+    if task.is_stack or task.order != "C" or not (task.cell_count and task.generations):
         return False
     has_signed_form = arrays.signed_form(task.dtype, task.alive) is not None
     return has_signed_form and has_two_states_and_nine_cells(task.rule)

@@ -24,7 +24,7 @@ class ResidentBoard(Protocol):
     """A board in whatever form its back end likes. It is read and edited as packed rows."""
 
     skipped: int  # how many cell updates took no work
-    shortcut: Callable[[], None] | None  # if there is one: `advance` by 1, with less overhead
+    step_once: Callable[[], None] | None  # if there is one: `advance` by 1, with less overhead
 
     @property
     def elapsed(self) -> int:
@@ -49,11 +49,11 @@ class ByteBoard:
     """A `ResidentBoard` for any back end: an array of bytes, which is packed to be read."""
 
     skipped = 0
-    shortcut: Callable[[], None] | None = None
+    step_once: Callable[[], None] | None = None
 
     def __init__(self, backend: type["Backend"], task: Task) -> None:
         height, width = task.shape
-        host.require_memory(task.cells + task.cells // 8, f"a {height} × {width} board")
+        host.require_memory(task.cell_count + task.cell_count // 8, f"a {height} × {width} board")
         self.elapsed = 0
         self._backend = backend
         self._task = task._replace(resident=False)

@@ -42,7 +42,7 @@ def _generation_cost(task: Task) -> float:
     return _GENERATION_COST + _ROW_COST * task.shape[0] + per_word * common.words(task)
 
 
-class Serial(Backend):
+class SimdSerial(Backend):
     """On one thread. It costs next to nothing to start, so it wins on small boards."""
 
     kernel = "serial"
@@ -82,7 +82,7 @@ class Serial(Backend):
         return None
 
 
-class Parallel(Serial):
+class SimdParallel(SimdSerial):
     """With a band of rows for each thread, which have to be woken for each pass."""
 
     kernel = "parallel"

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fastlife._kernels.cells import bits, packing
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.machine import host
-from fastlife._kernels.machine.waiting import checking_first
+from fastlife._kernels.machine.waiting import check_before_compiling
 from fastlife._model.aliases import Array, Cells, Words
 from fastlife._model.formatting import brief
 from fastlife._model.task import Order
@@ -168,7 +168,7 @@ def pack_into(
         return
     width = array.shape[-1]
     rows = words.reshape(-1, words.shape[-1])
-    with checking_first(lambda: check_cells(array, alive)):
+    with check_before_compiling(lambda: check_cells(array, alive)):
         if direct := signed_view(array, alive or 1):
             cells, one = direct
             if packing.pack(cells.reshape(-1, width), one, rows, thread_limit):

@@ -43,7 +43,7 @@ class Rule(NamedTuple):
     def of_table(table: Table) -> "Rule":
         """The rule under which these neighbourhoods, and no others, give a live cell."""
         like = Rule(sum(1 << n for n, alike in enumerate(_BY_COUNT) if table & alike))
-        return like if like.table == table else Rule(RULE_COUNT + table)
+        return like if like.truth_table == table else Rule(RULE_COUNT + table)
 
     @staticmethod
     def every() -> Iterator["Rule"]:
@@ -74,8 +74,8 @@ class Rule(NamedTuple):
         return self.is_deterministic and self.radius == 1
 
     @property
-    def table(self) -> Table:
-        """The neighbourhoods that give a live cell."""
+    def truth_table(self) -> Table:
+        """A bit for each of the 512 neighbourhoods, which is set if it gives a live cell."""
         if self.is_life_like:
             return sum(alike for n, alike in enumerate(_BY_COUNT) if (self.code >> n) & 1)
         return self.code - RULE_COUNT
@@ -93,7 +93,7 @@ class Rule(NamedTuple):
     @property
     def is_symmetric(self) -> bool:
         """Whether it cannot tell left from right."""
-        return self.is_life_like or neighbourhoods.mirrored(self.table) == self.table
+        return self.is_life_like or neighbourhoods.mirrored(self.truth_table) == self.truth_table
 
     @property
     def has_b0(self) -> bool:
@@ -102,7 +102,7 @@ class Rule(NamedTuple):
 
     def background(self, generation: int) -> bool:
         """The state that Golly takes empty space to be in, and from which its files differ."""
-        full_space_survives = bool(self.table >> (COUNT - 1))
+        full_space_survives = bool(self.truth_table >> (COUNT - 1))
         return self.has_b0 and (full_space_survives or generation % 2 == 1)
 
     @property
@@ -125,12 +125,12 @@ def _parse(text: str) -> Rule:
 
 @functools.lru_cache(maxsize=1024)
 def _spelled(rule: Rule) -> str:
-    return notation.spelled(rule.table)
+    return notation.spelled(rule.truth_table)
 
 
 @functools.lru_cache(maxsize=256)
 def _transposed(rule: Rule) -> Rule:
-    return Rule.of_table(neighbourhoods.transposed(rule.table))
+    return Rule.of_table(neighbourhoods.transposed(rule.truth_table))
 
 
 LIFE = Rule.parse(DEFAULT_RULE)

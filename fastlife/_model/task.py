@@ -44,14 +44,14 @@ class Task(NamedTuple):
         return len(self.shape) > 2
 
     @property
-    def cells(self) -> int:
-        """How many there are in all."""
+    def cell_count(self) -> int:
+        """The cells of all the boards together."""
         return math.prod(self.shape)
 
     @property
     def nbytes(self) -> int:
         """The memory that they take."""
-        return self.cells * self.dtype.itemsize
+        return self.cell_count * self.dtype.itemsize
 
     @property
     def on_bytes(self) -> "Task":

@@ -112,7 +112,7 @@ def _orientations(cells: Ints, rule: Rule) -> dict[str, Ints]:
         return {}
 
     forms = {}
-    for transpose, row_sign, column_sign in symmetries(rule.table):
+    for transpose, row_sign, column_sign in symmetries(rule.truth_table):
         new_rows = row_sign * (columns if transpose else rows)
         new_columns = column_sign * (rows if transpose else columns)
         body = apgcodes.encode(new_rows, new_columns)

@@ -80,7 +80,7 @@ def _constraints(phases: Phases, rule: Rule) -> set[_Constraint]:
     for cells, labels in zip(phases.cells, phases.islands, strict=True):
         neighbourhoods.update(map(tuple, _shared_neighbourhoods(cells, labels)))
 
-    table = rule.table
+    table = rule.truth_table
     constraints = set()
     for neighbourhood in neighbourhoods:
         islands = tuple(sorted(set(neighbourhood) - {_NO_ISLAND}))

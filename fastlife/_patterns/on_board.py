@@ -32,11 +32,11 @@ class OnBoard(Pattern):
         self._kernel = kernel
         task = Task(shape, _LONG_RUN, (rule,), edges, kernel=kernel, resident=True)
         self._backend = _backends.choose(task)
-        self.cells = self._backend.board(task)
+        self.storage = self._backend.board(task)
 
     @property
     def generation(self) -> int:
-        return self._first_generation + self.cells.elapsed
+        return self._first_generation + self.storage.elapsed
 
     @property
     def engine(self) -> str:
@@ -48,26 +48,26 @@ class OnBoard(Pattern):
 
     def read(self) -> Words:
         """All the packed rows, which are not to be changed."""
-        return self.cells.read()
+        return self.storage.read()
 
     def count(self) -> int:
         return population(self.read())
 
     def advance(self, generations: int, thread_limit: int | None) -> int:
-        return self.cells.advance(generations, self.rule, thread_limit)
+        return self.storage.advance(generations, self.rule, thread_limit)
 
     def advance_counting(self, generations: int, thread_limit: int | None, sampler: Sampler) -> int:
         height, width = self.shape
         if not (height * width and pacing.is_short(sampler.every, height * width)):
             return 0
-        return self.cells.advance(generations, self.rule, thread_limit, sampler)
+        return self.storage.advance(generations, self.rule, thread_limit, sampler)
 
     def skipped(self) -> int:
-        return self.cells.skipped
+        return self.storage.skipped
 
     def copy(self) -> "OnBoard":
         twin = OnBoard(self.shape, self.rule, self.edges, self.generation, self._kernel)
-        twin.cells.edit()[:] = self.read()
+        twin.storage.edit()[:] = self.read()
         return twin
 
     def distance(self, copy: "OnBoard") -> int:

@@ -68,7 +68,7 @@ class BoardSpec(NamedTuple):
     def build(self, engine: str = "auto", max_memory: int | None = None) -> OnBoard:
         """The board, to be stepped by this kernel."""
         board = OnBoard(self.shape, self.rule, self.edges, self.generation, engine)
-        self.verify(self.fill(board.cells.edit(), 0))
+        self.verify(self.fill(board.storage.edit(), 0))
         return board
 
 

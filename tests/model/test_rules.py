@@ -56,7 +56,7 @@ def test_spellings(spelling, standard):
 @given(rules)
 @settings(max_examples=200)
 def test_a_rule_means_what_the_reference_says_however_it_is_spelled(rule):
-    outcomes = Rule.parse(rule).table
+    outcomes = Rule.parse(rule).truth_table
     assert [(outcomes >> n) & 1 for n in range(512)] == table(rule).tolist()
     assert spelled(as_map(table(rule))) == spelled(spelled(rule)) == spelled(rule)
 

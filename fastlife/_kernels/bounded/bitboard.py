@@ -52,7 +52,7 @@ class Bitboard:
         self.layout: Layout = self._rows
         self.skipped = 0  # the cell updates that took no work
         # If there is one, this runs one generation under the last rule, far sooner than `advance`.
-        self.shortcut: Callable[[], None] | None = None
+        self.step_once: Callable[[], None] | None = None
 
         self._is_small = height * words_for(width) <= tuning.SMALL_WORDS
         self._long_run = generations_to_repay_slicing(height, width, edges)
@@ -91,7 +91,7 @@ class Bitboard:
     def scratch(self, threads: int, rule: Rule) -> tuple[Words, Words, StateArray, Words]:
         """The row layout's `scratch` and `table`, for a kernel that overwrites all the cells."""
         self.layout = self._rows
-        self.shortcut = None
+        self.step_once = None
         self._cycles = None
         self._next_probe = _NEW_CELLS
         return *self._rows.scratch(threads), self._rows.table(rule, generations=1)
@@ -139,7 +139,7 @@ class Bitboard:
         """
         if not (self._rows.height and self._rows.width):
             return self._skip(generations)
-        self.shortcut = None
+        self.step_once = None
         thread_limit = backoff.current_limit(thread_limit)
         batch = self._choose_layout(generations, rule, thread_limit)
 
@@ -153,7 +153,7 @@ class Bitboard:
         if isinstance(self.layout, Tiled):
             self.skipped += self.layout.take_skipped()
         elif self.layout is self._rows and self._is_small:
-            self.shortcut = self._rows.shortcut()
+            self.step_once = self._rows.step_once()
         return done
 
     def _skip(self, generations: int) -> int:

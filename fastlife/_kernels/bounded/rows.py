@@ -288,7 +288,7 @@ class Rows:
         sampler.close(batch)
         return batch
 
-    def shortcut(self) -> Callable[[], None] | None:
+    def step_once(self) -> Callable[[], None] | None:
         """A bare call that runs one more generation like the last, until anything else is run.
 
         There is none for threads, or for a rule that has yet to get its own circuit.

@@ -77,7 +77,7 @@ def _summary(changed: Vector, on_board: Vector, east_edge: Vector) -> int:
     return in_west | (anywhere << 1) | (-in_east << 63)
 
 
-@per_circuit(loops.TILED)
+@per_circuit(loops.BOARD_TILES)
 def _step_tiles(
     circuit: Circuit, buffers: Buffers, board: Geometry, active: ActiveList, start: int, stop: int
 ) -> None:
@@ -295,7 +295,7 @@ class Tiled:
         # The kernel returns early if the work doubles or spreads over another sixteenth of the
         # board, so that the threads and the layout can be chosen again.
         most_awake = min(2 * awake, awake + self._tiles // 16) + tuning.TILES_PER_THREAD // 8
-        table = rule_table(rule, loops.TILED, batch * awake * TILE_CELLS)
+        table = rule_table(rule, loops.BOARD_TILES, batch * awake * TILE_CELLS)
         state = self._rows.prepare(threads=1, table=table)  # tiles use no thread's scratch
         if not sampler:
             return _step(threads, state, self._active, batch, most_awake)

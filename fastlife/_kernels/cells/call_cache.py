@@ -87,7 +87,7 @@ class CallCache:
         if not (is_usable() and _has_a_key(board) and all(map(_is_immutable, arguments))):
             return
         recent = (_entry(answer, board, arguments), *self._entries)[:_CAPACITY]
-        self.find = MethodType(entries(), _table(recent))  # which is quicker than `partial`
+        self.find = MethodType(compiled_find(), _table(recent))  # which is quicker than `partial`
         self._entries = recent
 
 
@@ -220,7 +220,7 @@ def _find(
 
 
 @functools.cache
-def entries() -> Callable[..., Any]:
+def compiled_find() -> Callable[..., Any]:
     """The machine code of `_find`, which is called with no look at its arguments' types."""
     find: Any = _find
     return find.compile((_OBJECT,) * find.py_func.__code__.co_argcount)

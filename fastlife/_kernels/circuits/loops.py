@@ -24,8 +24,8 @@ KIND = 0
 GRID = 1  # a bit-sliced grid
 COLUMNS = 2  # packed rows, a column of vectors at a time
 FLAT = 3  # packed rows, as one long run of words
-TILED = 4  # the tiles of a bounded board
-TILES = 5  # the tiles of the plane
+BOARD_TILES = 4
+PLANE_TILES = 5
 BLOCKS = 6  # one block by itself, for HashLife
 TILE_ARRAY = 7  # the small tiles in which soups run
 

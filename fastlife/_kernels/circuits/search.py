@@ -61,7 +61,7 @@ class Gate(NamedTuple):
 @functools.lru_cache(maxsize=64)
 def circuit_for(rule: Rule, three_inputs: bool) -> list[Gate]:
     """Gates of up to two or three inputs. The last one's output is the cell's next state."""
-    output = rule.table * _ON_EVERY_SIDE
+    output = rule.truth_table * _ON_EVERY_SIDE
     wiring = _smallest_circuit(rule, three_inputs)
     if output not in wiring:  # it is a constant, or a copy or the inverse of another signal
         source = _normalised(output)
@@ -263,7 +263,7 @@ def _map_to_three_inputs(wiring: Wiring, output: Signal) -> Wiring:
 
 def _smallest_circuit(rule: Rule, three_inputs: bool) -> Wiring:
     """The best that `SEARCH_EFFORT` finds. Its output is the rule, normalised."""
-    target = rule.table * _ON_EVERY_SIDE
+    target = rule.truth_table * _ON_EVERY_SIDE
     output = _normalised(target)
     adders, starting_orders = _adders_and_orders(rule)
     divisors = list(dict.fromkeys(itertools.chain(*starting_orders)))

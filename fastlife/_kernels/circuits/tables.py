@@ -73,7 +73,7 @@ def coefficients(rules: Sequence[Rule]) -> Words:
     if _all_life_like(rules):
         return _polynomials_in_the_total(rules)[:, None]
     rows = {
-        rule: _polynomial_in_the_cells(rule.table).to_bytes(_TRUTH_TABLE_BYTES, "little")
+        rule: _polynomial_in_the_cells(rule.truth_table).to_bytes(_TRUTH_TABLE_BYTES, "little")
         for rule in set(rules)
     }
     joined = bytearray().join(rows[rule] for rule in rules)
@@ -104,7 +104,7 @@ def _new_table(rule: Rule) -> Words:
     term_count = TERMS if rule.is_life_like else COUNT
     packed_terms = coefficients([rule]).view(np.uint8)
     terms = np.unpackbits(packed_terms, count=term_count, bitorder="little")
-    outcomes = rule.table.to_bytes(_TRUTH_TABLE_BYTES, "little")
+    outcomes = rule.truth_table.to_bytes(_TRUTH_TABLE_BYTES, "little")
 
     table = aligned(COEFFICIENTS + term_count * LANES)
     table[KIND] = _kind_of_circuit(rule)

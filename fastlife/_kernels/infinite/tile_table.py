@@ -163,7 +163,7 @@ def _linked_blocks(table: TileTable, link: int, parity: int) -> BlockRow:
     return BlockRow(west, middle, east)
 
 
-@per_circuit(loops.TILES)
+@per_circuit(loops.PLANE_TILES)
 def _step_tiles(circuit: Circuit, table: TileTable, start: int, stop: int) -> None:
     """Step a range of the active list, and note which neighbours can see each tile's changes."""
     words = table.words

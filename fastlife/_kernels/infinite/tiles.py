@@ -96,7 +96,7 @@ class Tiles:
         table = self._table()
         counters = table.active_list.counters
         work_before = int(counters[WORK])
-        tile_steps = int(max_cost / slowness(self.rule, loops.TILES) / tuning.TILE_COST) + 1
+        tile_steps = int(max_cost / slowness(self.rule, loops.PLANE_TILES) / tuning.TILE_COST) + 1
         # Only a plane that is all asleep gets as far as FOREVER, and then only parity matters.
         wanted = min(generations, FOREVER + generations % 2)
         threads = self._threads(thread_limit)
@@ -144,7 +144,7 @@ class Tiles:
     def _rule_table(self, generations: int, tile_steps: int) -> Words:
         """The rule's table, with the coming work counted towards compiling the rule."""
         updates = 64 * 64 * min(generations * self._awake, tile_steps)
-        return rule_table(self.rule, loops.TILES, updates)
+        return rule_table(self.rule, loops.PLANE_TILES, updates)
 
     # Array runs
 

@@ -2,7 +2,7 @@
 
 Kernels check cells as they go, which costs nothing. But nobody should wait seconds for a kernel to
 compile only to be told of a bad cell. So a caller can register a slower check with
-`checking_first`, which runs only if something has to be compiled.
+`check_before_compiling`, which runs only if something has to be compiled.
 
 And if a person is watching, the first wait is explained to them.
 """
@@ -42,7 +42,7 @@ class _CheckFailed(BaseException):
 
 
 @contextlib.contextmanager
-def checking_first(check: Check) -> Iterator[None]:
+def check_before_compiling(check: Check) -> Iterator[None]:
     """Have `check` called before the block compiles anything. It may raise."""
     token = _pending_check.set(check)
     try:

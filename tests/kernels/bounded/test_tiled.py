@@ -46,7 +46,7 @@ def test_a_methuselah_wakes_only_its_surroundings():
     board = board_of(world := moved(R_PENTOMINO, 4095, 4095), (8192, 8192))
     board.step(300)
     assert layout(board) == "tiled"
-    assert board._pattern.cells.layout.awake < 30
+    assert board._pattern.storage.layout.awake < 30
     assert live_cells(board[3900:4300, 3900:4300], 3900, 3900) == world_after(world, 300)
 
 

@@ -85,7 +85,7 @@ def test_own_gates_are_right_in_every_loop_for_boards(eager_circuits, eager_thre
     board.step(9)
     assert_array_equal(board, board_after(cells, 9, rule, "reflect"))
     assert layout(board) == "tiled"
-    assert sorted(eager_circuits) == [loops.GRID, loops.COLUMNS, loops.FLAT, loops.TILED]
+    assert sorted(eager_circuits) == [loops.GRID, loops.COLUMNS, loops.FLAT, loops.BOARD_TILES]
 
 
 @pytest.mark.parametrize("rule", ["B36/S23", "B2/S34H", LOPSIDED])
@@ -97,7 +97,7 @@ def test_own_gates_are_right_in_both_engines_of_the_plane(eager_circuits, rule):
         universe.step(1)
         universe.step(20)
         assert universe.cells() == expected
-    assert eager_circuits == [loops.TILES, loops.BLOCKS]
+    assert eager_circuits == [loops.PLANE_TILES, loops.BLOCKS]
 
 
 def test_short_jobs_and_life_compile_no_gates(spy, here):
@@ -119,7 +119,7 @@ def test_short_jobs_add_up_until_gates_are_worth_compiling(spy):
     for _ in range(1200):
         board.step()
     assert len(compiled) == 1
-    assert board._pattern.cells.shortcut
+    assert board._pattern.storage.step_once
 
 
 def test_a_circuit_goes_when_its_rule_is_forgotten_and_no_board_needs_it(

@@ -96,7 +96,9 @@ def _case_of_total(rule: Rule) -> Array:
 
 def _quarters(rule: Rule) -> Array:
     """The bytes of a rule's table, as four tables end to end."""
-    rule_bytes = np.frombuffer(rule.table.to_bytes(QUARTERS * TABLE_ENTRIES, "little"), np.int8)
+    rule_bytes = np.frombuffer(
+        rule.truth_table.to_bytes(QUARTERS * TABLE_ENTRIES, "little"), np.int8
+    )
     quarters = rule_bytes.reshape(QUARTERS, TABLE_ENTRIES).tolist()
     return np.concatenate([table_of(quarter) for quarter in quarters])
 
