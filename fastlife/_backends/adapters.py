@@ -55,7 +55,7 @@ class Transposed(Backend):
 
     @classmethod
     def supports(cls, task: Task) -> bool:
-        # Random draws go by a cell's row and column.
+        # A random rule would draw by a cell's position, which transposing changes.
         can_transpose = task.rule.is_deterministic and task.edges.can_transpose
         return task.order == "F" and can_transpose and _has_backend(task.transposed)
 

@@ -41,9 +41,7 @@ def _board_cost(task: Task) -> float:
     per_byte = _FROM_CACHE_COST if task.nbytes <= packing.CACHED_BYTES else _FROM_MEMORY_COST
     converting = common.words(task) * (_PACKING_COST + per_byte * task.dtype.itemsize)
     per_word = _LIFE_LIKE_COST if task.rule.is_life_like else _ANY_RULE_COST
-    generations = common.generations(task)
-    if task.rule.is_deterministic:
-        generations = min(generations, _SURELY_CYCLING)
+    generations = min(task.generations, _SURELY_CYCLING)
     return converting + generations * (_GENERATION_COST + per_word * common.words(task))
 
 
@@ -109,7 +107,7 @@ class BitpackedStack(Backend):
 
     @classmethod
     def supports(cls, task: Task) -> bool:
-        return task.is_stack and all(map(common.has_two_states_and_nine_cells, set(task.rules)))
+        return task.is_stack and all(rule.has_truth_table for rule in set(task.rules))
 
     @classmethod
     def cost(cls, task: Task) -> float:

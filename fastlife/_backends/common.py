@@ -5,7 +5,6 @@ from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.machine import processor
 from fastlife._kernels.machine.thread_pool import thread_count
-from fastlife._model.rule import Rule
 from fastlife._model.task import Task
 
 # Costs are typical nanoseconds. `bench_auto` shows how well they choose.
@@ -14,17 +13,12 @@ LAUNCH_COST = 1700  # waking threads and waiting for them
 COMPILING_COST = 0 if processor.NAME else 2e9
 
 
-def has_two_states_and_nine_cells(rule: Rule) -> bool:
-    """Whether a rule is of the family that the vector kernels know."""
-    return rule.states == 2 and rule.radius == 1
-
-
 def is_plain_board(task: Task) -> bool:
-    """Whether a task is for one board of that family, which a kernel can take where it lies."""
+    """Whether a task is for one board that the vector kernels can step where it lies."""
     if task.is_stack or task.order != "C" or not (task.cell_count and task.generations):
         return False
     has_signed_form = arrays.signed_form(task.dtype, task.alive) is not None
-    return has_signed_form and has_two_states_and_nine_cells(task.rule)
+    return has_signed_form and task.rule.has_truth_table
 
 
 def useful_threads(task: Task) -> int:

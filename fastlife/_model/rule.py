@@ -69,6 +69,11 @@ class Rule(NamedTuple):
         return True
 
     @property
+    def has_truth_table(self) -> bool:
+        """Whether a cell's next state is a fixed function of nine bits, as our kernels need."""
+        return self.states == 2 and self.radius == 1 and self.is_deterministic
+
+    @property
     def can_sleep(self) -> bool:
         """Whether a region that repeats, along with the cells next to it, will go on repeating."""
         return self.is_deterministic and self.radius == 1

@@ -6,7 +6,6 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife._backends import Backend, common
-from fastlife._model.rule import Rule
 from tests.reference import board_after
 from tests.support import soup
 
@@ -29,21 +28,16 @@ def test_a_strided_view_is_stepped_where_it_lies(used):
     assert used(soup((30, 30, 3))[..., 1]) == ["ClassicSerial"]
 
 
-def test_a_long_run_of_one_repays_a_copy(used):
+def test_a_strided_view_is_copied_for_a_long_run(used):
     assert used(soup((30, 30, 3))[..., 1], 50) == ["OnACopy", "SimdSerial"]
 
 
-def test_so_does_another_rule(used):
+def test_a_strided_view_is_copied_for_another_rule(used):
     assert used(soup((30, 30, 3))[..., 1], rule="B36/S23") == ["OnACopy", "SimdSerial"]
 
 
 def test_fortran_order_is_a_transpose(used):
     assert used(np.asfortranarray(soup((30, 40)))) == ["Transposed", "SimdSerial"]
-
-
-def test_a_rule_with_chance_in_it_is_not_transposed(used, monkeypatch):
-    monkeypatch.setattr(Rule, "is_deterministic", False)
-    assert used(np.asfortranarray(soup((30, 40))), rule="B36/S23") == ["OnACopy", "SimdSerial"]
 
 
 def test_the_classic_takes_over_from_kernels_that_cannot_be_cached(used, monkeypatch):

@@ -82,6 +82,8 @@ def settle_packed(
     for rule in set(rules):
         if not rule.is_deterministic:
             raise ValueError(f"{rule} is not deterministic, so boards have no period under it")
+        if not rule.has_truth_table:
+            raise ValueError(f"only two-state rules on nine cells can be settled, and not {rule}")
     groups = _grouped_by_circuit(rules)
     times = np.full((2, len(packed)), brent.UNSETTLED, np.int64)
     if not packed.size:
