@@ -54,5 +54,5 @@ class Sets:
                 "a set holds the places of live cells and no values, so alive must be 1"
             )
         settings = options.generations, Rule.parse(options.rule), options.thread_limit
-        self.step = functools.partial(advance_set, *settings, True)
-        self.evolve = functools.partial(advance_set, *settings, False)
+        self.step = functools.partial(advance_set, *settings, in_place=True)
+        self.evolve = functools.partial(advance_set, *settings, in_place=False)

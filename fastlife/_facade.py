@@ -52,7 +52,7 @@ def _advance(board: Any, arguments: tuple[Any, ...], in_place: bool) -> Any:
             careful = _backends.OnACopy(options.task(cells, in_place))
             result = (careful.step if in_place else careful.evolve)(cells)
 
-    if cells is board:
+    if cells is board:  # a cached call converts nothing
         (_STEPS if in_place else _EVOLUTIONS).add(run, board, *arguments)
     return result
 
@@ -84,7 +84,7 @@ def _to_evolve(board: Any, options: Options) -> Any:
     """Python's own containers as they are, and anything else as an array to be read."""
     if isinstance(board, list | tuple | set | frozenset):
         return board
-    foreign.warn_of_own_settings(board, options.rule, options.boundary)
+    foreign.check_own_settings(board, options.rule, options.boundary)
     array = lists.as_array(board, "board")
     arrays.check_array_fits(array.shape, array.itemsize)
     return array
@@ -128,7 +128,7 @@ def step(
             run(board)
             return
         except UnexpectedCell:
-            pass
+            pass  # `_advance` will name the cell
     _advance(board, (generations, rule, boundary, alive, kernel, threads), in_place=True)
 
 
@@ -173,5 +173,5 @@ def evolve(
         try:
             return run(board)
         except UnexpectedCell:
-            pass
+            pass  # `_advance` will name the cell
     return _advance(board, (generations, rule, boundary, alive, kernel, threads), in_place=False)

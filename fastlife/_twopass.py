@@ -1,4 +1,4 @@
-"""The classic solution: advance a board by one generation, in place, with no second board.
+"""The classic solution (LeetCode 289): advance a board by one generation, in place.
 
 A cell that flips cannot be overwritten yet, since its neighbours still need its old state. So pass
 one marks it: a dying cell becomes 2, and a newborn cell -1. "Was alive" is then still "greater than
@@ -23,7 +23,7 @@ def step(board: NDArray[np.int8]) -> None:
     height, width = board.shape
 
     for row in prange(height):  # pass one: mark
-        y = int64(row)  # `prange` counts in unsigned numbers
+        y = int64(row)  # `prange` counts in unsigned numbers, and `y - 1` may be -1
 
         # Count the live cells in each column of this row and the two beside it.
         column_sums = np.zeros(width + 2, np.int8)  # with an empty column at each end
@@ -32,7 +32,7 @@ def step(board: NDArray[np.int8]) -> None:
                 column_sums[x + 1] += board[near, x] > 0
 
         for x in range(width):
-            cell = board[y, x]
+            cell = board[y, x]  # not yet marked, so 0 or 1
             neighbours = column_sums[x] + column_sums[x + 1] + column_sums[x + 2] - cell
             if_alive = ALIVE if 2 <= neighbours <= 3 else DYING
             if_dead = NEWBORN if neighbours == 3 else DEAD

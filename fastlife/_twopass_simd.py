@@ -38,7 +38,7 @@ _CELL_COST = 64  # one generation of a cell
 _BARRIERS_COST = 3_000_000  # waiting for the threads, twice in a generation
 
 
-@njit(parallel=True)
+@njit(parallel=True)  # Numba's, with our cache and options (see `jit`)
 def parallel(bands: int, settings: Array, generations: int, board: Cells) -> int:
     """Advance a board, with a thread for each band of rows. Returns the generations done.
 

@@ -236,7 +236,8 @@ class Universe(Local[OnPlane]):
     def analyse(self, max_generations: int = 1_000_000) -> "Analysis":
         """What the pattern becomes: its lifespan and objects once it has settled, or its growth.
 
-        Settled is proved, within `max_generations` from now. The universe itself does not change.
+        It is reported as settled only if that is proved within `max_generations` from now.
+        The universe itself does not change.
         """
         from ._objects.analysis import analyse
 

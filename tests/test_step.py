@@ -86,7 +86,7 @@ def test_bad_arguments(argument, value, error):
 
 
 @pytest.mark.parametrize(("side", "n"), [(8, 1), (1200, 1), (64, 999), (6000, 1)])
-def test_step_runs_the_kernel_that_is_named(spy, side, n):
+def test_step_agrees_with_choose_kernel(spy, side, n):
     made = spy(Backend, "__init__")
     step(np.zeros((side, side), np.uint8), n)
     assert [backend.kernel for backend, _ in made] == [fastlife.choose_kernel((side, side), n)]

@@ -28,8 +28,8 @@ _CALL_COST = 1000
 _ROW_COST = 50
 _CELL_COST = 5
 
-# Its loops are not timed, as those that `backoff` watches are. So a thread has to have so much
-# work that waiting for a busy core is little beside it.
+# `backoff` does not time these loops. So a thread has to have enough work to make a wait for a
+# busy core seem short.
 CELLS_PER_THREAD = 1 << 23
 
 _serial = jit.without_threads(_twopass.step, _nrt=True)

@@ -70,12 +70,13 @@ class SimdSerial(Backend):
         self._threads = self.threads(task)
         self._batch = _twopass_simd.batch_size(task.board_shape, task.generations, self._threads)
         if self._threads == 1 and self._batch == task.generations:
-            # One call does it all, and a small board takes less time than a Python function would.
+            # One call does it all, so skip the `step` below, which costs more than a small board.
             compiled = _twopass_simd.machine_code(_twopass_simd.serial, task.dtype)
             bare_call = functools.partial(compiled, 1, self._settings, task.generations)
             self.step = bare_call  # type: ignore[method-assign]
 
     def step(self, cells: Array) -> object:
+        """For threads and long runs. Otherwise `__init__` replaces it with the bare kernel."""
         left = self.task.generations
         while left:
             left -= self._kernel(self._threads, self._settings, min(left, self._batch), cells)

@@ -88,7 +88,10 @@ def unmasked(cells: Any) -> Array:
 
 
 def bad_cell(place: tuple[int, ...], value: object, alive: float | None = None) -> Exception:
-    """The error for a cell that is neither dead nor alive. `alive` is given where users can."""
+    """The error for a cell that is neither dead nor alive.
+
+    Pass `alive` only from functions that have that option, since the message may suggest it.
+    """
     number = isinstance(value, int | float | np.number)
     shown = reprlib.repr(value.item() if isinstance(value, np.generic) else value)
     if not place:

@@ -78,13 +78,19 @@ def warn_of_channels(shape: tuple[int, ...]) -> None:
         )
 
 
-def warn_of_own_settings(board: object, rule: object, boundary: object) -> None:
-    """Warn if a `Board` has a rule or boundary in whose place a default is being used."""
-    if hasattr(board, "find_period"):  # it has `__array__`, but its bounds are no edges
+def _refuse_universe(board: object) -> None:
+    """A `Universe` has `__array__`, but its bounds are not edges. Its class is in a later layer."""
+    if hasattr(board, "find_period"):
         raise TypeError("a Universe is infinite, so call its own methods, or pass its to_array()")
+
+
+def check_own_settings(board: object, rule: object, boundary: object) -> None:
+    """Refuse a `Universe`, and warn if a default replaces a `Board`'s own rule or boundary."""
+    _refuse_universe(board)
     for name, used, default in (("rule", rule, DEFAULT_RULE), ("boundary", boundary, "dead")):
         own = getattr(board, name, None)
-        if isinstance(own, str) and isinstance(used, str) and own != used == default:
+        uses_default = isinstance(used, str) and used == default
+        if uses_default and isinstance(own, str) and own != default:
             warn(
                 f"only the cells of this Board are used, and not its {name}, {own!r}; "
                 f"pass {name}=board.{name} to keep it, or board.to_array() to use {default!r}"
@@ -95,4 +101,4 @@ def warn_of_stack(boards: object, shape: tuple[int, ...], rule: object, boundary
     """Both warnings, for a board, a stack or a list of boards."""
     warn_of_channels(shape)
     for board in boards if isinstance(boards, list | tuple) else [boards]:
-        warn_of_own_settings(board, rule, boundary)
+        check_own_settings(board, rule, boundary)

@@ -1,1 +1,1 @@
-"""Compiled code, and the thin drivers that feed it. Nothing here checks a user's input."""
+"""Compiled code, and the thin drivers that feed it. Only cells' values are checked here."""

@@ -11,14 +11,17 @@ from .on_plane import OnPlane, check_rule
 
 
 def advance_set(
-    generations: int, rule: Rule, thread_limit: int | None, in_place: bool, cells: Any
+    generations: int, rule: Rule, thread_limit: int | None, cells: Any, *, in_place: bool
 ) -> Any:
     """Step a set in place, or return a later generation of it."""
     check_rule(rule)
     if type(cells) in (set, frozenset):
         flips = sets.flips(cells, generations, rule)  # a short run needs no engine
         if flips is not None:
-            return cells.symmetric_difference_update(flips) if in_place else cells ^ flips
+            if not in_place:
+                return cells ^ flips
+            cells ^= flips
+            return None
 
     plane = OnPlane(rule, "auto", max_memory=None, generation=0)
     plane.edit(None, Sparse.of_cells(cells).blocks())

@@ -66,7 +66,7 @@ class BoardSpec(NamedTuple):
         return self._replace(fill=fill)
 
     def build(self, engine: str = "auto", max_memory: int | None = None) -> OnBoard:
-        """The board, to be stepped by this kernel."""
+        """The board. For a board, `engine` is one of the values of `kernel=`."""
         board = OnBoard(self.shape, self.rule, self.edges, self.generation, engine)
         self.verify(self.fill(board.storage.edit(), 0))
         return board

@@ -1,7 +1,7 @@
 """A short tour of every engine, for `machine/test_processors.py` and `.ci/arm`.
 
 Compiling is what takes the time there. So names begin with `basic` for the least that a processor
-runs, and with `extra` for what only ARM does.
+runs, and with `extra` for what the tours of other x86 processors leave out.
 """
 
 import re
@@ -78,7 +78,7 @@ def test_the_plane(engine):
     assert universe.cells() == live_cells(board_after(ISLAND, 19))
 
 
-def test_the_plane_in_a_field(monkeypatch):
+def test_the_plane_in_a_tile_array(monkeypatch):
     monkeypatch.setattr(infinite_tuning, "SHORTEST_ARRAY_RUN", 4)
     monkeypatch.setattr(infinite_tuning, "ARRAY_RUN_PATIENCE", 1e-9)
     universe = fastlife.Universe.from_array(ISLAND, engine="tiles")

@@ -31,13 +31,13 @@ class Document:
     """
 
     def __init__(
-        self, text: str, source: Source, start: int, titles: list[Line], first: Line | None
+        self, text: str, source: Source, fence_line: int, titles: list[Line], first: Line | None
     ) -> None:
         self.text = text
         self.source = source
-        self.start = start  # how many lines come before even the titles, up to a Markdown fence
+        self.fence_line = fence_line  # that of the Markdown fence above the titles, or 0
         self.titles = titles
-        self.skipped = titles[-1].number if titles else start  # the lines up to the last title
+        self.skipped = titles[-1].number if titles else fence_line  # the lines up to the last title
 
         self.has_body = first is not None
         self.first = first or Line(0, ".")  # a head with no body may still be an empty pattern
@@ -83,7 +83,8 @@ def _is_bare_rle(line: str) -> bool:
 
 def _is_free_form(document: Document) -> bool:
     """Whether nothing in the head is the start of a standard format, even one cut short."""
-    is_rle = document.head.startswith("#CXRLE") or document.text == "#"
+    is_cut_after_one_character = document.text == "#"
+    is_rle = document.head.startswith("#CXRLE") or is_cut_after_one_character
     return not (is_rle or document.has_position_comment)
 
 
@@ -152,7 +153,7 @@ def _read_pairs(document: Document) -> Content | None:
 def _read_drawing(document: Document) -> Content | None:
     """Rows in two letters look like titles, so first try skipping only the wordy ones."""
     wordy = [title.number for title in document.titles if drawings.is_wordy(title.text)]
-    last_wordy = max(wordy, default=document.start)
+    last_wordy = max(wordy, default=document.fence_line)
     for skipped in sorted({last_wordy, document.skipped}):
         if content := drawings.read(document.text, document.source, skipped):
             document.keep_titles_to(skipped)

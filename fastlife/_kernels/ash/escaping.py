@@ -192,8 +192,11 @@ def _lone_ship(
 
     cells = scratch[:population]
     _list_window(window, y * SIDE, x * SIDE, cells)
-    entry = look_up(cache, cells, far_out)
-    if entry != NO_ENTRY and far_out:
+    add_if_new = far_out
+    entry = look_up(cache, cells, add_if_new)
+    if entry == NO_ENTRY:
+        return NO_ENTRY, 0
+    if far_out:
         update_fate(cache, entry, rule, LONGEST_SHIP_PERIOD, LONGEST_SHIP_PERIOD * SMALL_SHIP)
     fate = cache.fates[entry]
     if not fate.displacement or fate.period > LONGEST_SHIP_PERIOD:

@@ -43,7 +43,7 @@ THREAD_MIN_GRID_ROWS = 16  # with fewer, a thread would spend most of its time o
 # The tiled layout.
 TILES_PER_THREAD = 96  # a thread is worth waking for so many tiles that are awake
 PROBED_TILES = 32  # the size of a probe's sample
-SPARSE_RATIO = 16  # with under one word in so many alive, a run so many times shorter is probed
+SPARSE_RATIO = 16  # if under 1 word in 16 has live cells, runs 16 times shorter are probed too
 
 # Between two probes, or two checks for a cycle, stepping takes this many times as long as one.
 PATIENCE = 64

@@ -208,7 +208,7 @@ def _find(
     kernel_name: Any,
     threads: Any,
 ) -> Any:
-    """`CallCache.find`. This is the only place that lists the arguments of `step` and `evolve`.
+    """`CallCache.find`. Its parameters are in the order in which the facade passes them.
 
     Numba's machine code takes a fixed number of arguments. A star-argument would need a Python
     function in front of it, which a small board's step would notice.

@@ -5,7 +5,7 @@ An engine adds up lines of three cells with `add3`, and hands three such `Line`s
 to `next_state`. The total counts the centre, so in Life a cell is next alive if the total is 3,
 or if it is 4 and the cell is alive.
 
-Neighbouring cells have two of their three inputs in common. Throughout, those two are `first` and
+Two adjacent cells share two of their three lines. Throughout, those two are `first` and
 `second`, and the third is the cell's `own`. Both functions combine the common two before anything
 else, so when an engine computes cells in pairs the compiler does that work once. Life then takes
 16 two-input gates a cell, or 7.5 three-input gates.

@@ -41,10 +41,15 @@ OUTCOMES = COEFFICIENTS - COUNT // 64
 TABLE_WORDS = COEFFICIENTS + COUNT * LANES  # in the largest table
 
 _TRUTH_TABLE_BYTES = COUNT // 8
+_LOOP_SLOTS = 8
+_NO_LOOP = 0  # loops are numbered from 1
 
 
-def rule_table(rule: Rule, loop: int = KIND, updates: int = 0) -> Words:
-    """A rule's table. `updates` cell updates are counted towards compiling its gates for a loop."""
+def rule_table(rule: Rule, loop: int = _NO_LOOP, updates: int = 0) -> Words:
+    """A rule's table, for a caller that is about to make so many cell updates in a loop.
+
+    If those use up the loop's patience, the rule's own gates are compiled for it first.
+    """
     table, updates_left = _kept(rule)
     updates_left[loop] -= updates
     if updates_left[loop] < 0:
@@ -97,7 +102,7 @@ def _kept(rule: Rule) -> _Kept:
         patience = LIFE_LIKE_PATIENCE
     else:
         patience = GENERAL_PATIENCE
-    return _Kept(_new_table(rule), [patience] * OUTCOMES)
+    return _Kept(_new_table(rule), [patience] * _LOOP_SLOTS)
 
 
 def _new_table(rule: Rule) -> Words:

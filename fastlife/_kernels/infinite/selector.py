@@ -144,7 +144,7 @@ class EngineSelector:
         return done
 
     def _consider_hashlife(self, generations: int) -> None:
-        """Start a trial, if its budget covers moving there and back and leaves as much again."""
+        """Start a trial, if its budget is more than the cost of moving the plane three times."""
         budget = self._trial_budget(generations, self.engine.cost)
         if budget > 3 * self._moving_cost():
             self._next_trial = 4 * self.engine.cost  # in case HashLife runs out of memory
@@ -181,7 +181,7 @@ class EngineSelector:
         self._hashlife_rate = rate
         self._cost_before_jump = hashlife.cost
         if jump == self._jump:
-            self._jump *= jump if rate < tuning.TRIVIAL_COST else 2
+            self._jump = jump * jump if rate < tuning.TRIVIAL_COST else 2 * jump
         return done
 
     def _consider_tiles(self, generations: int, thread_limit: int | None) -> int:

@@ -50,25 +50,30 @@ _UNSUITABLE = 2  # an engine is needed
 
 _NO_SET = 0
 _PLAIN_TYPES = id(tuple), id(int)
-_COORDINATE_BITS = 62  # so that no cell can overflow 64 bits during a run
+_COORDINATE_LIMIT = 1 << 62  # so that no cell can overflow 64 bits during a run
 _ROW_OF_WORD = np.argsort(WORD_OF_ROW).astype(np.int64)
 
 _kept: dict[int, TileTable] = {}  # empty tables, by their capacity
 
 
-@helper
-def _toggle(table: TileTable, cells: int, types: tuple[int, int], died: int) -> int:
-    """Toggle each cell of a set on the tiles.
+@inline
+def _is_out_of_range(coordinate: int) -> bool:
+    return not -_COORDINATE_LIMIT <= coordinate < _COORDINATE_LIMIT
 
-    If `died` is a set, a cell that is dead on the tiles is added to that set instead.
+
+@helper
+def _toggle(table: TileTable, set_address: int, types: tuple[int, int], died: int) -> int:
+    """Toggle each cell of a set on the tiles: paint it before a run, or erase it afterwards.
+
+    Afterwards `died` is a set, and takes each cell that is no longer there to be erased.
     """
     outcome = _DONE
-    items = cpython.iterator(cells)
+    items = cpython.iterator(set_address)
     item = cpython.next_item(items) if items else 0
     while item:
         is_plain, row, column = cpython.read_pair(item, types)
         cpython.let_go(item)  # its set still holds it
-        is_too_far = max(row, column, ~row, ~column) >> _COORDINATE_BITS
+        is_too_far = _is_out_of_range(row) or _is_out_of_range(column)
         if not is_plain or is_too_far or out_of_room(table):
             outcome = _NO_ROOM if table.counters[FULL] else _UNSUITABLE
             break
@@ -102,7 +107,7 @@ def _wake_all(table: TileTable) -> int:
 
 
 @helper
-def _add_live_cells(table: TileTable, cells: int) -> int:
+def _add_live_cells(table: TileTable, set_address: int) -> int:
     """Add each live cell on the tiles to a set."""
     for tile in range(1, table.counters[TILE_COUNT]):
         start = current_block(table, tile)
@@ -114,7 +119,7 @@ def _add_live_cells(table: TileTable, cells: int) -> int:
                 word = peek(table.words, start + vector + lane)
                 row = 64 * y + peek(_ROW_OF_WORD, vector + lane)
                 while word:
-                    if not cpython.add_pair(cells, row, 64 * x + lowest_bit(word)):
+                    if not cpython.add_pair(set_address, row, 64 * x + lowest_bit(word)):
                         return _UNSUITABLE
                     word &= word - 1
     return _DONE
@@ -135,21 +140,21 @@ def _empty(table: TileTable) -> None:
 @cpython.with_gil
 def _flip(
     table: TileTable,
-    cells: int,
+    set_address: int,
     flipped: int,
     types: tuple[int, int],
     generations: int,
     tile_steps: int,
     rule: Words,
 ) -> int:
-    """Run the set `cells`, and add those that die or are born to the set `flipped`."""
-    outcome = _toggle(table, cells, types, _NO_SET)
+    """Run a set, and add those that die or are born to the set `flipped`."""
+    outcome = _toggle(table, set_address, types, _NO_SET)
     if outcome == _DONE:
         outcome = _wake_all(table)
     if outcome == _DONE and run_tiles(ALONE, table, generations, tile_steps, rule) < generations:
         outcome = _NO_ROOM if table.counters[FULL] else _UNSUITABLE
     if outcome == _DONE:
-        outcome = _toggle(table, cells, types, flipped)
+        outcome = _toggle(table, set_address, types, flipped)
     if outcome == _DONE:
         outcome = _add_live_cells(table, flipped)
     _empty(table)

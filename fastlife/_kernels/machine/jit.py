@@ -5,8 +5,11 @@
     @helper       Only other compiled code calls it.
     @inline       A helper that is merged into each caller.
 
-All of them release the GIL and run without Numba's runtime. So they cannot allocate arrays, and
+These four release the GIL and run without Numba's runtime. So they cannot allocate arrays, and
 work in buffers that their callers own. In return, passing an array costs no reference counting.
+
+A kernel with `prange` loops of its own takes this module's `@njit(parallel=True)`. It has the
+runtime, and is entered with the GIL held.
 """
 
 import contextlib

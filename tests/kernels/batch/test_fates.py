@@ -13,15 +13,15 @@ from tests.reference import board_after, fate
 from tests.support import LOPSIDED, boundaries, rules, seeds, soup
 
 
-def test_rules_with_many_boards_race_apart(monkeypatch, spy):
+def test_rules_with_many_boards_get_a_grid_each(monkeypatch, spy):
     monkeypatch.setattr(tuning, "GENERAL_APART", 100 / BITS)
-    raced, stack = spy(lockstep, "settle_stack"), soup((480, 4, 5))
+    grids, stack = spy(lockstep, "settle_stack"), soup((480, 4, 5))
     rules = ["B2-a/S12", "B3/S23", "B2-a/S12", LOPSIDED, "B36/S23", "B2/S34H"] * 80
     fates = fastlife.settle(stack, 20, rule=rules)
     assert_array_equal(
         np.transpose(fates), [fate(b, 20, r) for b, r in zip(stack, rules, strict=True)]
     )
-    assert [len(set(call[2])) for call in raced] == [1, 2, 2]
+    assert [len(set(call[2])) for call in grids] == [1, 2, 2]
 
 
 @pytest.mark.parametrize("sliced", [False, True])
