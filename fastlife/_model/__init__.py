@@ -1,1 +1,8 @@
-"""The vocabulary that every layer shares. It imports nothing else of ours."""
+"""The vocabulary that every layer shares. It imports nothing else of ours.
+
+task                      a checked request: start here
+rule, edges               its two main parts
+notation, neighbourhoods  a rule's spellings, and its truth table
+errors, formatting        exceptions, and numbers in their messages
+aliases, options          types
+"""
