@@ -3,15 +3,13 @@
 import itertools
 import math
 
-import numpy as np
-
 from fastlife._convert import arrays
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Array
 from fastlife._model.task import Task
 
-from .base import Backend, candidates, choose
+from .base import Backend, SourceToTarget, candidates, choose
 
 # Nanoseconds to check and copy an array, and to copy it back: for the call, and for each cell.
 _COPY_CALL_COST = 15_000
@@ -74,7 +72,7 @@ class Transposed(Backend):
         return self._backend.evolve(cells.T).T
 
 
-class OnACopy(Backend):
+class OnACopy(SourceToTarget):
     """Any array, by way of a contiguous copy with a byte for each cell.
 
     Making the copy forgives odd spellings, such as -0.0, and names any cell that is really bad.
@@ -89,14 +87,6 @@ class OnACopy(Backend):
         if arrays.copy_bytes(task.cell_count) > host.memory():
             return math.inf
         return _COPY_CALL_COST + _COPY_CELL_COST * task.cell_count + _least_cost(task.on_bytes)
-
-    def step(self, cells: Array) -> None:
-        self._advance(cells, cells)
-
-    def evolve(self, cells: Array) -> Array:
-        later = np.empty(cells.shape, cells.dtype, "F" if self.task.order == "F" else "C")
-        self._advance(cells, later)
-        return later
 
     def _advance(self, source: Array, target: Array) -> None:
         copy = arrays.clean_copy(source, 0, self.task.alive)

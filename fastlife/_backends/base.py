@@ -5,6 +5,8 @@ import functools
 from collections.abc import Iterator
 from typing import ClassVar
 
+import numpy as np
+
 from fastlife._kernels.batch.runs import Stack
 from fastlife._model.aliases import Array, Words
 from fastlife._model.task import Task
@@ -54,6 +56,22 @@ class Backend(abc.ABC):
     def stack(cls, task: Task, packed: Words) -> Stack | None:
         """Likewise for some packed boards, unless they are better run one at a time."""
         return None
+
+
+class SourceToTarget(Backend):
+    """A back end that reads one array and writes another, so that `evolve` need not copy first."""
+
+    @abc.abstractmethod
+    def _advance(self, source: Array, target: Array) -> None:
+        """Write the later cells to `target`, which may be `source` itself."""
+
+    def step(self, cells: Array) -> None:
+        self._advance(cells, cells)
+
+    def evolve(self, cells: Array) -> Array:
+        later = np.empty(cells.shape, cells.dtype, "F" if self.task.order == "F" else "C")
+        self._advance(cells, later)
+        return later
 
 
 BACKENDS: list[type[Backend]] = []

@@ -15,7 +15,7 @@ from fastlife._model.errors import UnexpectedCell
 from fastlife._model.task import Task
 
 from . import common
-from .base import Backend
+from .base import SourceToTarget
 
 # Nanoseconds for a call, and for a generation.
 _ONE_PASS_CALL_COST = 2500
@@ -45,7 +45,7 @@ def _board_cost(task: Task) -> float:
     return converting + generations * (_GENERATION_COST + per_word * common.words(task))
 
 
-class Bitpacked(Backend):
+class Bitpacked(SourceToTarget):
     """One board. Packing takes time, which a large board or a long run repays."""
 
     kernel = "bitpacked"
@@ -72,14 +72,6 @@ class Bitpacked(Backend):
         if _takes_one_pass(task):
             self._one_pass = OnePass(task, self._one, common.useful_threads(task))
 
-    def step(self, cells: Array) -> None:
-        self._advance(cells, cells)
-
-    def evolve(self, cells: Array) -> Array:
-        later = np.empty(cells.shape, cells.dtype)
-        self._advance(cells, later)
-        return later
-
     def _advance(self, source: Array, target: Array) -> None:
         task = self.task
         source = source.view(self._signed)
@@ -100,7 +92,7 @@ class Bitpacked(Backend):
         return Bitboard(*task.board_shape, task.edges)
 
 
-class BitpackedStack(Backend):
+class BitpackedStack(SourceToTarget):
     """A stack, with a board in each bit of a vector."""
 
     kernel = "bitpacked"
@@ -112,14 +104,6 @@ class BitpackedStack(Backend):
     @classmethod
     def cost(cls, task: Task) -> float:
         return _CALL_COST + math.prod(task.shape[:-2]) * _board_cost(task)
-
-    def step(self, cells: Array) -> None:
-        self._advance(cells, cells)
-
-    def evolve(self, cells: Array) -> Array:
-        later = np.empty(cells.shape, cells.dtype)
-        self._advance(cells, later)
-        return later
 
     def _advance(self, source: Array, target: Array) -> None:
         task = self.task
