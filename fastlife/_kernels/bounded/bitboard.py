@@ -10,6 +10,7 @@ In any layout, a board that is found to repeat skips whole periods (see `cycles`
 copies of the cells exist at any time.
 """
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -55,6 +56,7 @@ class Bitboard:
         self.step_once: Callable[[], None] | None = None
 
         self._is_small = height * words_for(width) <= tuning.SMALL_WORDS
+        self._may_tile = edges.is_straight
         self._long_run = generations_to_repay_slicing(height, width, edges)
         self._sliced: Sliced | None = None  # whose memory is kept through an edit
         self._sliced_clock = np.zeros(1, np.int64)
@@ -180,59 +182,55 @@ class Bitboard:
     def _choose_layout(self, generations: int, rule: Rule, thread_limit: int | None) -> int:
         """Move to the best layout. Returns how many of the generations that choice is good for."""
         batch = generations
-        if not self._is_small and self._rows.edges.is_straight and rule.can_sleep:
+        if self._is_small:
+            is_long = generations >= self._long_run
+        else:
             now = self.elapsed
-            may_be_tiled = now >= self._next_probe or isinstance(self.layout, Tiled)
-            if may_be_tiled and self._is_best_tiled(generations, rule, thread_limit):
-                self._use_tiled(rule)
-                return generations
-            batch = min(generations, self._next_probe - now)
+            # Short calls add up, for as long as nobody reads the board.
+            is_long = now - self._read_at + generations >= self._long_run
+            if self._may_tile and rule.can_sleep:
+                if self._is_best_tiled(now, generations, is_long, rule, thread_limit):
+                    self._use_tiled(rule)
+                    return generations
+                batch = min(generations, self._next_probe - now)
 
-        if self._is_long_run(generations):
+        if is_long:
             self._use_sliced(batch, thread_limit)
         elif self.layout is not self._rows or self._sliced:
             self._use_rows()
         return batch
 
-    def _is_long_run(self, generations: int) -> bool:
-        """Whether to slice. On a large board, short calls add up for as long as nobody reads it."""
-        if not self._is_small:
-            generations += self.elapsed - self._read_at
-        return generations >= self._long_run
-
-    def _is_best_tiled(self, generations: int, rule: Rule, thread_limit: int | None) -> bool:
+    def _is_best_tiled(
+        self, now: int, generations: int, is_long: bool, rule: Rule, thread_limit: int | None
+    ) -> bool:
         """Whether tiles are known to be cheapest. If not, a later probe is left scheduled.
 
         Layouts are compared by their costs on one thread.
         """
+        if self._next_probe == _NEW_CELLS:  # probe them at once, if the run can afford that
+            cost = self._untiled_cost(is_long, thread_limit)
+            at_once = probe.is_worth_starting_with(self.layout, generations, cost)
+            self._next_probe = now if at_once else now + probe.interval(cost)
+
         if isinstance(self.layout, Tiled):  # which knows its own cost
-            pays = not self.layout.costs_more_than(self._untiled_cost(generations, thread_limit=1))
-        elif self._is_probe_due(generations, thread_limit):
+            pays = not self.layout.costs_more_than(self._untiled_cost(is_long, thread_limit=1))
+        elif now >= self._next_probe:
             awake = probe.fraction_awake(self.layout.read(), rule)
-            pays = tiled_cost(self._rows, awake) <= self._untiled_cost(generations, thread_limit=1)
+            pays = tiled_cost(self._rows, awake) <= self._untiled_cost(is_long, thread_limit=1)
         else:
             return False
         if not pays:
-            cost = self._untiled_cost(generations, thread_limit)
-            wait = probe.interval(cost, sliced=self._is_long_run(generations))
-            self._next_probe = self.elapsed + wait
+            cost = self._untiled_cost(is_long, thread_limit)
+            self._next_probe = now + probe.interval(cost, sliced=is_long)
         return pays
 
-    def _is_probe_due(self, generations: int, thread_limit: int | None) -> bool:
-        """New cells are probed at once if the run can afford that, or else are given a time."""
-        if self._next_probe == _NEW_CELLS:
-            cost = self._untiled_cost(generations, thread_limit)
-            if probe.is_worth_starting_with(self.layout, generations, cost):
-                return True
-            self._next_probe = self.elapsed + probe.interval(cost)
-        return self.elapsed >= self._next_probe
-
-    def _untiled_cost(self, generations: int, thread_limit: int | None) -> int:
-        """What a generation of this run would cost in the better of the other two layouts."""
-        if self._is_long_run(generations):
-            return sliced_cost(self._partition(), thread_limit)
+    def _untiled_cost(self, is_long: bool, thread_limit: int | None) -> int:
+        """What a generation of a run would cost in the better of the other two layouts."""
+        if is_long:
+            return sliced_cost(self._partition, thread_limit)
         return self._rows.cost(thread_limit)
 
+    @functools.cached_property
     def _partition(self) -> Partition:
         return best_partition(self._rows.height, self._rows.width, self._rows.edges)
 
@@ -248,7 +246,7 @@ class Bitboard:
             self.layout = Tiled(self._rows, rule)
 
     def _use_sliced(self, generations: int, thread_limit: int | None) -> None:
-        threads = useful_threads(self._partition(), generations, thread_limit)
+        threads = useful_threads(self._partition, generations, thread_limit)
         if self._sliced is None or self._sliced.threads < threads:
             self._use_rows()
             self._rows.drop_spare()
@@ -256,3 +254,4 @@ class Bitboard:
         if self.layout is self._rows:
             self._sliced.take_rows(thread_limit)
             self.layout = self._sliced
+        self._sliced.threads_in_use = threads

@@ -149,12 +149,14 @@ class Sliced:
     def __init__(self, rows: Rows, clock: Ints, threads: int) -> None:
         partition = best_partition(rows.height, rows.width, rows.edges)
         self.threads = threads
+        self.threads_in_use = threads  # which its owner sets before each `advance`
         self._rows = rows
         self._clock = clock
         self._partition = partition
+        self._cells = _cells(partition)
         self._depth = _best_depth(partition)
         self._starts = _rectangle_starts(partition, rows.stride)
-        self._is_ring = threads == 1 and _cells(partition) <= tuning.RING_CELLS
+        self._is_ring = threads == 1 and self._cells <= tuning.RING_CELLS
         scratch = HALO_ROWS if self._is_ring else threads * scratch_rows(self._depth)
         stored_rows = partition.height + scratch + 1  # a shifted load may end after its row
         size = GRID + stored_rows * (partition.width + 2) * LANES + threads * SQUARE_WORDS
@@ -170,14 +172,14 @@ class Sliced:
     def _convert(self, *, to_rows: bool) -> None:
         packed = self._rows.read()
         grid = self._words, self._partition, self._rotation()
-        _convert(self._threads_in_use, to_rows, packed.ravel(), self._starts, *grid)
+        _convert(self.threads_in_use, to_rows, packed.ravel(), self._starts, *grid)
         if to_rows and self._rows.width % 64:
             packed[:, -1] &= last_word_mask(self._rows.width)
         self._same_as_rows_at = self._clock.item()
 
     def take_rows(self, thread_limit: int | None) -> None:
         """Start again from the cells of the rows."""
-        self._threads_in_use = thread_count(thread_limit, self.threads)
+        self.threads_in_use = thread_count(thread_limit, self.threads)
         self._sliced_at: int = self._clock.item()
         self._convert(to_rows=False)
 
@@ -193,7 +195,7 @@ class Sliced:
         """The generations for one brief call, and the depth of its wavefronts."""
         if generations == 1:
             return 1, self._depth
-        cells = _cells(self._partition)
+        cells = self._cells
         # Depth saves so much that one pass may take several times as long as a call should.
         affordable = pacing.steps_per_call(cells // tuning.MIN_DEPTH, self._depth, threads)
         depth = min(self._depth, max(affordable, tuning.MIN_PACED_DEPTH))
@@ -204,9 +206,8 @@ class Sliced:
         self, generations: int, rule: Rule, thread_limit: int | None, sampler: Sampler | None = None
     ) -> int:
         partition = self._partition
-        cells = _cells(partition)
-        threads = min(self.threads, useful_threads(partition, generations, thread_limit))
-        self._threads_in_use = threads
+        cells = self._cells
+        threads = self.threads_in_use
         batch, depth = self._pace(generations, threads)
         sampling = NO_SAMPLING
         if sampler:
