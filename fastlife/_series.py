@@ -138,10 +138,9 @@ def _packed_frames(task: Task, packed: Words, every: int) -> Iterator[tuple[Word
     for done in range(0, task.generations, every):
         interval = min(every, task.generations - done)
         for board in boards:
-            if interval == 1 and board.storage.step_once:
-                board.storage.step_once()
-            else:
-                board.step(interval, task.thread_limit)
+            left = interval
+            while left:  # not `step`, since no other thread has this board and it needs no lock
+                left -= board.advance(left, task.thread_limit)
         if len(boards) == 1:
             yield boards[0].read(), width
         else:

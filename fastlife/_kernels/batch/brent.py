@@ -15,13 +15,6 @@ from fastlife._model.rule import Rule
 UNSETTLED = -1  # the lifetime and period of a board that does not repeat in time
 
 
-def _next_generation(board: Bitboard, rule: Rule, thread_limit: int | None) -> None:
-    if board.step_once:
-        board.step_once()
-    else:
-        board.step(1, rule, thread_limit)
-
-
 def _find_period(
     board: Bitboard, at_cap: Words, rule: Rule, cap: int, thread_limit: int | None
 ) -> int:
@@ -35,7 +28,7 @@ def _find_period(
         if generation == min(cap, taken_at + taken_at // 4 + 8):
             snapshot[:] = board.read()
             taken_at = generation
-        _next_generation(board, rule, thread_limit)
+        board.step(1, rule, thread_limit)
         if np.array_equal(board.read(), snapshot):
             return generation + 1 - taken_at
     return UNSETTLED
@@ -62,8 +55,8 @@ def settle_board(
     ahead = Bitboard.holding(first, width, edges)
     ahead.step(period, rule, thread_limit)
     while not np.array_equal(board.read(), ahead.read()):
-        _next_generation(board, rule, thread_limit)
-        _next_generation(ahead, rule, thread_limit)
+        board.step(1, rule, thread_limit)
+        ahead.step(1, rule, thread_limit)
     if ahead.elapsed > cap:
         return UNSETTLED, UNSETTLED
     final[:] = board.read()

@@ -52,7 +52,7 @@ class Bitboard:
         self._rows = Rows(height, width, edges, zeroed=zeroed)
         self.layout: Layout = self._rows
         self.skipped = 0  # the cell updates that took no work
-        # If there is one, this runs one generation under the last rule, far sooner than `advance`.
+        # If there is one, this runs one generation under the last rule, without choosing anything.
         self.step_once: Callable[[], None] | None = None
 
         self._is_small = height * words_for(width) <= tuning.SMALL_WORDS
@@ -117,6 +117,7 @@ class Bitboard:
         self._cycles = None
         if rows is None:
             self._next_probe = _NEW_CELLS
+            self.step_once = None  # since the rule may now change
         if rows is not None and isinstance(self.layout, Tiled):
             self.layout.note_edit(rows)
         else:
@@ -139,6 +140,9 @@ class Bitboard:
 
         The rule may differ from the last only after an edit of all the cells.
         """
+        if generations == 1 and self.step_once and not sampler:
+            self.step_once()
+            return 1
         if not (self._rows.height and self._rows.width):
             return self._skip(generations)
         self.step_once = None
