@@ -36,8 +36,6 @@ _MOST_AWAKE = 256  # tiles; a soup with more is probably exploding
 _PROOF_BUDGET = 1 << 19  # work, for each try
 
 _NO_ROOM = -1  # in place of a population
-_WORDS_PER_TILE = 32  # in the tile array
-_FIRST_COLUMN_BIT = 2  # in a row of a tile
 
 
 @inline
@@ -71,8 +69,8 @@ def _list_tile_cells(tiles: TileArray, occupied: Ints, cells: Ints) -> int:
             for tile in occupied[start:stop]:
                 x = tile - y * TILES_ACROSS
                 first_cell = row * ROW + x * SIDE
-                bits = tile_array.row_of(tiles.words, _WORDS_PER_TILE * tile, row)
-                bits >>= _FIRST_COLUMN_BIT
+                bits = tile_array.row_of(tiles.words, tile_array.TILE_WORDS * tile, row)
+                bits >>= tile_array.FIRST_COLUMN_BIT
                 while bits:
                     poke(cells, count, first_cell + lowest_bit(bits))
                     count += 1
@@ -90,7 +88,7 @@ def _list_cells(space: Workspace, ship_count: int, now: int, rule: Words) -> int
     for n, tile in enumerate(tiles.used[: tiles.counters[USED]]):
         if tile_array.has_cells(tiles, tile):
             tile_count = _merge(occupied, tile_count, tiles.used[n : n + 1])
-            population += tile_array.population(tiles.words, _WORDS_PER_TILE * tile)
+            population += tile_array.population(tiles.words, tile_array.TILE_WORDS * tile)
     if population > MOST_CELLS:
         return _NO_ROOM
 
@@ -108,7 +106,7 @@ def _awake_population(tiles: TileArray) -> int:
     population = 0
     for n in range(tile_array.awake(tiles)):
         tile = tile_array.nth_awake(tiles, n)
-        population += tile_array.population(tiles.words, _WORDS_PER_TILE * tile)
+        population += tile_array.population(tiles.words, tile_array.TILE_WORDS * tile)
     return population
 
 

@@ -19,7 +19,6 @@ import numpy as np
 from fastlife._kernels import pacing
 from fastlife._kernels.circuits.tables import coefficients, weight
 from fastlife._kernels.machine import backoff
-from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.thread_pool import thread_count
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.rule import Rule
@@ -27,7 +26,7 @@ from fastlife._model.rule import Rule
 from . import goals
 from .brent import UNSETTLED
 from .goals import MEET_PARTNER, NO_GOAL, PERIOD_TWO, RETURN, Boards, Results
-from .stacks import GridShape, grid_bytes, install_circuit, make_scratch
+from .stacks import GridShape, grid_bytes, group_count, install_circuit, make_scratch
 
 
 def _run(
@@ -39,7 +38,7 @@ def _run(
         last=np.empty_like(boards.first), ages=np.zeros(count, np.int64), met=np.zeros(count, bool)
     )
     grid_cells = 8 * grid_bytes(shape.height, shape.width)
-    useful = min(-(-count // BITS), count * grid_cells // pacing.UPDATES_PER_THREAD)
+    useful = min(group_count(count), count * grid_cells // pacing.UPDATES_PER_THREAD)
     threads = thread_count(thread_limit, useful)
     progress = goals.new_progress(threads)
     memory = make_scratch(threads, goals.GRIDS, shape.height, shape.width)

@@ -28,10 +28,6 @@ from .counters import DIGITS
 from .groups import NO_SAMPLES, Samples, make_memory, step_groups
 
 
-def _groups(boards: int) -> int:
-    return -(-boards // BITS)
-
-
 class Stack:
     """Packed boards, which are advanced in place, under one rule or under one each."""
 
@@ -102,7 +98,7 @@ class Stack:
     def _step_slice(self, boards: slice, generations: int, batch: int) -> None:
         """Advance some boards a batch at a time, and skip whole periods once they all repeat."""
         cells = self._packed[boards]
-        cost = self._group_cost * -(-_groups(len(cells)) // self._threads)
+        cost = self._group_cost * -(-stacks.group_count(len(cells)) // self._threads)
         interval = bounded_tuning.PATIENCE * check_cost(cells.size) // cost
         cycles = CycleFinder()
         left = generations
@@ -156,7 +152,7 @@ class Stack:
         """Get ready for calls of so many generations, and list the boards that each can take."""
         count, height, stride = self._packed.shape
         work = count * (height + 2) * 64 * stride * (batch + tuning.SLICING_GENERATIONS)
-        useful = min(_groups(count), work // pacing.UPDATES_PER_THREAD)
+        useful = min(stacks.group_count(count), work // pacing.UPDATES_PER_THREAD)
         self._threads = thread_count(self._thread_limit, useful)
         if counting or len(self._memory) < self._threads:
             self._memory = make_memory(self._threads, height, self._shape.width, counting=counting)
@@ -176,7 +172,7 @@ class Stack:
     def _call(self, threads: int, boards: slice, generations: int, samples: Samples) -> None:
         packed = self._packed[boards]
         terms = self._terms if len(self._terms) == 1 else self._terms[boards]
-        updates = generations * _groups(len(packed)) * self._group_cells
+        updates = generations * stacks.group_count(len(packed)) * self._group_cells
         self._table = stacks.install_circuit(self._memory, self._rules, updates)
         step_groups(
             threads, packed, boards.start, terms, generations, self._shape, self._memory, samples

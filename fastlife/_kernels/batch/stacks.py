@@ -18,7 +18,7 @@ from fastlife._kernels.bounded.grid import SQUARE_WORDS, slice_word, step_two_ro
 from fastlife._kernels.circuits import gates, loops
 from fastlife._kernels.circuits.tables import TABLE_WORDS, coefficients, rule_table
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.processor import BITS
+from fastlife._kernels.machine.processor import BITS, CACHE_LINE_WORDS
 from fastlife._kernels.machine.scalars import peek, poke
 from fastlife._kernels.machine.vector import LANES, aligned, load, splat, store
 from fastlife._model.aliases import Ints, Words
@@ -36,7 +36,6 @@ _STARTS = SQUARE_WORDS
 _RULE = _STARTS + BITS
 _GRIDS = _RULE + TABLE_WORDS
 
-_CACHE_LINE = 8  # words
 _LIFE_TERMS = coefficients([LIFE])[0, 0]
 
 
@@ -62,9 +61,14 @@ def grid_bytes(height: int, width: int) -> int:
     return (height + 3) * (width + 2) * BITS // 8
 
 
+def group_count(boards: int) -> int:
+    """How many grids it takes to hold so many boards."""
+    return -(-boards // BITS)
+
+
 def worth_slicing(count: int, height: int, width: int, lone_cost: float) -> bool:
     """Whether a stack is better sliced than taken a board at a time, at this cost for each."""
-    groups = -(-count // BITS)
+    groups = group_count(count)
     size = grid_bytes(height, width)
     return size <= tuning.MAX_GRID_BYTES and groups * size * 8 < count * lone_cost
 
@@ -98,8 +102,8 @@ def grid_shape(height: int, width: int, edges: Edges) -> GridShape:
 def make_scratch(threads: int, grids: int, height: int, width: int, spare_words: int = 0) -> Words:
     """A row of zeroed memory for each thread, for `open_scratch`."""
     words = _GRIDS + grids * grid_bytes(height, width) // 8 + spare_words
-    cache_lines = -(-words // _CACHE_LINE) + 1  # a load may end just after the last grid
-    return aligned(threads * cache_lines * _CACHE_LINE).reshape(threads, -1)
+    cache_lines = -(-words // CACHE_LINE_WORDS) + 1  # a load may end just after the last grid
+    return aligned(threads * cache_lines * CACHE_LINE_WORDS).reshape(threads, -1)
 
 
 @inline

@@ -19,6 +19,7 @@ from fastlife._kernels.circuits.tables import is_slow, rule_table
 from fastlife._kernels.counting import Sampler, Sampling, count_run, record, run_of
 from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel, typed_once
+from fastlife._kernels.machine.processor import CACHE_LINE_WORDS
 from fastlife._kernels.machine.thread_pool import thread_count
 from fastlife._kernels.machine.threads import ALONE, Team, chunk_range, for_teams, in_parallel
 from fastlife._kernels.machine.vector import LANES, aligned, bits_below
@@ -40,13 +41,12 @@ from .state import (
     geometry_of,
 )
 
-_CACHE_LINE = 8  # words, which is also the widest vector
 _UNALLOCATED = np.empty(0, np.uint64)
 
 
 @helper
 def _step_chunk(chunk: int, chunks: int, buffers: Buffers, board: Geometry, state: State) -> None:
-    unit = board.stride if board.in_columns else _CACHE_LINE
+    unit = board.stride if board.in_columns else CACHE_LINE_WORDS
     first, last = chunk_range((board.size + unit - 1) // unit, chunk, chunks)
     start, stop = first * unit, last * unit
     sums_at = ARRAYS_PER_CHUNK * board.sums_words * chunk
@@ -124,7 +124,7 @@ def _round_up(number: int, unit: int) -> int:
 def block_rows(stride: int) -> int:
     """The most rows in a cache block. A multiple of 8 makes each start on a cache line."""
     fitting = tuning.CACHE_BLOCK_WORDS // stride
-    return max(fitting - fitting % _CACHE_LINE, tuning.CACHE_BLOCK_MIN_ROWS)
+    return max(fitting - fitting % CACHE_LINE_WORDS, tuning.CACHE_BLOCK_MIN_ROWS)
 
 
 def _loop_for(stride: int) -> int:
@@ -152,7 +152,7 @@ class Rows:
         self.state: StateArray = np.zeros(1, STATE)  # filled in at the first step
         self._clock = self.state["clock"]
         # At each end there is room for a halo row, and for vectors that reach past it.
-        self._origin = _round_up(2 * self.stride, _CACHE_LINE) + 3 * _CACHE_LINE
+        self._origin = _round_up(2 * self.stride, CACHE_LINE_WORDS) + 3 * CACHE_LINE_WORDS
         self._length = 2 * self._origin + height * self.stride
         self._buffers = [aligned(self._length, zeroed=zeroed), _UNALLOCATED]
         self._loop = _loop_for(self.stride)
@@ -187,7 +187,7 @@ class Rows:
         block_words = block_rows(stride) * stride
         # Sums cover a row beyond each end of a cache block, which may itself start inside a row.
         extra_rows = 2 if self.edges.across.is_straight else 3
-        summed = min(size + _CACHE_LINE - 1, block_words) + extra_rows * stride
+        summed = min(size + CACHE_LINE_WORDS - 1, block_words) + extra_rows * stride
         across = ends_of(self.edges.across, self.width)
         return Geometry(
             origin=self._origin,
@@ -200,7 +200,7 @@ class Rows:
             fill=across.fill,
             block_words=block_words,
             mask_words=stride + LANES,
-            sums_words=_round_up(summed, _CACHE_LINE) + _CACHE_LINE,
+            sums_words=_round_up(summed, CACHE_LINE_WORDS) + CACHE_LINE_WORDS,
             in_columns=self._loop == loops.COLUMNS,
         )
 

@@ -12,6 +12,7 @@ its circular buffer.
 
 from fastlife._kernels.counting import Sampling
 from fastlife._kernels.machine.jit import helper, inline, typed_once
+from fastlife._kernels.machine.processor import CACHE_LINE_WORDS
 from fastlife._kernels.machine.scalars import prefetch
 from fastlife._kernels.machine.threads import Team, chunk_range, for_teams, in_parallel
 from fastlife._kernels.machine.vector import LANES, blend, load, load_bits, splat, store
@@ -19,8 +20,6 @@ from fastlife._model.aliases import Ints, Words
 
 from .grid import FourRows, copy_vectors, step_two_rows
 from .partition import Partition, band_bits, count_row, fill_beyond_edge, fill_halo_cells, row_at
-
-_CACHE_LINE = 8  # words
 
 
 def scratch_rows(depth: int) -> int:
@@ -116,7 +115,7 @@ def _pass_chunk(
     buffer_start = row_at(partition, scratch + 2 * depth)
     buffer_end = buffer_start + (2 * depth + 2) * stride
     # The next two rows to enter are prefetched a little at each generation.
-    lines_to_prefetch = 2 * stride // (_CACHE_LINE * depth) + 1
+    lines_to_prefetch = 2 * stride // (CACHE_LINE_WORDS * depth) + 1
     head = buffer_start
     for n in range(0, bottom - top + 2 * depth - 2, 2):
         rows = (
@@ -138,7 +137,7 @@ def _pass_chunk(
             upper = row_at(partition, y) if generation == depth else pair
             for _ in range(lines_to_prefetch):
                 prefetch(words, ahead)
-                ahead += _CACHE_LINE
+                ahead += CACHE_LINE_WORDS
             if not partition.wraps_down:
                 _fill_beyond_edges(words, rows, y, partition)
             step_two_rows(rule, words, rows, upper, upper + stride, partition.width)

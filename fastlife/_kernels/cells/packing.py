@@ -18,9 +18,9 @@ from llvmlite import ir
 from numba import types
 
 from fastlife._kernels import pacing
-from fastlife._kernels.machine.intrinsics import address, primitive, repeat
+from fastlife._kernels.machine.intrinsics import ANY_ARRAY, address, primitive, repeat
 from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.processor import HAS_NEON
+from fastlife._kernels.machine.processor import CACHE_LINE_BYTES, HAS_NEON
 from fastlife._kernels.machine.scalars import item_size, peek, poke, prefetch
 from fastlife._kernels.machine.thread_pool import thread_count
 from fastlife._kernels.machine.threads import Team, chunk_range, in_parallel, with_team
@@ -36,10 +36,7 @@ LOOKING_AHEAD = 1
 # How many cells are compared at once. With NEON, 64 wide cells would not fit in the registers.
 _GROUP = 16 if HAS_NEON else 64
 
-_CACHE_LINE = 64  # bytes
 
-# The types of a primitive's parameters.
-_ARRAY = None
 _INT = types.int64
 
 
@@ -166,7 +163,7 @@ def _prefetch_at_half_speed(cells: Cells, start: int, progress: int) -> None:
     """Prefetch 32 cells after `start`, for every 64 by which the caller's `progress` grows."""
     at = start + (progress >> 1)
     for line in range((item_size(cells) + 1) // 2):
-        prefetch(cells, at + line * _CACHE_LINE // item_size(cells))
+        prefetch(cells, at + line * CACHE_LINE_BYTES // item_size(cells))
 
 
 # The vector instructions. Kernels call each primitive without its first parameter, the builder.
@@ -184,14 +181,14 @@ def _compare_group(builder: Any, cells: Any, at: Any, value: Any) -> tuple[Any, 
     return group, builder.icmp_signed("==", group, wanted)
 
 
-@primitive(_INT, _ARRAY, _INT, _INT)
+@primitive(_INT, ANY_ARRAY, _INT, _INT)
 def _equal_bits(builder: Any, cells: Any, at: Any, value: Any) -> Any:
     """A bit for each cell of a group, which is set if it holds `value`."""
     _, equal = _compare_group(builder, cells, at, value)
     return builder.zext(builder.bitcast(equal, ir.IntType(_GROUP)), ir.IntType(64))
 
 
-@primitive(VECTOR, _ARRAY, _INT, _INT)
+@primitive(VECTOR, ANY_ARRAY, _INT, _INT)
 def _bad_cells(builder: Any, cells: Any, at: Any, one: Any) -> Any:
     """A vector that is all zeros, unless some cell of a group is neither 0 nor `one`."""
     group, alive = _compare_group(builder, cells, at, one)
@@ -207,7 +204,7 @@ def _bad_cells(builder: Any, cells: Any, at: Any, one: Any) -> Any:
     return functools.reduce(builder.or_, vectors)
 
 
-@primitive(types.none, _ARRAY, _INT, _INT, _INT)
+@primitive(types.none, ANY_ARRAY, _INT, _INT, _INT)
 def _put_group(builder: Any, words: Any, first_word: Any, group: Any, bits: Any) -> None:
     """Write the bits of one group of the row that starts at `first_word`."""
     row = address(builder, words, first_word, ir.IntType(_GROUP))
@@ -227,7 +224,7 @@ def _mask_of(builder: Any, word: Any) -> Any:
     return builder.icmp_signed("!=", tested, repeated.type(None))
 
 
-@primitive(types.none, _ARRAY, _INT, _INT, _INT)
+@primitive(types.none, ANY_ARRAY, _INT, _INT, _INT)
 def _spread(builder: Any, cells: Any, at: Any, word: Any, one: Any) -> None:
     """Write 64 cells from the bits of a word."""
     ones = _filled(builder, cells, one, 64)

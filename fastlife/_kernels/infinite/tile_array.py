@@ -53,6 +53,7 @@ from .blocks import step_isolated
 SIDE = 28  # cells
 ROUND = 4  # the generations in a pair of steps
 MARGIN = 3  # the outermost tiles. Once a pair of steps has entered them, it has to be the last.
+FIRST_COLUMN_BIT = 2  # in a row of a tile
 COPY_WORDS = 16
 TILE_WORDS = 2 * COPY_WORDS
 BYTES_PER_TILE = 8 * TILE_WORDS + 16  # with its flags, and its places in three lists
@@ -83,7 +84,7 @@ _IS_USED = 1
 _IN_MARGIN = 2
 
 _TILE_BITS = 64 * TILE_WORDS
-_ROW_CELLS = ((1 << SIDE) - 1) << 2  # the bits of a row that hold cells
+_ROW_CELLS = ((1 << SIDE) - 1) << FIRST_COLUMN_BIT  # the bits of a row that hold cells
 _FOUR_COLUMNS = 0xF | (0xF << 32)  # the lowest four bits of both rows in a word
 _VECTORS = COPY_WORDS // LANES
 _HALF_WORD_OF_ROW = np.array(
@@ -342,7 +343,7 @@ def bits_of(width: int, row: Any, column: Any) -> Any:
     The row and the column may be NumPy arrays. Compiled code calls this as `bit_of`.
     """
     tile = row // SIDE * width + column // SIDE
-    return _TILE_BITS * tile + 32 * _HALF_WORD_OF_ROW[row & 31] + 2 + column % SIDE
+    return _TILE_BITS * tile + 32 * _HALF_WORD_OF_ROW[row & 31] + FIRST_COLUMN_BIT + column % SIDE
 
 
 bit_of = inline(bits_of)

@@ -18,8 +18,8 @@ from numba.core import cgutils
 
 from .intrinsics import ANY_ARRAY, I8, I64, call, primitive
 from .jit import inline
+from .processor import CACHE_LINE_BYTES
 
-_CACHE_LINE_BYTES = 64
 _MOST_STACK_WORDS = 448  # with the rest of a function's variables, these stay within a page
 
 
@@ -30,10 +30,10 @@ def _emit_needs_heap(builder: Any, words: Any) -> Any:
 @primitive(types.int64, types.int64)
 def allocate(builder: Any, words: Any) -> Any:
     """The address of room for some words, which begin at its `start_of`, or 0 if there is none."""
-    on_stack = cgutils.alloca_once(builder, I8, 8 * _MOST_STACK_WORDS + _CACHE_LINE_BYTES)
+    on_stack = cgutils.alloca_once(builder, I8, 8 * _MOST_STACK_WORDS + CACHE_LINE_BYTES)
     result = cgutils.alloca_once_value(builder, on_stack)
     with builder.if_then(_emit_needs_heap(builder, words)):
-        size = builder.add(builder.mul(words, I64(8)), I64(_CACHE_LINE_BYTES))
+        size = builder.add(builder.mul(words, I64(8)), I64(CACHE_LINE_BYTES))
         builder.store(call(builder, "malloc", I8.as_pointer(), size), result)
     return builder.ptrtoint(builder.load(result), I64)
 
@@ -48,7 +48,7 @@ def release(builder: Any, address: Any, words: Any) -> None:
 @inline
 def start_of(address: int) -> int:
     """An address, rounded up to the start of a cache line."""
-    return (address + (_CACHE_LINE_BYTES - 1)) & -_CACHE_LINE_BYTES
+    return (address + (CACHE_LINE_BYTES - 1)) & -CACHE_LINE_BYTES
 
 
 @primitive(types.CPointer(types.uint64))

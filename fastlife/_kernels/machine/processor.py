@@ -30,3 +30,6 @@ def _native_vector_bits() -> int:
 # The tests set this variable to run the layouts and circuits of other processors.
 BITS = int(os.environ.get("_FASTLIFE_VECTOR_BITS", _native_vector_bits()))
 HAS_NEON = BITS == 128 and "neon" in FEATURES
+
+CACHE_LINE_BYTES = 64  # which is also the widest vector
+CACHE_LINE_WORDS = CACHE_LINE_BYTES // 8

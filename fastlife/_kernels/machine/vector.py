@@ -22,21 +22,19 @@ from fastlife._model.aliases import Words
 
 from .intrinsics import ANY_ARRAY, I32, I64, address, call, primitive, repeat
 from .jit import inline
-from .processor import BITS, FEATURES
+from .processor import BITS, CACHE_LINE_BYTES, FEATURES
 
 LANES = BITS // 64
 THREE_INPUT_GATES = BITS == 512  # whether circuits are designed for AVX-512's ternary logic
 HAS_TERNARY = THREE_INPUT_GATES and "avx512f" in FEATURES  # and it is real, not emulated in a test
 
-_CACHE_LINE_BYTES = 64
-
 
 def aligned(words: int, *, zeroed: bool = True) -> Words:
     """A new array of words that starts on a cache line."""
     allocate = np.zeros if zeroed else np.empty
-    padded = allocate(words + _CACHE_LINE_BYTES // 8, np.uint64)
+    padded = allocate(words + CACHE_LINE_BYTES // 8, np.uint64)
     start_address, _read_only = padded.__array_interface__["data"]
-    skipped = (-start_address % _CACHE_LINE_BYTES) // 8
+    skipped = (-start_address % CACHE_LINE_BYTES) // 8
     return padded[skipped : skipped + words]
 
 

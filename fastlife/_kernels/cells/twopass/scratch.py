@@ -17,12 +17,12 @@ import numpy as np
 from fastlife._kernels.cells.byte_vectors import WIDTH, cells_at
 from fastlife._kernels.machine.heap import bytes_at, start_of, words_at
 from fastlife._kernels.machine.jit import inline
+from fastlife._kernels.machine.processor import CACHE_LINE_BYTES
 from fastlife._kernels.machine.scalars import item_size
 from fastlife._model.aliases import Cells
 
 Pointer = Any  # to the start of a row or a line
 
-_CACHE_LINE = 64  # bytes
 _WORD = 8  # bytes
 
 
@@ -49,7 +49,7 @@ def _sizes(board: Cells) -> tuple[int, int, int]:
     # with its east halo.
     line = (board.shape[1] // WIDTH + 2) * WIDTH
     row = line * item_size(board)
-    return line, row, _CACHE_LINE + 3 * line + 3 * row
+    return line, row, CACHE_LINE_BYTES + 3 * line + 3 * row
 
 
 @inline
@@ -64,7 +64,7 @@ def band_scratch(board: Cells, memory: int, band: int) -> Scratch:
     """One band's part of the memory that was allocated."""
     line, row, band_size = _sizes(board)
     start = start_of(memory) + band * band_size
-    lines = start + _CACHE_LINE
+    lines = start + CACHE_LINE_BYTES
     rows = lines + 3 * line
     return Scratch(
         words_at(start),
