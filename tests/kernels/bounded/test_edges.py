@@ -82,3 +82,10 @@ def test_a_shifted_side_may_wrap_round_anywhere(kind):
         board = Board(cells, rule=LOPSIDED, boundary=boundary)
         board.step()
         assert_array_equal(board, board_after(cells, 1, LOPSIDED, boundary))
+
+
+def test_borrowed_scratch_forgets_the_last_rule():
+    cells = soup((20, 30))
+    for rule in ("B3/S23", "B3/S23", "B2/S", "B3/S23"):
+        later = fastlife.evolve(cells, rule=rule, boundary="klein", kernel="bitpacked")
+        assert_array_equal(later, board_after(cells, 1, rule, "klein"))
