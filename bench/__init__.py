@@ -5,7 +5,7 @@ for fastlife and one for a rival, and gives them to `record.race` with the `Row`
 
 | Modules                           | Job                                                       |
 |-----------------------------------|-----------------------------------------------------------|
-| `harness`, `boards`               | Timing trials in turn; the boards and their right answers |
+| `harness`, `calls`, `boards`      | Timing trials in turn; the boards and their right answers |
 | `scales`, `recorder`, `conftest`  | The three sizes of run; `record`; pytest's set-up         |
 | `contenders`, `peers`, `programs` | The rivals: their list, those in Python, and the others   |
 | `ceilings`                        | The most that this machine could do                       |

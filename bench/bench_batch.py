@@ -12,7 +12,7 @@ from tests.reference import fate
 
 from . import peers
 from .boards import oracle, soup, standard_run
-from .harness import Trial, timing
+from .harness import Trial, threads_label, timing
 from .recorder import Recorder
 from .results import Row, Subject
 from .scales import Scale
@@ -57,21 +57,23 @@ def bench_long_stack(record: Recorder, scale: Scale) -> None:
     )
 
 
-def _settling(count: int, side: int) -> Trial:
+def _settling(count: int, side: int, threads: int | None = None) -> Trial:
     """`settle` on a stack, checked by its last three. Its work is lifetimes times cells."""
     stack = _stack(count, side)
     expected = [fate(board, cap=100_000, boundary="wrap") for board in stack[-3:]]
-    run = timing(lambda: stack, settle_tori, read=lambda fates: np.transpose(fates)[-3:])
+    settle = functools.partial(settle_tori, threads=threads)
+    run = timing(lambda: stack, settle, read=lambda fates: np.transpose(fates)[-3:])
     work = int(settle_tori(stack).lifetime.sum()) * side * side
-    return Trial("settle", run, expected, work=work, threads="all")
+    return Trial("settle", run, expected, work=work, threads=threads_label(threads))
 
 
-def bench_settle(record: Recorder, scale: Scale) -> None:
+@pytest.mark.parametrize("threads", [1, None])
+def bench_settle(record: Recorder, scale: Scale, threads: int | None) -> None:
     count, side = scale.pick((20_000, 64), tiny=(300, 8))
-    shown = row("`settle` on 20,000 tori of 64², over their lifetimes", ONE_BOARD, at_least=0.15)
+    shown = row("`settle` on 20,000 tori of 64², over their lifetimes", ONE_BOARD, at_least=0.4)
     record.race(
-        _settling(count, side),
-        standard_run(scale, threads=None),
+        _settling(count, side, threads),
+        standard_run(scale, threads),
         rows=[shown],
         rounds=scale.few_rounds,
     )

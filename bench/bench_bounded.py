@@ -6,7 +6,7 @@ import pytest
 
 from . import ceilings, programs
 from .boards import board_trial, soup, standard_run, standard_size
-from .contenders import require
+from .contenders import BY_NAME, require
 from .harness import Trial
 from .internals import VECTOR_BITS, VECTOR_NAME
 from .recorder import Recorder
@@ -20,8 +20,13 @@ STANDARD_RUN = "4096² for 1,000 generations"
 # lifealg is written for AVX2, so our lead depends on the width of our own vectors.
 LIFEALG = "lifealg (C++ with AVX2)"
 LEAD_WITH_AVX512 = 3
-LEAD_WITH_AVX2 = 1.2
+LEAD_WITH_AVX2 = 2.3
 AVX2_ONLY = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+bmi2,+popcnt"}
+
+
+def _with_avx512(target: float) -> float | None:
+    """A target that takes three-input gates to meet."""
+    return target if VECTOR_BITS == 512 else None
 
 
 def _standard_run_by(name: str, scale: Scale) -> Trial:
@@ -35,7 +40,7 @@ def bench_board_against(record: Recorder, scale: Scale, name: str) -> None:
         target = LEAD_WITH_AVX512 if VECTOR_BITS == 512 else LEAD_WITH_AVX2
         shown = row(f"{STANDARD_RUN}, with {VECTOR_NAME}", LIFEALG, at_least=target)
     else:
-        shown = row(STANDARD_RUN, name, at_least=3.3)
+        shown = row(STANDARD_RUN, name, at_least=_with_avx512(3.5))
     record.race(standard_run(scale), _standard_run_by(name, scale), rows=[shown])
 
 
@@ -72,7 +77,8 @@ def _logic(scale: Scale, gates_a_cell: float, threads: int = 1) -> Trial:
 
 
 def bench_board_against_ceiling(record: Recorder, scale: Scale) -> None:
-    shown = row(STANDARD_RUN, "bare logic at 8 gates a cell", at_least=0.55, in_summary=False)
+    target = _with_avx512(0.6)
+    shown = row(STANDARD_RUN, "bare logic at 8 gates a cell", at_least=target, in_summary=False)
     rival = _logic(scale, gates_a_cell=8)
     record.race(standard_run(scale), rival, rows=[shown], rival_is_ceiling=True)
 
@@ -100,12 +106,30 @@ def bench_two_threads(record: Recorder, scale: Scale) -> None:
     )
 
 
-def bench_small_board(record: Recorder, scale: Scale) -> None:
-    _, generations = standard_size(scale)
+@pytest.mark.parametrize(("side", "target"), [(256, 0.45), (512, 0.65), (1024, 0.8), (2048, 0.9)])
+def bench_middling_board(record: Recorder, scale: Scale, side: int, target: float) -> None:
+    """Each board is new, so its time includes setting up and changing layout."""
+    generations, repeats = scale.pick((256, 4096 // side), tiny=(2, 1))
     record.race(
-        board_trial((256, 256), generations, repeats=scale.pick(50, tiny=1)),
+        board_trial((side, side), generations, repeats=repeats),
         standard_run(scale),
-        rows=[row("256² for 1,000 generations", "4096², cell for cell", at_least=0.5)],
+        rows=[row(f"{side}² for 256 generations", "4096², cell for cell", at_least=target)],
+    )
+
+
+@pytest.mark.parametrize("name", ["fastlife Board", "fastlife step"])
+@pytest.mark.parametrize("side", [16, 25, 32, 48, 64, 100, 128, 200])
+def bench_small_board(record: Recorder, scale: Scale, side: int, name: str) -> None:
+    """Each board is new. `step` has to pack and unpack, which is not timed for its rivals."""
+    cells = soup(side, side)
+    repeats = scale.pick(100, tiny=1)
+    names = name, "plain Numba", "plain bit-packed Numba"
+    trials = [BY_NAME[name].trial(cells, 256, repeats=repeats) for name in names]
+    what = "A `Board`" if name == "fastlife Board" else "An array"
+    sides, target = ("16² to 64²", 1.5) if side <= 64 else ("100² to 200²", 1)
+    shown = row(f"{what} of {sides} for 256 generations", "the better plain loop")
+    record.race(
+        *trials, rows=[shown.worst(at_least=target)], case=f"{side}²", rounds=scale.many_rounds
     )
 
 

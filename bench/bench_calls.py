@@ -1,8 +1,6 @@
 """One generation a call, as users make it: with `auto`, the default threads and every check."""
 
 import functools
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pytest
@@ -11,7 +9,8 @@ import fastlife
 from tests.reference import GLIDER, moved, next_world
 
 from . import ceilings, peers
-from .boards import oracle, soup
+from .boards import all_stepped, oracle, soup
+from .calls import calls_of, calls_of_plain_loop
 from .contenders import BY_NAME, Contender, require
 from .harness import Trial, timing
 from .recorder import Recorder
@@ -27,53 +26,6 @@ LARGE = (1000, 2048, 4096)
 LOOP_TARGETS = {SMALL: 0.6, MEDIUM: 1, LARGE: 2}
 
 
-def _direct_calls(
-    name: str,
-    side: int,
-    call_in_pairs: Callable[[Any, int], None],
-    *,
-    load: Callable[[peers.Cells], Any],
-    read: Callable[[Any], Any],
-    threads: str,
-) -> Trial:
-    """Calls with no wrapper of ours, for long enough that waking the threads hardly counts.
-
-    They come in pairs, since the plain loop goes from one board to another and back.
-    """
-    cells = soup(side, side)
-    pairs = int(np.clip(2**28 // cells.size, 5, 2000))
-    calls = 2 * pairs
-    run = timing(lambda: load(cells), lambda board: call_in_pairs(board, pairs), read)
-    expected = oracle(cells, calls)
-    return Trial(name, run, expected, work=calls * cells.size, threads=threads, calls=calls)
-
-
-def _calls_of(
-    step: Callable[[Any], None], side: int, load: Callable[[peers.Cells], Any] = np.copy
-) -> Trial:
-    def call_in_pairs(board: Any, pairs: int) -> None:
-        for _ in range(pairs):
-            step(board)
-            step(board)
-
-    name = step.__qualname__
-    return _direct_calls(name, side, call_in_pairs, load=load, read=np.asarray, threads="all")
-
-
-def _calls_of_plain_loop(side: int) -> Trial:
-    loop = peers.plain_loop
-
-    def call_in_pairs(boards: tuple[peers.Cells, peers.Cells], pairs: int) -> None:
-        first, second = boards
-        for _ in range(pairs):
-            loop(first, second)
-            loop(second, first)
-
-    return _direct_calls(
-        "the plain loop", side, call_in_pairs, load=peers.pad, read=peers.unpad, threads="1"
-    )
-
-
 @pytest.mark.parametrize(
     ("size", "sides"),
     cases(
@@ -85,8 +37,8 @@ def _calls_of_plain_loop(side: int) -> Trial:
 def bench_plain_loop(record: Recorder, scale: Scale, size: int, sides: tuple[int, ...]) -> None:
     shown = row(f"`step` on arrays from {min(sides)}² to {max(sides)}²", "a plain Numba loop")
     record.race(
-        _calls_of(fastlife.step, size),
-        _calls_of_plain_loop(size),
+        calls_of(fastlife.step, size),
+        calls_of_plain_loop(size),
         rows=[shown.mean(at_least=LOOP_TARGETS[sides])],
         case=f"{size}², {fastlife.choose_kernel((size, size))}",
         rounds=scale.many_rounds,
@@ -129,23 +81,42 @@ def bench_memory_bandwidth(record: Recorder, scale: Scale, size: int, dtype: str
 def bench_board_a_call(record: Recorder, scale: Scale, size: int) -> None:
     shown = row("`Board.step()` from 8² to 256²", "`step` on an array", in_summary=False)
     record.race(
-        _calls_of(fastlife.Board.step, size, load=fastlife.Board),
-        _calls_of(fastlife.step, size),
+        calls_of(fastlife.Board.step, size, load=fastlife.Board),
+        calls_of(fastlife.step, size),
         rows=[shown.worst(at_least=1)],
         case=f"{size}²",
         rounds=scale.many_rounds,
     )
 
 
-@pytest.mark.parametrize("size", cases(always=[256], default=[1024, 4096]))
-def bench_large_board_a_call(record: Recorder, size: int) -> None:
-    """A call of one generation cannot use the layout of long runs, so a plain loop can win."""
+def _read_a_cell(board: fastlife.Board, calls: int) -> None:
+    for _ in range(calls):
+        board.step(threads=1)
+        board[7, 9]
+
+
+def _read_the_population(board: fastlife.Board, calls: int) -> None:
+    for _ in range(calls):
+        board.step(threads=1)
+        board.population  # noqa: B018
+
+
+READS = {"one cell": _read_a_cell, "`population`": _read_the_population}
+
+
+@pytest.mark.parametrize("read", READS)
+@pytest.mark.parametrize("size", cases(always=[512], default=[768, 1024, 2048, 3072, 4096]))
+def bench_watched_board(record: Recorder, scale: Scale, size: int, read: str) -> None:
+    """The plain loop only steps, and reads nothing."""
     cells = soup(size, size)
-    shown = row("`Board.step()` from 256² to 4096²", "plain bit-packed Numba")
+    calls = scale.pick(500, tiny=2)
+    run = timing(lambda: fastlife.Board(cells), lambda b: READS[read](b, calls), all_stepped)
+    rival = BY_NAME["plain bit-packed Numba"].trial(cells, generations=1, calls=calls)
+    shown = row(f"`Board.step()` and a read of {read}, 512² to 4096²", rival.name)
     record.race(
-        BY_NAME["fastlife Board"].trial(cells, generations=1, calls=100),
-        BY_NAME["plain bit-packed Numba"].trial(cells, generations=1, calls=100),
-        rows=[shown.worst()],
+        Trial("Board", run, rival.expected, work=rival.work, calls=calls),
+        rival,
+        rows=[shown.worst(at_least=1.5)],
         case=f"{size}²",
     )
 

@@ -3,6 +3,7 @@
 import functools
 import os
 import sys
+import tempfile
 import textwrap
 from pathlib import Path
 
@@ -25,11 +26,17 @@ FIRST_STEP = """
     top, bottom = fastlife.evolve([[1, 1], [1, 0]])
     print(sum(top + bottom))
 """
-FIRST_BOARD = """
+FIRST_LONG_RUN = """
     import fastlife
-    board = fastlife.Board.empty((4096, 4096))
-    board.step(99)
-    print(4 + board.population)
+    board = fastlife.Board.random((4096, 4096), seed=1)
+    board.step(1000, threads=1)
+    print(min(4, board.population))
+"""
+PLAIN_LOOP = """
+    from bench.peers import np, pad, plain_loop
+    old, new = pad(np.array([[1, 1], [1, 0]], np.uint8))
+    plain_loop(old, new)
+    print(new.sum())
 """
 ONE_NUMBA_FUNCTION = """
     import numba
@@ -40,16 +47,20 @@ ONE_NUMBA_FUNCTION = """
 """
 
 
-def _script_trial(path: Path, script: str, **variables: str) -> Trial:
+def _script_trial(path: Path, script: str, *, cold: bool = False) -> Trial:
     """A script from start to finish. It is a file, since Numba caches nothing else."""
     path.write_text(textwrap.dedent(script))
-    variables["PYTHONPATH"] = str(Path(fastlife.__file__).parents[1])
-    run = timing(
-        prepare=lambda: [sys.executable, path],
-        act=functools.partial(programs.output_of, variables=variables),
-        read=int,
-    )
-    return Trial(path.stem, run, expected=4)
+
+    def make_variables() -> dict[str, str]:
+        variables = {"PYTHONPATH": str(Path(fastlife.__file__).parents[1])}
+        if cold:
+            variables["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=path.parent)
+        return variables
+
+    def run_script(variables: dict[str, str]) -> str:
+        return programs.output_of([sys.executable, path], variables=variables)
+
+    return Trial(path.stem, timing(make_variables, run_script, read=int), expected=4)
 
 
 def bench_start_up(record: Recorder, tmp_path: Path) -> None:
@@ -66,16 +77,22 @@ def bench_start_up(record: Recorder, tmp_path: Path) -> None:
 
 
 @pytest.mark.parametrize(
-    ("job", "script"),
-    [("A small `step`", FIRST_STEP), ("A large `Board.step`", FIRST_BOARD)],
+    ("job", "script", "times_as_long"),
+    [("A first `step` on lists", FIRST_STEP, 2), ("A first long run", FIRST_LONG_RUN, 5)],
     ids=["step", "Board"],
 )
 def bench_compilation(
-    record: Recorder, scale: Scale, tmp_path: Path, job: str, script: str
+    record: Recorder, scale: Scale, tmp_path: Path, job: str, script: str, times_as_long: int
 ) -> None:
-    empty_cache = scale.pick({"NUMBA_CACHE_DIR": str(tmp_path)}, tiny={})
-    trial = _script_trial(tmp_path / "cold.py", script, **empty_cache)
-    record.figure(trial.seconds(), row(f"{job}, with nothing compiled yet", unit="s"))
+    """Both sides are whole processes."""
+    cold = scale.pick(True, tiny=False)
+    shown = row(f"{job}, with nothing compiled yet", "the plain loop", at_least=1 / times_as_long)
+    record.race(
+        _script_trial(tmp_path / "first.py", script, cold=cold),
+        _script_trial(tmp_path / "plain_loop.py", PLAIN_LOOP, cold=cold),
+        rows=[shown],
+        rounds=scale.few_rounds,
+    )
 
 
 def bench_peak_memory(record: Recorder, scale: Scale) -> None:

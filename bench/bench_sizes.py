@@ -13,7 +13,7 @@ import pytest
 
 from fastlife import Board
 
-from .boards import soup
+from .boards import board_trial, soup
 from .charts import CHARTED
 from .contenders import BY_NAME, Contender, Program, require, skip_if_missing
 from .harness import Trial
@@ -132,12 +132,18 @@ def bench_ash(record: Recorder, scale: Scale, contender: Contender | Program) ->
     _compete(record, scale, contender, Workload.ASH, side, generations)
 
 
-def bench_ash_against_golly(record: Recorder, scale: Scale) -> None:
-    """A short run ends before a `Board` first looks for sleep, so Golly can win."""
+@pytest.mark.parametrize(("against", "target"), [("Golly's QuickLife", 2), ("fresh soup", 3)])
+def bench_short_run_of_ash(record: Recorder, scale: Scale, against: str, target: float) -> None:
+    """The board is new, so it has to find out that it could sleep."""
     side, generations = scale.pick((1024, LONG_RUN), tiny=(32, 4))
+    if against == "fresh soup":
+        rival = board_trial((side, side), generations)
+    else:
+        rival = require("bgolly QuickLife").trial(_ash(side), generations)
     job = f"Settled ash of 1024², for only {LONG_RUN} generations"
     record.race(
         _warmed(_board_trial(Workload.ASH, side, generations, calls=1)),
-        _warmed(require("bgolly QuickLife").trial(_ash(side), generations)),
-        rows=[Row(Subject.SLEEPING, job, "Golly's QuickLife")],
+        _warmed(rival),
+        rows=[Row(Subject.SLEEPING, job, against, at_least=target)],
+        rounds=scale.many_rounds,
     )

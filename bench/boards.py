@@ -45,6 +45,12 @@ def _check_nothing_skipped(board: Board) -> None:
     assert not internals.skipped_cells(board), "the rate would count cells that were asleep"
 
 
+def all_stepped(board: Board) -> Cells:
+    """The cells of a board, which must have skipped none."""
+    _check_nothing_skipped(board)
+    return board.to_array()
+
+
 def standard_size(scale: Scale) -> tuple[int, int]:
     """The side and the generations of the long run that many benchmarks are compared with."""
     return scale.pick((4096, 1000), tiny=(256, 20))

@@ -39,8 +39,8 @@ class Contender:
     needs: str = ""  # a module, a program, or a $VARIABLE
     threads: str = "1"
 
-    def trial(self, cells: Cells, generations: int, calls: int = 1) -> Trial:
-        """So many calls on one board, one after another, checked cell for cell."""
+    def trial(self, cells: Cells, generations: int, calls: int = 1, repeats: int = 1) -> Trial:
+        """So many calls on one board, checked cell for cell. Each repeat has a new board."""
         step = self.step
 
         def make_calls(board: Any) -> Any:
@@ -52,7 +52,7 @@ class Contender:
 
         return Trial(
             self.name,
-            timing(lambda: self.load(cells), make_calls, self.read),
+            timing(lambda: self.load(cells), make_calls, self.read, repeats),
             expected=oracle(cells, generations * calls),
             work=cells.size * generations * calls,
             threads=self.threads,
