@@ -19,6 +19,7 @@ import numpy as np
 from ._kernels import pacing
 from ._kernels.cells.byte_vectors import WIDTH
 from ._kernels.cells.cpython import drop_gil, retake_gil
+from ._kernels.cells.strides import any_view
 from ._kernels.cells.twopass.by_table import mark_by_table
 from ._kernels.cells.twopass.by_totals import mark_by_totals
 from ._kernels.cells.twopass.resolve import resolve_rows, unmark_rows
@@ -139,7 +140,7 @@ def machine_code(kernel: Callable[..., int], dtype: np.dtype[Any]) -> Callable[.
     """
     integers = np.dtype(f"i{dtype.itemsize}")
     blank_settings = np.zeros(1, SETTINGS)
-    entry = entry_point(kernel, 1, blank_settings, 0, np.zeros((1, 1), integers))
+    entry = entry_point(kernel, 1, blank_settings, 0, any_view(integers))
     with optional("arrays without a view of them"):
         entry(1, blank_settings, 0, np.zeros((1, 1), dtype))  # a trial, of no generations
         return entry

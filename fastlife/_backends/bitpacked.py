@@ -28,6 +28,7 @@ _ANY_RULE_COST = 3
 # And for each byte of 64 cells that are packed and unpacked.
 _FROM_CACHE_COST = 1.6
 _FROM_MEMORY_COST = 4.5
+_SCATTERED_CELL_COST = 0.3  # for a cell that is apart from its row's others
 
 _SURELY_CYCLING = 10_000  # generations, after which most boards are in a cycle, which is skipped
 
@@ -40,6 +41,8 @@ def _board_cost(task: Task) -> float:
     """Packing, stepping and unpacking one board on one thread."""
     per_byte = _FROM_CACHE_COST if task.nbytes <= packing.CACHED_BYTES else _FROM_MEMORY_COST
     converting = common.words(task) * (_PACKING_COST + per_byte * task.dtype.itemsize)
+    if task.order != "C":
+        converting += _SCATTERED_CELL_COST * math.prod(task.board_shape)
     per_word = _LIFE_LIKE_COST if task.rule.is_life_like else _ANY_RULE_COST
     generations = min(task.generations, _SURELY_CYCLING)
     return converting + generations * (_GENERATION_COST + per_word * common.words(task))

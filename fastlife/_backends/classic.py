@@ -1,8 +1,8 @@
 """The classic solution in `_twopass.py`, as a back end.
 
-It takes an array with any strides where it lies, where the vector kernels would need a copy. So it
-gets small views, and those too large to copy. It also takes over from the vector kernels if Numba's
-private interface has changed.
+It takes an array with any strides, and needs no copy of it, not even a packed one. So it gets the
+views with gaps in their rows that are too large to pack, or that `kernel=` sends to two passes.
+It also takes over from the vector kernels if Numba's private interface has changed.
 """
 
 from typing import Any

@@ -14,8 +14,8 @@ COMPILING_COST = 0 if processor.NAME else 2e9
 
 
 def is_plain_board(task: Task) -> bool:
-    """Whether a task is for one board that the vector kernels can step where it lies."""
-    if task.is_stack or task.order != "C" or not (task.cell_count and task.generations):
+    """Whether a task is for one board whose cells and rule the vector kernels take."""
+    if task.is_stack or task.order == "unaligned" or not (task.cell_count and task.generations):
         return False
     has_signed_form = arrays.signed_form(task.dtype, task.alive) is not None
     return has_signed_form and task.rule.has_truth_table

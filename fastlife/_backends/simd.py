@@ -49,7 +49,7 @@ class SimdSerial(Backend):
 
     @classmethod
     def supports(cls, task: Task) -> bool:
-        return common.is_plain_board(task)
+        return common.is_plain_board(task) and task.order == "C"
 
     @classmethod
     def threads(cls, task: Task) -> int:

@@ -55,7 +55,8 @@ def signed_one(dtype: np.dtype[Any], alive: float) -> int:
 def signed_view(array: Array, alive: float = 1) -> tuple[Cells, int] | None:
     """An array's own memory as kernels take it, and how a live cell looks, if its layout allows."""
     form = signed_form(array.dtype, alive)
-    if form and order_of(array) == "C":
+    order = order_of(array)
+    if form and order != "unaligned" and (order == "C" or array.ndim == 2):
         return array.view(form.dtype), form.one
     return None
 
@@ -67,7 +68,12 @@ def order_of(array: Array) -> Order:
         return "unaligned"
     if flags.c_contiguous:
         return "C"
-    return "F" if flags.f_contiguous and array.ndim == 2 else "strided"
+    if array.ndim != 2:
+        return "strided"
+    down, across = array.strides
+    if across == array.itemsize:
+        return "C"
+    return "F" if down == array.itemsize else "strided"
 
 
 def check_numeric(dtype: np.dtype[Any]) -> None:
@@ -138,7 +144,7 @@ def clean_copy(
     try:
         host.require_memory(copy_bytes(array.size), f"a copy of an array of shape {array.shape}")
     except MemoryError:
-        if array.ndim == 2 and array.flags.c_contiguous:  # only a bad cell brings it here
+        if array.ndim == 2 and array.flags.aligned:  # only a bad cell brings it here
             check_cells(array, alive)
         raise
     return _live(array, corner, alive)

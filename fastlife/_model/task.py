@@ -9,7 +9,8 @@ from .aliases import Shape
 from .edges import Edges
 from .rule import Rule
 
-# How an array lies in memory: row by row, column by column, with gaps, or at odd addresses.
+# How an array lies in memory: row by row, column by column, in neither way, or at odd addresses.
+# There may be gaps between one board's rows or columns, though not within a stack in C order.
 Order = Literal["C", "F", "strided", "unaligned"]
 
 

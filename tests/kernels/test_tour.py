@@ -125,7 +125,7 @@ def test_extra_settling():
 def test_extra_neon_moves_no_cell_by_itself(dtype):
     @numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
     def primitives(cells, words, one):
-        packing._spread(cells, 0, words[0], one)
+        packing._unpack_group(cells, 0, byte_vectors.WIDTH, one, words)
         byte_vectors.keep_odd(cells, 64, byte_vectors.WIDTH, one)
         found = byte_vectors.look_up(load(words, 2), load(words, 4))
         store(words, 6, found)

@@ -18,7 +18,8 @@ from fastlife._kernels.cells.packing import (
     pack_rows,
     unpack_rows,
 )
-from fastlife._kernels.machine.heap import words_at
+from fastlife._kernels.cells.strides import any_view
+from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
 from fastlife._kernels.machine.scalars import peek, poke
 from fastlife._kernels.machine.thread_pool import Threaded
@@ -52,6 +53,11 @@ def _sums_at(board: Geometry, chunk: int) -> int:
     return ARRAYS_PER_CHUNK * board.sums_words * chunk
 
 
+@inline
+def _row_address(packed: Words, board: Geometry, y: int) -> int:
+    return address_of(packed, board.origin + y * board.stride)
+
+
 @helper
 def _pass_chunk(
     chunk: int, chunks: int, arrays: _Arrays, buffers: Buffers, board: Geometry, rule: Words
@@ -65,12 +71,12 @@ def _pass_chunk(
         stop = min(top + rows_at_once, bottom)
         # Packing keeps a row ahead of stepping, and the band's outer rows are packed already.
         first, end = top + 1, min(stop + 1, bottom - 1)
-        packed_at = board.origin + first * board.stride
-        if not pack_rows(source, one, first, end, buffers.cells, packed_at, prefetching):
+        packed_at = _row_address(buffers.cells, board, first)
+        if not pack_rows(source, one, first, end, packed_at, prefetching):
             break
         block = CacheBlock(top * board.stride, stop * board.stride, sums_at, result_at)
         step_block(buffers, board, block, rule)
-        unpack_rows(target, one, top, stop, buffers.result, result_at, prefetching)
+        unpack_rows(target, one, top, stop, address_of(buffers.result, result_at), prefetching)
         top = stop
     poke(buffers.sums, sums_at, top)
 
@@ -87,8 +93,8 @@ def _pack_shared_rows(
         else:
             shared = state.row_above, state.row_below
         for y in shared:
-            at = board.origin + y * board.stride
-            if not pack_rows(arrays.source, arrays.one, y, y + 1, packed, at, PLAINLY):
+            at = _row_address(packed, board, y)
+            if not pack_rows(arrays.source, arrays.one, y, y + 1, at, PLAINLY):
                 return False
     return True
 
@@ -121,15 +127,15 @@ def _one_pass(
         for chunk in range(chunks):
             top, _ = chunk_range(len(arrays.source), chunk, chunks)
             reached = peek(sums, _sums_at(board, chunk))
-            at = board.origin + top * board.stride
-            unpack_rows(arrays.target, arrays.one, top, reached, packed, at, PLAINLY)
+            at = _row_address(packed, board, top)
+            unpack_rows(arrays.target, arrays.one, top, reached, at, PLAINLY)
     return finished
 
 
 @functools.cache
 def _one_pass_for(dtype: np.dtype[Any]) -> Threaded[bool]:
     """The kernel for arrays of a signed integer type."""
-    cells = np.zeros((1, 1), dtype)
+    cells = any_view(dtype)
     words = np.zeros(0, np.uint64)
     arrays = tuple(_Arrays(cells, cells, one=1, rows_at_once=1, prefetching=PLAINLY))
     return for_teams(entry_point(_one_pass, ALONE, arrays, words, words, np.zeros(1, STATE), words))

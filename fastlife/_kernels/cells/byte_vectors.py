@@ -8,18 +8,17 @@ count read as 0 and are never written, so the end of a row needs no scalar loop.
 Each `@primitive` here emits LLVM code. Kernels call it without its first parameter, the builder.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
 from fastlife._kernels.machine.intrinsics import call, primitive
 from fastlife._kernels.machine.processor import BITS, FEATURES, HAS_NEON
 from fastlife._kernels.machine.vector import LANES, VECTOR
-from fastlife._model.aliases import Array, Cells
+from fastlife._model.aliases import Array
 
 from .masked import emit_load, emit_store, filled, first_cells, vector_of
 
@@ -32,7 +31,6 @@ _CELLS = None  # any array or pointer
 _INT = types.int64
 
 # The types of values, for LLVM.
-_I1 = ir.IntType(1)
 _I32 = ir.IntType(32)
 _I64 = ir.IntType(64)
 _BYTES = ir.VectorType(ir.IntType(8), WIDTH)
@@ -54,14 +52,14 @@ _SHUFFLE = next((_SHUFFLES[BITS, name] for name in FEATURES if (BITS, name) in _
 @primitive(VECTOR, _CELLS, _INT, _INT)
 def load_as_bytes(builder: Any, cells: Any, at: Any, count: Any) -> Any:
     """The lowest byte of each cell."""
-    values = emit_load(builder, cells, at, count)
+    values = emit_load(builder, cells, at, count, WIDTH)
     return builder.bitcast(builder.trunc(values, _BYTES), _WORDS)
 
 
 @primitive(VECTOR, _CELLS, _INT, _INT, _INT)
 def load_classified(builder: Any, cells: Any, at: Any, count: Any, one: Any) -> Any:
     """For each cell: 0 if it is 0, 1 if it is `one`, and otherwise 2."""
-    values = emit_load(builder, cells, at, count)
+    values = emit_load(builder, cells, at, count, WIDTH)
     alive = builder.icmp_signed("==", values, filled(builder, values.type, one))
     dead = builder.icmp_signed("==", values, values.type(None))
     unless_alive = builder.select(dead, _BYTES(None), _BYTES([2] * WIDTH))
@@ -71,7 +69,7 @@ def load_classified(builder: Any, cells: Any, at: Any, count: Any, one: Any) -> 
 @primitive(VECTOR, _CELLS, _INT, _INT, _INT)
 def load_other_than(builder: Any, cells: Any, at: Any, count: Any, value: Any) -> Any:
     """For each cell: 0 if it is 0 or `value`, and otherwise 1."""
-    values = emit_load(builder, cells, at, count)
+    values = emit_load(builder, cells, at, count, WIDTH)
     not_value = builder.icmp_signed("!=", values, filled(builder, values.type, value))
     not_zero = builder.icmp_signed("!=", values, values.type(None))
     return builder.bitcast(builder.zext(builder.and_(not_value, not_zero), _BYTES), _WORDS)
@@ -80,7 +78,7 @@ def load_other_than(builder: Any, cells: Any, at: Any, count: Any, value: Any) -
 @primitive(_INT, _CELLS, _INT, _INT, _INT)
 def matches(builder: Any, cells: Any, at: Any, count: Any, value: Any) -> Any:
     """A word with a bit for each cell, which is set if it holds `value`. That must not be 0."""
-    values = emit_load(builder, cells, at, count)
+    values = emit_load(builder, cells, at, count, WIDTH)
     found = builder.icmp_signed("==", values, filled(builder, values.type, value))
     return builder.zext(builder.bitcast(found, ir.IntType(WIDTH)), _I64)
 
@@ -88,7 +86,7 @@ def matches(builder: Any, cells: Any, at: Any, count: Any, value: Any) -> Any:
 @primitive(types.none, _CELLS, _INT, _INT, VECTOR)
 def put(builder: Any, cells: Any, at: Any, count: Any, vector: Any) -> None:
     """Write signed bytes as cells."""
-    values = builder.sext(builder.bitcast(vector, _BYTES), vector_of(builder, cells))
+    values = builder.sext(builder.bitcast(vector, _BYTES), vector_of(builder, cells, WIDTH))
     emit_store(builder, cells, at, count, values)
 
 
@@ -96,29 +94,15 @@ def put(builder: Any, cells: Any, at: Any, count: Any, vector: Any) -> None:
 def put_states(builder: Any, cells: Any, at: Any, count: Any, vector: Any, one: Any) -> None:
     """Write `one` for each odd byte, and 0 for each even one."""
     states = builder.bitcast(vector, _BYTES)
-    values = _one_where_odd(builder, states, vector_of(builder, cells), one)
+    values = _one_where_odd(builder, states, vector_of(builder, cells, WIDTH), one)
     emit_store(builder, cells, at, count, values)
 
 
 @primitive(types.none, _CELLS, _INT, _INT, _INT)
 def keep_odd(builder: Any, cells: Any, at: Any, count: Any, one: Any) -> None:
     """Turn odd cells into `one`, and even cells into 0, in place."""
-    values = emit_load(builder, cells, at, count)
+    values = emit_load(builder, cells, at, count, WIDTH)
     emit_store(builder, cells, at, count, _one_where_odd(builder, values, values.type, one))
-
-
-def _cells_at(_typing: Any, board: Any, _address: Any) -> Any:
-    """`cells_at(board, address)` is a pointer to cells of the same type as the board's."""
-    pointer_type = types.CPointer(board.dtype)
-
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        _, location = arguments
-        return builder.inttoptr(location, context.get_value_type(pointer_type))
-
-    return pointer_type(board, _INT), generate
-
-
-cells_at: Callable[[Cells, int], Any] = intrinsic(_cells_at)
 
 
 # Working on vectors of bytes.
@@ -128,7 +112,8 @@ cells_at: Callable[[Cells, int], Any] = intrinsic(_cells_at)
 def padded(builder: Any, vector: Any, count: Any, byte: Any) -> Any:
     """A vector's first `count` bytes, followed by copies of `byte`."""
     padding = filled(builder, _BYTES, byte)
-    chosen = builder.select(first_cells(builder, count), builder.bitcast(vector, _BYTES), padding)
+    kept = first_cells(builder, _BYTES, count)
+    chosen = builder.select(kept, builder.bitcast(vector, _BYTES), padding)
     return builder.bitcast(chosen, _WORDS)
 
 
@@ -193,6 +178,7 @@ def _one_where_odd(builder: Any, values: Any, vector_type: Any, one: Any) -> Any
         table = _BYTES([0, -1] * (WIDTH // 2))
         masks = call(builder, str(_SHUFFLE), _BYTES, table, lowest_bits)
         odd = builder.icmp_signed("<", masks, _BYTES(None))
-    else:
-        odd = builder.trunc(values, ir.VectorType(_I1, WIDTH))
+    else:  # the lowest bit becomes the sign, since LLVM would narrow and widen a plain test of it
+        to_sign = values.type([values.type.element.width - 1] * WIDTH)
+        odd = builder.icmp_signed("<", builder.shl(values, to_sign), values.type(None))
     return builder.select(odd, filled(builder, vector_type, one), vector_type(None))

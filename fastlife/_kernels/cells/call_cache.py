@@ -4,7 +4,7 @@ The cache is a table of words with an entry for each recent call, and a kernel s
 is the address of the answer, followed by a key:
 
     the address of the board's type
-    a 2-D array's dtype (by address), height, width and flags
+    a 2-D array's dtype (by address), flags, shape and strides
     the address of each other argument
 
 The kernel reads an array's fields from NumPy's own struct, provided that `is_usable` finds them
@@ -37,6 +37,7 @@ _IMMUTABLE = frozenset([int, float, str, type(None)])
 _DATA = cpython.TYPE + 1
 _NDIM = cpython.TYPE + 2
 _SHAPE = cpython.TYPE + 3
+_STRIDES = cpython.TYPE + 4
 _DTYPE = cpython.TYPE + 6
 _FLAGS = cpython.TYPE + 7
 _C_INT = 0xFFFFFFFF  # a mask for `_NDIM` and `_FLAGS`, which fill only half a word
@@ -47,7 +48,7 @@ _NONE = 1  # the address of `None`
 _ENTRY_COUNT = 2
 _FIRST_ENTRY = 3
 
-_NOT_AN_ARRAY = (0, -1, -1, 0)  # in place of a dtype, height, width and flags
+_NOT_AN_ARRAY = (0, 0, -1, -1, 0, 0)  # in place of a dtype, flags, shape and strides
 
 
 class _Entry(NamedTuple):
@@ -79,7 +80,7 @@ class CallCache:
     def add(self, answer: object, board: Any, *arguments: Any) -> None:
         """Remember an answer, which must depend on nothing but the key of the call.
 
-        Arguments that can change, and arrays that are not contiguous and 2-D, are passed over.
+        Arguments that can change, and arrays that are not 2-D, are passed over.
         """
         if self._is_first_call:  # a program that steps only once need never load the kernel
             self._is_first_call = False
@@ -92,7 +93,7 @@ class CallCache:
 
 
 def _has_a_key(board: Any) -> bool:
-    return type(board) is not np.ndarray or (board.ndim == 2 and board.flags.forc)
+    return type(board) is not np.ndarray or board.ndim == 2
 
 
 def _is_immutable(argument: Any) -> bool:
@@ -106,7 +107,7 @@ def _entry(answer: object, board: Any, arguments: tuple[Any, ...]) -> _Entry:
     array_fields: tuple[int, ...] = _NOT_AN_ARRAY
     if type(board) is np.ndarray:
         dtype = board.dtype
-        array_fields = (id(dtype), *board.shape, board.flags.num & _C_INT)
+        array_fields = (id(dtype), board.flags.num & _C_INT, *board.shape, *board.strides)
     words = _as_words(id(answer), id(type(board)), *array_fields, *map(id, arguments))
     return _Entry(words, kept_alive=(answer, type(board), dtype, arguments))
 
@@ -125,7 +126,7 @@ def _as_words(*numbers: int) -> bytes:
 
 @functools.cache
 def is_usable() -> bool:
-    """Whether the offsets give what NumPy's public API does. The one pointer is followed last."""
+    """Whether the offsets give what NumPy's public API does. Pointers are followed last."""
     if not cpython.USABLE or np.ndarray.__basicsize__ <= 8 * _FLAGS:
         return False
     example = np.zeros((3, 5), np.int16)
@@ -137,6 +138,8 @@ def is_usable() -> bool:
         and (field(_FLAGS) & _C_INT) == example.flags.num
         and field(_SHAPE) != 0
         and tuple(cpython.word_at(field(_SHAPE), axis) for axis in range(2)) == example.shape
+        and field(_STRIDES) == field(_SHAPE) + 8 * example.ndim  # they share one allocation
+        and tuple(cpython.word_at(field(_STRIDES), axis) for axis in range(2)) == example.strides
     )
 
 
@@ -179,7 +182,9 @@ def _search(table: Any, board: Any, arguments: tuple[Any, ...]) -> int:
     array_fields = _NOT_AN_ARRAY
     if fields[cpython.TYPE] == table[_NDARRAY] and (fields[_NDIM] & _C_INT) == 2:
         shape = words_at(fields[_SHAPE])
-        array_fields = (fields[_DTYPE], shape[0], shape[1], fields[_FLAGS] & _C_INT)
+        strides = words_at(fields[_STRIDES])
+        flags = fields[_FLAGS] & _C_INT
+        array_fields = (fields[_DTYPE], flags, shape[0], shape[1], strides[0], strides[1])
     board_key = (fields[cpython.TYPE], *array_fields)
 
     entry = _FIRST_ENTRY

@@ -12,43 +12,40 @@ from numba.core import cgutils
 from fastlife._kernels.machine.intrinsics import I32, I64, address, call, repeat
 from fastlife._kernels.machine.processor import BITS, FEATURES
 
-WIDTH = BITS // 8
-_BYTES = ir.VectorType(ir.IntType(8), WIDTH)
-
 _PAGE = 4096  # bytes, the least that any system protects separately
 _HAS_MASKED_BYTES = BITS == 512 and "avx512bw" in FEATURES
 
 
-def vector_of(builder: Any, cells: Any) -> Any:
-    """The type of `WIDTH` such cells, at their full size."""
-    return ir.VectorType(builder.load(cells).type, WIDTH)
+def vector_of(builder: Any, cells: Any, length: int) -> Any:
+    """The type of so many of an array's cells, at their full size."""
+    return ir.VectorType(builder.load(cells).type, length)
 
 
 def filled(builder: Any, vector_type: Any, value: Any) -> Any:
     """Emit a vector with one value in every cell."""
-    return repeat(builder, builder.trunc(value, vector_type.element), WIDTH)
+    return repeat(builder, builder.trunc(value, vector_type.element), vector_type.count)
 
 
-def first_cells(builder: Any, count: Any) -> Any:
-    """Emit a mask of the first `count` cells."""
-    places = _BYTES(list(range(WIDTH)))
-    return builder.icmp_signed("<", places, filled(builder, _BYTES, count))
+def first_cells(builder: Any, vector_type: Any, count: Any) -> Any:
+    """Emit a mask of a vector's first `count` cells."""
+    places = vector_type(list(range(vector_type.count)))
+    return builder.icmp_signed("<", places, filled(builder, vector_type, count))
 
 
-def emit_load(builder: Any, cells: Any, at: Any, count: Any) -> Any:
-    """Emit a load of `count` cells at their full size, with zeros after them."""
-    vector_type = vector_of(builder, cells)
+def emit_load(builder: Any, cells: Any, at: Any, count: Any, length: int) -> Any:
+    """Emit a vector of `length` cells, with zeros after the first `count`."""
+    vector_type = vector_of(builder, cells, length)
     zeros = vector_type(None)
     pointer = address(builder, cells, at, vector_type)
-    wanted = first_cells(builder, count)
+    wanted = first_cells(builder, vector_type, count)
     if _HAS_MASKED_BYTES:
-        name = f"llvm.masked.load.v{WIDTH}{vector_type.element}.p0"
+        name = f"llvm.masked.load.v{length}{vector_type.element}.p0"
         alignment = I32(1)
         return call(builder, name, vector_type, pointer, alignment, wanted, zeros)
 
     cell_bytes = vector_type.element.width // 8
     loaded = cgutils.alloca_once(builder, vector_type)
-    safe = _can_load_whole(builder, pointer, count, WIDTH * cell_bytes)
+    safe = _can_load_whole(builder, pointer, count, length, cell_bytes)
     with builder.if_else(safe, likely=True) as (directly, through_a_copy):
         with directly:
             builder.store(builder.load(pointer, align=1), loaded)
@@ -59,11 +56,11 @@ def emit_load(builder: Any, cells: Any, at: Any, count: Any) -> Any:
     return builder.select(wanted, builder.load(loaded), zeros)
 
 
-def _can_load_whole(builder: Any, pointer: Any, count: Any, vector_bytes: int) -> Any:
+def _can_load_whole(builder: Any, pointer: Any, count: Any, length: int, cell_bytes: int) -> Any:
     """Emit whether a whole vector can be read. Reading too far is harmless within a page."""
     offset = builder.and_(builder.ptrtoint(pointer, I64), I64(_PAGE - 1))
-    all_wanted = builder.icmp_signed("==", count, I64(WIDTH))
-    in_one_page = builder.icmp_unsigned("<=", offset, I64(_PAGE - vector_bytes))
+    all_wanted = builder.icmp_signed("==", count, I64(length))
+    in_one_page = builder.icmp_unsigned("<=", offset, I64(_PAGE - length * cell_bytes))
     page_is_ours = builder.icmp_signed(">", count, I64(0))
     return builder.or_(all_wanted, builder.and_(in_one_page, page_is_ours))
 
@@ -72,20 +69,22 @@ def emit_store(builder: Any, cells: Any, at: Any, count: Any, values: Any) -> No
     """Emit a store of the first `count` values."""
     pointer = address(builder, cells, at, values.type)
     cell_type = values.type.element
+    length = values.type.count
     if _HAS_MASKED_BYTES:
-        name = f"llvm.masked.store.v{WIDTH}{cell_type}.p0"
+        name = f"llvm.masked.store.v{length}{cell_type}.p0"
+        wanted = first_cells(builder, values.type, count)
         alignment = I32(1)
-        call(builder, name, ir.VoidType(), values, pointer, alignment, first_cells(builder, count))
+        call(builder, name, ir.VoidType(), values, pointer, alignment, wanted)
         return
 
-    with builder.if_else(builder.icmp_signed("==", count, I64(WIDTH))) as (whole, partial):
+    with builder.if_else(builder.icmp_signed("==", count, I64(length))) as (whole, partial):
         with whole:
             builder.store(values, pointer, align=1)
         with partial:
             on_stack = cgutils.alloca_once_value(builder, values)
             source = builder.bitcast(on_stack, cell_type.as_pointer())
             target = builder.bitcast(pointer, cell_type.as_pointer())
-            _emit_short_copy(builder, target, source, count, ir.VectorType(cell_type, WIDTH // 2))
+            _emit_short_copy(builder, target, source, count, ir.VectorType(cell_type, length // 2))
 
 
 def _emit_short_copy(builder: Any, target: Any, source: Any, count: Any, piece: Any) -> None:

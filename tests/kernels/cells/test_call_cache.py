@@ -50,14 +50,23 @@ def test_boards_of_one_shape_dtype_and_layout_share_an_answer():
         np.zeros((3, 5), "u1"),
         np.zeros((3, 4), "i1"),
         np.zeros((3, 4), "u1", order="F"),
+        np.zeros((3, 5), "u1")[:, :4],
         np.zeros((3, 4, 1), "u1"),
         [[0] * 4] * 3,
     ],
-    ids=["height", "width", "dtype", "layout", "axes", "type"],
+    ids=["height", "width", "dtype", "layout", "window", "axes", "type"],
 )
 def test_any_other_kind_of_board_is_not_found(other):
     cache = cache_with("answer", np.zeros((3, 4), "u1"), ARGUMENTS)
     assert cache.find(other, *ARGUMENTS) is None
+
+
+def test_views_that_differ_only_in_their_strides_are_told_apart():
+    whole = np.zeros((6, 12), "u1")
+    cache = cache_with("answer", whole[:3, :4], ARGUMENTS)
+    assert cache.find(whole[1:4, 2:6], *ARGUMENTS) == "answer"
+    assert cache.find(whole[::2, :4], *ARGUMENTS) is None
+    assert cache.find(whole[:3, ::3], *ARGUMENTS) is None
 
 
 @pytest.mark.parametrize("position", range(len(ARGUMENTS)))

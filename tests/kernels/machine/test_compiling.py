@@ -26,12 +26,12 @@ assert (fastlife.Board(cells := soup((2100, 1100))).to_array() == cells).all()  
 WATCH_THE_CLASSIC = """
 from fastlife._backends.classic import ClassicSerial
 
-def runs_the_classic(board):
+def runs_the_classic(board, **options):
     calls = []
     step = ClassicSerial.step
     ClassicSerial.step = lambda *arguments: calls.append(step(*arguments))
     expected = board_after(board)
-    fastlife.step(board)
+    fastlife.step(board, **options)
     ClassicSerial.step = step
     assert (board == expected).all()
     return bool(calls)
@@ -63,7 +63,7 @@ def test_with_jit_disabled_only_the_users_code_is_interpreted(tmp_path):
     script = """
 assert fastlife.evolve(GLIDER, 3) == world_after(GLIDER, 3)
 strided_view = soup((9, 18))[:, ::2]
-assert runs_the_classic(strided_view)
+assert runs_the_classic(strided_view, kernel="serial")
 rows = [[1, 1, 1], [0, 0, 0]]
 fastlife.step(rows, kernel="parallel")
 import numba

@@ -21,13 +21,14 @@ from fastlife._kernels.cells.byte_vectors import (
     replace_nonzero,
 )
 from fastlife._kernels.cells.halo_map import seen_at
+from fastlife._kernels.cells.strides import Pointer, row_of
 from fastlife._kernels.machine.heap import address_of, bytes_at
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.scalars import peek, poke
 from fastlife._kernels.machine.vector import has_any, load, splat, store
 from fastlife._model.aliases import Cells
 
-from .scratch import Lines, Pointer, Scratch, row_of
+from .scratch import Lines, Scratch
 from .settings import BORN_IF_DEAD, QUARTERS, SURVIVES_IF_ALIVE, Settings
 
 _LIVES = BORN_IF_DEAD | SURVIVES_IF_ALIVE  # the case of a cell that will be alive, whatever it is

@@ -34,12 +34,13 @@ from fastlife._kernels.cells.byte_vectors import (
     west_of,
 )
 from fastlife._kernels.cells.halo_map import Ends, ends_at
+from fastlife._kernels.cells.strides import Pointer, row_of
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.scalars import item_size, peek
 from fastlife._kernels.machine.vector import Vector, has_any, load, splat, store
 from fastlife._model.aliases import Cells
 
-from .scratch import Lines, Pointer, Scratch, row_of
+from .scratch import Lines, Scratch
 from .settings import Settings
 
 RowPair = tuple[Pointer, Pointer]

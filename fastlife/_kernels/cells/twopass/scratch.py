@@ -10,18 +10,15 @@ The lines are a window on three consecutive rows, as they were before any marks.
 down overwrites the oldest lines and changes their order, so nothing is copied between them.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from fastlife._kernels.cells.byte_vectors import WIDTH, cells_at
+from fastlife._kernels.cells.byte_vectors import WIDTH
+from fastlife._kernels.cells.strides import Pointer, cells_at
 from fastlife._kernels.machine.heap import bytes_at, start_of, words_at
 from fastlife._kernels.machine.jit import inline
 from fastlife._kernels.machine.processor import CACHE_LINE_BYTES
 from fastlife._kernels.machine.scalars import item_size
 from fastlife._model.aliases import Cells
-
-Pointer = Any  # to the start of a row or a line
 
 _WORD = 8  # bytes
 
@@ -71,9 +68,3 @@ def band_scratch(board: Cells, memory: int, band: int) -> Scratch:
         Lines(bytes_at(lines), bytes_at(lines + line), bytes_at(lines + 2 * line)),
         (cells_at(board, rows), cells_at(board, rows + row), cells_at(board, rows + 2 * row)),
     )
-
-
-@inline
-def row_of(board: Cells, y: int) -> Pointer:
-    """One of the board's own rows, in the same form as a spare row."""
-    return cells_at(board, np.int64(board.ctypes.data) + y * board.shape[1] * item_size(board))
