@@ -4,7 +4,13 @@ A mark is odd if its cell will be alive, and positive if its cell was alive. Nei
 neighbour, so a band of adjacent rows is treated as one long run of cells.
 """
 
-from fastlife._kernels.cells.byte_vectors import LOWEST_BITS, WIDTH, keep_odd
+from fastlife._kernels.cells.byte_vectors import (
+    LOWEST_BITS,
+    WIDTH,
+    keep_odd,
+    load_as_bytes,
+    put_states,
+)
 from fastlife._kernels.cells.strides import Pointer, row_of, rows_are_adjacent
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import inline
@@ -13,7 +19,6 @@ from fastlife._kernels.machine.vector import load, splat, store
 from fastlife._model.aliases import Cells
 
 _UNROLLED = 4  # vectors in one turn of the quickest loop
-_ALIGN_FROM = 16 * WIDTH  # cells; a shorter run would not repay one more partial vector
 
 
 @inline
@@ -29,24 +34,27 @@ def resolve_rows(board: Cells, top: int, bottom: int, one: int) -> None:
 
 
 @inline
-def _resolve_run(cells: Pointer, end: int, one: int) -> None:
-    if end > _ALIGN_FROM:
-        # Take the cells after the last vector boundary in memory, so that the rest are aligned.
-        unaligned = (address_of(cells, end) // item_size(cells)) & (WIDTH - 1)
-        end -= unaligned
-        keep_odd(cells, end, unaligned, one)
+def _resolve_run(cells: Pointer, count: int, one: int) -> None:
+    if count < WIDTH:
+        keep_odd(cells, 0, count, one)
+        return
+
+    # The vectors at the two ends overlap the others, so that those can be aligned in memory.
+    first = load_as_bytes(cells, 0, WIDTH)
+    last = load_as_bytes(cells, count - WIDTH, WIDTH)
+    end = count - ((address_of(cells, count) // item_size(cells)) & (WIDTH - 1))
 
     if item_size(cells) == 1 and one == 1:  # then a mark's lowest bit is the new cell
         while end >= _UNROLLED * WIDTH:
             for _ in range(_UNROLLED):
                 end -= WIDTH
                 store(cells, end, load(cells, end) & splat(LOWEST_BITS))
-
     while end >= WIDTH:
         end -= WIDTH
         keep_odd(cells, end, WIDTH, one)
-    if end:
-        keep_odd(cells, 0, end, one)
+
+    put_states(cells, 0, WIDTH, first, one)
+    put_states(cells, count - WIDTH, WIDTH, last, one)
 
 
 @inline
