@@ -135,6 +135,24 @@ def _lane_totals(counter: Partial, fours: Vector, mask: Vector) -> Vector:
     return popcounts(ones & mask) + (popcounts(twos & mask) << 1) + (fours << 2)
 
 
+@inline
+def _count_live(span: Run, mask: Vector) -> int:
+    """`count_run`, when only the population is wanted."""
+    cells, step = words_at(span.cells), span.step
+    live = splat(0), splat(0)
+    fours = splat(0)
+    for n in range(0, span.count - 3, 4):
+        at = n * step
+        first, second = load(cells, at), load(cells, at + step)
+        third, fourth = load(cells, at + 2 * step), load(cells, at + 3 * step)
+        live, carry = _add_four(live, first, second, third, fourth)
+        fours = fours + popcounts(carry & mask)
+    population = _lane_totals(live, fours, mask)
+    for n in range(span.count & ~3, span.count):
+        population = population + popcounts(load(cells, n * step) & mask)
+    return add_lanes(population)
+
+
 @helper
 def count_run(span: Run, mask: Vector) -> Counts:
     """Count the cells of a span that are under a mask.
@@ -143,6 +161,9 @@ def count_run(span: Run, mask: Vector) -> Counts:
     counters, and only what those carry needs a popcount, as in the Harley-Seal method.
     """
     zero = splat(0)
+    if span.before == span.cells:
+        return _count_live(span, mask), 0
+
     live = active = (zero, zero)
     live_fours = active_fours = zero
     for n in range(0, span.count - 3, 4):
