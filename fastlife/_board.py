@@ -92,12 +92,15 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
 
     def step(self, generations: int = 1, *, threads: int | None = None) -> None:
         """Advance in place, on at most `threads` threads."""
-        if generations is _ONE and (threads is None or threads is _ONE):
+        if generations is _ONE:
             lock = self._pattern.lock.inner
             try:  # `with` would take as long as the step
                 lock.acquire()
-                if step_once := self._pattern.storage.step_once:  # a small board, stepped again
-                    return step_once()
+                storage = self._pattern.storage
+                if threads is storage.next_steps_limit:
+                    for step in storage.next_steps:  # only the first, and sooner than `next` would
+                        step()
+                        return None
             finally:
                 try:  # noqa: SIM105
                     lock.release()
@@ -120,9 +123,9 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         return key, rows, columns
 
     def __getitem__(self, key: Any) -> Any:
-        if advanced_indexing.is_one_cell(self.shape, key):
+        if advanced_indexing.is_one_cell(self._pattern.shape, key):
             with self._pattern.lock.take():
-                return advanced_indexing.read_one(self._pattern.read(), *key)
+                return self._pattern.storage.cell(*key)
         key = advanced_indexing.without_ellipsis(key)
         if advanced_indexing.is_advanced(key):
             where = advanced_indexing.places(self.shape, key)

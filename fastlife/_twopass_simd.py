@@ -19,16 +19,15 @@ import numpy as np
 from ._kernels import pacing
 from ._kernels.cells.byte_vectors import WIDTH
 from ._kernels.cells.cpython import drop_gil, retake_gil
-from ._kernels.cells.strides import any_view
+from ._kernels.cells.strides import entry_for_dtype
 from ._kernels.cells.twopass.by_table import mark_by_table
 from ._kernels.cells.twopass.by_totals import mark_by_totals
 from ._kernels.cells.twopass.resolve import resolve_rows, unmark_rows
 from ._kernels.cells.twopass.scratch import band_scratch, scratch_words
 from ._kernels.cells.twopass.settings import SETTINGS, settings_for
 from ._kernels.machine import backoff
-from ._kernels.machine.fallback import optional
 from ._kernels.machine.heap import allocate, release
-from ._kernels.machine.jit import entry_point, helper, inline, njit, without_threads
+from ._kernels.machine.jit import helper, inline, njit, without_threads
 from ._kernels.machine.thread_pool import Threaded, prange, signed, threads_in_use
 from ._kernels.machine.threads import chunk_range
 from ._model.aliases import Array, Cells, Shape
@@ -133,22 +132,9 @@ def batch_size(shape: Shape, generations: int, threads: int) -> int:
 
 @functools.cache
 def machine_code(kernel: Callable[..., int], dtype: np.dtype[Any]) -> Callable[..., int]:
-    """`serial` or `parallel`, compiled for boards of one dtype, which it sees as signed integers.
-
-    Making that view of a board takes longer than stepping a small one. So the board is passed as it
-    is, provided that Numba accepts any dtype of the right size.
-    """
-    integers = np.dtype(f"i{dtype.itemsize}")
-    blank_settings = np.zeros(1, SETTINGS)
-    entry = entry_point(kernel, 1, blank_settings, 0, any_view(integers))
-    with optional("arrays without a view of them"):
-        entry(1, blank_settings, 0, np.zeros((1, 1), dtype))  # a trial, of no generations
-        return entry
-
-    def through_a_view(bands: int, settings: Array, generations: int, board: Array) -> int:
-        return int(entry(bands, settings, generations, board.view(integers)))
-
-    return through_a_view
+    """`serial` or `parallel`, compiled for boards of one dtype."""
+    bands, generations = 1, 0
+    return entry_for_dtype(kernel, dtype, bands, np.zeros(1, SETTINGS), generations)
 
 
 @functools.cache

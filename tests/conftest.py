@@ -47,7 +47,15 @@ def steady_threads():
 
 
 @pytest.fixture
-def eager_threads(monkeypatch):
+def no_bands(monkeypatch):
+    """Give small boards to the bit-packed kernels of large ones."""
+    from fastlife._kernels.bounded import tuning
+
+    monkeypatch.setattr(tuning, "BANDED_WORDS", 0)
+
+
+@pytest.fixture
+def eager_threads(monkeypatch, no_bands):
     """Use threads however small the job."""
     from fastlife._kernels import pacing
     from fastlife._kernels.bounded import tuning as bounded_tuning
@@ -121,7 +129,7 @@ def cli(here, capsys):
 
 
 @pytest.fixture
-def eager_tiles(monkeypatch):
+def eager_tiles(monkeypatch, no_bands):
     """Move to tiles at once, however small or busy the board, and stay there."""
     from fastlife._kernels.bounded import bitboard, tuning
 
@@ -132,7 +140,7 @@ def eager_tiles(monkeypatch):
 
 
 @pytest.fixture
-def eager_slicing(monkeypatch):
+def eager_slicing(monkeypatch, no_bands):
     from fastlife._kernels.bounded import tuning
 
     monkeypatch.setattr(tuning, "CONVERSION_CALLS_COST", 0)

@@ -5,13 +5,12 @@ To add one, write a `Backend`, and list it here. Where costs are equal, the earl
 
 from .adapters import BoardByBoard, NothingToDo, OnACopy, Transposed
 from .base import BACKENDS, Backend, choose
-from .bitpacked import Bitpacked, BitpackedStack
+from .bitpacked import Bitpacked, BitpackedSmall, BitpackedStack
 from .classic import ClassicParallel, ClassicSerial
 from .simd import SimdParallel, SimdSerial
 
-BACKENDS.extend(
-    [SimdSerial, SimdParallel, Bitpacked, BitpackedStack, ClassicSerial, ClassicParallel]
-)
+BACKENDS.extend([SimdSerial, SimdParallel, Bitpacked, BitpackedSmall, BitpackedStack])
+BACKENDS.extend([ClassicSerial, ClassicParallel])
 BACKENDS.extend([NothingToDo, Transposed, OnACopy, BoardByBoard])
 
 __all__ = ["BACKENDS", "Backend", "OnACopy", "choose"]

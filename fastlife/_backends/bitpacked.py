@@ -6,23 +6,29 @@ import numpy as np
 
 from fastlife._convert import arrays
 from fastlife._kernels.batch.runs import Stack
+from fastlife._kernels.bounded import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard, bytes_needed
 from fastlife._kernels.bounded.one_pass import OnePass
+from fastlife._kernels.bounded.small import array_stepper, fits_bands
 from fastlife._kernels.cells import packing
+from fastlife._kernels.circuits import loops
+from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Array, Words
 from fastlife._model.errors import UnexpectedCell
 from fastlife._model.task import Task
 
 from . import common
-from .base import SourceToTarget
+from .base import Backend, SourceToTarget
 
 # Nanoseconds for a call, and for a generation.
+_SMALL_CALL_COST = 100
 _ONE_PASS_CALL_COST = 2500
 _CALL_COST = 12_000
 _GENERATION_COST = 60
-# For 64 cells: packing and unpacking them, and a generation of them.
+# For 64 cells: packing and unpacking them, moving them to bands and back, and a generation.
 _PACKING_COST = 0.4
+_BANDING_COST = 1.2
 _LIFE_LIKE_COST = 0.5
 _ANY_RULE_COST = 3
 # And for each byte of 64 cells that are packed and unpacked.
@@ -93,6 +99,35 @@ class Bitpacked(SourceToTarget):
     @classmethod
     def board(cls, task: Task) -> Bitboard:
         return Bitboard(*task.board_shape, task.edges)
+
+
+class BitpackedSmall(Backend):
+    """A small board, for which one call of one kernel does all three."""
+
+    kernel = "bitpacked"
+
+    @classmethod
+    def supports(cls, task: Task) -> bool:
+        if not common.is_plain_board(task) or task.generations >= tuning.LOOK_FOR_CYCLES:
+            return False
+        return fits_bands(*task.board_shape, task.edges)
+
+    @classmethod
+    def cost(cls, task: Task) -> float:
+        converting = _BANDING_COST * common.words(task)
+        return common.COMPILING_COST + _SMALL_CALL_COST + converting + _board_cost(task)
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._table = rule_table(task.rule)
+        self._run = array_stepper(task, arrays.signed_one(task.dtype, task.alive), self._table)
+        if task.rule.is_life:  # which has its own gates already
+            self.step = self._run  # type: ignore[method-assign]
+
+    def step(self, cells: Array) -> None:
+        task = self.task
+        rule_table(task.rule, loops.BANDS, task.generations * 64 * common.words(task))
+        self._run(cells)
 
 
 class BitpackedStack(SourceToTarget):

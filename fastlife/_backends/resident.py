@@ -1,12 +1,14 @@
 """Boards that stay in a back end between calls, for `Board`, `series` and `history`."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from fastlife._convert import arrays, windows
-from fastlife._kernels.cells.bits import words_for
+from fastlife._kernels.bounded.bitboard import NO_STEPS
+from fastlife._kernels.bounded.layout import Step
+from fastlife._kernels.cells.bits import cell_at, population, words_for
 from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.signals import uninterrupted
@@ -23,12 +25,23 @@ _NANOSECONDS_PER_CALL = 20e6  # after which Python answers Ctrl-C and other thre
 class ResidentBoard(Protocol):
     """A board in whatever form its back end likes. It is read and edited as packed rows."""
 
-    skipped: int  # how many cell updates took no work
-    step_once: Callable[[], None] | None  # if there is one: `advance` by 1, with less overhead
+    # Any calls that can stand in for `advance` by 1, with less overhead, and their thread limit.
+    next_steps: Iterator[Step]
+    next_steps_limit: int | None
+
+    @property
+    def skipped(self) -> int:
+        """How many cell updates took no work."""
 
     @property
     def elapsed(self) -> int:
         """The generations run so far."""
+
+    def cell(self, y: int, x: int) -> int:
+        """The state of one cell."""
+
+    def count(self) -> int:
+        """The number of live cells."""
 
     def read(self) -> Words:
         """The packed rows. They are not to be changed, and are good until the next step."""
@@ -49,7 +62,8 @@ class ByteBoard:
     """A `ResidentBoard` for any back end: an array of bytes, which is packed to be read."""
 
     skipped = 0
-    step_once: Callable[[], None] | None = None
+    next_steps = NO_STEPS
+    next_steps_limit: int | None = None
 
     def __init__(self, backend: type["Backend"], task: Task) -> None:
         height, width = task.shape
@@ -59,6 +73,12 @@ class ByteBoard:
         self._task = task._replace(resident=False)
         self._packed = np.zeros((height, words_for(width)), np.uint64)
         self._bytes: Array | None = None  # none since the last edit
+
+    def cell(self, y: int, x: int) -> int:
+        return cell_at(self.read(), y, x)
+
+    def count(self) -> int:
+        return population(self.read())
 
     def read(self) -> Words:
         if self._bytes is not None:

@@ -21,11 +21,6 @@ def is_one_cell(shape: Shape, key: Any) -> bool:
     return type(row) is type(column) is int and 0 <= row < shape[0] and 0 <= column < shape[1]
 
 
-def read_one(words: Words, row: int, column: int) -> int:
-    """One cell, in a fraction of the time that a window takes."""
-    return (words.item(row, column // 64) >> (column % 64)) & 1
-
-
 def is_advanced(key: tuple[Any, ...]) -> bool:
     """Whether an index is more than numbers and slices."""
     return any(i is None or isinstance(i, _LISTS) or getattr(i, "ndim", 0) for i in key)

@@ -6,7 +6,7 @@ from fastlife import _backends
 from fastlife._convert import windows
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels import pacing
-from fastlife._kernels.cells.bits import distance, population, words_for
+from fastlife._kernels.cells.bits import distance, words_for
 from fastlife._kernels.counting import Sampler
 from fastlife._model.aliases import Box, Shape, Words
 from fastlife._model.edges import Edges
@@ -27,7 +27,7 @@ class OnBoard(Pattern):
         self, shape: Shape, rule: Rule, edges: Edges, generation: int, kernel: str = "auto"
     ) -> None:
         super().__init__(rule, edges)
-        self._box = (0, 0, *shape)
+        self._shape = shape
         self._first_generation = generation
         self._kernel = kernel
         task = Task(shape, _LONG_RUN, (rule,), edges, kernel=kernel, resident=True)
@@ -44,14 +44,18 @@ class OnBoard(Pattern):
 
     @property
     def box(self) -> Box:
-        return self._box
+        return (0, 0, *self._shape)
+
+    @property
+    def shape(self) -> Shape:
+        return self._shape  # which reading one cell would notice the time of working out
 
     def read(self) -> Words:
         """All the packed rows, which are not to be changed."""
         return self.storage.read()
 
     def count(self) -> int:
-        return population(self.read())
+        return self.storage.count()
 
     def advance(self, generations: int, thread_limit: int | None) -> int:
         return self.storage.advance(generations, self.rule, thread_limit)

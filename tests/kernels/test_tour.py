@@ -50,6 +50,17 @@ def test_basic_ends_of_rows(width):
     assert rows == board_after(cells).tolist()
 
 
+@pytest.mark.parametrize("boundary", ["dead", "wrap", "alive"])
+def test_bands(boundary):
+    for height, width in [(1, 1), (16, 64), (17, 33), (45, 130)]:
+        cells = soup((height, width))
+        image = np.dstack([cells] * 3)
+        fastlife.step(image[..., 1], 9, boundary=boundary)
+        assert_array_equal(
+            image, np.dstack([cells, board_after(cells, 9, boundary=boundary), cells])
+        )
+
+
 @pytest.mark.parametrize(
     ("shape", "density", "generations", "name"),
     [((401, 333), 0.4, 60, "sliced"), ((300, 1100), 0.002, 20, "tiled")],
@@ -63,6 +74,7 @@ def test_counting(monkeypatch, shape, density, generations, name):
     found = board.series(generations, threads=1)
     assert layout(board) == name
     assert (found.population[-1], found.activity[-1]) == (after.sum(), (before != after).sum())
+    assert (board.population, board[299, 332]) == (after.sum(), after[299, 332])
     assert_array_equal(board, after)
 
 

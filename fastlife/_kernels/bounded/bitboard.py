@@ -1,8 +1,10 @@
 """A bounded board at one bit a cell, in whichever layout suits what is asked of it.
 
 - `rows` can be read and edited. A board starts there, and one with twisted edges stays there.
+- `banded` is for runs of a small board, whose rows do not fill a vector.
 - `sliced` steps about twice as fast, but takes time to convert. A board moves there once it has
-  run long enough without being read, and moves back for an edit, or for a short run between reads.
+  run long enough without its rows being read, and moves back for an edit, or for a short run
+  between such reads. One cell, or the population, is read where it is.
 - `tiled` is slower than either, but steps only what is awake. A board moves there when a `probe`
   finds most of it asleep, and stays for as long as that is cheaper.
 
@@ -11,11 +13,15 @@ copies of the cells exist at any time.
 """
 
 import functools
-from collections.abc import Callable
+import itertools
+import operator
+from collections.abc import Iterator
 
 import numpy as np
 
+from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import words_for
+from fastlife._kernels.circuits.tables import rule_table, slowness
 from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine import backoff, host
 from fastlife._model.aliases import Words
@@ -24,10 +30,11 @@ from fastlife._model.rule import Rule
 
 from . import probe, tuning
 from .cycles import CycleFinder, check_cost
-from .layout import Layout
+from .layout import Layout, Step
 from .partition import Partition, best_partition
 from .rows import Rows
 from .sliced import Sliced, generations_to_repay_slicing, sliced_cost, useful_threads
+from .small import Banded, fits_bands
 from .state import StateArray
 from .tiled import Tiled, tiled_cost
 
@@ -40,6 +47,10 @@ def bytes_needed(height: int, width: int) -> int:
 
 _NEW_CELLS = -1  # in place of the time of the next probe, until one is made or scheduled
 
+_LONG_TIME = 1 << 30  # generations
+
+NO_STEPS: Iterator[Step] = iter(())
+
 _kept: dict[tuple[int, int, Edges], "Bitboard"] = {}  # at most one board, for `borrow`
 
 
@@ -51,15 +62,18 @@ class Bitboard:
         host.require_memory(self._bytes, f"a {height} × {width} board")
         self._rows = Rows(height, width, edges, zeroed=zeroed)
         self.layout: Layout = self._rows
-        self.skipped = 0  # the cell updates that took no work
-        # If there is one, this runs one generation under the last rule, without choosing anything.
-        self.step_once: Callable[[], None] | None = None
+        self._skipped = 0
+        # After a single generation, each of these calls runs another, without choosing anything.
+        self.next_steps: Iterator[Step] = NO_STEPS
+        self.next_steps_limit: int | None = None  # the thread limit that they keep to
+        self._steps_offered = 0
 
         self._is_small = height * words_for(width) <= tuning.SMALL_WORDS
+        self._fits_bands = self._is_small and fits_bands(height, width, edges)
         self._may_tile = edges.is_straight
         self._long_run = generations_to_repay_slicing(height, width, edges)
         self._sliced: Sliced | None = None  # whose memory is kept through an edit
-        self._sliced_clock = np.zeros(1, np.int64)
+        self._clock = np.zeros(1, np.int64)  # for the layouts that do not use that of the rows
         self._generations_skipped = 0
         self._read_at = 0  # a generation
         self._next_probe = _NEW_CELLS  # or else a generation
@@ -93,7 +107,7 @@ class Bitboard:
     def scratch(self, threads: int, rule: Rule) -> tuple[Words, Words, StateArray, Words]:
         """The row layout's `scratch` and `table`, for a kernel that overwrites all the cells."""
         self.layout = self._rows
-        self.step_once = None
+        self.next_steps = NO_STEPS
         self._cycles = None
         self._next_probe = _NEW_CELLS
         return *self._rows.scratch(threads), self._rows.table(rule, generations=1)
@@ -103,12 +117,29 @@ class Bitboard:
     @property
     def elapsed(self) -> int:
         """Generations run so far. The kernels count them, so this survives Ctrl-C."""
-        return self._generations_skipped + self._rows.elapsed + self._sliced_clock.item()
+        return self._generations_skipped + self._rows.elapsed + self._clock.item()
+
+    @property
+    def skipped(self) -> int:
+        """How many cell updates took no work."""
+        if isinstance(self.layout, Tiled):
+            self._skipped += self.layout.take_skipped()
+        return self._skipped
+
+    def cell(self, y: int, x: int) -> int:
+        """The state of one cell."""
+        return self.layout.cell(y, x)
+
+    def count(self) -> int:
+        """The number of live cells."""
+        return self.layout.count()
 
     def read(self) -> Words:
         """The cells as packed rows, which must not be changed and last until the next step."""
         if not self._is_small:
             self._read_at = self.elapsed
+        if self.layout is self._sliced:
+            self.next_steps = NO_STEPS  # since rows may now be the better layout
         return self.layout.read()
 
     def edit(self, rows: range | None = None) -> Words:
@@ -117,11 +148,11 @@ class Bitboard:
         self._cycles = None
         if rows is None:
             self._next_probe = _NEW_CELLS
-            self.step_once = None  # since the rule may now change
-        if rows is not None and isinstance(self.layout, Tiled):
+            self.next_steps = NO_STEPS  # since the rule may now change
+        if rows is None or self.layout is self._sliced:
+            self._leave_layout()
+        elif isinstance(self.layout, Tiled):
             self.layout.note_edit(rows)
-        else:
-            self.layout = self._rows
         return words
 
     # Stepping.
@@ -140,32 +171,47 @@ class Bitboard:
 
         The rule may differ from the last only after an edit of all the cells.
         """
-        if generations == 1 and self.step_once and not sampler:
-            self.step_once()
+        is_single = generations == 1 and not sampler
+        may_repeat = is_single and thread_limit == self.next_steps_limit
+        if may_repeat and (step := next(self.next_steps, None)):
+            step()
             return 1
         if not (self._rows.height and self._rows.width):
             return self._skip(generations)
-        self.step_once = None
-        thread_limit = backoff.current_limit(thread_limit)
-        batch = self._choose_layout(generations, rule, thread_limit)
+        self._withdraw_steps(rule)
+        limit = backoff.current_limit(thread_limit)
+        good_for = self._choose_layout(generations, rule, limit, counting=bool(sampler))
+        batch = min(generations, good_for)
 
         if generations >= tuning.LOOK_FOR_CYCLES and not sampler and rule.is_deterministic:
             cycles = self._cycles = self._cycles or CycleFinder()
-            batch = min(batch, self._check_for_cycle(cycles, generations, thread_limit))
+            batch = min(batch, self._check_for_cycle(cycles, generations, limit))
             if whole_periods := cycles.skippable(generations):
                 return self._skip(whole_periods)
 
-        done = self.layout.advance(batch, rule, thread_limit, sampler)
-        if isinstance(self.layout, Tiled):
-            self.skipped += self.layout.take_skipped()
-        elif self.layout is self._rows and self._is_small:
-            self.step_once = self._rows.step_once()
+        done = self.layout.advance(batch, rule, limit, sampler)
+        if is_single:
+            self._offer_steps(good_for - 1, rule, thread_limit)
         return done
+
+    def _offer_steps(self, most: int, rule: Rule, thread_limit: int | None) -> None:
+        """Let the last call be repeated, for about as long as one call of a long run would take."""
+        cost = self.layout.cost(thread_limit) * slowness(rule, self.layout.loop)
+        self._steps_offered = pacing.steps_per_call(cost + tuning.BARE_CALL_COST, most)
+        self.next_steps_limit = thread_limit
+        self.next_steps = itertools.repeat(self.layout.last_call, self._steps_offered)
+
+    def _withdraw_steps(self, rule: Rule) -> None:
+        """Count the steps that were taken towards compiling the rule's own gates."""
+        if self.next_steps is not NO_STEPS:
+            taken = self._steps_offered - operator.length_hint(self.next_steps)
+            self.next_steps = NO_STEPS
+            rule_table(rule, self.layout.loop, taken * self.layout.cost(thread_limit=1))
 
     def _skip(self, generations: int) -> int:
         """Count generations that are known to change nothing."""
         self._generations_skipped += generations
-        self.skipped += generations * self._rows.height * self._rows.width
+        self._skipped += generations * self._rows.height * self._rows.width
         return generations
 
     def _check_for_cycle(
@@ -183,26 +229,34 @@ class Bitboard:
 
     # Choosing a layout.
 
-    def _choose_layout(self, generations: int, rule: Rule, thread_limit: int | None) -> int:
-        """Move to the best layout. Returns how many of the generations that choice is good for."""
-        batch = generations
+    def _choose_layout(
+        self, generations: int, rule: Rule, thread_limit: int | None, *, counting: bool
+    ) -> int:
+        """Move to the best layout. Returns how many generations that choice is good for."""
+        good_for = max(generations, _LONG_TIME)
+        if self._fits_bands and generations >= tuning.BANDED_MIN_GENERATIONS and not counting:
+            self._use_banded()
+            return good_for
         if self._is_small:
             is_long = generations >= self._long_run
         else:
             now = self.elapsed
-            # Short calls add up, for as long as nobody reads the board.
-            is_long = now - self._read_at + generations >= self._long_run
+            # Short calls add up, for as long as nobody reads the rows.
+            until_long = self._long_run - (now - self._read_at)
+            is_long = generations >= until_long
             if self._may_tile and rule.can_sleep:
                 if self._is_best_tiled(now, generations, is_long, rule, thread_limit):
                     self._use_tiled(rule)
-                    return generations
-                batch = min(generations, self._next_probe - now)
+                    return max(generations, tuning.TILED_STEPS_UNCHECKED)
+                good_for = self._next_probe - now
+            if not is_long:
+                good_for = int(min(good_for, until_long))
 
         if is_long:
-            self._use_sliced(batch, thread_limit)
+            self._use_sliced(min(generations, good_for), thread_limit)
         elif self.layout is not self._rows or self._sliced:
             self._use_rows()
-        return batch
+        return good_for
 
     def _is_best_tiled(
         self, now: int, generations: int, is_long: bool, rule: Rule, thread_limit: int | None
@@ -238,11 +292,21 @@ class Bitboard:
     def _partition(self) -> Partition:
         return best_partition(self._rows.height, self._rows.width, self._rows.edges)
 
+    def _leave_layout(self) -> None:
+        """Go back to the rows, which have to be up to date."""
+        self._skipped = self.skipped
+        self.layout = self._rows
+
     def _use_rows(self) -> None:
         """Bring the rows up to date, and free any sliced copy."""
         self.layout.read()
-        self.layout = self._rows
+        self._leave_layout()
         self._sliced = None
+
+    def _use_banded(self) -> None:
+        if not isinstance(self.layout, Banded):
+            self._use_rows()
+            self.layout = Banded(self._rows, self._clock)
 
     def _use_tiled(self, rule: Rule) -> None:
         if not isinstance(self.layout, Tiled):
@@ -254,8 +318,9 @@ class Bitboard:
         if self._sliced is None or self._sliced.threads < threads:
             self._use_rows()
             self._rows.drop_spare()
-            self._sliced = Sliced(self._rows, self._sliced_clock, threads)
-        if self.layout is self._rows:
+            self._sliced = Sliced(self._rows, self._clock, threads)
+        if self.layout is not self._sliced:
+            self._leave_layout()
             self._sliced.take_rows(thread_limit)
             self.layout = self._sliced
         self._sliced.threads_in_use = threads

@@ -29,8 +29,8 @@ from fastlife._model.errors import UnexpectedCell
 from fastlife._model.task import Task
 
 from .bitboard import Bitboard
+from .geometry import block_rows
 from .halos import fill_halo_rows
-from .rows import block_rows
 from .shifts import CacheBlock, step_block
 from .state import ARRAYS_PER_CHUNK, STATE, Buffers, Geometry, State, StateArray, geometry_of
 

@@ -80,12 +80,13 @@ def run_ring(
     generations: int,
     words: Words,
     clock: Ints,
-    rotation: int,
+    unrotated_at: int,
     partition: Partition,
     rule: Words,
     sampling: Sampling,
 ) -> None:
-    """Advance a ring that has this rotation, and count the generations on the clock."""
+    """Advance, and count the generations on the clock. At some time on it, the rotation was 0."""
+    rotation = (clock[0] - unrotated_at) % (partition.height + HALO_ROWS)
     chunk = 0  # the only one
     sample = 0
     if sampling.fresh:

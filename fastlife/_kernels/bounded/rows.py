@@ -13,23 +13,23 @@ import numpy as np
 from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.cells.cpython import drop_gil, retake_gil
-from fastlife._kernels.cells.halo_map import ends_of, halo_map
-from fastlife._kernels.circuits import loops
-from fastlife._kernels.circuits.tables import is_slow, rule_table
+from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.counting import Sampler, Sampling, count_run, record, run_of
 from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel, typed_once
 from fastlife._kernels.machine.processor import CACHE_LINE_WORDS
 from fastlife._kernels.machine.thread_pool import thread_count
-from fastlife._kernels.machine.threads import ALONE, Team, chunk_range, for_teams, in_parallel
+from fastlife._kernels.machine.threads import Team, chunk_range, for_teams, in_parallel
 from fastlife._kernels.machine.vector import LANES, aligned, bits_below
 from fastlife._model.aliases import Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
 from . import tuning
+from .geometry import Description, describe, loop_for, origin_for
 from .halos import fill_halo_rows, with_side_halos
-from .shifts import DEAD_SIDES, LIVE_SIDES, CacheBlock, make_masks, step_block
+from .layout import Layout
+from .shifts import CacheBlock, step_block
 from .state import (
     ARRAYS_PER_CHUNK,
     STATE,
@@ -83,9 +83,10 @@ def _run_entry() -> Callable[..., None]:
 
 
 @for_teams
-def _step(team: Team, rows: "Rows", generations: int) -> None:
-    rows.set_team(team)
-    _run_entry()(rows.state, generations)
+def _step(team: Team, state_array: StateArray, generations: int) -> None:
+    state = state_array[0]
+    state["chunks"], state["launcher"] = team
+    _run_entry()(state_array, generations)
 
 
 @helper
@@ -117,26 +118,8 @@ def _step_and_count(team: Team, state_array: StateArray, sampling: Sampling) -> 
         in_parallel(team, _count_chunk, (state, sampling, sample))
 
 
-def _round_up(number: int, unit: int) -> int:
-    return -(-number // unit) * unit
-
-
-def block_rows(stride: int) -> int:
-    """The most rows in a cache block. A multiple of 8 makes each start on a cache line."""
-    fitting = tuning.CACHE_BLOCK_WORDS // stride
-    return max(fitting - fitting % CACHE_LINE_WORDS, tuning.CACHE_BLOCK_MIN_ROWS)
-
-
-def _loop_for(stride: int) -> int:
-    """Which of the two orders in `shifts` suits rows of so many words."""
-    fills_vectors = stride >= tuning.COLUMNS_MIN_FILL * _round_up(stride, LANES)
-    if fills_vectors and LANES <= stride <= tuning.COLUMNS_MAX_WORDS:
-        return loops.COLUMNS
-    return loops.FLAT
-
-
-class Rows:
-    """A `Layout` of packed rows, with a spare buffer while it is being stepped.
+class Rows(Layout):
+    """Packed rows, with a spare buffer while it is being stepped.
 
     The kernel counts generations itself, and the count tells which buffer is current, so no
     exception can come between the cells and their generation.
@@ -151,14 +134,17 @@ class Rows:
         self.stride = words_for(width)
         self.state: StateArray = np.zeros(1, STATE)  # filled in at the first step
         self._clock = self.state["clock"]
-        # At each end there is room for a halo row, and for vectors that reach past it.
-        self._origin = _round_up(2 * self.stride, CACHE_LINE_WORDS) + 3 * CACHE_LINE_WORDS
+        self._origin = origin_for(self.stride)
         self._length = 2 * self._origin + height * self.stride
-        self._buffers = [aligned(self._length, zeroed=zeroed), _UNALLOCATED]
-        self._loop = _loop_for(self.stride)
-        self._team: Team | None = None  # what the state holds, unless it is being changed
+        self._buffers = [_UNALLOCATED, _UNALLOCATED]
+        self._cells: list[Words] = [
+            _UNALLOCATED,
+            _UNALLOCATED,
+        ]  # the part of each buffer that is the board
+        self._allocate(0, zeroed=zeroed)
+        self.loop = loop_for(self.stride)
         self._sums = _UNALLOCATED
-        self._sums_words = 0  # until `_describe` has run
+        self._description: Description | None = None  # until the first step
         # The rule's table. It is None whenever the addresses in the state may be out of date.
         self._table: Words | None = None
 
@@ -173,60 +159,25 @@ class Rows:
         return 1 - self.elapsed % 2
 
     def read(self) -> Words:
-        buffer = self._buffers[self.elapsed % 2]
-        return buffer[self._origin : self._length - self._origin].reshape(self.height, self.stride)
+        return self._cells[self._clock.item() % 2]
+
+    def _allocate(self, number: int, *, zeroed: bool) -> None:
+        buffer = aligned(self._length, zeroed=zeroed)
+        self._cells[number] = buffer[self._origin : -self._origin].reshape(self.height, self.stride)
+        self._buffers[number] = buffer
 
     def drop_spare(self) -> None:
         """Give back the second buffer."""
         self._table = None
-        self._buffers[self._spare] = _UNALLOCATED
-
-    def _geometry(self) -> Geometry:
-        stride = self.stride
-        size = self.height * stride
-        block_words = block_rows(stride) * stride
-        # Sums cover a row beyond each end of a cache block, which may itself start inside a row.
-        extra_rows = 2 if self.edges.across.is_straight else 3
-        summed = min(size + CACHE_LINE_WORDS - 1, block_words) + extra_rows * stride
-        across = ends_of(self.edges.across, self.width)
-        return Geometry(
-            origin=self._origin,
-            size=size,
-            stride=stride,
-            last_bit=(self.width - 1) % 64,
-            sides=LIVE_SIDES if across.keep or across.fill else DEAD_SIDES,
-            west=across.before,
-            east=across.after,
-            fill=across.fill,
-            block_words=block_words,
-            mask_words=stride + LANES,
-            sums_words=_round_up(summed, CACHE_LINE_WORDS) + CACHE_LINE_WORDS,
-            in_columns=self._loop == loops.COLUMNS,
-        )
-
-    def _describe(self) -> None:
-        """Fill in the fields of the state that never change."""
-        state = self.state[0]
-        geometry = self._geometry()
-        for name, value in zip(Geometry._fields, geometry, strict=True):
-            state[name] = value
-        self._masks = make_masks(self.width)
-        state["masks"] = self._masks.ctypes.data
-        down = ends_of(self.edges.down, self.height)
-        state["row_above"], state["row_below"] = down.before, down.after
-        state["keep_down"], state["fill_down"] = down.keep, down.fill
-        if not self.edges.is_straight:
-            self._halo_map = halo_map(self.edges, (self.height, self.width))
-            state["halo_map"] = self._halo_map.ctypes.data
-            state["twisted_down"] = not self.edges.down.is_straight
-            state["twisted_across"] = not self.edges.across.is_straight
-        self._sums_words = geometry.sums_words
+        self._buffers[self._spare] = self._cells[self._spare] = _UNALLOCATED
 
     def scratch(self, threads: int) -> tuple[Words, Words, StateArray]:
         """All that stepping needs except the spare: the cells, room for sums, and the state."""
-        if not self._sums_words:
-            self._describe()
-        size = ARRAYS_PER_CHUNK * self._sums_words * threads
+        if not self._description:
+            description = describe(self.height, self.width, self.edges)
+            self.state.view(np.int64)[:] = description.state.view(np.int64)
+            self._description = description
+        size = ARRAYS_PER_CHUNK * self._description.geometry.sums_words * threads
         if self._sums.size < size:
             self._table = None
             self._sums = aligned(size, zeroed=False)
@@ -236,7 +187,7 @@ class Rows:
         """The state, holding the address of everything that so many threads need."""
         self.scratch(threads)
         if self._buffers[self._spare] is _UNALLOCATED:
-            self._buffers[self._spare] = aligned(self._length, zeroed=False)
+            self._allocate(self._spare, zeroed=False)
         if self._table is not table:
             self._table = None  # in case of Ctrl-C
             state = self.state[0]
@@ -251,19 +202,12 @@ class Rows:
     def prepare_with_empty_spare(self, rule: Rule) -> StateArray:
         """As `prepare`, with an empty board in the second buffer."""
         self.drop_spare()  # first, so that there are never three
-        self._buffers[self._spare] = aligned(self._length)
+        self._allocate(self._spare, zeroed=True)
         return self.prepare(threads=1, table=rule_table(rule))
-
-    def set_team(self, team: Team) -> None:
-        """Put a team in the state. That takes longer than a small board's step, so it is kept."""
-        if team != self._team:
-            self._team = None
-            self.state["chunks"], self.state["launcher"] = team
-            self._team = team
 
     def table(self, rule: Rule, generations: int) -> Words:
         """A rule's table, for a run in this layout."""
-        return rule_table(rule, self._loop, generations * 64 * self.height * self.stride)
+        return rule_table(rule, self.loop, generations * 64 * self.height * self.stride)
 
     def _threads(self, thread_limit: int | None) -> int:
         return thread_count(thread_limit, 64 * self._length // pacing.UPDATES_PER_THREAD)
@@ -279,7 +223,10 @@ class Rows:
         batch = pacing.steps_per_call(cost, generations, threads)
         state = self.prepare(threads, self.table(rule, batch))
         if not sampler:
-            _step(threads, self, batch)
+            self.last_call = functools.partial(_step, threads, state, batch)
+            self.last_call()
+            if threads == 1:  # the state has its team, so the bare kernel will do from now on
+                self.last_call = functools.partial(_run_entry(), state, batch)
             return batch
         batch = sampler.whole(batch)
         copy_words = self._length if sampler.activity else 0
@@ -287,12 +234,3 @@ class Rows:
         _step_and_count(threads, state, sampling)
         sampler.close(batch)
         return batch
-
-    def step_once(self) -> Callable[[], None] | None:
-        """A bare call that runs one more generation like the last, until anything else is run.
-
-        There is none for threads, or for a rule that has yet to get its own circuit.
-        """
-        if self._table is None or self._team != ALONE or is_slow(self._table, self._loop):
-            return None
-        return functools.partial(_run_entry(), self.state, 1)

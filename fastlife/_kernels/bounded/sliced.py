@@ -13,9 +13,11 @@ from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
-from fastlife._kernels.counting import NO_SAMPLING, Sampler
-from fastlife._kernels.machine.jit import helper
+from fastlife._kernels.counting import NO_SAMPLING, Sampler, Sampling
+from fastlife._kernels.machine.heap import address_of, sixteen_words
+from fastlife._kernels.machine.jit import helper, typed_once
 from fastlife._kernels.machine.processor import BITS
+from fastlife._kernels.machine.scalars import peek, poke
 from fastlife._kernels.machine.thread_pool import thread_count
 from fastlife._kernels.machine.threads import Team, chunk_range, in_parallel, with_team
 from fastlife._kernels.machine.vector import LANES, aligned
@@ -25,7 +27,8 @@ from fastlife._model.rule import Rule
 
 from . import tuning
 from .grid import NO_BOARD, SQUARE_WORDS, slice_word, unslice_word
-from .partition import FIRST_STRIPS, GRID, Partition, best_partition, fill_halo_cells
+from .layout import Layout
+from .partition import FIRST_STRIPS, GRID, Partition, best_partition, count_row, fill_halo_cells
 from .ring import HALO_ROWS, ring_row, run_ring
 from .rows import Rows
 from .wavefront import run_wavefronts, scratch_rows
@@ -71,6 +74,29 @@ def _convert(
 ) -> None:
     """Move the cells from packed rows into the grid, or back."""
     in_parallel(team, _convert_chunk, (to_rows, packed, starts, words, partition, rotation))
+
+
+@functools.partial(typed_once, nogil=False)
+def _cell(words: Words, partition: Partition, rotation: int, y: int, x: int) -> int:
+    band, y = divmod(y, partition.height)
+    strip, x = divmod(x, partition.width)
+    bit = band * partition.strips + strip
+    word = peek(words, ring_row(partition, rotation, y) + x * LANES + (bit >> 6))
+    return (word >> (bit & 63)) & 1
+
+
+@typed_once
+def _population(words: Words, partition: Partition, rotation: int) -> int:
+    counts = sixteen_words()
+    poke(counts, 0, 0)
+    poke(counts, 1, 0)
+    bottom = partition.bands * partition.height
+    sampling = Sampling(
+        every=0, fresh=1, seen=0, counts=address_of(counts, 0), samples=1, top=0, bottom=bottom
+    )
+    for y in range(partition.height):
+        count_row(words, ring_row(partition, rotation, y), y, partition, sampling, 0, 0)
+    return peek(counts, 0)
 
 
 @functools.lru_cache(maxsize=64)
@@ -138,13 +164,14 @@ def generations_to_repay_slicing(height: int, width: int, edges: Edges) -> float
     return 2 * tuning.CONVERSION_GENERATIONS + tuning.CONVERSION_CALLS_COST // (height * width)
 
 
-class Sliced:
-    """A `Layout` that holds a copy of a `Rows`, with scratch for so many threads.
+class Sliced(Layout):
+    """A copy of a `Rows`, with scratch for so many threads.
 
     Its kernels count generations on a clock that outlives it: an array of one number.
     """
 
     name = "sliced"
+    loop = loops.GRID
 
     def __init__(self, rows: Rows, clock: Ints, threads: int) -> None:
         partition = best_partition(rows.height, rows.width, rows.edges)
@@ -188,6 +215,12 @@ class Sliced:
             self._convert(to_rows=True)
         return self._rows.read()
 
+    def cell(self, y: int, x: int) -> int:
+        return _cell(self._words, self._partition, self._rotation(), y, x)
+
+    def count(self) -> int:
+        return _population(self._words, self._partition, self._rotation())
+
     def cost(self, thread_limit: int | None) -> int:
         return sliced_cost(self._partition, thread_limit)
 
@@ -214,12 +247,14 @@ class Sliced:
             batch = sampler.whole(batch)
             copy_words = cells // 64 if sampler.activity else 0
             sampling = sampler.open(self, self._clock.item(), batch, threads, copy_words)
-        table = rule_table(rule, loops.GRID, batch * cells)
+        table = rule_table(rule, self.loop, batch * cells)
         words, clock = self._words, self._clock
         if self._is_ring:
-            run_ring(batch, words, clock, self._rotation(), partition, table, sampling)
+            start = functools.partial(run_ring, batch, words, clock, self._sliced_at)
         else:
-            run_wavefronts(threads, batch, depth, words, clock, partition, table, sampling)
+            start = functools.partial(run_wavefronts, threads, batch, depth, words, clock)
+        self.last_call = functools.partial(start, partition, table, sampling)
+        self.last_call()
         if sampler:
             sampler.close(batch)
         return batch

@@ -54,7 +54,7 @@ _FIELDS = [
     "sums",
     "masks",
     "rule",  # see `rule_table`
-    "halo_map",  # only if an edge is twisted
+    "halo_map",
     # The `Team` of the last call.
     "chunks",
     "launcher",

@@ -7,6 +7,8 @@ be read and edited as it is. Its edges have to be straight.
 Tiles are numbered row by row from 1, since the active list keeps 0 for a missing neighbour.
 """
 
+import functools
+
 from fastlife._kernels import pacing, sleep
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.gates import Circuit
@@ -38,6 +40,7 @@ from fastlife._model.rule import Rule
 
 from . import tuning
 from .halos import fill_halo_rows
+from .layout import Layout
 from .rows import Rows
 from .shifts import Column, step_column
 from .state import Buffers, Geometry, State, StateArray, buffers_of, geometry_of
@@ -223,10 +226,11 @@ def tiled_cost(rows: Rows, fraction_awake: float) -> float:
     return fraction_awake * down * across * TILE_CELLS * tuning.TILED_CELL_COST
 
 
-class Tiled:
-    """A `Layout` in the memory of a `Rows`, which must not be stepped by itself meanwhile."""
+class Tiled(Layout):
+    """Tiles in the memory of a `Rows`, which must not be stepped by itself meanwhile."""
 
     name = "tiled"
+    loop = loops.BOARD_TILES
 
     def __init__(self, rows: Rows, rule: Rule) -> None:
         down, across = _shape_in_tiles(rows)
@@ -295,10 +299,12 @@ class Tiled:
         # The kernel returns early if the work doubles or spreads over another sixteenth of the
         # board, so that the threads and the layout can be chosen again.
         most_awake = min(2 * awake, awake + self._tiles // 16) + tuning.TILES_PER_THREAD // 8
-        table = rule_table(rule, loops.BOARD_TILES, batch * awake * TILE_CELLS)
+        table = rule_table(rule, self.loop, batch * awake * TILE_CELLS)
         state = self._rows.prepare(threads=1, table=table)  # tiles use no thread's scratch
         if not sampler:
-            return _step(threads, state, self._active, batch, most_awake)
+            call = functools.partial(_step, threads, state, self._active, batch, most_awake)
+            self.last_call = call
+            return call()
 
         board_words = self._rows.height * self._rows.stride + LANES
         copy_words = 2 * board_words if sampler.activity else 0

@@ -6,10 +6,13 @@ A cost is a time, in units of one cell's update in the bit-sliced layout.
 # What other work costs.
 ROW_CELL_COST = 2  # a cell's update in the row layout
 NARROW_ROW_CELL_COST = 3  # and on a board so small that its rows do not fill a vector
+BANDED_CELL_COST = 1  # or on such a board in bands
 TILED_CELL_COST = 3  # and in a tile that is awake
 HASHED_CELL_COST = 24  # reading a cell and hashing it
 PROBE_COST = 80_000_000  # one probe of a board in rows
 BOARD_CALL_COST = 4_000_000  # setting up one board on its own, from Python
+BANDED_GENERATION_COST = 2000  # filling the halos of bands
+BARE_CALL_COST = 50_000  # a call that only repeats the last
 CONVERSION_CALLS_COST = 3_000_000  # the Python around slicing a board and reading it back
 CONVERSION_GENERATIONS = 6  # the time to slice a board, or to read it back, in its own generations
 
@@ -18,7 +21,11 @@ KEPT_SCRATCH_BYTES = 80 << 20
 
 # On a board of up to this many words, a call costs so much of a generation that short runs stay
 # in the row layout.
-SMALL_WORDS = 4096
+SMALL_WORDS = 2048
+
+# The banded layout.
+BANDED_WORDS = 900  # up to this many, with their halos, bands are quicker than slices
+BANDED_MIN_GENERATIONS = 4  # a shorter run would not repay converting its rows
 
 # The row layout.
 CACHE_BLOCK_WORDS = 1024  # with its sums and results, a cache block then fits in the L1 cache
@@ -42,6 +49,7 @@ THREAD_MIN_GRID_ROWS = 16  # with fewer, a thread would spend most of its time o
 
 # The tiled layout.
 TILES_PER_THREAD = 96  # a thread is worth waking for so many tiles that are awake
+TILED_STEPS_UNCHECKED = 32  # single generations between two looks at whether tiles still pay
 PROBED_TILES = 32  # the size of a probe's sample
 SPARSE_RATIO = 16  # if under 1 word in 16 has live cells, runs 16 times shorter are probed too
 

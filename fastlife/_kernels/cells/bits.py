@@ -24,6 +24,11 @@ def last_word_mask(width: int) -> np.uint64:
     return np.uint64((1 << cells_in_last_word) - 1)
 
 
+def cell_at(words: Words, y: int, x: int) -> int:
+    """The state of one cell of a packed board."""
+    return (words.item(y, x // 64) >> (x % 64)) & 1
+
+
 @kernel
 def _count(words: Words, words_per_board: int, counts: Ints) -> None:
     for board in range(len(counts)):

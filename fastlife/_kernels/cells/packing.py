@@ -37,6 +37,7 @@ from .strides import (
     cells_at,
     gather,
     has_gaps,
+    prefetch_spaced,
     row_of,
     rows_are_adjacent,
     scatter,
@@ -131,6 +132,8 @@ def unpack_rows(cells: Cells, one: int, top: int, bottom: int, at: int, prefetch
             for x in range(0, width, BUFFER_CELLS):
                 count = min(BUFFER_CELLS, in_whole_groups - x)
                 _unpack_run(buffer, count, one, at + x // 8, PLAINLY, buffer)
+                if prefetching == LOOKING_AHEAD:  # scattering is so slow that it has time for all
+                    prefetch_spaced(cells, y + bottom - top + 1, x)
                 scatter(cells, y, x, buffer)
         else:
             # Carry on from where packing left off. That runs one row ahead of unpacking.

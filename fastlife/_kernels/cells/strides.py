@@ -13,10 +13,12 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from fastlife._kernels.machine.fallback import optional
 from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.intrinsics import ANY_ARRAY, I8, I32, address, primitive
-from fastlife._kernels.machine.jit import inline
-from fastlife._kernels.machine.scalars import item_size, poke
+from fastlife._kernels.machine.jit import entry_point, inline
+from fastlife._kernels.machine.processor import CACHE_LINE_BYTES
+from fastlife._kernels.machine.scalars import item_size, poke, prefetch
 from fastlife._kernels.machine.vector import LLVM_VECTOR, VECTOR, store
 from fastlife._model.aliases import Array, Cells
 
@@ -34,6 +36,28 @@ BUFFER_CELLS = 384  # of up to a word each, which `allocate` takes from the stac
 def any_view(dtype: np.dtype[Any]) -> Array:
     """An example for `entry_point`, which makes a kernel take arrays with any strides."""
     return np.zeros((2, 4), dtype)[:, ::2]
+
+
+def entry_for_dtype(
+    kernel: Callable[..., Any], dtype: np.dtype[Any], *examples: Any
+) -> Callable[..., Any]:
+    """An `entry_point` whose last argument is an array of this dtype, seen as signed integers.
+
+    Making that view of a board takes longer than stepping a small one. So the board is passed as it
+    is, provided that Numba accepts any dtype of the right size. That is tried with one dead cell,
+    and with the examples as the other arguments.
+    """
+    integers = np.dtype(f"i{dtype.itemsize}")
+    entry = entry_point(kernel, *examples, any_view(integers))
+    with optional("arrays without a view of them"):
+        entry(*examples, np.zeros((1, 1), dtype))
+        return entry
+
+    def through_a_view(*arguments: Any) -> Any:
+        *others, cells = arguments
+        return entry(*others, cells.view(integers))
+
+    return through_a_view
 
 
 def _cells_at(_typing: Any, cells: Any, _address: Any) -> Any:
@@ -85,11 +109,17 @@ _load_rgba = _every_nth_byte(_RGBA)
 
 
 @inline
+def _spaced_from(cells: Cells, y: int, x: int) -> tuple[Pointer, int, int]:
+    """A pointer to a cell, the spacing, and how many cells from there on a buffer would take."""
+    spacing = cells.strides[1] // item_size(cells)
+    first = cells_at(cells, address_of(row_of(cells, y), x * spacing))
+    return first, spacing, min(BUFFER_CELLS, cells.shape[1] - x)
+
+
+@inline
 def gather(cells: Cells, y: int, x: int, buffer: Pointer) -> int:
     """Fill a buffer from a place in a row, or up to the row's end. Returns how many cells."""
-    count = min(BUFFER_CELLS, cells.shape[1] - x)
-    spacing = cells.strides[1] // item_size(cells)
-    source = cells_at(cells, address_of(row_of(cells, y), x * spacing))
+    source, spacing, count = _spaced_from(cells, y, x)
     done = 0
     if item_size(cells) == 1 and _RGB <= spacing <= _RGBA:
         # A row's last cell is left for the loop below, since no gap need follow it.
@@ -103,11 +133,17 @@ def gather(cells: Cells, y: int, x: int, buffer: Pointer) -> int:
 
 
 @inline
+def prefetch_spaced(cells: Cells, y: int, x: int) -> None:
+    """Prefetch what `gather` would read, which need not be in the array."""
+    source, spacing, count = _spaced_from(cells, y, x)
+    for n in range(0, count, CACHE_LINE_BYTES // _RGBA):
+        prefetch(source, n * spacing)
+
+
+@inline
 def scatter(cells: Cells, y: int, x: int, buffer: Pointer) -> None:
     """The reverse of `gather`. It never rewrites a gap, which another thread may be using."""
-    spacing = cells.strides[1] // item_size(cells)
-    target = cells_at(cells, address_of(row_of(cells, y), x * spacing))
-    count = min(BUFFER_CELLS, cells.shape[1] - x)
+    target, spacing, count = _spaced_from(cells, y, x)
     # Each of these calls is inlined, and a constant spacing saves an addition for every store.
     if spacing == _RGB:
         _store_spaced(target, _RGB, count, buffer)

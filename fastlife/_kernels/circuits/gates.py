@@ -40,7 +40,7 @@ LIFE_LIKE = 1
 GENERAL = 2
 
 TERMS = 18  # in a Life-like rule's polynomial: 16 for totals below 8, and two for 8 and 9
-COEFFICIENTS = 16  # the word of a rule's table at which they begin, with a vector for each
+COEFFICIENTS = 24  # the word of a rule's table at which they begin, with a vector for each
 
 
 class Circuit(NamedTuple):

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any, get_type_hints
 
 from fastlife._kernels.machine.argument_structs import call_with_struct, struct_reader
+from fastlife._kernels.machine.heap import address_of, words_at
 from fastlife._kernels.machine.jit import entry_point, helper, inline, kernel
 from fastlife._kernels.machine.scalars import peek
 from fastlife._model.aliases import Words
@@ -28,6 +29,7 @@ BOARD_TILES = 4
 PLANE_TILES = 5
 BLOCKS = 6  # one block by itself, for HashLife
 TILE_ARRAY = 7  # the small tiles in which soups run
+BANDS = 8  # a small board, with a band of rows in each lane
 
 Loop = Callable[..., None]
 _LOOPS: dict[int, Loop] = {}
@@ -44,7 +46,8 @@ def per_circuit(loop_number: int) -> Callable[[Loop], Loop]:
         inlined = inline(loop)
         _LOOPS[loop_number] = inlined
 
-        def choose(table: Words, *arguments: Any) -> None:
+        def choose(any_table: Words, *arguments: Any) -> None:
+            table = words_at(address_of(any_table, 0))  # one type, so the gates are compiled once
             if peek(table, KIND) == LIFE:
                 inlined(Circuit(table, LIFE), *arguments)
             elif peek(table, loop_number):

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kernel", ["serial", "parallel", "bitpacked"])
 @pytest.mark.parametrize("dtype", ["u1", "i8"])
 @pytest.mark.parametrize("shape", [(1, 1), (3, 63), (4, 64), (5, 129)], ids=str)
-def test_nothing_beyond_a_board_is_touched(kernel, dtype, shape):
+def test_nothing_beyond_a_board_is_touched(no_bands, kernel, dtype, shape):
     start = soup(shape)
     for board in beside_locked_pages(shape, dtype):
         board[:] = start

@@ -45,7 +45,7 @@ def test_a_bad_cell_anywhere_undoes_everything(
 
 @pytest.mark.parametrize("generations", [1, 2])
 @pytest.mark.parametrize(("width", "offset"), [(1024, 0), (1040, 16), (1024, 3), (1031, 0)])
-def test_wide_rows_are_packed_and_unpacked_at_any_alignment(width, offset, generations):
+def test_wide_rows_are_packed_and_unpacked_at_any_alignment(no_bands, width, offset, generations):
     start = soup((9, width))
     expected = board_after(start, generations)
     board = np.zeros(offset + start.size, np.uint8)[offset:].reshape(start.shape)

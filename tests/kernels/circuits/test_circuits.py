@@ -119,7 +119,6 @@ def test_short_jobs_add_up_until_gates_are_worth_compiling(spy):
     for _ in range(1200):
         board.step()
     assert len(compiled) == 1
-    assert board._pattern.storage.step_once
 
 
 def test_a_circuit_goes_when_its_rule_is_forgotten_and_no_board_needs_it(
