@@ -4,16 +4,21 @@ Only the tiled layout can tell by itself what is asleep. So in the others, a pro
 copies out a sample of tiles, steps them twice, and counts how many have changed.
 """
 
+import functools
+
 import numpy as np
 
-from fastlife._kernels.machine.vector import LANES
-from fastlife._model.aliases import Words
+from fastlife._kernels.circuits.tables import rule_table
+from fastlife._kernels.machine.heap import address_of
+from fastlife._kernels.machine.jit import typed_once
+from fastlife._kernels.machine.vector import LANES, bits_below, has_any, load, splat, store
+from fastlife._model.aliases import Array, Ints, Words
 from fastlife._model.edges import DEAD_EDGES
 from fastlife._model.rule import Rule
 
 from . import tuning
+from .banded import run_in_bands, settings_for
 from .layout import Layout
-from .rows import Rows
 from .tiled import TILE_ROWS
 
 # Points of the R2 low-discrepancy sequence. They are spread evenly over a unit square, in no line
@@ -25,35 +30,54 @@ _PLACES = [
 # A tile is stepped without its surroundings, so after two generations its two outer cells on every
 # side are wrong.
 _MARGIN = 2
-_WEST_MARGIN = np.uint64(0b11)
-_EAST_MARGIN = np.uint64(0b11 << 62)
 
 
-def _sample_tiles(words: Words) -> Words:
-    """A stack of tiles from all over a board, each with a margin above and below."""
-    board_height, stride = words.shape
+@functools.lru_cache(maxsize=8)
+def _plan(board_height: int, stride: int) -> tuple[Ints, Array]:
+    """The first word of each tile in the sample, and the settings for a stack of them."""
     height = min(board_height, TILE_ROWS + 2 * _MARGIN)
     width = min(stride, LANES)
-    tiles = []
+    starts = []
     for down, across in _PLACES:
         y = int(down * (board_height - height + 1))
         x = int(across * (stride - width + 1))
-        tiles.append(words[y : y + height, x : x + width])
-    return np.stack(tiles)
+        starts.append(y * stride + x)
+    return np.array(starts, np.int64), settings_for(len(starts) * height, 64 * width, DEAD_EDGES)
+
+
+@typed_once
+def _count_awake(words: Words, starts: Ints, settings: Array, rule: Words, sample: Words) -> int:
+    """Copy the tiles to `sample`, step them, and compare them with the board."""
+    stride = words.shape[1]
+    width = settings[0].stride
+    height = settings[0].height // len(starts)
+    for tile in range(len(starts)):
+        for y in range(height):
+            cells = load(words, starts[tile] + y * stride)
+            store(sample, (tile * height + y) * width, cells)  # the next row overwrites any excess
+
+    run_in_bands(address_of(sample, 0), settings[0], address_of(rule, 0), _MARGIN)
+
+    within_margins = bits_below(64 * width - _MARGIN) & ~bits_below(_MARGIN)
+    margin_rows = min(_MARGIN, (height - 1) // 2)  # so that even a very flat board has a row left
+    awake = 0
+    for tile in range(len(starts)):
+        changed = splat(0)
+        for y in range(margin_rows, height - margin_rows):
+            before = load(words, starts[tile] + y * stride)
+            changed |= before ^ load(sample, (tile * height + y) * width)
+        awake += has_any(changed & within_margins)
+    return awake
 
 
 def fraction_awake(words: Words, rule: Rule) -> float:
-    """An estimate of the fraction of a board's tiles that differ after two generations."""
-    before = _sample_tiles(words)
-    count, height, width = before.shape
-    board = Rows(count * height, 64 * width, DEAD_EDGES, zeroed=False)
-    board.read()[:] = before.reshape(-1, width)
-    board.advance(_MARGIN, rule, thread_limit=1)
-    after = board.read().reshape(before.shape)
-    changed = (after ^ before)[:, _MARGIN:-_MARGIN]
-    changed[..., 0] &= ~_WEST_MARGIN
-    changed[..., -1] &= ~_EAST_MARGIN
-    return float(changed.any(axis=(1, 2)).mean())
+    """An estimate of the fraction of a board's tiles that differ after two generations.
+
+    The words must be those of a `Rows`, so that a load can reach past the last.
+    """
+    starts, settings = _plan(*words.shape)
+    sample = np.empty(len(starts) * (TILE_ROWS + 2 * _MARGIN) * LANES, np.uint64)
+    return _count_awake(words, starts, settings, rule_table(rule), sample) / len(starts)
 
 
 def interval(generation_cost: int, *, sliced: bool = False) -> int:

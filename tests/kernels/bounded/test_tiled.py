@@ -11,7 +11,9 @@ from numpy.testing import assert_array_equal
 import fastlife
 from fastlife import Board
 from fastlife._kernels.bounded import probe, tuning
+from fastlife._kernels.bounded.sliced import Sliced
 from fastlife._kernels.bounded.tiled import Tiled
+from fastlife._model.rule import Rule
 from tests.reference import GLIDER, R_PENTOMINO, board_after, moved, world_after
 from tests.support import board_of, boundaries, islands, layout, live_cells, rules, seeds, soup
 
@@ -70,6 +72,27 @@ def test_a_quiet_board_is_noticed_a_frame_at_a_time(spy):
         assert board[0, 0] == 0
     assert (layout(board), len(probes)) == ("tiled", 1)
     assert live_cells(board[:199, :199]) == moved(GLIDER, 100, 100)
+
+
+def test_a_short_run_of_ash_sleeps_from_the_start(spy):
+    ash = Board.random((1024, 1024), seed=1)
+    ash.step(10_000)
+    board, sliced = Board(cells := ash.to_array()), spy(Sliced, "__init__")
+    board.step(255)
+    assert (layout(board), sliced) == ("tiled", [])
+    assert_array_equal(board, board_after(cells, 255))
+
+
+@pytest.mark.parametrize("shape", [(1024, 1024), (3, 50_000), (9000, 70)])
+def test_a_probe_tells_asleep_from_awake(shape):
+    def awake(cells):
+        return probe.fraction_awake(Board(cells)._pattern.read(), Rule.parse("Life"))
+
+    blinkers = np.zeros(shape, np.uint8)
+    blinkers[1:-1:5, 1:-3] = np.arange(shape[1] - 4) % 5 < 3
+    blinkers[:, (shape[1] - 9) // 5 * 5 :] = 0
+    assert awake(blinkers if shape[0] > 4 else 0 * blinkers) == 0
+    assert awake(soup(shape)) == 1
 
 
 def test_a_busy_board_never_sleeps(spy):
