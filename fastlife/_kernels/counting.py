@@ -41,16 +41,13 @@ _WORD = 8  # bytes
 class Sampling(NamedTuple):
     """What one call of a kernel is to count. Sample 0 is the cells as the call finds them."""
 
-    every: int  # the generations between samples, or 0 for no samples
+    every: int  # the generations between samples
     fresh: int  # whether sample 0 has yet to be taken, since no earlier call left a copy of it
     seen: int  # the address of the copies, or 0 if the activity is not wanted
     counts: int  # the address of the `Counts` for each chunk and sample
     samples: int  # how many, counting sample 0
     top: int  # the first row that is counted
     bottom: int  # the row after the last
-
-
-NO_SAMPLING = Sampling(every=0, fresh=0, seen=0, counts=0, samples=0, top=0, bottom=0)
 
 
 @inline
@@ -135,20 +132,20 @@ def _lane_totals(counter: Partial, fours: Vector, mask: Vector) -> Vector:
     return popcounts(ones & mask) + (popcounts(twos & mask) << 1) + (fours << 2)
 
 
-@inline
-def _count_live(span: Run, mask: Vector) -> int:
-    """`count_run`, when only the population is wanted."""
-    cells, step = words_at(span.cells), span.step
+@helper
+def count_live(address: int, step: int, count: int, mask: Vector) -> int:
+    """As `count_run`, for only the population of some vectors that are `step` words apart."""
+    cells = words_at(address)
     live = splat(0), splat(0)
     fours = splat(0)
-    for n in range(0, span.count - 3, 4):
+    for n in range(0, count - 3, 4):
         at = n * step
         first, second = load(cells, at), load(cells, at + step)
         third, fourth = load(cells, at + 2 * step), load(cells, at + 3 * step)
         live, carry = _add_four(live, first, second, third, fourth)
         fours = fours + popcounts(carry & mask)
     population = _lane_totals(live, fours, mask)
-    for n in range(span.count & ~3, span.count):
+    for n in range(count & ~3, count):
         population = population + popcounts(load(cells, n * step) & mask)
     return add_lanes(population)
 
@@ -162,7 +159,7 @@ def count_run(span: Run, mask: Vector) -> Counts:
     """
     zero = splat(0)
     if span.before == span.cells:
-        return _count_live(span, mask), 0
+        return count_live(span.cells, span.step, span.count, mask), 0
 
     live = active = (zero, zero)
     live_fours = active_fours = zero

@@ -7,7 +7,7 @@ halos. So the ring's **rotation** grows by a row for each generation.
 """
 
 from fastlife._kernels.counting import Sampling
-from fastlife._kernels.machine.jit import helper, inline, typed_once
+from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import LANES, blend, load_bits, splat, store
 from fastlife._model.aliases import Ints, Words
 
@@ -75,7 +75,6 @@ def _fill_halo_rows(words: Words, rotation: int, partition: Partition) -> None:
         fill_beyond_edge(words, below_board, shown, last_band, partition)
 
 
-@typed_once
 def run_ring(
     generations: int,
     words: Words,
@@ -83,21 +82,16 @@ def run_ring(
     unrotated_at: int,
     partition: Partition,
     rule: Words,
-    sampling: Sampling,
+    sampling: Sampling | None,
 ) -> None:
     """Advance, and count the generations on the clock. At some time on it, the rotation was 0."""
     rotation = (clock[0] - unrotated_at) % (partition.height + HALO_ROWS)
     chunk = 0  # the only one
-    sample = 0
-    if sampling.fresh:
+    if sampling is not None and sampling.fresh:
         for y in range(partition.height):
-            count_row(
-                words, ring_row(partition, rotation, y), y, partition, sampling, chunk, sample
-            )
-    until_sample = sampling.every  # if that is 0, this never comes back to 0
-    for _ in range(generations):
+            count_row(words, ring_row(partition, rotation, y), y, partition, sampling, chunk, 0)
+    for done in range(1, generations + 1):
         _fill_halo_rows(words, rotation, partition)
-        until_sample -= 1
         for y in range(0, partition.height, 2):
             rows = (
                 ring_row(partition, rotation, y - 1),
@@ -108,10 +102,8 @@ def run_ring(
             step_two_rows(rule, words, rows, rows[0], rows[1], partition.width)
             for n in range(2):
                 fill_halo_cells(words, rows[n], partition)
-                if until_sample == 0:
-                    count_row(words, rows[n], y + n, partition, sampling, chunk, sample + 1)
+                if sampling is not None and done % sampling.every == 0:
+                    sample = done // sampling.every
+                    count_row(words, rows[n], y + n, partition, sampling, chunk, sample)
         rotation = rotation + 1 if rotation + 1 < partition.height + HALO_ROWS else 0
-        if until_sample == 0:
-            sample += 1
-            until_sample = sampling.every
     clock[0] += generations

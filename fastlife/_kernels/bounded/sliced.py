@@ -6,6 +6,7 @@ the way in and out. A small grid is stepped as a `ring`, and a large one by a `w
 
 import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,14 +14,14 @@ from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
-from fastlife._kernels.counting import NO_SAMPLING, Sampler, Sampling
-from fastlife._kernels.machine.heap import address_of, sixteen_words
+from fastlife._kernels.counting import Sampler, count_live
+from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, typed_once
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.scalars import peek, poke
+from fastlife._kernels.machine.scalars import peek
 from fastlife._kernels.machine.thread_pool import thread_count
-from fastlife._kernels.machine.threads import Team, chunk_range, in_parallel, with_team
-from fastlife._kernels.machine.vector import LANES, aligned
+from fastlife._kernels.machine.threads import Team, chunk_range, for_teams, in_parallel, with_team
+from fastlife._kernels.machine.vector import LANES, aligned, load
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
@@ -28,7 +29,15 @@ from fastlife._model.rule import Rule
 from . import tuning
 from .grid import NO_BOARD, SQUARE_WORDS, slice_word, unslice_word
 from .layout import Layout
-from .partition import FIRST_STRIPS, GRID, Partition, best_partition, count_row, fill_halo_cells
+from .partition import (
+    FIRST_STRIPS,
+    GRID,
+    LAST_STRIPS,
+    Partition,
+    band_bits,
+    best_partition,
+    fill_halo_cells,
+)
 from .ring import HALO_ROWS, ring_row, run_ring
 from .rows import Rows
 from .wavefront import run_wavefronts, scratch_rows
@@ -87,16 +96,32 @@ def _cell(words: Words, partition: Partition, rotation: int, y: int, x: int) -> 
 
 @typed_once
 def _population(words: Words, partition: Partition, rotation: int) -> int:
-    counts = sixteen_words()
-    poke(counts, 0, 0)
-    poke(counts, 1, 0)
-    bottom = partition.bands * partition.height
-    sampling = Sampling(
-        every=0, fresh=1, seen=0, counts=address_of(counts, 0), samples=1, top=0, bottom=bottom
-    )
+    every_band = band_bits(partition, 0, partition.bands)
+    last_band = band_bits(partition, partition.bands - 1, partition.bands)
+    in_every_strip = partition.last_width
+    beyond_last_strip = partition.width - partition.last_width
+    total = 0
     for y in range(partition.height):
-        count_row(words, ring_row(partition, rotation, y), y, partition, sampling, 0, 0)
-    return peek(counts, 0)
+        row = ring_row(partition, rotation, y)
+        mask = every_band if y < partition.last_height else every_band ^ last_band
+        total += count_live(address_of(words, row), LANES, in_every_strip, mask)
+        if beyond_last_strip:
+            rest = address_of(words, row + in_every_strip * LANES)
+            total += count_live(rest, LANES, beyond_last_strip, mask & ~load(words, LAST_STRIPS))
+    return total
+
+
+# Each of these kernels has two forms, so that only those who count cells wait for that to compile.
+
+
+@functools.cache
+def _ring_kernel(counting: bool) -> Callable[..., None]:
+    return typed_once(run_ring)
+
+
+@functools.cache
+def _wavefront_kernel(counting: bool) -> Callable[..., None]:
+    return for_teams(typed_once(run_wavefronts))
 
 
 @functools.lru_cache(maxsize=64)
@@ -242,7 +267,7 @@ class Sliced(Layout):
         cells = self._cells
         threads = self.threads_in_use
         batch, depth = self._pace(generations, threads)
-        sampling = NO_SAMPLING
+        sampling = None
         if sampler:
             batch = sampler.whole(batch)
             copy_words = cells // 64 if sampler.activity else 0
@@ -250,9 +275,11 @@ class Sliced(Layout):
         table = rule_table(rule, self.loop, batch * cells)
         words, clock = self._words, self._clock
         if self._is_ring:
-            start = functools.partial(run_ring, batch, words, clock, self._sliced_at)
+            run = _ring_kernel(counting=bool(sampler))
+            start = functools.partial(run, batch, words, clock, self._sliced_at)
         else:
-            start = functools.partial(run_wavefronts, threads, batch, depth, words, clock)
+            run = _wavefront_kernel(counting=bool(sampler))
+            start = functools.partial(run, threads, batch, depth, words, clock)
         self.last_call = functools.partial(start, partition, table, sampling)
         self.last_call()
         if sampler:

@@ -11,10 +11,10 @@ its circular buffer.
 """
 
 from fastlife._kernels.counting import Sampling
-from fastlife._kernels.machine.jit import helper, inline, typed_once
+from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import CACHE_LINE_WORDS
 from fastlife._kernels.machine.scalars import prefetch
-from fastlife._kernels.machine.threads import Team, chunk_range, for_teams, in_parallel
+from fastlife._kernels.machine.threads import Team, chunk_range, in_parallel
 from fastlife._kernels.machine.vector import LANES, blend, load, load_bits, splat, store
 from fastlife._model.aliases import Ints, Words
 
@@ -104,11 +104,11 @@ def _pass_chunk(
     words: Words,
     partition: Partition,
     rule: Words,
-    sampling: Sampling,
+    sampling: Sampling | None,
 ) -> None:
     """Move a wavefront down one thread's rows, when the call has `done` so many generations."""
     top, bottom, scratch = _own_rows(chunk, chunks, depth, partition)
-    if sampling.fresh and done == 0:
+    if sampling is not None and sampling.fresh and done == 0:
         for y in range(top, bottom):
             count_row(words, row_at(partition, y), y, partition, sampling, chunk, 0)
     stride = (partition.width + 2) * LANES
@@ -143,7 +143,7 @@ def _pass_chunk(
             step_two_rows(rule, words, rows, upper, upper + stride, partition.width)
             fill_halo_cells(words, upper, partition)
             fill_halo_cells(words, upper + stride, partition)
-            if sampling.every and (done + generation) % sampling.every == 0:
+            if sampling is not None and (done + generation) % sampling.every == 0:
                 sample = (done + generation) // sampling.every
                 for own_y in range(max(y, top), min(y + 2, bottom)):
                     row = upper + (own_y - y) * stride
@@ -154,8 +154,6 @@ def _pass_chunk(
             pair = before
 
 
-@for_teams
-@typed_once
 def run_wavefronts(
     team: Team,
     generations: int,
@@ -164,7 +162,7 @@ def run_wavefronts(
     clock: Ints,
     partition: Partition,
     rule: Words,
-    sampling: Sampling,
+    sampling: Sampling | None,
 ) -> None:
     """Advance in passes of at most `max_depth` generations, and count them on the clock."""
     passes = (generations + max_depth - 1) // max_depth
