@@ -144,7 +144,8 @@ def test_ctrl_c_never_leaves_the_lock_held():
         signal.signal(signal.SIGVTALRM, before)
 
 
-def test_a_small_board_is_read_between_frames(short_slices):
+def test_a_small_board_is_read_between_frames(short_slices, monkeypatch):
+    monkeypatch.setattr(pacing, "UPDATES_PER_CALL", 1 << 32)  # so that steps are bare calls
     board = Board.empty((5, 5))
     blinker = [[[2, 1], [2, 2], [2, 3]], [[1, 2], [2, 2], [3, 2]]]
     board[2, 1:4] = 1
