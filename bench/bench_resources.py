@@ -29,7 +29,7 @@ FIRST_STEP = """
 FIRST_LONG_RUN = """
     import fastlife
     board = fastlife.Board.random((4096, 4096), seed=1)
-    board.step(1000, threads=1)
+    board.step(1000)
     print(min(4, board.population))
 """
 PLAIN_LOOP = """
@@ -55,6 +55,7 @@ def _script_trial(path: Path, script: str, *, cold: bool = False) -> Trial:
         variables = {"PYTHONPATH": str(Path(fastlife.__file__).parents[1])}
         if cold:
             variables["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=path.parent)
+            variables["NUMBA_NUM_THREADS"] = "1"
         return variables
 
     def run_script(variables: dict[str, str]) -> str:
@@ -84,7 +85,7 @@ def bench_start_up(record: Recorder, tmp_path: Path) -> None:
 def bench_compilation(
     record: Recorder, scale: Scale, tmp_path: Path, job: str, script: str, times_as_long: int
 ) -> None:
-    """Both sides are whole processes."""
+    """Both sides are whole processes, on one thread."""
     cold = scale.pick(True, tiny=False)
     shown = row(f"{job}, with nothing compiled yet", "the plain loop", at_least=1 / times_as_long)
     record.race(

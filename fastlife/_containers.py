@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _backends
+from ._backends.classic import ClassicAtFirst
 from ._convert import lists
 from ._convert.options import Options
 from ._model.aliases import Array
@@ -23,6 +24,8 @@ class Lists:
 
     def _choose(self, shape: tuple[int, ...]) -> Callable[[Array], object]:
         task = self._options._replace(alive=1).task(np.empty(shape, np.int8), in_place=True)
+        if ClassicAtFirst.supports(task):
+            return ClassicAtFirst(task).step
         return _backends.choose(task)(task).step
 
     def _step_array(self, cells: Array) -> None:

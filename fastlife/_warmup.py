@@ -7,7 +7,7 @@ import numpy as np
 from . import _twopass_simd
 from ._backends import classic
 from ._board import Board
-from ._convert import regions
+from ._convert import lists, regions
 from ._facade import step
 from ._files.formats import pbm, rle
 from ._files.graphics import pictures
@@ -29,13 +29,15 @@ from ._universe import Universe
 def warm_boards() -> None:
     """Compile what `Board` and its checkpoints need."""
     # Between them, these runs use every layout.
-    for side, density, generations in ((8, 0, 1), (512, 0.5, 100), (2048, 0.5, 20), (4096, 0, 200)):
+    runs = (8, 0, 1), (8, 0, 9), (512, 0.5, 100), (2048, 0.5, 20), (4096, 0, 200)
+    for side, density, generations in runs:
         board = BoardSpec((side, side), LIFE, DEAD_EDGES).random(density, 0).build()
         series_of(board, generations, 1, None)
         board.step(generations, None)
+        board.storage.cell(0, 0)
+        board.count()
     pbm.write(board, io.BytesIO())
     threads.warm_launcher()
-    board.count()
 
 
 def warm_sweeps() -> None:
@@ -56,9 +58,10 @@ def _warm_step() -> None:
         dtype = np.dtype(f"i{itemsize}")
         _twopass_simd.warm_parallel(dtype)
         classic.warm(dtype)
-        for kernel in ("serial", "bitpacked"):
-            for generations in (1, 2):
-                step(np.zeros((8, 8), dtype), generations, kernel=kernel)
+        step(np.zeros((8, 8), dtype), kernel="serial")
+        for side, generations in ((8, 1), (300, 1), (300, 2)):
+            step(np.zeros((side, side), dtype), generations, kernel="bitpacked")
+    lists.IN_PYTHON.is_over = classic.ClassicAtFirst.deferral.is_over = True
     step([[0]])
     step({(0, 0)})
     step(np.zeros((256, 8, 8), np.uint8))

@@ -38,6 +38,15 @@ def fresh_plans():
 
 
 @pytest.fixture(autouse=True)
+def no_deferrals():
+    """Which kernels step lists would otherwise depend on what is in the cache."""
+    from fastlife._backends.classic import ClassicAtFirst
+    from fastlife._convert import lists
+
+    lists.IN_PYTHON.is_over = ClassicAtFirst.deferral.is_over = True
+
+
+@pytest.fixture(autouse=True)
 def steady_threads():
     """Test workers share the cores, and threads that backed off would go untested."""
     from fastlife._kernels.machine import backoff

@@ -1,16 +1,19 @@
 """The classic solution in `_twopass.py`, as a back end.
 
-It takes an array with any strides, and needs no copy of it, not even a packed one. So it gets the
-views with gaps in their rows that are too large to pack, or that `kernel=` sends to two passes.
-It also takes over from the vector kernels if Numba's private interface has changed.
+It compiles quickly, so a program's first small jobs on lists start on it. It takes any strides and
+needs no copy, so it gets the views with gaps in their rows that are too large to pack. It also
+takes over from the vector kernels if Numba's private interface has changed.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
 
+from fastlife import _twopass_simd
 from fastlife._convert import arrays
 from fastlife._kernels.machine import jit
+from fastlife._kernels.machine.deferral import Deferral
 from fastlife._kernels.machine.thread_pool import Threaded, thread_count
 from fastlife._model.aliases import Array
 from fastlife._model.edges import DEAD_EDGES
@@ -18,7 +21,7 @@ from fastlife._model.errors import UnexpectedCell
 from fastlife._model.task import Task
 
 from . import common
-from .base import Backend
+from .base import Backend, choose
 
 with jit.jit_enabled():
     from fastlife import _twopass
@@ -89,3 +92,28 @@ class ClassicParallel(ClassicSerial):
     @classmethod
     def cost(cls, task: Task) -> float:
         return super().cost(task) + common.two_pass_launches_cost(task)
+
+
+class ClassicAtFirst(ClassicSerial):
+    """For small jobs on lists, since it compiles in a fraction of a vector kernel's time.
+
+    When those have added up, the back end that would have been chosen takes over. Arrays never
+    start here, because people time them, and expect their first call to have compiled everything.
+    """
+
+    deferral = Deferral(_twopass_simd.serial, common.TIME_TO_COMPILE)
+
+    @classmethod
+    def supports(cls, task: Task) -> bool:
+        is_free_to_choose = task.kernel == "auto" and task.generations > 0
+        return is_free_to_choose and super().supports(task) and cls.deferral.allows(cls.cost(task))
+
+    @functools.cached_property
+    def _successor(self) -> Backend:
+        return choose(self.task)(self.task)
+
+    def step(self, cells: Array) -> None:
+        if not self.deferral.is_over and self.deferral.allows(self.cost(self.task)):
+            super().step(cells)
+        else:
+            self._successor.step(cells)

@@ -9,8 +9,9 @@ from fastlife._model.task import Task
 
 # Costs are typical nanoseconds. `bench_auto` shows how well they choose.
 LAUNCH_COST = 1700  # waking threads and waiting for them
+TIME_TO_COMPILE = 2e9  # how much longer a vector kernel takes than the classic one
 # If Numba does not say what it compiles for, kernels are compiled again in every process.
-COMPILING_COST = 0 if processor.NAME else 2e9
+COMPILING_COST = 0 if processor.NAME else TIME_TO_COMPILE
 
 
 def is_plain_board(task: Task) -> bool:

@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import math
 import numbers
 import operator
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastlife._kernels.cells import cpython, pylists
+from fastlife._kernels.machine.deferral import Deferral
 from fastlife._model.aliases import Array
 
 from . import foreign
@@ -24,6 +26,11 @@ _BYTE = np.dtype(np.int8)
 _ZERO = id(0)
 _FALSE = id(False)
 _TRUE = id(True)
+
+# Small jobs are converted in Python, which takes so many nanoseconds, until that has added up.
+_CALL_COST = 15_000
+_CELL_COST = 40
+IN_PYTHON = Deferral(pylists.read_lists, nanoseconds_to_compile=0.5e9)
 
 
 def _snapshot(rows: Nested) -> list[Any]:
@@ -73,9 +80,12 @@ def _read_quickly(rows: Any, alive: float) -> tuple[int, int, Array] | None:
         holds_bools = type(first_row[0]) is bool and alive == 1
     except IndexError:
         return None
+    shape = len(rows), len(first_row)
+    if not IN_PYTHON.is_over and IN_PYTHON.allows(_CALL_COST + _CELL_COST * math.prod(shape)):
+        return None
     zero = _FALSE if holds_bools else _ZERO
     one = _TRUE if holds_bools else id(alive)
-    cells = np.empty((len(rows), len(first_row)), _BYTE)
+    cells = np.empty(shape, _BYTE)
     return (zero, one, cells) if pylists.read_lists(id(rows), zero, one, cells) else None
 
 

@@ -15,6 +15,13 @@ import numba.core.event, numpy, fastlife
 with numba.core.event.install_recorder("numba:run_pass") as passes:
     fastlife.step(numpy.zeros((3000, 3000)), 20)
     fastlife.step([[1]])
+    fastlife.step(numpy.zeros((40, 40), int))
+    fastlife.step(numpy.zeros((999, 999, 3), "u1")[..., 0])
+    for side in (30, 300, 600, 3000):
+        board = fastlife.Board.random((side, side))
+        for generations in (1, 99):
+            board.step(generations)
+            board.population, board[1, 1]
     fastlife.settle(numpy.zeros((999, 9, 9), bool), rule="B2/S")
     fastlife.loads("b2o$2o$bo!").step(10**9)
     fastlife.Board.random((9, 9)).save("b.pbm")

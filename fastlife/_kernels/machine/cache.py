@@ -38,12 +38,21 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 def attach(dispatcher: Any, on_miss: Callable[[], None]) -> None:
     """Have a compiled function use this cache, unless we cannot tell what it compiles for."""
-    function = dispatcher.py_func
-    name = f"{function.__module__}.{function.__qualname__}"
+    name = _name_of(dispatcher.py_func)
     if not any(name.startswith(f"fastlife.{source}.") for source in _SOURCES):
         raise TypeError(f"{name} is outside the folders whose changes the cache notices")
     if processor.NAME is not None:
         numba_internals.replace_cache(dispatcher, _KernelFiles(name), on_miss)
+
+
+def has_code_for(kernel: Callable[..., Any]) -> bool:
+    """Whether a kernel has been compiled here before, for any arguments."""
+    pattern = f"{_name_of(kernel)}-{_source_digest()}-*.nbc"
+    return any(any(folder.glob(pattern)) for folder in _readable_folders())
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__qualname__}"
 
 
 class _KernelFiles:

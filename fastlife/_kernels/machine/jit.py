@@ -66,6 +66,7 @@ def typed_once(function: F, **options: bool) -> F:
     compiled = kernel(function, **options)
     entry = None
 
+    @functools.wraps(function)
     def call(*arguments: Any) -> Any:
         nonlocal entry
         if entry is None:
