@@ -70,6 +70,7 @@ def eager_threads(monkeypatch, no_bands):
     from fastlife._kernels.bounded import tuning as bounded_tuning
     from fastlife._kernels.infinite import tuning as infinite_tuning
 
+    monkeypatch.setattr(bounded_tuning, "THREADED_MIN_GRID_CELLS", 0)
     for module in (pacing, bounded_tuning, infinite_tuning):
         for name in vars(module):
             if name.endswith("_PER_THREAD"):

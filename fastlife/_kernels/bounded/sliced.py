@@ -165,6 +165,8 @@ def _best_depth(partition: Partition) -> int:
 
 def useful_threads(partition: Partition, generations: int, thread_limit: int | None) -> int:
     """How many threads a run of a grid can keep busy between two barriers."""
+    if partition.height * partition.width < tuning.THREADED_MIN_GRID_CELLS:
+        return 1
     updates = _cells(partition) * min(generations, _best_depth(partition))
     with_rows = partition.height // tuning.THREAD_MIN_GRID_ROWS
     with_work = updates // pacing.UPDATES_PER_THREAD

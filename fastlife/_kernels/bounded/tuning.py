@@ -45,6 +45,7 @@ WAVEFRONT_BYTES = 1 << 17  # the rows in flight should stay well inside the L2 c
 MIN_DEPTH = 8  # generations in a wavefront, even if its rows then outgrow that cache
 MAX_DEPTH = 16  # a deeper one saves no more memory traffic
 MIN_PACED_DEPTH = 4  # the depth that is kept even on a huge board, where it delays Ctrl-C
+THREADED_MIN_GRID_CELLS = 8192  # a smaller grid can lose more to sharing halos than threads gain
 THREAD_MIN_GRID_ROWS = 16  # with fewer, a thread would spend most of its time on halos
 
 # The tiled layout.

@@ -55,7 +55,7 @@ _NO_WORDS = np.zeros((0, 0), np.uint64)
 
 def pack(cells: Cells, one: int, words: Words, thread_limit: int | None) -> bool:
     """Pack rows. Returns whether every cell was 0 or `one`."""
-    threads = thread_count(thread_limit, cells.nbytes // pacing.BYTES_PER_THREAD)
+    threads = thread_count(thread_limit, cells.nbytes // pacing.PACKED_BYTES_PER_THREAD)
     chunk_is_good = np.empty(threads, np.int64)
     _pack_for(cells.dtype)(threads, cells, one, words, chunk_is_good)
     return all(chunk_is_good.tolist())
@@ -63,7 +63,7 @@ def pack(cells: Cells, one: int, words: Words, thread_limit: int | None) -> bool
 
 def unpack(cells: Cells, one: int, words: Words, thread_limit: int | None) -> None:
     """The reverse of `pack`."""
-    threads = thread_count(thread_limit, cells.nbytes // pacing.BYTES_PER_THREAD)
+    threads = thread_count(thread_limit, cells.nbytes // pacing.PACKED_BYTES_PER_THREAD)
     _unpack_for(cells.dtype)(threads, cells, one, words)
 
 
