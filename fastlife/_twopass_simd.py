@@ -68,7 +68,7 @@ def parallel(bands: int, settings: Array, generations: int, board: Cells) -> int
         backoff.finish_loop(bands, clock)
 
         done += 1
-        if bands > 1 and not backoff.may_use_threads():
+        if bands > 1 and done < generations and not backoff.may_use_threads():
             break
 
     retake_gil(gil)
@@ -144,10 +144,12 @@ def kernel_for(dtype: np.dtype[Any]) -> Threaded[int]:
     def on_one_thread(_bands: int, *arguments: Any) -> int:
         return machine_code(serial, dtype)(1, *arguments)
 
-    def on_threads(*arguments: Any) -> int:
-        return machine_code(parallel, dtype)(*arguments)
+    def first_time_on_threads(*arguments: Any) -> int:
+        kernel.parallel = machine_code(parallel, dtype)
+        return kernel.parallel(*arguments)
 
-    return Threaded(on_one_thread, on_threads)
+    kernel = Threaded(on_one_thread, first_time_on_threads)
+    return kernel
 
 
 def warm_parallel(dtype: np.dtype[Any]) -> None:

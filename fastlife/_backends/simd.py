@@ -69,14 +69,16 @@ class SimdSerial(Backend):
         self._kernel = _twopass_simd.kernel_for(task.dtype)
         self._threads = self.threads(task)
         self._batch = _twopass_simd.batch_size(task.board_shape, task.generations, self._threads)
+        # Where one call does it all, skip the `step` below, which costs more than a small board.
+        arguments = self._threads, self._settings, task.generations
         if self._threads == 1 and self._batch == task.generations:
-            # One call does it all, so skip the `step` below, which costs more than a small board.
             compiled = _twopass_simd.machine_code(_twopass_simd.serial, task.dtype)
-            bare_call = functools.partial(compiled, 1, self._settings, task.generations)
-            self.step = bare_call  # type: ignore[method-assign]
+            self.step = functools.partial(compiled, *arguments)  # type: ignore[method-assign]
+        elif task.generations == 1:
+            self.step = functools.partial(self._kernel.__call__, *arguments)  # type: ignore[method-assign]
 
     def step(self, cells: Array) -> object:
-        """For threads and long runs. Otherwise `__init__` replaces it with the bare kernel."""
+        """For runs of several calls. Otherwise `__init__` replaces it with the bare kernel."""
         left = self.task.generations
         while left:
             left -= self._kernel(self._threads, self._settings, min(left, self._batch), cells)
