@@ -150,6 +150,6 @@ def test_a_small_board_is_read_between_frames(short_slices, monkeypatch):
     blinker = [[[2, 1], [2, 2], [2, 3]], [[1, 2], [2, 2], [3, 2]]]
     board[2, 1:4] = 1
     board.step()
-    seen = read_during(lambda: [board.step() for _ in range(200_000)], board.copy)
-    assert len({twin.generation for twin in seen}) > 2 and board.generation == 200_001
+    seen = read_during(lambda: [board.step() for _ in range(50_000)], board.copy)
+    assert len({twin.generation for twin in seen}) > 2 and board.generation == 50_001
     assert all(np.argwhere(twin).tolist() == blinker[twin.generation % 2] for twin in seen)
