@@ -25,6 +25,7 @@ from typing import NamedTuple
 from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.cells.halo_map import ends_of
 from fastlife._kernels.counting import Sampling, count_run, record, run_of
+from fastlife._kernels.machine.argument_structs import struct_reader
 from fastlife._kernels.machine.heap import address_of
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
@@ -44,11 +45,6 @@ from fastlife._model.aliases import Words
 from fastlife._model.edges import Edges
 
 from . import tuning
-
-# One array holds two masks, the grid's rows, and then rows of scratch. These are indices in it.
-FIRST_STRIPS = 0  # a mask of the bits that hold each band's first strip
-LAST_STRIPS = LANES  # and its last
-GRID = 4 * LANES  # after a gap, since a shifted load may start before its row
 
 
 class Partition(NamedTuple):
@@ -71,6 +67,24 @@ class Partition(NamedTuple):
     west_strip: int  # and how many strips on from the first that is
     east: int
     east_strip: int  # counted from the last strip
+
+
+# One array holds two masks, the partition, the grid's rows, and then rows of scratch. These are
+# indices in it. A kernel would take longer to be passed the partition than to read it there.
+FIRST_STRIPS = 0  # a mask of the bits that hold each band's first strip
+LAST_STRIPS = LANES  # and its last
+PARTITION = 2 * LANES
+_PARTITION_VECTORS = -(-len(Partition._fields) // LANES)
+GRID = PARTITION + (_PARTITION_VECTORS + 2) * LANES  # a shifted load may start before its row
+
+_read_struct = struct_reader([Partition])
+
+
+@inline
+def partition_of(words: Words) -> Partition:
+    """The partition that such an array holds."""
+    partition: Partition = _read_struct(address_of(words, PARTITION))[0]
+    return partition
 
 
 def _partition(height: int, width: int, edges: Edges, strip_words: int) -> Partition:

@@ -12,7 +12,15 @@ from fastlife._kernels.machine.vector import LANES, blend, load_bits, splat, sto
 from fastlife._model.aliases import Ints, Words
 
 from .grid import step_two_rows
-from .partition import Partition, band_bits, count_row, fill_beyond_edge, fill_halo_cells, row_at
+from .partition import (
+    Partition,
+    band_bits,
+    count_row,
+    fill_beyond_edge,
+    fill_halo_cells,
+    partition_of,
+    row_at,
+)
 
 HALO_ROWS = 2
 
@@ -80,11 +88,11 @@ def run_ring(
     words: Words,
     clock: Ints,
     unrotated_at: int,
-    partition: Partition,
     rule: Words,
     sampling: Sampling | None,
 ) -> None:
     """Advance, and count the generations on the clock. At some time on it, the rotation was 0."""
+    partition = partition_of(words)
     rotation = (clock[0] - unrotated_at) % (partition.height + HALO_ROWS)
     chunk = 0  # the only one
     if sampling is not None and sampling.fresh:

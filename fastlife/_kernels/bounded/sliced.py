@@ -33,10 +33,12 @@ from .partition import (
     FIRST_STRIPS,
     GRID,
     LAST_STRIPS,
+    PARTITION,
     Partition,
     band_bits,
     best_partition,
     fill_halo_cells,
+    partition_of,
 )
 from .ring import HALO_ROWS, ring_row, run_ring
 from .rows import Rows
@@ -78,15 +80,16 @@ def _convert(
     packed: Words,
     starts: Ints,
     words: Words,
-    partition: Partition,
     rotation: int,
 ) -> None:
     """Move the cells from packed rows into the grid, or back."""
+    partition = partition_of(words)
     in_parallel(team, _convert_chunk, (to_rows, packed, starts, words, partition, rotation))
 
 
 @functools.partial(typed_once, nogil=False)
-def _cell(words: Words, partition: Partition, rotation: int, y: int, x: int) -> int:
+def _cell(words: Words, rotation: int, y: int, x: int) -> int:
+    partition = partition_of(words)
     band, y = divmod(y, partition.height)
     strip, x = divmod(x, partition.width)
     bit = band * partition.strips + strip
@@ -95,7 +98,8 @@ def _cell(words: Words, partition: Partition, rotation: int, y: int, x: int) -> 
 
 
 @typed_once
-def _population(words: Words, partition: Partition, rotation: int) -> int:
+def _population(words: Words, rotation: int) -> int:
+    partition = partition_of(words)
     every_band = band_bits(partition, 0, partition.bands)
     last_band = band_bits(partition, partition.bands - 1, partition.bands)
     in_every_strip = partition.last_width
@@ -141,10 +145,14 @@ def _rectangle_starts(partition: Partition, stride: int) -> Ints:
 
 
 @functools.lru_cache(maxsize=64)
-def _outer_strip_masks(strips: int) -> Words:
-    """The masks that belong at `FIRST_STRIPS` and `LAST_STRIPS`."""
-    strip = np.arange(BITS, dtype=np.int64) % strips
-    return np.packbits([strip == 0, strip == strips - 1], bitorder="little").view(np.uint64)
+def _header(partition: Partition) -> Words:
+    """What comes before the grid in its array."""
+    strip = np.arange(BITS, dtype=np.int64) % partition.strips
+    outer_strips = [strip == 0, strip == partition.strips - 1]
+    header = np.zeros(GRID, np.int64)
+    header[FIRST_STRIPS:PARTITION] = np.packbits(outer_strips, bitorder="little").view(np.int64)
+    header[PARTITION : PARTITION + len(partition)] = partition
+    return header.view(np.uint64)
 
 
 def _cells(partition: Partition) -> int:
@@ -215,8 +223,7 @@ class Sliced(Layout):
         stored_rows = partition.height + scratch + 1  # a shifted load may end after its row
         size = GRID + stored_rows * (partition.width + 2) * LANES + threads * SQUARE_WORDS
         self._words = aligned(size, zeroed=False)
-        masks = _outer_strip_masks(partition.strips)
-        self._words[FIRST_STRIPS : FIRST_STRIPS + masks.size] = masks
+        self._words[:GRID] = _header(partition)
 
     def _rotation(self) -> int:
         if not self._is_ring:
@@ -225,7 +232,7 @@ class Sliced(Layout):
 
     def _convert(self, *, to_rows: bool) -> None:
         packed = self._rows.read()
-        grid = self._words, self._partition, self._rotation()
+        grid = self._words, self._rotation()
         _convert(self.threads_in_use, to_rows, packed.ravel(), self._starts, *grid)
         if to_rows and self._rows.width % 64:
             packed[:, -1] &= last_word_mask(self._rows.width)
@@ -243,10 +250,10 @@ class Sliced(Layout):
         return self._rows.read()
 
     def cell(self, y: int, x: int) -> int:
-        return _cell(self._words, self._partition, self._rotation(), y, x)
+        return _cell(self._words, self._rotation(), y, x)
 
     def count(self) -> int:
-        return _population(self._words, self._partition, self._rotation())
+        return _population(self._words, self._rotation())
 
     def cost(self, thread_limit: int | None) -> int:
         return sliced_cost(self._partition, thread_limit)
@@ -265,7 +272,6 @@ class Sliced(Layout):
     def advance(
         self, generations: int, rule: Rule, thread_limit: int | None, sampler: Sampler | None = None
     ) -> int:
-        partition = self._partition
         cells = self._cells
         threads = self.threads_in_use
         batch, depth = self._pace(generations, threads)
@@ -275,14 +281,14 @@ class Sliced(Layout):
             copy_words = cells // 64 if sampler.activity else 0
             sampling = sampler.open(self, self._clock.item(), batch, threads, copy_words)
         table = rule_table(rule, self.loop, batch * cells)
-        words, clock = self._words, self._clock
+        arguments: tuple[object, ...]
         if self._is_ring:
             run = _ring_kernel(counting=bool(sampler))
-            start = functools.partial(run, batch, words, clock, self._sliced_at)
+            arguments = batch, self._words, self._clock, self._sliced_at, table, sampling
         else:
             run = _wavefront_kernel(counting=bool(sampler))
-            start = functools.partial(run, threads, batch, depth, words, clock)
-        self.last_call = functools.partial(start, partition, table, sampling)
+            arguments = threads, batch, depth, self._words, self._clock, table, sampling
+        self.last_call = functools.partial(run, *arguments)
         self.last_call()
         if sampler:
             sampler.close(batch)

@@ -19,7 +19,15 @@ from fastlife._kernels.machine.vector import LANES, blend, load, load_bits, spla
 from fastlife._model.aliases import Ints, Words
 
 from .grid import FourRows, copy_vectors, step_two_rows
-from .partition import Partition, band_bits, count_row, fill_beyond_edge, fill_halo_cells, row_at
+from .partition import (
+    Partition,
+    band_bits,
+    count_row,
+    fill_beyond_edge,
+    fill_halo_cells,
+    partition_of,
+    row_at,
+)
 
 
 def scratch_rows(depth: int) -> int:
@@ -160,11 +168,11 @@ def run_wavefronts(
     max_depth: int,
     words: Words,
     clock: Ints,
-    partition: Partition,
     rule: Words,
     sampling: Sampling | None,
 ) -> None:
     """Advance in passes of at most `max_depth` generations, and count them on the clock."""
+    partition = partition_of(words)
     passes = (generations + max_depth - 1) // max_depth
     for n in range(passes):
         done, stop = chunk_range(generations, n, passes)
