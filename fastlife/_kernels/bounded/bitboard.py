@@ -242,15 +242,15 @@ class Bitboard:
         else:
             now = self.elapsed
             # Short calls add up, for as long as nobody reads the rows.
-            until_long = self._long_run - (now - self._read_at)
-            is_long = generations >= until_long
+            unread_for = now - self._read_at
+            is_long = unread_for + generations >= self._long_run
             if self._may_tile and rule.can_sleep:
                 if self._is_best_tiled(now, generations, is_long, rule, thread_limit):
                     self._use_tiled(rule)
                     return max(generations, tuning.TILED_STEPS_UNCHECKED)
                 good_for = self._next_probe - now
             if not is_long:
-                good_for = int(min(good_for, until_long))
+                good_for = int(min(unread_for + good_for, self._long_run)) - unread_for
 
         if is_long:
             self._use_sliced(min(generations, good_for), thread_limit)

@@ -47,6 +47,16 @@ def test_a_glider_on_a_torus_has_a_long_period(monkeypatch, shape):
     assert live_cells(board) == {(r % shape[0], c % shape[1]) for r, c in moved(GLIDER, far, far)}
 
 
+@pytest.mark.parametrize("boundary", ["dead", "klein"])
+@pytest.mark.parametrize("side", [9, 500])
+def test_more_generations_than_a_float_can_hold(side, boundary):
+    board = board_of({(5, 4), (5, 5), (5, 6)}, (side, side), boundary=boundary)
+    for generations in (10**400, 1, 1, 10**400 + 1):
+        board.step(generations)
+    assert board.generation == 2 * 10**400 + 3
+    assert live_cells(board) == {(4, 5), (5, 5), (6, 5)}
+
+
 def test_a_board_that_is_all_asleep_needs_no_checks(spy):
     board, checks = (
         board_of({(5, 4), (5, 5), (5, 6)}, (4096, 4096)),

@@ -111,7 +111,7 @@ def test_a_large_board_a_frame_at_a_time_seldom_chooses(spy):
 
 @pytest.mark.skipif(host.cores() < 2, reason="one core")
 def test_a_repeated_step_keeps_to_a_new_limit_on_threads(eager_threads, spy):
-    board, calls = Board(soup((700, 700))), spy(Threaded, "__call__")
+    board, calls = Board(soup((1200, 1200))), spy(Threaded, "__call__")
     for _ in range(30):
         board.step()
     assert calls[-1][1] > 1
