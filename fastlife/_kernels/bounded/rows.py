@@ -7,6 +7,7 @@ are two such buffers, and each generation is written from one into the other by 
 
 import functools
 from collections.abc import Callable
+from types import MethodType
 
 import numpy as np
 
@@ -67,8 +68,9 @@ def _generation(team: Team, state: State, board: Geometry) -> None:
 
 
 @functools.partial(kernel, nogil=False)
-def _run(state_array: StateArray, generations: int) -> None:
+def _run(state_array: StateArray) -> None:
     state = state_array[0]
+    generations = state.generations
     board = geometry_of(state)
     team = state.chunks, state.launcher
     gil = drop_gil(generations * board.size * 64)
@@ -79,14 +81,15 @@ def _run(state_array: StateArray, generations: int) -> None:
 
 @functools.cache
 def _run_entry() -> Callable[..., None]:
-    return entry_point(_run, np.zeros(1, STATE), 0)
+    return entry_point(_run, np.zeros(1, STATE))
 
 
 @for_teams
 def _step(team: Team, state_array: StateArray, generations: int) -> None:
     state = state_array[0]
     state["chunks"], state["launcher"] = team
-    _run_entry()(state_array, generations)
+    state["generations"] = generations
+    _run_entry()(state_array)
 
 
 @helper
@@ -225,8 +228,8 @@ class Rows(Layout):
         if not sampler:
             self.last_call = functools.partial(_step, threads, state, batch)
             self.last_call()
-            if threads == 1:  # the state has its team, so the bare kernel will do from now on
-                self.last_call = functools.partial(_run_entry(), state, batch)
+            if threads == 1:  # the state has all its arguments, so the bare kernel will do now
+                self.last_call = MethodType(_run_entry(), state)  # quicker than `partial`
             return batch
         batch = sampler.whole(batch)
         copy_words = self._length if sampler.activity else 0

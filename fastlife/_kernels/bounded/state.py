@@ -55,9 +55,10 @@ _FIELDS = [
     "masks",
     "rule",  # see `rule_table`
     "halo_map",
-    # The `Team` of the last call.
+    # The `Team` of the last call, and how far it was to go.
     "chunks",
     "launcher",
+    "generations",
     # Whether the top and bottom edges are twisted, and whether the sides are.
     "twisted_down",
     "twisted_across",
