@@ -42,7 +42,7 @@ def _as_int64(cells: Cells) -> np.ndarray:
 
 
 @pytest.mark.parametrize(
-    "size", cases(always=[32], default=[48, 64, 100, 200, 400, 1000], full=[2048, 4096])
+    "size", cases(always=[32], default=[33, 40, 48, 64, 100, 200, 400, 1000], full=[2048, 4096])
 )
 def bench_int64(record: Recorder, size: int) -> None:
     shown = row("`step` on `int64`, from 32² up", "a plain Numba loop on `int64`")

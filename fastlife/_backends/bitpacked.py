@@ -26,6 +26,7 @@ _SMALL_CALL_COST = 100
 _ONE_PASS_CALL_COST = 2500
 _CALL_COST = 12_000
 _GENERATION_COST = 60
+_BANDED_GENERATION_COST = 20
 # For 64 cells: packing and unpacking them, moving them to bands and back, and a generation.
 _PACKING_COST = 0.4
 _BANDING_COST = 1.2
@@ -51,7 +52,9 @@ def _board_cost(task: Task) -> float:
         converting += _SCATTERED_CELL_COST * math.prod(task.board_shape)
     per_word = _LIFE_LIKE_COST if task.rule.is_life_like else _ANY_RULE_COST
     generations = min(task.generations, _SURELY_CYCLING)
-    return converting + generations * (_GENERATION_COST + per_word * common.words(task))
+    is_banded = fits_bands(*task.board_shape, task.edges)
+    overhead = _BANDED_GENERATION_COST if is_banded else _GENERATION_COST
+    return converting + generations * (overhead + per_word * common.words(task))
 
 
 class Bitpacked(SourceToTarget):
