@@ -7,7 +7,7 @@ Each kernel is a back end (see `_backends`) that says what a task would cost, an
     bitpacked   a small part of that, plus packing the cells into bits and back
 
 So one generation of a small board is serial, of a larger one parallel, and of a huge one
-bit-packed. The longer the run, the sooner packing pays.
+bit-packed. The longer the run, and the wider the cells, the sooner packing pays.
 
 A small board is stepped in less time than its arguments take to check. So a `CallCache` remembers
 the outcome of checking and choosing, and a call like a recent one goes straight to its kernel.
