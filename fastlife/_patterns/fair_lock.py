@@ -25,8 +25,9 @@ class _Queue:
 
     def __enter__(self) -> None:
         try:
-            with self._turnstile:
-                self._lock.acquire()
+            if self._turnstile.locked() or not self._lock.acquire(False):
+                with self._turnstile:
+                    self._lock.acquire()
         except BaseException:
             if self._lock._is_owned():
                 self._lock.release()

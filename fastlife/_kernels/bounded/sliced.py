@@ -219,6 +219,7 @@ class Sliced(Layout):
         self._depth = _best_depth(partition)
         self._starts = _rectangle_starts(partition, rows.stride)
         self._is_ring = threads == 1 and self._cells <= tuning.RING_CELLS
+        self._rotations = partition.height + HALO_ROWS if self._is_ring else 1
         scratch = HALO_ROWS if self._is_ring else threads * scratch_rows(self._depth)
         stored_rows = partition.height + scratch + 1  # a shifted load may end after its row
         size = GRID + stored_rows * (partition.width + 2) * LANES + threads * SQUARE_WORDS
@@ -226,9 +227,7 @@ class Sliced(Layout):
         self._words[:GRID] = _header(partition)
 
     def _rotation(self) -> int:
-        if not self._is_ring:
-            return 0
-        return (self._clock.item() - self._sliced_at) % (self._partition.height + HALO_ROWS)
+        return (self._clock.item() - self._sliced_at) % self._rotations
 
     def _convert(self, *, to_rows: bool) -> None:
         packed = self._rows.read()
