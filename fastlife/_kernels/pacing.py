@@ -4,10 +4,8 @@ Costs are in updates. An update is one generation of one cell in the bit-packed 
 kinds of work are priced as the number of updates that would take as long.
 """
 
-from .machine.processor import BITS
-
 # The least work between two barriers that is worth waking a thread for.
-UPDATES_PER_THREAD = BITS << 13  # since wider vectors do them sooner
+UPDATES_PER_THREAD = 1 << 21
 BYTES_PER_THREAD = 1 << 18  # of a user's array
 PACKED_BYTES_PER_THREAD = 1 << 20  # of one that is only packed, for other threads to step
 SOUP_WORDS_PER_THREAD = 1 << 15  # of random cells
