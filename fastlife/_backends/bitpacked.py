@@ -122,8 +122,8 @@ class BitpackedSmall(Backend):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self._table = rule_table(task.rule)
-        self._run = array_stepper(task, arrays.signed_one(task.dtype, task.alive), self._table)
+        one = arrays.signed_one(task.dtype, task.alive)
+        self._run = array_stepper(task, one, rule_table(task.rule))
         if task.rule.is_life:  # which has its own gates already
             self.step = self._run  # type: ignore[method-assign]
 

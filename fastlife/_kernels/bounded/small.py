@@ -107,7 +107,9 @@ def _run_array_entry(dtype: np.dtype[Any]) -> Callable[..., None]:
 
 
 def array_stepper(task: Task, one: int, table: Words) -> Callable[..., None]:
-    """A bare call that does a task in place. The rule's table has to be kept alive meanwhile."""
+    """A bare call that does a task in place, given its rule's table."""
     settings = settings_for(*task.board_shape, task.edges)
     arguments = settings, table.ctypes.data, one, task.generations
-    return functools.partial(_run_array_entry(task.dtype), *arguments)
+    call = functools.partial(_run_array_entry(task.dtype), *arguments)
+    vars(call)["table"] = table  # which has to live as long as its address is in use
+    return call

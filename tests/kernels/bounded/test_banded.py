@@ -1,6 +1,8 @@
 """Small boards, with a band of rows in each lane."""
 
+import gc
 import itertools
+import weakref
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +12,11 @@ from numpy.testing import assert_array_equal
 import fastlife
 from fastlife import Board
 from fastlife._backends import Backend
-from fastlife._kernels.circuits import loops
+from fastlife._backends.bitpacked import BitpackedSmall
+from fastlife._kernels.circuits import loops, tables
+from fastlife._model.edges import DEAD_EDGES
+from fastlife._model.rule import LIFE
+from fastlife._model.task import Task
 from tests.reference import board_after
 from tests.support import (
     LOPSIDED,
@@ -77,3 +83,14 @@ def test_a_rules_own_gates(eager_circuits, rule):
     board.step(9)
     assert_array_equal(board, expected)
     assert eager_circuits == [loops.BANDS]
+
+
+def test_a_bare_call_keeps_its_rules_table_alive():
+    tables._kept.cache_clear()
+    table = weakref.ref(tables.rule_table(LIFE))
+    step = BitpackedSmall(Task((30, 70), 9, (LIFE,), DEAD_EDGES)).step
+    tables._kept.cache_clear()
+    gc.collect()
+    assert table() is not None
+    step(cells := soup((30, 70)).astype("i1"))
+    assert_array_equal(cells, board_after(soup((30, 70)), 9))
