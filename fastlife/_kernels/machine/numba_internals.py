@@ -12,7 +12,6 @@ import functools
 import pickle
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol
 
 import numba
@@ -68,17 +67,10 @@ def options_to_skip_machine_code() -> dict[str, type]:
 def _pipeline_without_machine_code() -> type:
     from numba.core import codegen, compiler
 
-    optimise_functions = codegen.JITCodeLibrary._optimize_functions
     finalize = codegen.JITCodeLibrary._finalize_final_module
 
     class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
         _final_module: Any
-
-        def _optimize_functions(self, module: Any) -> None:
-            # Numba would set up its optimiser anew even for a function that is only declared.
-            module.data_layout = self._final_module.data_layout
-            defined = [function for function in module.functions if not function.is_declaration]
-            optimise_functions(self, SimpleNamespace(functions=defined))
 
         def _optimize_final_module(self) -> None:
             pass
