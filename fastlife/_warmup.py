@@ -28,8 +28,8 @@ from ._universe import Universe
 
 def warm_boards() -> None:
     """Compile what `Board` and its checkpoints need."""
-    # Between them, these runs use every layout.
-    runs = (8, 0, 1), (8, 0, 9), (512, 0.5, 100), (2048, 0.5, 20), (4096, 0, 200)
+    # Between them, these runs use every layout. Even on one thread, 2304² is too large for a ring.
+    runs = (8, 0, 1), (8, 0, 9), (512, 0.5, 100), (2304, 0.5, 20), (4096, 0, 200)
     for side, density, generations in runs:
         board = BoardSpec((side, side), LIFE, DEAD_EDGES).random(density, 0).build()
         series_of(board, generations, 1, None)
