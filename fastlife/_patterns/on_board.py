@@ -48,7 +48,7 @@ class OnBoard(Pattern):
 
     @property
     def shape(self) -> Shape:
-        return self._shape  # which reading one cell would notice the time of working out
+        return self._shape  # working it out from `box` would slow each read of a cell
 
     def read(self) -> Words:
         """All the packed rows, which are not to be changed."""

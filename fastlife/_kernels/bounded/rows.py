@@ -140,10 +140,7 @@ class Rows(Layout):
         self._origin = origin_for(self.stride)
         self._length = 2 * self._origin + height * self.stride
         self._buffers = [_UNALLOCATED, _UNALLOCATED]
-        self._cells: list[Words] = [
-            _UNALLOCATED,
-            _UNALLOCATED,
-        ]  # the part of each buffer that is the board
+        self._cells: list[Words] = [_UNALLOCATED, _UNALLOCATED]  # the board within each buffer
         self._allocate(0, zeroed=zeroed)
         self.loop = loop_for(self.stride)
         self._sums = _UNALLOCATED

@@ -58,11 +58,6 @@ def rule_table(rule: Rule, loop: int = _NO_LOOP, updates: int = 0) -> Words:
     return table
 
 
-def is_slow(table: Words, loop: int) -> bool:
-    """Whether a loop would use the general circuit."""
-    return bool(table[KIND] == GENERAL and not table[loop])
-
-
 def weight(rules: Sequence[Rule]) -> int:
     """How many of Life's generations one under these rules counts as, in pacing a long call."""
     return 1 if _all_life_like(rules) else GENERAL_WEIGHT
@@ -70,7 +65,9 @@ def weight(rules: Sequence[Rule]) -> int:
 
 def slowness(rule: Rule, loop: int) -> int:
     """As `weight`, for one rule in one loop, for which it may have gates of its own."""
-    return GENERAL_WEIGHT if is_slow(rule_table(rule), loop) else 1
+    table = rule_table(rule)
+    uses_general_circuit = table[KIND] == GENERAL and not table[loop]
+    return GENERAL_WEIGHT if uses_general_circuit else 1
 
 
 def coefficients(rules: Sequence[Rule]) -> Words:
