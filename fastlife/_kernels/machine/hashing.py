@@ -5,12 +5,16 @@ the rest, in any order and on any thread. Users have stored seeds and checksums 
 so it never changes.
 """
 
+from typing import Any
+
 import numpy as np
+from numba import types
 
 from fastlife._model.aliases import Ints
 
-from .jit import inline, kernel
-from .scalars import multiply, shift_down
+from .intrinsics import primitive
+from .jit import kernel
+from .vector import VECTOR
 
 # The published constants, as signed words.
 _GOLDEN_GAMMA = 0x9E3779B97F4A7C15 - 2**64
@@ -18,14 +22,23 @@ _FIRST_MULTIPLIER = 0xBF58476D1CE4E5B9 - 2**64
 _SECOND_MULTIPLIER = 0x94D049BB133111EB - 2**64
 
 
-@inline
-def draw(key: int, n: int) -> int:
+def _emit_draw(builder: Any, key: Any, n: Any) -> Any:
     """The nth number of the stream that starts from `key`. It is also a good hash of the two."""
-    offset = multiply(n + 1, _GOLDEN_GAMMA)
-    x = np.int64(np.uint64(key) + np.uint64(offset))  # unsigned, so that the sum may wrap
-    x = multiply(x ^ shift_down(x, 30), _FIRST_MULTIPLIER)
-    x = multiply(x ^ shift_down(x, 27), _SECOND_MULTIPLIER)
-    return x ^ shift_down(x, 31)
+    constant = key.type
+
+    def xor_shift(x: Any, bits: int) -> Any:
+        return builder.xor(x, builder.lshr(x, constant(bits)))
+
+    offset = builder.mul(builder.add(n, constant(1)), constant(_GOLDEN_GAMMA))
+    x = builder.add(key, offset)
+    x = builder.mul(xor_shift(x, 30), constant(_FIRST_MULTIPLIER))
+    x = builder.mul(xor_shift(x, 27), constant(_SECOND_MULTIPLIER))
+    return xor_shift(x, 31)
+
+
+# `draw(key, n)`, for one word, and for each lane of a vector.
+draw = primitive(types.int64, types.int64, types.int64)(_emit_draw)
+draw_lanes = primitive(VECTOR, VECTOR, VECTOR)(_emit_draw)
 
 
 @kernel
