@@ -10,7 +10,6 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife import Universe
-from fastlife._model.rule import Rule
 from tests.reference import ACORN, GLIDER, R_PENTOMINO, moved, picture, world_after
 from tests.support import BLINKER, check, every_engine, live_cells, rules_without_b0, seeds, soup
 
@@ -166,21 +165,6 @@ def test_step_and_evolve_take_sets():
     assert fastlife.evolve(world, 3, rule="B2/S") == world_after(GLIDER, 3, "B2/S")
     fastlife.step(world, 4)
     assert world == moved(GLIDER, 1, 1)
-
-
-@pytest.mark.parametrize(
-    "act",
-    [
-        lambda: Universe(GLIDER),
-        lambda: fastlife.step(set(GLIDER)),
-        lambda: fastlife.evolve(frozenset(GLIDER), 1000),
-    ],
-    ids=["a universe", "a short run of a set", "a long run of a set"],
-)
-def test_a_rule_that_is_not_deterministic_is_refused(monkeypatch, act):
-    monkeypatch.setattr(Rule, "is_deterministic", False)
-    with pytest.raises(ValueError, match="not deterministic"):
-        act()
 
 
 @pytest.mark.parametrize(

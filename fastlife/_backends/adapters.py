@@ -58,7 +58,6 @@ class Transposed(Backend):
 
     @classmethod
     def supports(cls, task: Task) -> bool:
-        # A random rule would draw by a cell's position, which transposing changes.
         can_transpose = task.rule.has_truth_table and task.edges.can_transpose
         return task.order == "F" and can_transpose and _has_backend(task.transposed)
 

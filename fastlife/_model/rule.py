@@ -30,8 +30,8 @@ _BY_COUNT = [
 class Rule(NamedTuple):
     """A two-state rule on nine cells, or one of another `family`.
 
-    Back ends and shortcuts assume nothing of a rule. They ask for its `states` and `radius`, and
-    whether it `is_deterministic`. Stored sweeps depend on the order in which rules sort.
+    Back ends assume nothing of a rule, and ask for its `states` and `radius`. Stored sweeps depend
+    on the order in which rules sort.
     """
 
     # If it is Life-like, bit n: born with n neighbours; bit 9 + n: survives with n.
@@ -93,19 +93,9 @@ class Rule(NamedTuple):
         return self.family.radius if self.family else 1
 
     @property
-    def is_deterministic(self) -> bool:
-        """Whether the same cells always have the same future, which every shortcut rests on."""
-        return True
-
-    @property
     def has_truth_table(self) -> bool:
-        """Whether it is a fixed function of nine bits, as the two-state kernels need."""
-        return self.family is None and self.is_deterministic
-
-    @property
-    def can_sleep(self) -> bool:
-        """Whether a region that repeats, along with the cells next to it, will go on repeating."""
-        return self.is_deterministic and self.radius == 1
+        """Whether it is a function of nine bits, as the two-state kernels need."""
+        return self.family is None
 
     @property
     def truth_table(self) -> Table:

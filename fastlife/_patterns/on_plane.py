@@ -34,11 +34,6 @@ _EMPTY_BOX = (0, 0, 0, 0)
 
 def check_rule(rule: Rule) -> None:
     """Refuse a rule that the plane cannot follow."""
-    if not rule.is_deterministic:  # tiles that sleep and HashLife's results both rest on this
-        raise ValueError(
-            f"rule {rule} is not deterministic, so an infinite board cannot follow it; "
-            "use a bounded board"
-        )
     if rule.has_b0:
         raise ValueError(
             f"rule {rule} has B0, which would bring infinitely many cells to life; "

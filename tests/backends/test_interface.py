@@ -8,12 +8,7 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from fastlife._backends import BACKENDS, Backend
-from fastlife._backends.adapters import Transposed
-from fastlife._kernels.bounded.bitboard import Bitboard
-from fastlife._model.edges import DEAD_EDGES
 from fastlife._model.errors import UnexpectedCell
-from fastlife._model.rule import LIFE, Rule
-from fastlife._model.task import Task
 from tests.reference import board_after
 from tests.support import soup
 
@@ -108,37 +103,3 @@ def test_a_bad_cell_is_named(cells):
 
 def test_other_rules_are_left_to_the_other_back_ends(cells):
     assert_array_equal(fastlife.evolve(cells), board_after(cells))
-
-
-def test_it_alone_gets_a_rule_that_is_not_deterministic_even_in_stacks(monkeypatch):
-    monkeypatch.setattr(Rule, "is_deterministic", False)
-    stack = soup((4, 5, 6))
-    assert_array_equal(fastlife.evolve(stack, 2, rule=CLAIMED), moved(stack, 2))
-    assert_array_equal(fastlife.history(stack, 1, rule=CLAIMED), [stack, moved(stack, 1)])
-    assert_array_equal(fastlife.series(stack, 1, rule=CLAIMED).population[1], stack.sum((1, 2)))
-    with pytest.raises(ValueError, match="cannot run rule B36/S23"):
-        fastlife.step(stack[0], rule="B36/S23")
-
-
-def test_settle_refuses_a_rule_that_is_not_deterministic(monkeypatch, cells):
-    monkeypatch.setattr(Rule, "is_deterministic", False)
-    with pytest.raises(ValueError, match=CLAIMED):
-        fastlife.settle(cells, rule=CLAIMED)
-
-
-@pytest.mark.parametrize("is_deterministic", [True, False])
-def test_only_a_deterministic_rule_may_be_transposed(monkeypatch, is_deterministic):
-    monkeypatch.setattr(Rule, "is_deterministic", is_deterministic)
-    task = Task((7, 70), 1, (Rule.parse(CLAIMED),), DEAD_EDGES, order="F")
-    assert Transposed.supports(task) == is_deterministic
-
-
-@pytest.mark.parametrize("is_deterministic", [True, False])
-@pytest.mark.parametrize(
-    ("side", "generations"), [(16, 10**6), (2048, 2000)], ids=["cycle", "sleep"]
-)
-def test_only_a_deterministic_rule_may_skip_work(monkeypatch, is_deterministic, side, generations):
-    monkeypatch.setattr(Rule, "is_deterministic", is_deterministic)
-    empty = Bitboard(side, side, DEAD_EDGES)
-    empty.step(generations, LIFE, thread_limit=1)
-    assert (empty.skipped > 0) == is_deterministic

@@ -84,9 +84,6 @@ def settle_packed(
 
     There is one rule, or one for each board. The results are as `fastlife.settle` describes.
     """
-    for rule in set(rules):
-        if not rule.is_deterministic:
-            raise ValueError(f"{rule} is not deterministic, so boards have no period under it")
     groups = _grouped_by_circuit(rules)
     times = np.full((2, len(packed)), brent.UNSETTLED, np.int64)
     if not packed.size:

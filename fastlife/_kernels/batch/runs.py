@@ -5,7 +5,6 @@ answer Ctrl-C, each of which takes a slice of the stack through a batch of gener
 are too few or too large for a grid go one at a time through `Bitboard` instead.
 """
 
-import functools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -113,16 +112,12 @@ class Stack:
         left = generations
         while left:
             until_check = left
-            if left >= bounded_tuning.LOOK_FOR_CYCLES and self._is_deterministic:
+            if left >= bounded_tuning.LOOK_FOR_CYCLES:
                 until_check = cycles.check_if_due(generations - left, left, interval, cells.ravel)
             left -= cycles.skippable(left)
             steps = min(batch, until_check, left)
             self._run(boards, steps)
             left -= steps
-
-    @functools.cached_property
-    def _is_deterministic(self) -> bool:
-        return all(rule.is_deterministic for rule in set(self._rules))
 
     def _samples_in_kernel(self, count: int, every: int) -> bool:
         """Whether the kernel should take the samples itself."""

@@ -183,7 +183,7 @@ class Bitboard:
         good_for = self._choose_layout(generations, rule, limit, counting=bool(sampler))
         batch = min(generations, good_for)
 
-        if generations >= tuning.LOOK_FOR_CYCLES and not sampler and rule.is_deterministic:
+        if generations >= tuning.LOOK_FOR_CYCLES and not sampler:
             cycles = self._cycles = self._cycles or CycleFinder()
             batch = min(batch, self._check_for_cycle(cycles, generations, limit))
             if whole_periods := cycles.skippable(generations):
@@ -244,7 +244,7 @@ class Bitboard:
             # Short calls add up, for as long as nobody reads the rows.
             unread_for = now - self._read_at
             is_long = unread_for + generations >= self._long_run
-            if self._may_tile and rule.can_sleep:
+            if self._may_tile:
                 if self._is_best_tiled(now, generations, is_long, rule, thread_limit):
                     self._use_tiled(rule)
                     return max(generations, tuning.TILED_STEPS_UNCHECKED)

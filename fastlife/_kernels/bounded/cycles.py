@@ -2,7 +2,7 @@
 
 Now and then the cells are checked. If they are as they were at an earlier check, the time between
 the two is a period, though seldom the least. A state is remembered by its SHA-256, since there is
-no room for a copy. All this holds only under a deterministic rule.
+no room for a copy.
 
 Checks are a multiple of `COMMON_PERIOD` apart, and otherwise irregular. So by the birthday paradox,
 a period that is p times as long shows itself in about √p checks.
