@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _backends
 from ._convert import checks, foreign, lists, states
-from ._kernels.batch.runs import Stack
+from ._kernels.batch.base import Stack
 from ._kernels.cells.bits import copy_rows
 from ._model.aliases import Array, Rows
 from ._model.edges import Edges

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _runs
 from ._convert import arrays, checks, states
-from ._kernels.batch.runs import Stack
+from ._kernels.batch.base import Stack
 from ._kernels.cells.bits import count_each
 from ._model.aliases import Ints, Rows
 from ._model.options import Boundary
@@ -45,7 +45,7 @@ def series(
     population = found.population.reshape(-1, len(packed))
     activity = found.activity.reshape(-1, len(packed))
     stack = _runs.together(task, packed)
-    if stack and stack.worth_slicing(task.generations):
+    if stack and stack.is_quicker_together(task.generations):
         with progress_bar(task.generations, "gen", progress) as report:
             _runs.to_first_sample(stack, schedule, report)
             population[0] = count_each(packed)
@@ -98,7 +98,7 @@ def damage(
     _, population, activity = blank_series(0, schedule, (len(pairs),))
     distances = activity[:, ::2]
     stack = _runs.together(task, pairs) if pairs.size else None
-    if stack and stack.worth_slicing(task.generations):
+    if stack and stack.is_quicker_together(task.generations):
         with progress_bar(task.generations, "gen", progress) as report:
             _runs.to_first_sample(stack, schedule, report)
             distances[0] = count_each(pairs[::2] ^ pairs[1::2])

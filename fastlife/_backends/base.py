@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from fastlife._kernels.batch.runs import Stack
+from fastlife._kernels.batch.base import Stack
 from fastlife._model.aliases import Array, Words
 from fastlife._model.task import Task
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fastlife._convert import arrays
-from fastlife._kernels.batch.runs import Stack
+from fastlife._kernels.batch.runs import SlicedStack
 from fastlife._kernels.bounded import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard, bytes_needed
 from fastlife._kernels.bounded.one_pass import OnePass
@@ -153,5 +153,5 @@ class BitpackedStack(SourceToTarget):
         arrays.unpack_into(target, packed, task.thread_limit, task.alive)
 
     @classmethod
-    def stack(cls, task: Task, packed: Words) -> Stack:
-        return Stack(packed, task.shape[-1], task.edges, task.rules, task.thread_limit)
+    def stack(cls, task: Task, packed: Words) -> SlicedStack:
+        return SlicedStack(packed, task.shape[-1], task.edges, task.rules, task.thread_limit)

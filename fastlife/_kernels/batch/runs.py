@@ -13,7 +13,7 @@ from fastlife._kernels import pacing
 from fastlife._kernels.bounded import tuning as bounded_tuning
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.bounded.cycles import CycleFinder, check_cost
-from fastlife._kernels.cells.bits import count_each, words_for
+from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.circuits.tables import coefficients, weight
 from fastlife._kernels.machine import backoff
 from fastlife._kernels.machine.processor import BITS
@@ -23,12 +23,13 @@ from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
 from . import stacks, tuning
+from .base import Stack
 from .counters import DIGITS
 from .groups import NO_SAMPLES, Samples, make_memory, step_groups
 
 
-class Stack:
-    """Packed boards, which are advanced in place, under one rule or under one each."""
+class SlicedStack(Stack):
+    """A stack with a board in each bit of a vector, under one rule or under one each."""
 
     def __init__(
         self,
@@ -38,8 +39,8 @@ class Stack:
         rules: Sequence[Rule],
         thread_limit: int | None,
     ) -> None:
+        super().__init__(packed, width)
         _, height, _ = packed.shape
-        self._packed = packed
         self._edges = edges
         self._rules = rules
         self._thread_limit = thread_limit
@@ -51,8 +52,7 @@ class Stack:
         self._memory = np.zeros((0, 0), np.uint64)
 
     def step(self, generations: int) -> Words:
-        """Advance, and return the boards."""
-        if not self.worth_slicing(generations):
+        if not self.is_quicker_together(generations):
             self._step_one_at_a_time(generations)
             return self._packed
         batch = pacing.steps_per_call(self._group_cost, generations or 1)
@@ -61,45 +61,31 @@ class Stack:
         return self._packed
 
     def frames(self, count: int, every: int) -> Iterator[tuple[Words, int]]:
-        """Advance. Yields the later frames, some at a time, as packed rows and their width."""
         if self._samples_in_kernel(count, every):
-            yield from self._frames_in_kernel(count, every)
-            return
-        for _ in range(count):
-            yield self.step(every), self._shape.width
+            return self._frames_in_kernel(count, every)
+        return super().frames(count, every)
 
     def sample(
         self, count: int, every: int, population: Ints, activity: Ints, *, in_pairs: bool
     ) -> None:
-        """Advance, and fill in so many rows of each array, after the first.
-
-        `in_pairs` compares each even board with the next one, in place of its own past.
-        """
-        if self._samples_in_kernel(count, every):
-            self._count_in_kernel(Samples(every, population, frame_words=0, in_pairs=in_pairs))
-            # The kernel left each activity in the upper half of its population's word.
-            np.right_shift(population[1:], DIGITS, out=activity[1:])
-            population &= (1 << DIGITS) - 1
+        if not self._samples_in_kernel(count, every):
+            super().sample(count, every, population, activity, in_pairs=in_pairs)
             return
-        for n in range(1, count + 1):
-            before = self._packed.copy()
-            after = self.step(every)
-            changed = np.roll(after, -1, axis=0) if in_pairs else before
-            changed ^= after
-            population[n] = count_each(after)
-            activity[n] = count_each(changed)
+        self._count_in_kernel(Samples(every, population, frame_words=0, in_pairs=in_pairs))
+        # The kernel left each activity in the upper half of its population's word.
+        np.right_shift(population[1:], DIGITS, out=activity[1:])
+        population &= (1 << DIGITS) - 1
 
-    def worth_slicing(self, generations: int) -> bool:
-        """Whether a run is better done in a grid than a board at a time."""
+    def is_quicker_together(self, generations: int) -> bool:
         count, height, stride = self._packed.shape
         generations = min(generations, 1 << 60)  # which a float can hold
         setting_up = bounded_tuning.BOARD_CALL_COST / (generations + tuning.SLICING_GENERATIONS)
         lone_cost = tuning.LONE_CELL_COST * height * 64 * stride + setting_up
-        return stacks.worth_slicing(count, height, self._shape.width, lone_cost)
+        return stacks.worth_slicing(count, height, self._width, lone_cost)
 
     def _step_one_at_a_time(self, generations: int) -> None:
         for n, words in enumerate(self._packed):
-            board = Bitboard.holding(words, self._shape.width, self._edges)
+            board = Bitboard.holding(words, self._width, self._edges)
             board.step(generations, self._rules[n % len(self._rules)], self._thread_limit)
             words[:] = board.read()
 
@@ -122,11 +108,11 @@ class Stack:
     def _samples_in_kernel(self, count: int, every: int) -> bool:
         """Whether the kernel should take the samples itself."""
         is_short = every <= tuning.LONG_INTERVAL and pacing.is_short(every, self._group_cost)
-        return is_short and self.worth_slicing(count * every)
+        return is_short and self.is_quicker_together(count * every)
 
     def _frames_in_kernel(self, frames: int, every: int) -> Iterator[tuple[Words, int]]:
         """As `frames`, with each board as one long row."""
-        cells = self._shape.height * self._shape.width
+        cells = self._shape.height * self._width
         stack_words = len(self._packed) * words_for(cells)
         fitting = max(1, tuning.FRAME_BUFFER_WORDS // stack_words)
         batch = pacing.steps_per_call(self._group_cost * every, min(frames, fitting))
@@ -157,7 +143,7 @@ class Stack:
         useful = min(stacks.group_count(count), work // pacing.UPDATES_PER_THREAD)
         self._threads = thread_count(self._thread_limit, useful)
         if counting or len(self._memory) < self._threads:
-            self._memory = make_memory(self._threads, height, self._shape.width, counting=counting)
+            self._memory = make_memory(self._threads, height, self._width, counting=counting)
         group_cost = self._group_cost * (batch + 2 * tuning.SLICING_GENERATIONS)
         size = pacing.steps_per_call(group_cost, count) * self._threads * BITS
         return (slice(first, first + size) for first in range(0, count, size))
