@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ._model.errors import PatternError
     from ._model.options import Boundary, Symmetry
     from ._mpi.distributed import DistributedBoard
+    from ._noise import Noise
     from ._objects.analysis import Analysis
     from ._patterns.sampling import Series
     from ._random import random
@@ -41,6 +42,7 @@ __all__ = [
     "Census",
     "DistributedBoard",
     "Fates",
+    "Noise",
     "PatternError",
     "Series",
     "Symmetry",
@@ -74,6 +76,7 @@ _HOMES = {
     "Census": "_census.jobs",
     "DistributedBoard": "_mpi.distributed",
     "Fates": "_settle",
+    "Noise": "_noise",
     "PatternError": "_model.errors",
     "Series": "_patterns.sampling",
     "Symmetry": "_model.options",

@@ -18,6 +18,7 @@ from ._files.graphics.pictures import Camera
 from ._model.edges import DEAD_EDGES, Edges
 from ._model.options import Boundary
 from ._model.rule import DEFAULT_RULE, Rule, RuleLike
+from ._noise import Noise, draws_of, move_on
 from ._patterns.pattern import Pattern
 from ._patterns.schedule import Schedule
 from ._progress import progress_bar
@@ -57,6 +58,7 @@ def animate(
     rule: RuleLike | None = None,
     boundary: Boundary | None = None,
     alive: float = 1,
+    noise: Noise | None = None,
     colors: Sequence[Any] | None = None,
     progress: bool = False,
 ) -> Movie:
@@ -76,6 +78,8 @@ def animate(
 
     frames: Iterable[Pattern]
     if generations is None:
+        if noise is not None:
+            raise ValueError("noise is for a run, so give its generations")
         frames = [_copy_of(frame, rule, boundary, alive) for frame in _given(pattern, every)]
         first = frames[0]
         if len({frame.edges and frame.shape for frame in frames}) > 1:
@@ -88,6 +92,7 @@ def animate(
         generations = checks.whole(generations, "generations")
         schedule = Schedule.evenly(generations, animation.interval(generations, every))
         first = _copy_of(pattern, rule, boundary, alive)
+        first.set_noise(draws_of(noise, bounded=first.edges is not None))
         count = schedule.samples
         frames = _run(first, schedule)
         camera = animation.camera_for(first, generations, camera, thread_limit=None)
@@ -100,6 +105,7 @@ def animate(
             report(1)
     if path is not None:
         recorded.save(path)
+    move_on(noise, generations or 0)
     return Movie(recorded, count)
 
 

@@ -12,9 +12,10 @@ from ._model.aliases import Bytes
 from ._model.edges import Edges
 from ._model.options import Boundary
 from ._model.rule import DEFAULT_RULE, Rule, RuleLike
+from ._noise import Noise
 from ._patterns import shaping
 from ._patterns.on_board import OnBoard
-from ._patterns.specs import BoardSpec, fresh_seed
+from ._patterns.specs import BoardSpec
 
 _PICKLE_VERSION = 2  # which is for the other families of rules; version 1 serves the rest
 _ONE = 1  # `is` tells it from True and 1.0, which are refused
@@ -65,7 +66,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
 
         A cell depends only on the seed, the density and its position, in every release.
         """
-        seed = fresh_seed() if seed is None else seed
+        seed = checks.fresh_seed() if seed is None else seed
         spec = BoardSpec.checked(shape, rule, boundary).random(density, seed)
         return handle(cls, spec.build())
 
@@ -100,10 +101,15 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
                 cells.paint(self._pattern.storage.edit(), self.shape[1])
 
     def step(
-        self, generations: int = 1, *, threads: int | None = None, progress: bool = False
+        self,
+        generations: int = 1,
+        *,
+        noise: Noise | None = None,
+        threads: int | None = None,
+        progress: bool = False,
     ) -> None:
         """Advance in place, on at most `threads` threads. `progress` shows a bar."""
-        if generations is _ONE:
+        if generations is _ONE and noise is None:
             lock = self._pattern.lock.inner
             try:  # `with` would take as long as the step
                 lock.acquire()
@@ -117,7 +123,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
                     lock.release()
                 except RuntimeError:  # Ctrl-C came while it was waiting
                     pass
-        return super().step(generations, threads=threads, progress=progress)
+        return super().step(generations, noise=noise, threads=threads, progress=progress)
 
     def _window(self, key: Any) -> tuple[tuple[Any, Any], range, range]:
         if len(key) != 2:

@@ -14,6 +14,7 @@ the outcome of checking and choosing, and a call like a recent one goes straight
 """
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any, TypeVar, cast, overload
 
@@ -31,6 +32,7 @@ from ._model.errors import UnexpectedCell
 from ._model.options import Boundary, KernelName
 from ._model.rule import DEFAULT_RULE, LIFE, RuleLike
 from ._model.task import Task
+from ._noise import Noise, draws_of, move_on
 from ._progress import pieces, progress_bar
 
 Same = TypeVar("Same", bound=list[Any] | tuple[Any, ...] | set[Any] | frozenset[Any])
@@ -43,10 +45,14 @@ _EVOLUTIONS = CallCache()
 _LEAST_PIECE = 64  # generations between two moves of a progress bar, which repay packing the cells
 
 
-def _advance(board: Any, arguments: tuple[Any, ...], in_place: bool) -> Any:
+def _advance(board: Any, arguments: tuple[Any, ...], noise: Any, in_place: bool) -> Any:
     """Check, choose and run."""
     options = Options.checked(*arguments)
     cells = _to_step(board) if in_place else _to_evolve(board, options)
+    if noise is not None:
+        boards = math.prod(cells.shape[:-2]) if isinstance(cells, np.ndarray) else 1
+        is_bounded = not isinstance(cells, set | frozenset)
+        options = options._replace(draws=draws_of(noise, boards, bounded=is_bounded))
 
     with check_before_compiling(functools.partial(options.check_cells, cells, in_place)):
         stepper = _choose(cells, options, in_place)
@@ -57,19 +63,20 @@ def _advance(board: Any, arguments: tuple[Any, ...], in_place: bool) -> Any:
             careful = _backends.OnACopy(options.task(cells, in_place))
             result = (careful.step if in_place else careful.evolve)(cells)
 
-    # A cached call converts nothing, and would not see a change to a rule's file.
-    if cells is board and not options.reads_a_file:
+    move_on(noise, options.generations)
+    # A cached call converts nothing, makes no draws, and would not see a change to a rule's file.
+    if cells is board and noise is None and not options.reads_a_file:
         (_STEPS if in_place else _EVOLUTIONS).add(run, board, *arguments)
     return result
 
 
-def _advance_with_bar(board: Any, arguments: tuple[Any, ...], in_place: bool) -> Any:
+def _advance_with_bar(board: Any, arguments: tuple[Any, ...], noise: Any, in_place: bool) -> Any:
     """`_advance`, a part of the run at a time."""
     options = Options.checked(*arguments)
     _, *others = arguments
     with progress_bar(options.generations, "gen", visible=True) as report:
         for piece in pieces(options.generations, report, least=_LEAST_PIECE):
-            later = _advance(board, (options.generations_in(piece), *others), in_place)
+            later = _advance(board, (options.generations_in(piece), *others), noise, in_place)
             board = board if in_place else later
             report(piece.stop - piece.start)
     return board
@@ -131,6 +138,7 @@ def step(
     rule: RuleLike | Sequence[RuleLike] = DEFAULT_RULE,
     boundary: Boundary = "dead",
     alive: float = 1,
+    noise: Noise | None = None,
     kernel: KernelName = "auto",
     threads: int | None = None,
     progress: bool = False,
@@ -143,18 +151,19 @@ def step(
     file, or for a stack a sequence with one for each board. If it has more states, so do the cells.
     A stack may also have a count of `generations` for each board. `boundary` is "dead", "alive",
     "wrap", "reflect" or "mirror", a pair of those, "klein", or a grid of Golly's. `alive` is the
-    value of a live cell. Neither `kernel` nor `threads`, an upper limit, changes the result.
-    `progress` shows a bar. A function that is compiled with Numba may call this too.
+    value of a live cell. `noise` is a `Noise`, which adds chance. Neither `kernel` nor `threads`,
+    an upper limit, changes the result. `progress` shows a bar. A function that is compiled with
+    Numba may call this too.
     """
     run = _STEPS.find(board, generations, rule, boundary, alive, kernel, threads)
-    if run is not None and not progress:
+    if run is not None and noise is None and not progress:
         try:
             run(board)
             return
         except UnexpectedCell:
             pass  # `_advance` will name the cell
     arguments = generations, rule, boundary, alive, kernel, threads
-    (_advance_with_bar if progress else _advance)(board, arguments, in_place=True)
+    (_advance_with_bar if progress else _advance)(board, arguments, noise, in_place=True)
 
 
 _in_numba.register(step)
@@ -168,6 +177,7 @@ def evolve(
     rule: RuleLike | Sequence[RuleLike] = DEFAULT_RULE,
     boundary: Boundary = "dead",
     alive: float = 1,
+    noise: Noise | None = None,
     kernel: KernelName = "auto",
     threads: int | None = None,
     out: None = None,
@@ -181,6 +191,7 @@ def evolve(
     rule: RuleLike | Sequence[RuleLike] = DEFAULT_RULE,
     boundary: Boundary = "dead",
     alive: float = 1,
+    noise: Noise | None = None,
     kernel: KernelName = "auto",
     threads: int | None = None,
     out: Array | None = None,
@@ -193,6 +204,7 @@ def evolve(
     rule: RuleLike | Sequence[RuleLike] = DEFAULT_RULE,
     boundary: Boundary = "dead",
     alive: float = 1,
+    noise: Noise | None = None,
     kernel: KernelName = "auto",
     threads: int | None = None,
     out: Array | None = None,
@@ -204,7 +216,7 @@ def evolve(
     given, that array receives the cells, and is returned.
     """
     run = _EVOLUTIONS.find(board, generations, rule, boundary, alive, kernel, threads)
-    if run is not None and out is None and not progress:
+    if run is not None and out is None and noise is None and not progress:
         try:
             return run(board)
         except UnexpectedCell:
@@ -212,7 +224,7 @@ def evolve(
     arguments = generations, rule, boundary, alive, kernel, threads
     if out is not None:
         Options.checked(*arguments).check_out(board, out)
-    later = (_advance_with_bar if progress else _advance)(board, arguments, in_place=False)
+    later = (_advance_with_bar if progress else _advance)(board, arguments, noise, in_place=False)
     if out is None:
         return later
     out[...] = later  # only now, so that a bad cell leaves it alone

@@ -7,8 +7,9 @@ needed, and make no circle, since that layer knows patterns and not handles.
 """
 
 import abc
+import contextlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Generic, Literal, TypeVar, cast
 
 import numpy as np
@@ -17,6 +18,7 @@ from ._convert import checks
 from ._model.aliases import Array, Bytes
 from ._model.options import Boundary
 from ._model.rule import RuleLike, RuleName
+from ._noise import Noise, draws_of, move_on
 from ._patterns.pattern import Pattern
 from ._patterns.sampling import Series, series_of
 from ._patterns.schedule import Schedule
@@ -58,16 +60,27 @@ class Handle(Generic[P]):
             return self._pattern.count()
 
     def step(
-        self, generations: int = 1, *, threads: int | None = None, progress: bool = False
+        self,
+        generations: int = 1,
+        *,
+        noise: Noise | None = None,
+        threads: int | None = None,
+        progress: bool = False,
     ) -> None:
         """Advance in place, on at most `threads` threads. `progress` shows a bar."""
         generations = checks.whole(generations, "generations")
         thread_limit = checks.thread_limit(threads)
-        if not progress:  # `with` takes as long as a short step
+        if not progress and noise is None:  # `with` takes as long as a short step
             self._pattern.step(generations, thread_limit)
             return
         with progress_bar(generations, "gen", progress) as report:
-            self._pattern.step(generations, thread_limit, report)
+            while True:
+                with self._held_under(noise):
+                    done = generations and self._pattern.advance(generations, thread_limit)
+                report(done)
+                generations -= done
+                if not generations:
+                    return
 
     def series(
         self,
@@ -75,6 +88,7 @@ class Handle(Generic[P]):
         *,
         every: int = 1,
         at: Iterable[int] | None = None,
+        noise: Noise | None = None,
         threads: int | None = None,
         progress: bool = False,
     ) -> Series:
@@ -85,8 +99,22 @@ class Handle(Generic[P]):
         """
         schedule = Schedule.checked(generations, every, at)
         thread_limit = checks.thread_limit(threads)
-        with progress_bar(schedule.generations, "gen", progress) as report:
+        with self._held_under(noise), progress_bar(schedule.generations, "gen", progress) as report:
             return series_of(self._pattern, schedule, thread_limit, report)
+
+    @contextlib.contextmanager
+    def _held_under(self, noise: Noise | None) -> Iterator[None]:
+        """Hold the lock for a block, in which any noise acts, and keeps pace even after Ctrl-C."""
+        pattern = self._pattern
+        with pattern.lock.take():
+            draws = draws_of(noise, bounded=pattern.edges is not None)
+            start = pattern.generation
+            try:
+                pattern.set_noise(draws)
+                yield
+            finally:
+                pattern.set_noise(None)
+                move_on(noise, pattern.generation - start)
 
 
 def handle(kind: type[H], pattern: Pattern) -> H:

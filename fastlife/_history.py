@@ -17,6 +17,7 @@ from ._model.formatting import brief
 from ._model.options import Boundary
 from ._model.rule import DEFAULT_RULE, LIFE, Rule, RuleLike
 from ._model.task import Task
+from ._noise import Noise, draws_of, move_on
 from ._patterns.on_plane import OnPlane
 from ._patterns.schedule import Schedule
 from ._progress import Progress, progress_bar
@@ -31,6 +32,7 @@ def history(
     rule: RuleLike | Sequence[RuleLike] = DEFAULT_RULE,
     boundary: Boundary = "dead",
     alive: float = 1,
+    noise: Noise | None = None,
     threads: int | None = None,
     out: Array | None = None,
     window: Box | None = None,
@@ -43,9 +45,10 @@ def history(
     """
     schedule = Schedule.checked(generations, every, at).until_last_sample
     if isinstance(board, Handle) and isinstance(board._pattern, OnPlane):
+        draws_of(noise, bounded=False)  # which refuses any
         plane = _copy_of_plane(board._pattern, rule, boundary)
         return _history_of_plane(plane, schedule, window, alive, threads, out, progress)
-    cells, task = _runs.checked(board, schedule, rule, boundary, alive, threads)
+    cells, task = _runs.checked(board, schedule, rule, boundary, alive, noise, threads)
     if window is not None:
         raise ValueError("window is for a Universe; slice the frames of a bounded board instead")
     frames = _room_for_frames(schedule, cells.shape, cells.dtype, task.alive, task.states, out)
@@ -54,6 +57,7 @@ def history(
         with progress_bar(task.generations, "gen", progress) as report:
             samples = _packed_frames(task, packed, schedule, report)
             arrays.fill_frames(frames, samples, task.thread_limit, task.alive)
+    move_on(noise, task.generations)
     return frames
 
 

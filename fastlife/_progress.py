@@ -36,6 +36,19 @@ def progress_bar(total: int, unit: str, visible: bool, **style: Any) -> Iterator
         yield report
 
 
+def shared(progress: Progress, parts: int) -> Progress:
+    """A `Progress` for work that is reported in full by each of some parts."""
+    done = 0
+
+    def report(amount: int) -> None:
+        nonlocal done
+        before = done // parts
+        done += amount
+        progress(done // parts - before)
+
+    return report
+
+
 def pieces(total: int, progress: Progress, least: int = 1) -> Iterator[range]:
     """Cut up work that cannot report for itself, if it has a bar. There is always one piece."""
     size = total if progress is ignore else -(-total // _MOST_PIECES)

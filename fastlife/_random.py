@@ -11,7 +11,6 @@ from ._convert import arrays, checks, windows
 from ._kernels.cells import soup
 from ._kernels.cells.bits import words_for
 from ._model.aliases import Bytes
-from ._patterns.specs import fresh_seed
 
 
 def random(
@@ -23,7 +22,7 @@ def random(
     leaves the first ones as they were. A stack may have a density for each board.
     """
     shape = checks.sides([shape] if isinstance(shape, numbers.Number) else shape)
-    seed = checks.seed_number(fresh_seed() if seed is None else seed)
+    seed = checks.seed_number(checks.fresh_seed() if seed is None else seed)
     densities = _densities(density, shape)
     arrays.check_array_fits(shape)
     cells = np.empty(shape, np.uint8)

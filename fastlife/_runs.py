@@ -1,6 +1,6 @@
 """What `series`, `damage` and `history` share: a board or a stack, checked and ready to run."""
 
-import itertools
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +13,7 @@ from ._kernels.cells.bits import copy_rows
 from ._model.aliases import Array, Rows
 from ._model.edges import Edges
 from ._model.task import Task
+from ._noise import draws_of
 from ._patterns.on_board import OnBoard
 from ._patterns.schedule import Schedule
 from ._progress import Progress, pieces
@@ -32,7 +33,13 @@ def cells_of(board: Any, rule: Any, boundary: Any, alive: float) -> Array:
 
 
 def task_for(
-    cells: Array, schedule: Schedule, rule: Any, boundary: Any, alive: float, threads: Any
+    cells: Array,
+    schedule: Schedule,
+    rule: Any,
+    boundary: Any,
+    alive: float,
+    noise: Any,
+    threads: Any,
 ) -> Task:
     """The task of running them as far as the last sample."""
     task = Task(
@@ -42,18 +49,19 @@ def task_for(
         Edges.parse(boundary, cells.shape[-2:]),
         checks.thread_limit(threads),
         alive=alive,
+        draws=draws_of(noise, math.prod(cells.shape[:-2])),
     )
     states.check_holder(cells.dtype, alive, task.states)
     return task
 
 
 def checked(
-    board: Any, schedule: Schedule, rule: Any, boundary: Any, alive: Any, threads: Any
+    board: Any, schedule: Schedule, rule: Any, boundary: Any, alive: Any, noise: Any, threads: Any
 ) -> tuple[Array, Task]:
     """A user's cells as an array, and the task of running them."""
     alive = checks.live_value(alive)
     cells = cells_of(board, rule, boundary, alive)
-    return cells, task_for(cells, schedule, rule, boundary, alive, threads)
+    return cells, task_for(cells, schedule, rule, boundary, alive, noise, threads)
 
 
 def together(task: Task, packed: Rows) -> Stack | None:
@@ -65,8 +73,10 @@ def together(task: Task, packed: Rows) -> Stack | None:
 
 def one_by_one(task: Task, packed: Rows) -> Iterator[OnBoard]:
     """Each of the packed boards by itself."""
-    for words, rule in zip(packed, itertools.cycle(task.rules), strict=False):
-        board = OnBoard(task.board_shape, rule, task.edges, 0)
+    for n, words in enumerate(packed):
+        own = task.for_board(n)
+        board = OnBoard(own.board_shape, own.rule, own.edges, 0)
+        board.set_noise(own.draws)
         copy_rows(board.storage.edit(), words, task.shape[-1])
         yield board
 

@@ -13,9 +13,10 @@ from ._model.aliases import Ints, Rows
 from ._model.options import Boundary
 from ._model.rule import DEFAULT_RULE, RuleLike
 from ._model.task import Task
+from ._noise import Noise, move_on
 from ._patterns.sampling import Series, blank_series, series_of
 from ._patterns.schedule import Schedule
-from ._progress import Progress, progress_bar
+from ._progress import Progress, progress_bar, shared
 
 
 def series(
@@ -27,6 +28,7 @@ def series(
     rule: RuleLike | Sequence[RuleLike] = DEFAULT_RULE,
     boundary: Boundary = "dead",
     alive: float = 1,
+    noise: Noise | None = None,
     threads: int | None = None,
     progress: bool = False,
 ) -> Series:
@@ -37,26 +39,31 @@ def series(
     ignores blinkers. The other arguments are those of `evolve`.
     """
     schedule = Schedule.checked(generations, every, at).until_last_sample
-    cells, task = _runs.checked(board, schedule, rule, boundary, alive, threads)
+    cells, task = _runs.checked(board, schedule, rule, boundary, alive, noise, threads)
     found = blank_series(0, schedule, task.shape[:-2])
     packed = arrays.pack_stack(cells, task.thread_limit, task.alive, task.rules)
-    if not packed.size:
-        return found
+    if packed.size:
+        with progress_bar(task.generations, "gen", progress) as report:
+            count_stack(task, packed, schedule, found, report)
+    move_on(noise, task.generations)
+    return found
+
+
+def count_stack(
+    task: Task, packed: Rows, schedule: Schedule, found: Series, progress: Progress
+) -> None:
+    """Run packed boards that have some cells, and fill in their series."""
     population = found.population.reshape(-1, len(packed))
     activity = found.activity.reshape(-1, len(packed))
     stack = _runs.together(task, packed)
     if stack and stack.is_quicker_together(task.generations):
-        with progress_bar(task.generations, "gen", progress) as report:
-            _runs.to_first_sample(stack, schedule, report)
-            population[0] = count_each(packed)
-            _count_legs(stack, schedule, population, activity, report, in_pairs=False)
-        return found
-    with progress_bar(len(packed) * task.generations, "gen", progress) as report:
-        for n, one in enumerate(_runs.one_by_one(task, packed)):
-            _, population[:, n], activity[:, n] = series_of(
-                one, schedule, task.thread_limit, report
-            )
-    return found
+        _runs.to_first_sample(stack, schedule, progress)
+        population[0] = count_each(packed)
+        _count_legs(stack, schedule, population, activity, progress, in_pairs=False)
+        return
+    report = shared(progress, len(packed))
+    for n, one in enumerate(_runs.one_by_one(task, packed)):
+        _, population[:, n], activity[:, n] = series_of(one, schedule, task.thread_limit, report)
 
 
 def _count_legs(
@@ -86,15 +93,17 @@ def damage(
     rule: RuleLike | Sequence[RuleLike] = DEFAULT_RULE,
     boundary: Boundary = "dead",
     alive: float = 1,
+    noise: Noise | None = None,
     threads: int | None = None,
     progress: bool = False,
 ) -> Ints:
     """In how many cells two boards differ, against time, as copies of both are stepped.
 
-    Either may be a stack, and they are broadcast. The other arguments are those of `series`.
+    Either may be a stack, and they are broadcast. The two of a pair get the same draws of any
+    `noise`. The other arguments are those of `series`.
     """
     schedule = Schedule.checked(generations, every, at).until_last_sample
-    pairs, stack_shape, task = _in_pairs(a, b, schedule, rule, boundary, alive, threads)
+    pairs, stack_shape, task = _in_pairs(a, b, schedule, rule, boundary, alive, noise, threads)
     _, population, activity = blank_series(0, schedule, (len(pairs),))
     distances = activity[:, ::2]
     stack = _runs.together(task, pairs) if pairs.size else None
@@ -111,11 +120,19 @@ def damage(
                     one.run(interval, task.thread_limit, report)
                     other.run(interval, task.thread_limit, report)
                     column[sample] = one.distance(other)
+    move_on(noise, task.generations)
     return distances.reshape(len(distances), *stack_shape).copy()
 
 
 def _in_pairs(
-    a: Any, b: Any, schedule: Schedule, rule: Any, boundary: Any, alive: Any, threads: Any
+    a: Any,
+    b: Any,
+    schedule: Schedule,
+    rule: Any,
+    boundary: Any,
+    alive: Any,
+    noise: Any,
+    threads: Any,
 ) -> tuple[Rows, tuple[int, ...], Task]:
     """One packed stack with each board of `a` before its twin in `b`, their shape, and its task."""
     alive = checks.live_value(alive)
@@ -123,7 +140,7 @@ def _in_pairs(
     if first.shape[-2:] != second.shape[-2:]:
         raise ValueError(f"boards of shapes {first.shape} and {second.shape} cannot be compared")
     first, second = np.broadcast_arrays(first, second)
-    task = _runs.task_for(first, schedule, rule, boundary, alive, threads)
+    task = _runs.task_for(first, schedule, rule, boundary, alive, noise, threads)
     states.check_holder(second.dtype, alive, task.states)
     twins = [
         arrays.pack_stack(cells, task.thread_limit, alive, task.rules) for cells in (first, second)
@@ -132,4 +149,7 @@ def _in_pairs(
     pairs = np.stack(twins, axis=1).reshape(2 * count, height, row_size)
     if len(task.rules) > 1:
         task = task._replace(rules=tuple(rule for rule in task.rules for _ in twins))
+    if task.draws:
+        places = np.arange(len(pairs), dtype=np.int64) // len(twins)
+        task = task._replace(draws=task.draws.of_boards(places))
     return pairs, first.shape[:-2], task._replace(shape=(len(pairs), *task.board_shape))

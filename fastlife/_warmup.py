@@ -18,6 +18,7 @@ from ._kernels.machine.waiting import PREPARATION
 from ._loading import loads
 from ._model.edges import DEAD_EDGES
 from ._model.rule import LIFE
+from ._noise import Noise
 from ._objects.searcher import Searcher
 from ._patterns.on_plane import OnPlane
 from ._patterns.sampling import series_of
@@ -47,6 +48,12 @@ def warm_families() -> None:
     board = BoardSpec.checked((512, 512), "Brian's Brain", "dead").random(0.5, 0).build()
     board.step(100, None)
     pbm.write(board, io.BytesIO())
+    threads.warm_launcher()
+
+
+def warm_noise() -> None:
+    """Compile what noise needs."""
+    Board.empty((8, 8)).step(noise=Noise(update=0.5))
     threads.warm_launcher()
 
 
@@ -111,6 +118,7 @@ def warmup() -> None:
     warm_boards()
     warm_sweeps()
     warm_census()
+    warm_noise()
     _warm_step()
     Universe().analyse()
     _warm_plane("tiles", 99)
@@ -120,3 +128,4 @@ def warmup() -> None:
     _warm_files(plane)
     warm_families()
     _warm_files_of_states()
+    Board.empty((8, 8), rule="Brian's Brain").step(noise=Noise(update=0.5))

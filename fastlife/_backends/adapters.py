@@ -1,6 +1,5 @@
 """Back ends that bring an array to a form that another back end takes."""
 
-import itertools
 import math
 
 import numpy as np
@@ -115,15 +114,15 @@ class BoardByBoard(OnACopy):
     def _step_copy(self, copy: Array, task: Task) -> None:
         states.check_each_board(copy.view(np.uint8), task.rules)
         boards = copy.reshape(-1, *task.board_shape)
-        for board, rule in zip(boards, itertools.cycle(task.rules), strict=False):
-            super()._step_copy(board, task._replace(shape=task.board_shape, rules=(rule,)))
+        for n, board in enumerate(boards):
+            super()._step_copy(board, task.for_board(n))
 
 
 class CountForEach(OnACopy):
     """A stack with a count of generations for each board. It is not chosen by its cost.
 
     The boards whose counts have a 1 in some binary place take that power of two together. So there
-    are few calls, however many counts differ.
+    are few calls, however many counts differ. Under noise, each board goes by itself.
     """
 
     def __init__(self, task: Task, counts: list[int]) -> None:
@@ -133,6 +132,10 @@ class CountForEach(OnACopy):
     def _step_copy(self, copy: Array, task: Task) -> None:
         states.check_each_board(copy.view(np.uint8), task.rules)
         boards = copy.reshape(len(self._counts), *task.board_shape).view(np.uint8)
+        if task.draws:
+            for n, count in enumerate(self._counts):
+                super()._step_copy(boards[n], task.for_board(n)._replace(generations=count))
+            return
         for place in range(task.generations.bit_length()):
             chosen = np.flatnonzero((self._counts >> place) & 1)
             if not chosen.size:

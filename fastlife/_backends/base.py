@@ -23,6 +23,8 @@ class Backend(abc.ABC):
 
     # The value of `kernel=` that asks for it. One that passes its work to another has none.
     kernel: ClassVar[str | None] = None
+    # A task with noise is offered only to those that apply it, and no other task is.
+    applies_noise: ClassVar[bool] = False
 
     @classmethod
     @abc.abstractmethod
@@ -81,7 +83,7 @@ def candidates(task: Task) -> Iterator[type[Backend]]:
     """The back ends that can do a task, and that the user's `kernel=` allows."""
     for backend in BACKENDS:
         allowed = task.kernel == "auto" or backend.kernel in (task.kernel, None)
-        if allowed and backend.supports(task):
+        if allowed and backend.applies_noise == bool(task.draws) and backend.supports(task):
             yield backend
 
 
@@ -95,6 +97,6 @@ def _cheapest(task: Task) -> type[Backend]:
 
 def choose(task: Task) -> type[Backend]:
     """The back end that should be quickest."""
-    if len(task.rules) > 1:  # too large a key to keep
+    if len(task.rules) > 1 or task.draws:  # too large a key to keep, or one that never recurs
         return _cheapest.__wrapped__(task)
     return _cheapest(task)

@@ -105,7 +105,7 @@ class ClassicAtFirst(ClassicSerial):
 
     @classmethod
     def supports(cls, task: Task) -> bool:
-        is_free_to_choose = task.kernel == "auto" and task.generations > 0
+        is_free_to_choose = task.kernel == "auto" and task.generations > 0 and not task.draws
         return is_free_to_choose and super().supports(task) and cls.deferral.allows(cls.cost(task))
 
     @functools.cached_property

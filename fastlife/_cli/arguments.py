@@ -12,6 +12,12 @@ from .values import boundary, count, densities, positive, seconds, shard, size, 
 
 RANDOM_SIDE = 1024  # of a random board that is given no --size
 UNSHARDED = (0, 1)  # shard 0 of 1, which is the whole job
+# The flags of noise, in the order of `Noise`'s own arguments.
+CHANCES = {
+    "update": "the chance that a cell takes the rule's result (default: 1)",
+    "birth": "the chance that a dead cell then comes alive (default: 0)",
+    "death": "the chance that a live cell then dies (default: 0)",
+}
 
 _ENGINES = ("auto", "tiles", "hashlife", "bitpacked", "serial", "parallel")
 _EDGES_HELP = f"{', '.join(SIDES)}, two as in wrap,dead, klein, or a grid such as :T12+3,10"
@@ -155,7 +161,9 @@ def _add_pattern_flags(command: ArgumentParser) -> None:
 
     add = command.add_argument
     add("--size", type=size, metavar="N|WxH", help=f"a board of this size (random: {RANDOM_SIDE})")
-    add("--seed", type=count, metavar="S", help="for --random (default: a new one, which is shown)")
+    add(
+        "--seed", type=count, metavar="S", help="for --random and noise (default: a new one, shown)"
+    )
     add(
         "--rule",
         metavar="R",
@@ -167,6 +175,8 @@ def _add_pattern_flags(command: ArgumentParser) -> None:
         metavar="B",
         help=f"{_EDGES_HELP} (default: the file's, or dead)",
     )
+    for name, meaning in CHANCES.items():
+        add(f"--{name}", type=float, metavar="P", help=f"noise: {meaning}")
     add("--engine", choices=_ENGINES, default="auto", metavar="E", help="%(choices)s")
     _add_threads(command)
 

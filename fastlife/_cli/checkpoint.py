@@ -3,7 +3,9 @@
 A checkpoint is an ordinary pattern file, whose header also has the run's *settings*, as strings:
 
     input                  "random", or a hash of the input file
-    density, seed          only for a random board
+    density                only for a random board
+    update, birth, death   only if there is noise
+    seed                   only for either of those
     size, rule, boundary   as the flags gave them, or "own" if they were left to the input file
     start                  the generation at which the run began, from which -n counts
 
@@ -26,12 +28,15 @@ from fastlife._model.rule import Rule
 from fastlife._mpi.opening import open_collectively
 from fastlife._mpi.world import World
 from fastlife._mpi.writing import save_collectively
+from fastlife._noise import NO_NOISE
 from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import Spec
 
-from .start import build_pattern, initial_spec
+from .arguments import CHANCES
+from .start import build_pattern, chances_of, initial_spec, needs_seed
 
 _FROM_INPUT = "own"
+_NO_NOISE = dict(zip(CHANCES, map(repr, NO_NOISE), strict=True))
 _HASH_DIGITS = 16
 _READ_BYTES = 1 << 20  # at a time, so that a giant input need not fit in memory
 
@@ -66,7 +71,7 @@ class Checkpoint:
         content = comm.together(lambda: reading.read(file))
         self._settings = content.run or {}
         comm.together(self._check_is_checkpoint)
-        if arguments.random is not None and arguments.seed is None and "seed" in self._settings:
+        if needs_seed(arguments) and arguments.seed is None and "seed" in self._settings:
             arguments.seed = int(self._settings["seed"])
         comm.from_root(
             lambda: self._check_same_run(
@@ -91,8 +96,8 @@ class Checkpoint:
             actual["size"] = _size_text(saved.shape)
             actual["boundary"] = str(saved.edges)
         differences = []
-        for name, wanted in requested.items():
-            stored = self._settings.get(name, wanted)
+        for name, wanted in (_NO_NOISE | requested).items():
+            stored = (_NO_NOISE | self._settings).get(name, wanted)
             if wanted not in (stored, actual.get(name)):
                 there = actual.get(name, stored).encode("unicode_escape").decode()
                 here = "the file's own" if wanted == _FROM_INPUT else wanted
@@ -166,11 +171,11 @@ def _settings_of(arguments: Namespace, source: Source, saved: Rule | None = None
     if arguments.random is None:
         settings = {"input": _hash_of(source)}
     else:
-        settings = {
-            "input": "random",
-            "density": repr(arguments.random),
-            "seed": str(arguments.seed),
-        }
+        settings = {"input": "random", "density": repr(arguments.random)}
+    if needs_seed(arguments):
+        settings["seed"] = str(arguments.seed)
+    if chances := chances_of(arguments):
+        settings |= _NO_NOISE | {name: repr(chance) for name, chance in chances.items()}
     return settings | {
         "size": _size_text(arguments.size) if arguments.size else _FROM_INPUT,
         "rule": _FROM_INPUT

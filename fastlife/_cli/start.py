@@ -10,6 +10,7 @@ import sys
 from argparse import Namespace
 
 from fastlife._classics import text_of
+from fastlife._convert import checks
 from fastlife._convert.options import KERNELS
 from fastlife._files import overrides
 from fastlife._files.source import Source
@@ -17,11 +18,12 @@ from fastlife._model.rule import DEFAULT_RULE
 from fastlife._mpi.on_ranks import OnRanks, require_bounded
 from fastlife._mpi.opening import open_collectively
 from fastlife._mpi.world import World
+from fastlife._noise import Noise, draws_of
 from fastlife._patterns.on_plane import ENGINES
 from fastlife._patterns.pattern import Pattern
-from fastlife._patterns.specs import BoardSpec, Spec, fresh_seed
+from fastlife._patterns.specs import BoardSpec, Spec
 
-from .arguments import RANDOM_SIDE
+from .arguments import CHANCES, RANDOM_SIDE
 
 _MPI_ENGINES = ("auto", "bitpacked")
 
@@ -53,18 +55,28 @@ def open_source(arguments: Namespace, comm: World) -> Source:
     return Source("--random", b"")
 
 
+def chances_of(arguments: Namespace) -> dict[str, float]:
+    """The flags of noise that were given."""
+    return {name: value for name in CHANCES if (value := getattr(arguments, name)) is not None}
+
+
+def needs_seed(arguments: Namespace) -> bool:
+    """Whether anything is random."""
+    return arguments.random is not None or bool(chances_of(arguments))
+
+
 def initial_spec(arguments: Namespace, source: Source, comm: World) -> Spec:
-    """The pattern before any stepping. If --random has no seed, one is stored in `arguments`."""
+    """The pattern before any stepping. If a seed is needed, `arguments` is left with one."""
+    if needs_seed(arguments) and arguments.seed is None:
+        arguments.seed = comm.from_root(checks.fresh_seed)
     if arguments.random is None:
         return comm.together(lambda: _file_spec(arguments, source))
-    if arguments.seed is None:
-        arguments.seed = comm.from_root(fresh_seed)
     return comm.together(lambda: _random_spec(arguments, comm.thread_limit(arguments.threads)))
 
 
 def _file_spec(arguments: Namespace, source: Source) -> Spec:
-    if arguments.seed is not None:
-        raise ValueError("--seed is for --random, not for a file")
+    if arguments.seed is not None and not needs_seed(arguments):
+        raise ValueError("--seed is for --random or for noise, not for a file")
     return overrides.spec(source, arguments.rule, shape=arguments.size, boundary=arguments.boundary)
 
 
@@ -77,6 +89,17 @@ def build_pattern(spec: Spec, engine: str, comm: World) -> Pattern:
     """Put a pattern in memory, on one process or across the ranks."""
     comm.together(lambda: _check_engine(spec, engine, comm))
     return OnRanks(comm, spec) if comm.size > 1 else spec.build(engine)
+
+
+def add_noise(pattern: Pattern, arguments: Namespace, start: int) -> None:
+    """Give a pattern the noise that the flags ask for, which began at generation `start`."""
+    if not (chances := chances_of(arguments)):
+        return
+    noise = Noise(**chances, seed=arguments.seed)
+    if pattern.edges is None:
+        raise ValueError("an infinite pattern takes no noise; put it on a bounded board (--size)")
+    noise.generation = pattern.generation - start
+    pattern.set_noise(draws_of(noise))
 
 
 def _check_engine(spec: Spec, engine: str, comm: World) -> None:

@@ -12,6 +12,7 @@ from fastlife._mpi.world import World
 from fastlife._patterns.pattern import Pattern
 
 from . import outputs, terminal
+from .start import chances_of, needs_seed
 
 _Facts = dict[str, object]
 
@@ -43,8 +44,8 @@ def print_summary(pattern: Pattern, work: Work, arguments: Namespace, comm: Worl
 
 
 def _settings(pattern: Pattern, arguments: Namespace, comm: World) -> _Facts:
-    settings: _Facts = {"rule": str(pattern.rule)}
-    if arguments.random is not None:
+    settings: _Facts = {"rule": str(pattern.rule), **chances_of(arguments)}
+    if needs_seed(arguments):
         settings["seed"] = arguments.seed
     settings["engine"] = pattern.engine
     if comm.size > 1:

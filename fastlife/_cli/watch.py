@@ -21,7 +21,7 @@ from fastlife._model.formatting import brief
 from fastlife._mpi.world import World
 from fastlife._patterns.pattern import Pattern
 
-from .start import build_pattern, initial_spec, open_source
+from .start import add_noise, build_pattern, initial_spec, open_source
 
 _FRAME_SECONDS = 1 / 20
 
@@ -48,6 +48,7 @@ def watch(arguments: Namespace, comm: World) -> None:
     if not sys.stdout.isatty():
         raise ValueError("watch needs a terminal; to make an animation, use: run -o FILE.gif")
     pattern = build_pattern(spec, arguments.engine, comm)
+    add_noise(pattern, arguments, pattern.generation)
     box = pictures.framing(pattern)
     try:
         sys.stdout.write(_ENTER_ALTERNATE_SCREEN + _HIDE_CURSOR)

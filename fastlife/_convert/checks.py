@@ -3,6 +3,7 @@
 import math
 import numbers
 import operator
+import os
 import reprlib
 from collections.abc import Sequence
 from typing import Any
@@ -54,13 +55,18 @@ def sides(shape: Any) -> tuple[int, ...]:
     return tuple(whole(side, "each side of shape") for side in shape)
 
 
-def probability(density: object) -> float:
-    """The `density` argument."""
-    if not isinstance(density, numbers.Real):
-        raise TypeError(f"density must be a number, not {type(density).__name__}")
-    if density < 0 or not density <= 1:
-        raise ValueError(f"density must be between 0 and 1, not {str(density)[:30]}")
-    return float(density)
+def probability(value: object, name: str = "density") -> float:
+    """An argument from 0 to 1."""
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {type(value).__name__}")
+    if value < 0 or not value <= 1:
+        raise ValueError(f"{name} must be between 0 and 1, not {str(value)[:30]}")
+    return float(value)
+
+
+def fresh_seed() -> int:
+    """A seed that nobody has used."""
+    return int.from_bytes(os.urandom(8), "big")
 
 
 def seed_number(seed: object) -> int:

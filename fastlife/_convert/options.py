@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from fastlife._model.aliases import Array
+from fastlife._model.draws import Draws
 from fastlife._model.edges import Edges
 from fastlife._model.options import KernelName
 from fastlife._model.rule import Rule, most_states
@@ -26,6 +27,7 @@ class Options(NamedTuple):
     kernel: str
     thread_limit: int | None
     counts: Array | None = None  # of generations, if each board of a stack has its own
+    draws: Draws | None = None  # if there is noise
 
     @classmethod
     def checked(
@@ -100,6 +102,7 @@ class Options(NamedTuple):
             arrays.order_of(array),
             self.alive,
             in_place,
+            draws=self.draws,
         )
 
     def check_cells(self, board: Any, in_place: bool) -> None:

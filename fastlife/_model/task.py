@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .aliases import Shape
+from .draws import Draws
 from .edges import Edges
 from .rule import Rule, most_states
 
@@ -28,6 +29,7 @@ class Task(NamedTuple):
     alive: float = 1  # the value of a live cell
     in_place: bool = True
     resident: bool = False  # whether the cells stay in the back end between calls
+    draws: Draws | None = None  # if there is noise
 
     @property
     def rule(self) -> Rule:
@@ -63,6 +65,12 @@ class Task(NamedTuple):
     def on_bytes(self) -> "Task":
         """The same task, for a contiguous copy with a byte for each cell."""
         return self._replace(dtype=np.dtype(np.int8), order="C", alive=1, in_place=True)
+
+    def for_board(self, n: int) -> "Task":
+        """The part of a stack's task that is for one board."""
+        rule = self.rules[n % len(self.rules)]
+        draws = self.draws and self.draws.of_boards(slice(n, n + 1))
+        return self._replace(shape=self.board_shape, rules=(rule,), draws=draws)
 
     @property
     def transposed(self) -> "Task":

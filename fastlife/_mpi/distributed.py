@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from fastlife._convert import windows
+from fastlife._convert import checks, windows
 from fastlife._files import overrides
 from fastlife._files.disk import atomic
 from fastlife._files.source import Source
@@ -17,8 +17,9 @@ from fastlife._handle import Bounded
 from fastlife._model.aliases import Bytes
 from fastlife._model.options import Boundary
 from fastlife._model.rule import DEFAULT_RULE, RuleLike
+from fastlife._noise import Noise
 from fastlife._patterns.sampling import Series
-from fastlife._patterns.specs import BoardSpec, Spec, fresh_seed
+from fastlife._patterns.specs import BoardSpec, Spec
 
 from .on_ranks import OnRanks
 from .opening import open_collectively
@@ -55,7 +56,7 @@ class DistributedBoard(Bounded[OnRanks]):
         """The same board as `Board.random` gives. Each rank makes only its own rows."""
         ranks = _wrap(comm)
         if seed is None:
-            seed = ranks.from_root(fresh_seed)
+            seed = ranks.from_root(checks.fresh_seed)
 
         def random_spec() -> BoardSpec:
             empty = BoardSpec.checked(shape, rule, boundary)
@@ -85,6 +86,11 @@ class DistributedBoard(Bounded[OnRanks]):
         finally:
             self._collective_lock.release()
 
+    def _agree_on(self, noise: Noise | None) -> None:
+        """Make each rank's noise that of rank 0, since each may have picked its own seed."""
+        if isinstance(noise, Noise):
+            noise.__setstate__(self._pattern.comm.from_root(noise.__getstate__))
+
     @property
     def rows(self) -> range:
         """The rows that this rank holds."""
@@ -103,12 +109,18 @@ class DistributedBoard(Bounded[OnRanks]):
             return super().population
 
     def step(
-        self, generations: int = 1, *, threads: int | None = None, progress: bool = False
+        self,
+        generations: int = 1,
+        *,
+        noise: Noise | None = None,
+        threads: int | None = None,
+        progress: bool = False,
     ) -> None:
         """Advance in place, on at most `threads` threads in each rank. Rank 0 shows any bar."""
         has_bar = progress and self._pattern.comm.is_root
         with self._collective():
-            super().step(generations, threads=threads, progress=has_bar)
+            self._agree_on(noise)
+            super().step(generations, noise=noise, threads=threads, progress=has_bar)
 
     def series(
         self,
@@ -116,14 +128,16 @@ class DistributedBoard(Bounded[OnRanks]):
         *,
         every: int = 1,
         at: Iterable[int] | None = None,
+        noise: Noise | None = None,
         threads: int | None = None,
         progress: bool = False,
     ) -> Series:
         """As `Board.series`. Every rank gets the counts of the whole board."""
         has_bar = progress and self._pattern.comm.is_root
         with self._collective():
+            self._agree_on(noise)
             return super().series(
-                generations, every=every, at=at, threads=threads, progress=has_bar
+                generations, every=every, at=at, noise=noise, threads=threads, progress=has_bar
             )
 
     def save(self, path: atomic.StrPath) -> None:

@@ -10,7 +10,8 @@ each neighbouring rank:
 It steps all of those rows. The outermost row of a halo goes wrong at once, since its neighbours are
 missing, but the error moves inwards by only one row in each generation. So the ranks exchange halos
 once every `depth` generations, and need not communicate in between. Under a rule with a longer
-range the error moves that much faster, and the halo is that much deeper.
+range the error moves that much faster, and the halo is that much deeper. Under noise, a halo
+serves for only one generation, so its own rows need no true draws, even beyond a twisted edge.
 
 A deeper halo means fewer exchanges, but more rows that two ranks both step. For a band of h rows,
 the overhead is 2 * depth / h + EXCHANGE_COST / depth, which is least when depth is the square root
@@ -18,6 +19,7 @@ of EXCHANGE_COST * h / 2.
 """
 
 import copy
+import dataclasses
 import math
 from collections.abc import Callable, Iterator
 
@@ -31,12 +33,13 @@ from fastlife._kernels.cells.bits import as_bytes, copy_rows, distance, populati
 from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine import host
 from fastlife._model.aliases import Box, Rows
+from fastlife._model.draws import Draws
 from fastlife._model.edges import Edges
 from fastlife._patterns.fair_lock import FairLock
 from fastlife._patterns.on_board import OnBoard
 from fastlife._patterns.pattern import Pattern
 from fastlife._patterns.specs import BoardSpec, Spec
-from fastlife._warmup import warm_boards, warm_families
+from fastlife._warmup import warm_boards, warm_families, warm_noise
 
 from .world import ROOT, World, private_duplicate
 
@@ -88,6 +91,7 @@ class OnRanks(Pattern):
         self._fill(board)
         self._mpi = private_duplicate(comm.mpi)
         self._halo_valid_until = 0  # in generations since `_first_generation`
+        self._has_compiled_noise = False
 
     # Splitting the board
 
@@ -205,13 +209,25 @@ class OnRanks(Pattern):
 
     def advance(self, generations: int, thread_limit: int | None) -> int:
         """Every rank completes the same number of generations."""
+        if self.draws:
+            self._step_with_noise(self.draws.later(self.generation), thread_limit)
+            return 1
         count = self._prepare_to_step(generations, at_least=1)
         self._step(count, thread_limit)
         return count
 
+    def _step_with_noise(self, draws: Draws, thread_limit: int | None) -> None:
+        if not self._has_compiled_noise:
+            self.comm.compile_once(warm_noise)
+            self._has_compiled_noise = True
+        self._prepare_to_step(1, at_least=1)
+        self._halo_valid_until = 0
+        self._local.set_noise(dataclasses.replace(draws, top=self.rows.start - self._band.start))
+        self._local.run(1, self.comm.thread_limit(thread_limit))
+
     def advance_counting(self, generations: int, thread_limit: int | None, sampler: Sampler) -> int:
         _, width = self.shape
-        if sampler.every > self._halo_life or width == 0 or self.rule.family:
+        if sampler.every > self._halo_life or width == 0 or self.rule.family or self.draws:
             return 0
         count = sampler.whole(self._prepare_to_step(generations, at_least=sampler.every))
         sampler.rows = self._band

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from fastlife import _backends
+from fastlife._backends import noisy
 from fastlife._convert import windows
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels import pacing
@@ -57,14 +58,20 @@ class OnBoard(Pattern):
     def count(self) -> int:
         return self.storage.count()
 
-    def advance(self, generations: int, thread_limit: int | None) -> int:
-        return self.storage.advance(generations, self.rule, thread_limit)
+    def advance(
+        self, generations: int, thread_limit: int | None, sampler: Sampler | None = None
+    ) -> int:
+        if not self.draws:
+            return self.storage.advance(generations, self.rule, thread_limit, sampler)
+        draws = self.draws.later(self.generation)
+        task = Task(self.shape, generations, (self.rule,), self.edges, thread_limit, draws=draws)
+        return noisy.advance(self.storage, task, sampler)
 
     def advance_counting(self, generations: int, thread_limit: int | None, sampler: Sampler) -> int:
         height, width = self.shape
         if not (height * width and pacing.is_short(sampler.every, height * width)):
             return 0
-        return self.storage.advance(generations, self.rule, thread_limit, sampler)
+        return self.advance(generations, thread_limit, sampler)
 
     def skipped(self) -> int:
         return self.storage.skipped

@@ -9,6 +9,7 @@ from fastlife._kernels.cells.bits import as_bytes
 from fastlife._kernels.counting import Sampler
 from fastlife._kernels.infinite.quadtree.frozen import Tree
 from fastlife._model.aliases import Box, Rows, Shape
+from fastlife._model.draws import Draws
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 from fastlife._progress import Progress, ignore
@@ -28,6 +29,7 @@ class Pattern(abc.ABC):
     """
 
     origin = 0  # a row on which the squares of its storage begin
+    draws: Draws | None = None  # of any noise, as if it had acted since generation 0
 
     def __init__(self, rule: Rule, edges: Edges | None) -> None:
         self.rule = rule
@@ -68,6 +70,10 @@ class Pattern(abc.ABC):
         """In how many cells this differs from an earlier `copy`."""
 
     # Stepping
+
+    def set_noise(self, draws: Draws | None) -> None:
+        """Give a bounded board's coming generations these draws, or none."""
+        self.draws = draws and draws.later(-self.generation)
 
     @abc.abstractmethod
     def advance(self, generations: int, thread_limit: int | None) -> int:

@@ -4,7 +4,6 @@ Files are read as specs. So flags can change a rule or an edge before a board is
 rank can build only its own rows.
 """
 
-import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -19,11 +18,6 @@ from fastlife._model.rule import LIFE, Rule
 
 from .on_board import OnBoard
 from .on_plane import OnPlane
-
-
-def fresh_seed() -> int:
-    """A seed that nobody has used."""
-    return int.from_bytes(os.urandom(8), "big")
 
 
 class BoardSpec(NamedTuple):

@@ -8,6 +8,8 @@ Version 2 is for the other families of rules. If the rule is from a file, more c
 its definition, compressed by zlib and in base64:
 
     fastlife-rule eJxzCAr1cVUISUzKSeVyCHF08nHlyosvLkksSS22MubKS81Mz0jKL8rIz0+x8s3PL0r
+
+Version 3 is for a run with noise, so that a release that knows no noise refuses to resume it.
 """
 
 import base64
@@ -20,7 +22,7 @@ from typing import NamedTuple
 from fastlife._convert.checks import known_version
 from fastlife._model.rule import Rule
 
-VERSION = 2
+VERSION = 3
 _MARK = "fastlife "
 _RULE_MARK = "fastlife-rule "
 _RULE_BYTES_PER_LINE = 39
@@ -56,7 +58,10 @@ def format_comment(
     checksum: int,
 ) -> str:
     """The comment's lines, each after `start`. Their length does not depend on the checksum."""
-    words = [f"{_MARK}{VERSION if rule.family else 1}"]
+    version = 2 if rule.family else 1
+    if run and "update" in run:
+        version = 3
+    words = [f"{_MARK}{version}"]
     words += [f"{key}={value}" for key, value in settings.items()]
     words += [f"{_RUN_PREFIX}{key}={value}" for key, value in (run or {}).items()]
     words.append(f"checksum={checksum % 2**64:016x}")

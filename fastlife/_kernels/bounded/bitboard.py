@@ -155,6 +155,12 @@ class Bitboard:
             self.layout.note_edit(rows)
         return words
 
+    def edit_in_rows(self) -> Rows:
+        """Like `edit`, for a kernel that steps the row layout itself."""
+        self.edit()
+        self._use_rows()
+        return self._rows
+
     # Stepping.
 
     def step(

@@ -60,7 +60,8 @@ def _step_chunk(chunk: int, chunks: int, buffers: Buffers, board: Geometry, stat
 
 
 @inline
-def _generation(team: Team, state: State, board: Geometry) -> None:
+def next_generation(team: Team, state: State, board: Geometry) -> None:
+    """Step from one buffer into the other, which then holds the cells."""
     buffers = buffers_of(state)
     fill_halo_rows(buffers.cells, board, state)
     in_parallel(team, _step_chunk, (buffers, board, state))
@@ -75,7 +76,7 @@ def _run(state_array: StateArray) -> None:
     team = state.chunks, state.launcher
     gil = drop_gil(generations * board.size * 64)
     for _ in range(generations):
-        _generation(team, state, board)
+        next_generation(team, state, board)
     retake_gil(gil)
 
 
@@ -117,7 +118,7 @@ def _step_and_count(team: Team, state_array: StateArray, sampling: Sampling) -> 
     for sample in range(first_sample, sampling.samples):
         if sample > 0:
             for _ in range(sampling.every):
-                _generation(team, state, geometry_of(state))
+                next_generation(team, state, geometry_of(state))
         in_parallel(team, _count_chunk, (state, sampling, sample))
 
 
