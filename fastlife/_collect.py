@@ -6,7 +6,7 @@ from ._census.folder import Folder as CensusFolder
 from ._census.report import Report, rows_of, stored_census
 from ._files.disk.atomic import StrPath
 from ._jobs import manifest
-from ._sweeps.collecting import collect_sweep
+from ._sweeps.collecting import collect_fates, collect_samples
 from ._sweeps.folder import Folder as SweepFolder
 
 
@@ -29,13 +29,17 @@ def collect(
     A sweep gives a dict for each combination: rule, width, height, boundary, density, runs,
     unsettled, the mean lifetime and final_density of the settled runs, and the mean
     unsettled_density of the others at the last generation, which is also the final_density if none
-    settled. Each mean has its standard error, such as lifetime_error. A census gives one for each
-    object: apgcode, name, count, frequency and samples. Missing or damaged chunks raise
-    `ValueError`, unless `partial` is set, which leaves them out.
+    settled. A sweep over time gives one for each combination and sample, with update, birth, death,
+    generation, runs, and the mean population and activity. Each mean has its standard error, such
+    as lifetime_error. A census gives one for each object: apgcode, name, count, frequency and
+    samples. Missing or damaged chunks raise `ValueError`, unless `partial` leaves them out.
     """
     job = open_job(folder)
     if isinstance(job, SweepFolder):
-        return collect_sweep(job, out, plot, partial)
+        if not job.design.schedule:
+            return collect_fates(job, out, plot, partial)
+        all_means = collect_samples(job, out, plot, partial)
+        return [summary for means in all_means for summary in means.summaries()]
     job.protect(job.path, out, plot)
     report = Report(out, plot)  # checks the paths before the chunks are read
     census = stored_census(job, partial)

@@ -8,15 +8,26 @@ from fastlife import __version__
 from fastlife._model.edges import SIDES
 from fastlife._model.options import Symmetry
 
-from .values import boundary, count, densities, positive, seconds, shard, size, sizes, window
+from .values import (
+    boundary,
+    count,
+    densities,
+    positive,
+    seconds,
+    shard,
+    size,
+    sizes,
+    spacing,
+    window,
+)
 
 RANDOM_SIDE = 1024  # of a random board that is given no --size
 UNSHARDED = (0, 1)  # shard 0 of 1, which is the whole job
-# The flags of noise, in the order of `Noise`'s own arguments.
+# The flags of noise, in the order of `Noise`'s own arguments, with their defaults.
 CHANCES = {
-    "update": "the chance that a cell takes the rule's result (default: 1)",
-    "birth": "the chance that a dead cell then comes alive (default: 0)",
-    "death": "the chance that a live cell then dies (default: 0)",
+    "update": (1, "the chance that a cell takes the rule's result"),
+    "birth": (0, "the chance that a dead cell then comes alive"),
+    "death": (0, "the chance that a live cell then dies"),
 }
 
 _ENGINES = ("auto", "tiles", "hashlife", "bitpacked", "serial", "parallel")
@@ -36,7 +47,7 @@ def parser() -> ArgumentParser:
     _define_run(command("run", "Advance a pattern or a random board."))
     _define_info(command("info", "Describe a pattern file, a job's folder, or this machine."))
     _define_watch(command("watch", "Animate a pattern in the terminal, until Ctrl-C."))
-    _define_sweep(command("sweep", "Settle many random boards, resumably."))
+    _define_sweep(command("sweep", "Settle or sample many random boards, resumably."))
     _define_census(
         command("census", "Run Catagolue's soups, and count the objects that they leave.")
     )
@@ -105,7 +116,13 @@ def _define_sweep(command: ArgumentParser) -> None:
         metavar="D",
         help="0.3,0.5 or 0.1:0.9:0.1",
     )
-    add("--rule", default=["B3/S23"], nargs="+", metavar="R", help="rules, a file of them, or all")
+    add(
+        "--rule",
+        default=["B3/S23"],
+        nargs="+",
+        metavar="R",
+        help="rules, ranges like B3/S23..B38/S238, a file of them, or all",
+    )
     add("--runs", type=positive, required=True, metavar="N", help="boards for each combination")
     add("--seed", type=count, required=True, metavar="S", help="decides every board")
     add("--out", required=True, metavar="DIR", help="the folder for the results")
@@ -116,9 +133,21 @@ def _define_sweep(command: ArgumentParser) -> None:
         metavar="B",
         help=f"{_EDGES_HELP} (default: %(default)s)",
     )
-    add(
+    add_length = command.add_mutually_exclusive_group().add_argument
+    add_length(
         "--max-generations", type=count, default=100_000, metavar="N", help="(default: %(default)s)"
     )
+    add_length("--generations", type=count, metavar="N", help="sample each run, and do not settle")
+    add("--every", type=spacing, default=1, metavar="K|log", help="between samples (default: 1)")
+    for name, (default, meaning) in CHANCES.items():
+        add(
+            f"--{name}",
+            type=densities,
+            default=[[default]],
+            nargs="+",
+            metavar="P",
+            help=f"{meaning}, listed like densities (default: {default})",
+        )
     _add_job_flags(command)
 
 
@@ -175,8 +204,8 @@ def _add_pattern_flags(command: ArgumentParser) -> None:
         metavar="B",
         help=f"{_EDGES_HELP} (default: the file's, or dead)",
     )
-    for name, meaning in CHANCES.items():
-        add(f"--{name}", type=float, metavar="P", help=f"noise: {meaning}")
+    for name, (default, meaning) in CHANCES.items():
+        add(f"--{name}", type=float, metavar="P", help=f"{meaning} (default: {default})")
     add("--engine", choices=_ENGINES, default="auto", metavar="E", help="%(choices)s")
     _add_threads(command)
 

@@ -46,6 +46,11 @@ def positive(text: str) -> int:
     return number
 
 
+def spacing(text: str) -> int | str:
+    """A `positive` count, or "log"."""
+    return text if text == "log" else positive(text)
+
+
 def seconds(text: str) -> float:
     """A time that is not negative."""
     duration = float(text)

@@ -19,13 +19,18 @@ class Design(abc.ABC):
     VERSION: ClassVar[int]  # the newest version of its folder's format
 
     # A class method that checks a user's arguments and returns an instance. It takes keywords,
-    # which are exactly the keys of `described`.
+    # which include all the keys of `described`.
     checked: ClassVar[Any]
 
     @property
     @abc.abstractmethod
     def described(self) -> dict[str, Any]:
         """The parameters as the manifest's JSON holds them."""
+
+    @property
+    def version(self) -> int:
+        """The version of the format in which this job is written."""
+        return self.VERSION
 
     @property
     @abc.abstractmethod

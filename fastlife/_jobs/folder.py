@@ -80,7 +80,7 @@ class Folder(abc.ABC, Generic[D, C]):
         if not (root / _CHUNKS).exists() and not file.exists():
             with atomic.claimed(file, lock_holder):
                 if not file.exists():
-                    version = design.VERSION
+                    version = design.version
                     Manifest([design], first_version=version, version=version).write(file)
         folder = cls(root)
         if folder._grown_manifest(design):

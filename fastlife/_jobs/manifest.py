@@ -13,6 +13,7 @@ import inspect
 import itertools
 import json
 import reprlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic
@@ -54,11 +55,11 @@ class Manifest(Generic[D]):
         return cls(stages, fields["first_version"], fields["version"])
 
     def write(self, path: Path) -> None:
-        """Replace the file, in the newest version of the format."""
+        """Replace the file."""
         *earlier, latest = self.stages
         fields = {
             "format": _format_name(type(latest)),
-            "version": latest.VERSION,
+            "version": latest.version,
             "parameters": latest.described,
             "earlier": [stage.described for stage in earlier],
             "first_version": self.first_version,
@@ -92,9 +93,15 @@ def _parse_json(text: bytes) -> dict[str, Any]:
 def _parse_stage(stored: object, kind: type[D]) -> D:
     if not isinstance(stored, dict):
         raise ValueError("it has no parameters")
-    expected = inspect.signature(kind.checked).parameters
-    if mismatched := stored.keys() ^ expected.keys():
-        name = min(mismatched)
-        fault = "lacks the" if name in expected else "has an unknown"
-        raise ValueError(f"it {fault} parameter {reprlib.repr(name)}")
-    return kind.checked(**stored)
+    parameters = inspect.signature(kind.checked).parameters
+    if unknown := stored.keys() - parameters.keys():
+        raise ValueError(f"it has an unknown parameter {reprlib.repr(min(unknown))}")
+    _require(stored, [name for name, each in parameters.items() if each.default is each.empty])
+    stage: D = kind.checked(**stored)
+    _require(stored, stage.described)  # so that no default stands in for a lost parameter
+    return stage
+
+
+def _require(stored: dict[str, Any], names: Iterable[str]) -> None:
+    if lacking := set(names) - stored.keys():
+        raise ValueError(f"it lacks the parameter {min(lacking)!r}")

@@ -69,6 +69,22 @@ class Rule(NamedTuple):
         """All the Life-like ones, in order."""
         return map(Rule, range(RULE_COUNT))
 
+    @staticmethod
+    def between(first: "Rule", last: "Rule") -> list["Rule"]:
+        """Those with all the births and survivals of one, and none that the other lacks."""
+        least, most = sorted((first, last))
+        if not most.is_life_like:
+            raise ValueError(f"a range of rules needs Life-like ends, which {most} is not")
+        if least.code & ~most.code:
+            raise ValueError(
+                f"no rule is between {first} and {last}, as each has a count that the other lacks"
+            )
+        return [
+            Rule(code)
+            for code in range(least.code, most.code + 1)
+            if ((code & most.code) | least.code) == code
+        ]
+
     def __str__(self) -> str:
         return self.family.name if self.family else _spelled(self)
 

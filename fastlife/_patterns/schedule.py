@@ -58,6 +58,14 @@ class Schedule(NamedTuple):
         return cls(times[0], legs, generations)
 
     @property
+    def arguments(self) -> dict[str, Any]:
+        """What `checked` makes it from. Schedules that have the same samples give the same."""
+        every = self.legs[0].every if self.legs else 1
+        if self == Schedule.evenly(self.generations, every):
+            return {"generations": self.generations, "every": every, "at": None}
+        return {"generations": self.generations, "every": 1, "at": self.times(0).tolist()}
+
+    @property
     def samples(self) -> int:
         """How many there are."""
         return 1 + sum(leg.samples for leg in self.legs)

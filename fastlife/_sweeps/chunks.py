@@ -8,8 +8,8 @@ that no old run changes its place. Here a sweep gains both rules and densities:
     old rules   section 0       section 2
     new rules   section 1       section 1
 
-For each size in a section, the runs are numbered by rule, then by density, and then by repeat.
-A chunk is a range of those numbers.
+For each size in a section, the runs are numbered by rule, then by density, then by each chance of
+any noise, and then by repeat. A chunk is a range of those numbers.
 
 All of this is part of the folder's format, constants included. A chunk's file does not say which
 board each result belongs to, so nothing here may change without a new version of the format.
@@ -44,11 +44,21 @@ _MANY_BOARDS = 1024
 _EFFICIENT_RUNS = 512
 _MIN_CHUNKS = 16
 
+# A run of a sweep over time may be long, so one is enough for a chunk. Its samples are limited.
+_MAX_SAMPLES = 1 << 18
+
 _GROWTH_VERSION = 2  # the version of the format in which sweeps began to grow
 _TAG_DIGITS = 8  # of each digest, in a tag
 
 # The fields of a sweep that can gain values, with the letter that each adds to a tag.
-_AXIS_LETTERS = {"shapes": "s", "rules": "r", "densities": "d"}
+_AXIS_LETTERS = {
+    "shapes": "s",
+    "rules": "r",
+    "densities": "d",
+    "updates": "u",
+    "births": "b",
+    "deaths": "x",
+}
 
 
 def max_boards_in_memory(shape: Shape) -> int:
@@ -67,11 +77,11 @@ class Section(NamedTuple):
     tag: str  # ends its chunks' names, and is empty for the first section
     version: int  # of the rules by which it is cut into chunks
 
-    def decode(self, numbers: Ints) -> tuple[Ints, Ints, Ints]:
-        """Turn the numbers of runs into each one's rule index, density index and repeat."""
-        combination, repeat = np.divmod(numbers, self.design.runs)
-        rule_index, density_index = np.divmod(combination, len(self.design.densities))
-        return rule_index, density_index, self.first_repeat + repeat
+    def decode(self, numbers: Ints) -> list[Ints]:
+        """Turn the numbers of runs into each one's index on each of `AXES`, and then its repeat."""
+        lengths = *map(len, self.design.axes), self.design.runs
+        *indices, repeat = np.unravel_index(numbers, lengths)
+        return [*indices, self.first_repeat + repeat]
 
     def chunks(self, shape: Shape) -> Iterator["Chunk"]:
         """The chunks of one size, in order."""
@@ -83,7 +93,9 @@ class Section(NamedTuple):
     def _runs_per_chunk(self, shape: Shape) -> int:
         runs = self.design.runs_per_size
         most = max_boards_in_memory(shape)
-        if most < _MANY_BOARDS:
+        if schedule := self.design.schedule:
+            most = min(most, max(1, _MAX_SAMPLES // schedule.samples))
+        if schedule or most < _MANY_BOARDS:
             least = 1
         elif self.version == 1:
             least = _MIN_RUNS

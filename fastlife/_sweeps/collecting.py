@@ -6,48 +6,88 @@ A sweep may be far larger than memory, so all three are made in one pass over it
 import contextlib
 import csv
 import io
-import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, cast
 
 import numpy as np
 
 from fastlife._files.disk import atomic, output
+from fastlife._files.disk.atomic import StrPath
 from fastlife._jobs.folder import Inventory
+from fastlife._patterns.schedule import Schedule
 
 from .folder import Folder
-from .plotting import SweepPlot
-from .runs import COLUMNS, Combination, Runs, Summary, combinations
+from .means import FateMeans, SampleMeans
+from .plotting import SweepPlot, TimePlot
+from .runs import Combination, Runs, Samples, Summary, columns_of, combinations
 
 
-def collect_sweep(
-    folder: Folder, out: atomic.StrPath | None, plot: atomic.StrPath | None, partial: bool
+def collect_fates(
+    folder: Folder, out: StrPath | None, plot: StrPath | None, partial: bool
 ) -> list[Summary]:
     """Write a sweep's table and plot, if they are wanted, and summarise each combination."""
+    _check_outputs(folder, out, plot)
+    figure = None if plot is None else SweepPlot(plot)
+    summaries = []
+    with _reading(folder, out, partial) as all_runs:
+        for combination, parts in all_runs:
+            means = FateMeans(combination)
+            for runs in parts:
+                means.add(runs)
+                if figure:
+                    figure.add(combination, runs.lifetime[runs.settled])
+            if means.runs:
+                summaries.append(means.summary())
+    if figure:
+        figure.save(summaries)
+    return summaries
+
+
+def collect_samples(
+    folder: Folder, out: StrPath | None, plot: StrPath | None, partial: bool
+) -> list[SampleMeans]:
+    """Likewise for a sweep over time."""
+    _check_outputs(folder, out, plot)
+    figure = None if plot is None else TimePlot(plot)
+    times = cast(Schedule, folder.design.schedule).times(0)
+    all_means = []
+    with _reading(folder, out, partial) as all_runs:
+        for combination, parts in all_runs:
+            means = SampleMeans(combination, times)
+            for samples in parts:
+                means.add(samples)
+            if means.runs:
+                all_means.append(means)
+    if figure:
+        figure.save(all_means)
+    return all_means
+
+
+def _check_outputs(folder: Folder, out: StrPath | None, plot: StrPath | None) -> None:
     folder.protect(folder.path, out, plot)
     if out is not None:
         output.check_table(out)
         atomic.check_writable(out)
-    figure = None if plot is None else SweepPlot(plot)
-    inventory = Inventory(folder).check(partial)
 
-    summaries = []
-    with contextlib.nullcontext() if out is None else output.table(out) as write:
-        if write:
-            write(_csv_line(COLUMNS).encode())
-        for combination, parts in combinations(inventory):
-            statistics = _Statistics(combination)
-            for runs in parts:
-                statistics.add(runs)
-                if figure:
-                    figure.add(combination, runs.lifetime[runs.settled])
-                if write:
-                    write(_csv_rows(combination, runs).encode())
-            if statistics.runs:
-                summaries.append(statistics.summary())
-    if figure:
-        figure.save(summaries)
-    return summaries
+
+@contextlib.contextmanager
+def _reading(
+    folder: Folder, out: StrPath | None, partial: bool
+) -> Iterator[Iterable[tuple[Combination, Iterator[Any]]]]:
+    """The `combinations`, whose rows go to the table `out` as they are read."""
+    all_runs = combinations(Inventory(folder).check(partial))
+    if out is None:
+        yield all_runs
+        return
+
+    def written(combination: Combination, parts: Iterator[Any]) -> Iterator[Any]:
+        for part in parts:
+            write(_csv_rows(combination, part).encode())
+            yield part
+
+    with output.table(out) as write:
+        write(_csv_line(columns_of(folder.design)).encode())
+        yield ((combination, written(combination, parts)) for combination, parts in all_runs)
 
 
 def _csv_line(fields: Iterable[object]) -> str:
@@ -56,72 +96,12 @@ def _csv_line(fields: Iterable[object]) -> str:
     return line.getvalue()
 
 
-def _csv_rows(combination: Combination, runs: Runs) -> str:
+def _csv_rows(combination: Combination, runs: Runs | Samples) -> str:
     """The table's lines for some runs.
 
     Only their integers differ, so `csv` writes one line as a template. Filling that in is several
     times as fast as passing it every row.
     """
-    template = _csv_line([*combination, *["%d"] * len(Runs._fields)])
+    template = _csv_line([*combination.values(), *["%d"] * len(runs)])
     rows = np.column_stack(runs)
     return (template * len(rows)) % tuple(rows.ravel().tolist())
-
-
-class _Statistics:
-    """The running means of one combination."""
-
-    def __init__(self, combination: Combination) -> None:
-        self._combination = combination
-        self._lifetime = _Mean()
-        self._settled_density = _Mean()
-        self._unsettled_density = _Mean()
-        self.runs = 0
-
-    def add(self, runs: Runs) -> None:
-        density = runs.population / (self._combination.width * self._combination.height)
-        self._lifetime.add(runs.lifetime[runs.settled])
-        self._settled_density.add(density[runs.settled])
-        self._unsettled_density.add(density[~runs.settled])
-        self.runs += len(density)
-
-    def summary(self) -> Summary:
-        any_settled = self._settled_density.count > 0
-        final_density = self._settled_density if any_settled else self._unsettled_density
-        return {
-            **self._combination._asdict(),
-            "runs": self.runs,
-            "unsettled": self._unsettled_density.count,
-            **self._lifetime.fields("lifetime"),
-            **final_density.fields("final_density"),
-            **self._unsettled_density.fields("unsettled_density"),
-        }
-
-
-class _Mean:
-    """A mean and its standard error, updated an array at a time by Chan's pairwise formula."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._mean = 0.0
-        self._squares = 0.0  # the sum of squared differences from the mean
-
-    def add(self, values: Any) -> None:
-        count = len(values)
-        if not count:
-            return
-        mean = float(values.mean())
-        squares = float(((values - mean) ** 2).sum())
-        shift = mean - self._mean
-        total = self.count + count
-        self._squares += squares + shift**2 * self.count * count / total
-        self._mean += shift * count / total
-        self.count = total
-
-    def fields(self, name: str) -> Summary:
-        """The mean and its error, as fields of a summary. Either is NaN with too few values."""
-        mean = self._mean if self.count else math.nan
-        error = math.nan
-        if self.count > 1:
-            variance = self._squares / (self.count - 1)
-            error = math.sqrt(variance / self.count)
-        return {name: mean, f"{name}_error": error}

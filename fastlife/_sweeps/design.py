@@ -5,6 +5,7 @@ Folders store results but not seeds, so no release may change how `seeds` comput
 
 import functools
 import hashlib
+import math
 import numbers
 import os
 from collections.abc import Iterable
@@ -20,26 +21,37 @@ from fastlife._kernels.machine import hashing
 from fastlife._model.aliases import Ints, Shape
 from fastlife._model.edges import Edges
 from fastlife._model.rule import RULE_COUNT, Rule
+from fastlife._patterns.schedule import Schedule
+
+from .rule_ranges import rules_named
 
 MAX_RUNS = 1 << 40
+DEFAULT_MAX_GENERATIONS = 100_000
 _SEED_MASK = 2**63 - 1  # keeps a seed from being negative as an int64
+
+# The fields by which the runs of one size are numbered, from the slowest to change to the fastest.
+AXES = ("rules", "densities", "updates", "births", "deaths")
 
 
 @dataclass(frozen=True)
 class Design(design.Design):
-    """A sweep's parameters. The shapes, densities and rules are sorted, and have no duplicates."""
+    """A sweep's parameters. The values on each axis are sorted, and have no duplicates."""
 
     NOUN = "sweep"
     UNITS = "runs"
-    VERSION = 2
+    VERSION = 3
 
     shapes: tuple[Shape, ...]  # sorted by width, and then by height
     densities: tuple[float, ...]
     rules: tuple[Rule, ...]
+    updates: tuple[float, ...]
+    births: tuple[float, ...]
+    deaths: tuple[float, ...]
     runs: int  # for each combination
     seed: int
     edges: Edges
-    max_generations: int
+    max_generations: int  # which is the length of every run of a sweep over time
+    schedule: Schedule | None  # for a sweep over time
 
     @classmethod
     def checked(
@@ -51,24 +63,37 @@ class Design(design.Design):
         runs: Any,
         seed: Any,
         boundary: Any,
-        max_generations: Any,
+        max_generations: Any = DEFAULT_MAX_GENERATIONS,
+        generations: Any = None,
+        every: Any = 1,
+        at: Any = None,
+        updates: Any = 1,
+        births: Any = 0,
+        deaths: Any = 0,
     ) -> "Design":
         """Make the parameters from a user's arguments, or from what `described` gave."""
         shapes = {_shape_of(size) for size in _as_list(sizes, "sizes", numbers.Number)}
         rule_names = _as_list(rules, "rules", str | os.PathLike)
-        parsed_rules = Rule.every() if rule_names == ["all"] else map(Rule.parse, rule_names)
+        parsed_rules = Rule.every() if rule_names == ["all"] else rules_named(rule_names)
         # The edges are the same for every shape, but they have to be checked against each.
         (edges,) = {Edges.parse(boundary, shape) for shape in shapes}
-        probabilities = map(checks.probability, _as_list(densities, "densities", numbers.Real))
+        cap = min(checks.whole(max_generations, "max_generations"), MAX_CAP)
+        schedule = _schedule_of(generations, every, at, cap)
         sweep = cls(
             shapes=tuple(sorted(shapes, key=lambda shape: shape[::-1])),
-            densities=tuple(sorted(set(probabilities))),
+            densities=_probabilities(densities, "densities", "density"),
             rules=tuple(sorted(set(parsed_rules))),
+            updates=_probabilities(updates, "updates", "update"),
+            births=_probabilities(births, "births", "birth"),
+            deaths=_probabilities(deaths, "deaths", "death"),
             runs=checks.whole(runs, "runs", 1),
             seed=checks.seed_number(seed),
             edges=edges,
-            max_generations=min(checks.whole(max_generations, "max_generations"), MAX_CAP),
+            max_generations=schedule.last if schedule else cap,
+            schedule=schedule,
         )
+        if sweep.has_noise and not schedule:
+            raise ValueError("a run with noise has no period to settle to, so give its generations")
         if sweep.total > MAX_RUNS:
             raise ValueError("a sweep is limited to 2^40 runs in all")
         others = [rule for rule in sweep.rules if rule.family]
@@ -81,37 +106,52 @@ class Design(design.Design):
     def described(self) -> dict[str, Any]:
         # The Life-like rules sort first, so if the last rule is one of them, they all are.
         has_every_rule = len(self.rules) == RULE_COUNT and self.rules[-1].is_life_like
-        return {
+        common = {
             "sizes": [list(shape) for shape in self.shapes],
             "densities": list(self.densities),
             "rules": "all" if has_every_rule else [rule.definition for rule in self.rules],
             "runs": self.runs,
             "seed": self.seed,
             "boundary": str(self.edges),
-            "max_generations": self.max_generations,
         }
+        if not self.schedule:
+            return common | {"max_generations": self.max_generations}
+        chances = {"updates": self.updates, "births": self.births, "deaths": self.deaths}
+        return common | self.schedule.arguments | {name: list(p) for name, p in chances.items()}
+
+    @property
+    def version(self) -> int:
+        return 3 if self.schedule else 2
+
+    @property
+    def has_noise(self) -> bool:
+        """Whether any of its runs has."""
+        return (self.updates, self.births, self.deaths) != ((1,), (0,), (0,))
+
+    @property
+    def axes(self) -> list[tuple[Any, ...]]:
+        """The values of each of `AXES`."""
+        return [getattr(self, axis) for axis in AXES]
 
     @property
     def runs_per_size(self) -> int:
         """How many runs each size has."""
-        return len(self.rules) * len(self.densities) * self.runs
+        return math.prod(map(len, self.axes)) * self.runs
 
     @property
     def total(self) -> int:
         return len(self.shapes) * self.runs_per_size
 
-    def _axes(self) -> dict[str, Any]:
+    def _extents(self) -> dict[str, Any]:
         """The parameters that may grow, in forms for which `<=` means "is included in"."""
-        return {
-            "sizes": set(self.shapes),
-            "densities": set(self.densities),
-            "rules": set(self.rules),
-            "runs": self.runs,
-        }
+        axes = dict(zip(AXES, map(set, self.axes), strict=True))
+        return {"sizes": set(self.shapes), **axes, "runs": self.runs}
 
     def joined(self, other: "Design") -> "Design":
-        ours = self._axes()
-        theirs = other._axes()
+        if self.version != other.version:
+            raise ValueError(f"its runs are {'sampled over time' if self.schedule else 'settled'}")
+        ours = self._extents()
+        theirs = other._extents()
         self.require_same(other, *ours)
         extended = [axis for axis in ours if not theirs[axis] <= ours[axis]]
         reduced = [axis for axis in ours if not ours[axis] <= theirs[axis]]
@@ -131,7 +171,7 @@ class Design(design.Design):
         return Design.checked(**merged)
 
     def seeds(self, shape: Shape, density_index: Ints, repeat: Ints) -> Ints:
-        """The seeds of some runs. They do not depend on the rule, so all rules get the same boards.
+        """The seeds of some runs. Neither the rule nor the noise changes a run's seed.
 
         Each shape and density has its own stream of random numbers, and repeat n takes the nth.
         """
@@ -155,6 +195,24 @@ def _as_list(values: Any, name: str, item_type: Any) -> list[Any]:
     if not items:
         raise ValueError(f"{name} is empty")
     return items
+
+
+def _probabilities(values: Any, plural: str, name: str) -> tuple[float, ...]:
+    listed = _as_list(values, plural, numbers.Real)
+    return tuple(sorted({checks.probability(value, name) for value in listed}))
+
+
+def _schedule_of(generations: Any, every: Any, at: Any, max_generations: int) -> Schedule | None:
+    if generations is None and at is None:
+        if every != 1:
+            raise ValueError("every is for a sweep over time, so give its generations")
+        return None
+    if max_generations != DEFAULT_MAX_GENERATIONS:
+        raise ValueError("max_generations is for settling, and not for a sweep over time")
+    schedule = Schedule.checked(generations, every, at).until_last_sample
+    if schedule.last > MAX_CAP:
+        raise ValueError(f"a sweep over time is limited to {MAX_CAP:,} generations")
+    return schedule
 
 
 def _shape_of(size: Any) -> Shape:

@@ -1,7 +1,8 @@
 """A sweep's folder.
 
-A chunk's file has one array, `results`, with a row for each of `STORED_MEASURES` and a column for
-each run. It is stored as the narrowest signed integers that can hold it.
+A chunk's file has one array, `results`, with a column for each run. It has a row for each of
+`STORED_MEASURES`, or in a sweep over time, for the population at each sample and then for the
+activity at each. It is stored as the narrowest signed integers that can hold it.
 """
 
 from collections.abc import Iterator
@@ -40,5 +41,7 @@ class Folder(folder.Folder[Design, Chunk]):
 
     def read(self, chunk: Chunk) -> Ints:
         (results,) = self.load(chunk, "results")
-        self.require(chunk, results.shape == (len(STORED_MEASURES), len(chunk.runs)))
+        schedule = self.design.schedule
+        rows = 2 * schedule.samples if schedule else len(STORED_MEASURES)
+        self.require(chunk, results.shape == (rows, len(chunk.runs)))
         return np.asarray(results, np.int64)

@@ -1,8 +1,8 @@
-"""`sweep`: settle the runs that a folder lacks.
+"""`sweep`: do the runs that a folder lacks.
 
-Boards are settled many at a time, one in each bit of a vector, and a board that settles hands its
+Boards are run many at a time, one in each bit of a vector, and a board that settles hands its
 place to the next. The vectors only run empty at the end, while the longest-lived boards finish. So
-several chunks are settled together, as one *batch*. Nothing is stored until a batch ends, which is
+several chunks are run together, as one *batch*. Nothing is stored until a batch ends, which is
 why batches are kept to a few seconds: the first is a guess, and the rest follow from its speed.
 """
 
@@ -15,22 +15,23 @@ import numpy as np
 
 from fastlife._files.disk.atomic import StrPath
 from fastlife._jobs.share import Share
-from fastlife._kernels.batch.fates import lockstep_pays, settle_packed
+from fastlife._kernels.batch.fates import lockstep_pays
 from fastlife._kernels.bounded.bitboard import bytes_needed
-from fastlife._kernels.cells import soup
-from fastlife._kernels.cells.bits import count_each, words_for
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.thread_pool import thread_count
+from fastlife._kernels.noise.stepping import NOISY_CELL_COST
+from fastlife._model.formatting import brief
 from fastlife._model.options import Boundary
 from fastlife._model.rule import DEFAULT_RULE, LIFE, RuleLike
 from fastlife._mpi.world import World
 from fastlife._progress import Progress, progress_bar
-from fastlife._warmup import warm_sweeps
+from fastlife._warmup import warm_noise, warm_sweeps
 
 from .chunks import Chunk, Section, max_boards_in_memory
-from .design import Design
+from .design import DEFAULT_MAX_GENERATIONS, Design
 from .folder import Folder
+from .measuring import measure
 
 BATCH_SECONDS = 10  # about the most work that an interruption should lose
 MAX_BATCH_GROWTH = 16  # a factor from one batch to the next, in case the last was unusually quick
@@ -39,7 +40,9 @@ MAX_BATCH_GROWTH = 16  # a factor from one batch to the next, in case the last w
 FIRST_BATCH_UPDATES = 1 << 38  # cell updates, which take a second or so
 TYPICAL_LIFETIME = 3000  # generations, in Life; in another rule a board may never settle
 
-_COPIES_WHILE_SETTLING = 3  # of one board, in memory at once
+_COPIES_WHILE_RUNNING = 3  # of one board, in memory at once
+_MAX_BATCH_SAMPLES = 1 << 23  # in a sweep over time
+_SAMPLE_BYTES = 40  # its two counts, their copy, and its generation
 
 
 def sweep(
@@ -51,7 +54,13 @@ def sweep(
     seed: int,
     rules: RuleLike | Iterable[RuleLike] = DEFAULT_RULE,
     boundary: Boundary = "dead",
-    max_generations: int = 100_000,
+    max_generations: int = DEFAULT_MAX_GENERATIONS,
+    generations: int | None = None,
+    every: int = 1,
+    at: Iterable[int] | None = None,
+    updates: float | Iterable[float] = 1,
+    births: float | Iterable[float] = 0,
+    deaths: float | Iterable[float] = 0,
     shard: tuple[int, int] = (0, 1),
     threads: int | None = None,
     comm: Any = None,
@@ -59,10 +68,13 @@ def sweep(
 ) -> int:
     """Settle `runs` random boards for every combination of size, density and rule.
 
-    Each size is a side or a (height, width), and `rules` may be "all". Results go to the folder
-    `out`, for `collect`. Calling again does only what is missing, and may add runs, sizes,
-    densities or rules. `shard=(i, n)` does the ith of n parts, and the ranks of an mpi4py
-    communicator `comm` share the work. Returns how many runs this call did.
+    Each size is a side or a (height, width). `rules` may be "all", and may have ranges such as
+    "B3/S23..B38/S238". With `generations` or `at`, runs are sampled as by `series` and not settled,
+    and `updates`, `births` and `deaths` list the chances of a `Noise` to combine with the rest.
+
+    Results go to the folder `out`, for `collect`. Calling again does only what is missing, and may
+    add runs, or values to any list. `shard=(i, n)` does the ith of n parts, and the ranks of an
+    mpi4py communicator `comm` share the work. Returns how many runs this call did.
     """
     ranks = World(comm)
     design = Design.checked(
@@ -73,6 +85,12 @@ def sweep(
         seed=seed,
         boundary=boundary,
         max_generations=max_generations,
+        generations=generations,
+        every=every,
+        at=at,
+        updates=updates,
+        births=births,
+        deaths=deaths,
     )
     job = Job(out, design, shard, threads, ranks)
     with progress_bar(job.size if progress else 0, "run", ranks.is_root) as report:
@@ -91,12 +109,15 @@ class Job:
         self._thread_limit = self._shard.limit
         comm.together(self._check_memory)
         self.folder = comm.from_root(lambda: Folder.prepare(out, design))
-        comm.compile_once(warm_sweeps)
+        comm.compile_once(warm_noise if design.has_noise else warm_sweeps)
 
     def _check_memory(self) -> None:
         for height, width in self._requested.shapes:
-            size = _COPIES_WHILE_SETTLING * bytes_needed(height, width)
-            host.require_memory(size, f"settling a {height} × {width} board")
+            size = _COPIES_WHILE_RUNNING * bytes_needed(height, width)
+            host.require_memory(size, f"running a {height} × {width} board")
+        if schedule := self._requested.schedule:
+            count = schedule.samples
+            host.require_memory(_SAMPLE_BYTES * count, f"a run of {brief(count)} samples")
 
     @property
     def size(self) -> int:
@@ -130,17 +151,15 @@ class Job:
     def _request_test(self, section: Section) -> Callable[[Chunk], bool]:
         """Make a function that says whether a chunk of this section has any requested run."""
         requested = self._requested
-        rules = set(requested.rules)
-        densities = set(requested.densities)
-        rule_wanted = np.array([rule in rules for rule in section.design.rules], bool)
-        density_wanted = np.array([each in densities for each in section.design.densities], bool)
+        axes = zip(section.design.axes, map(set, requested.axes), strict=True)
+        wanted = [np.array([value in asked for value in values], bool) for values, asked in axes]
 
         def has_requested_run(chunk: Chunk) -> bool:
             if chunk.shape not in requested.shapes:
                 return False
-            rule_index, density_index, repeat = section.decode(chunk.numbers)
-            combination_wanted = rule_wanted[rule_index] & density_wanted[density_index]
-            return bool(np.any(combination_wanted & (repeat < requested.runs)))
+            *indices, repeat = section.decode(chunk.numbers)
+            tests = [is_wanted[index] for is_wanted, index in zip(wanted, indices, strict=True)]
+            return bool(np.all([*tests, repeat < requested.runs], axis=0).any())
 
         return has_requested_run
 
@@ -150,6 +169,8 @@ class Job:
         """Do one or more chunks of the same section and size. Returns how many runs they have."""
         first = next(chunks)
         memory_limit = max_boards_in_memory(first.shape)
+        if schedule := self._requested.schedule:
+            memory_limit = min(memory_limit, _MAX_BATCH_SAMPLES // schedule.samples)
         target = self._first_batch_size(first)
         batch = [first]
         runs = len(first.runs)
@@ -157,7 +178,7 @@ class Job:
         for chunk in chunks:
             if runs + len(chunk.runs) > min(target, memory_limit):
                 start = time.perf_counter()
-                self._settle(batch)
+                self._do(batch)
                 target = _next_batch_size(runs, time.perf_counter() - start)
                 progress(runs)
                 done += runs
@@ -165,7 +186,7 @@ class Job:
                 runs = 0
             batch.append(chunk)
             runs += len(chunk.runs)
-        self._settle(batch)
+        self._do(batch)
         progress(runs)
         return done + runs
 
@@ -176,37 +197,18 @@ class Job:
         if design.rules[-1].family:  # those sort last, and their speeds differ too much to guess
             return 1
         lifetime = design.max_generations
-        if design.rules == (LIFE,):
+        if design.rules == (LIFE,) and not design.schedule:
             lifetime = min(lifetime, TYPICAL_LIFETIME)
         runs = FIRST_BATCH_UPDATES // (height * width * (lifetime + 1))
-        if lockstep_pays(BITS, height, width):
-            threads = thread_count(self._thread_limit, design.runs_per_size)
-            runs = max(runs, BITS * threads)
-        return runs
+        threads = thread_count(self._thread_limit, design.runs_per_size)
+        if design.has_noise:
+            return max(runs // NOISY_CELL_COST, threads)
+        return max(runs, BITS * threads) if lockstep_pays(BITS, height, width) else runs
 
-    def _settle(self, batch: list[Chunk]) -> None:
-        """Make the boards of a batch, settle them, and store each chunk's results."""
-        section = batch[0].section
-        design = section.design
-        height, width = batch[0].shape
+    def _do(self, batch: list[Chunk]) -> None:
+        """Do the runs of a batch, and store each chunk's results."""
         numbers = np.concatenate([chunk.numbers for chunk in batch])
-        rule_index, density_index, repeat = section.decode(numbers)
-
-        boards = np.empty((len(numbers), height, words_for(width)), np.uint64)
-        seeds = design.seeds((height, width), density_index, repeat)
-        densities = np.take(design.densities, density_index)
-        top_row = 0
-        soup.fill(boards, width, seeds, densities, top_row, self._thread_limit)
-
-        # The runs are in order of rule. If they all have the same one, it is passed only once.
-        if rule_index[0] == rule_index[-1]:
-            rule_index = rule_index[:1]
-        rules = [design.rules[index] for index in rule_index.tolist()]
-        fates, _ = settle_packed(
-            boards, width, design.edges, rules, design.max_generations, self._thread_limit
-        )
-
-        results = np.vstack([count_each(boards), fates])
+        results = measure(batch[0].section, batch[0].shape, numbers, self._thread_limit)
         start = 0
         for chunk in batch:
             stop = start + len(chunk.runs)

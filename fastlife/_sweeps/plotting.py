@@ -1,8 +1,4 @@
-"""The plot of a sweep, which has two or three panels.
-
-They show a histogram of lifetimes, the final density against the initial one, and, if the sweep has
-several sizes, the lifetime against the size.
-"""
+"""The plots of sweeps, each of which has a few panels."""
 
 import math
 from collections import defaultdict
@@ -15,13 +11,22 @@ from fastlife._files.disk import atomic
 from fastlife._jobs.figures import Figure
 from fastlife._model.aliases import Ints
 
-from .runs import Combination, Summary
+from .means import SampleMeans
+from .runs import CHANCES, Combination, Summary
 
 _MAX_CURVES = 10  # Matplotlib has this many colours, so any more are pooled and drawn in grey
 _OTHERS = "others"  # the label of those
+_MAX_TIME_CURVES = 200  # curves against time; of more, an even selection is drawn
 _MAX_TICKS = 9  # on the axis of sizes
 _PANEL_WIDTH = 5.5  # inches
 _PANEL_HEIGHT = 4.2
+_LEGEND_BESIDE = {
+    "frameon": False,
+    "fontsize": "small",
+    "loc": "upper left",
+    "bbox_to_anchor": (1, 1),
+}
+_LABELLED = ("rule", "width", "height", "density", *CHANCES)  # where they differ between curves
 
 # Four bins for each doubling of the lifetime, as far as whole numbers allow.
 _BIN_EDGES = np.unique(np.rint(2 ** np.arange(0, 61, 0.25, dtype=float)))
@@ -34,7 +39,10 @@ class _Point(NamedTuple):
 
 
 class SweepPlot(Figure):
-    """Lifetimes are binned as they are added, so its memory does not grow with the runs."""
+    """Lifetimes, the final density against the initial one, and any lifetimes against the size.
+
+    Lifetimes are binned as they are added, so its memory does not grow with the runs.
+    """
 
     def __init__(self, path: atomic.StrPath) -> None:
         super().__init__(path)
@@ -42,7 +50,7 @@ class SweepPlot(Figure):
 
     def add(self, combination: Combination, lifetimes: Ints) -> None:
         """Count the lifetimes of some settled runs."""
-        label = _label_or_others(_rule_and_size(combination._asdict()), self._histograms)
+        label = _label_or_others(_rule_and_size(combination), self._histograms)
         counts, _ = np.histogram(lifetimes.clip(min=1), _BIN_EDGES)  # a log scale has no 0
         self._histograms[label] += counts
 
@@ -89,6 +97,60 @@ class SweepPlot(Figure):
         axes.set(xlabel="initial density", ylabel="mean final density")
 
 
+class TimePlot(Figure):
+    """Density against time, and the final density against each chance that is swept."""
+
+    def save(self, all_means: list[SampleMeans]) -> None:
+        """Draw the panels, and write the file."""
+        combinations = [means.combination for means in all_means]
+        varied = [name for name in _LABELLED if len({each[name] for each in combinations}) > 1]
+        swept = [name for name in CHANCES if name in varied] or ["density"]
+        self.figure.set_size_inches(_PANEL_WIDTH * (1 + len(swept)), _PANEL_HEIGHT)
+        time_axes, *final_axes = self.figure.subplots(ncols=1 + len(swept))
+        _draw_against_time(time_axes, all_means, varied)
+        for axes, name in zip(final_axes, swept, strict=True):
+            _draw_finals(axes, all_means, name, [other for other in varied if other != name])
+        self.write()
+
+
+def _draw_against_time(axes: Any, all_means: list[SampleMeans], varied: list[str]) -> None:
+    """The colours run through the combinations in order, so the legend needs only some."""
+    from matplotlib import colormaps
+
+    drawn = _evenly_chosen(all_means, _MAX_TIME_CURVES)
+    lines = []
+    for n, means in enumerate(drawn):
+        density, _ = means.density
+        colour = colormaps["viridis"](n / len(drawn))
+        lines += axes.plot(means.times, density, c=colour, label=_label(means.combination, varied))
+    axes.set_xscale("symlog", linthresh=1, linscale=0.3)  # which has a place for generation 0
+    axes.set(xlim=(0, None), ylim=(0, None), xlabel="generation", ylabel="mean density")
+    if varied:
+        axes.legend(handles=_evenly_chosen(lines, _MAX_CURVES), **_LEGEND_BESIDE)
+
+
+def _draw_finals(axes: Any, all_means: list[SampleMeans], swept: str, varied: list[str]) -> None:
+    curves: dict[str, list[_Point]] = defaultdict(list)
+    for means in all_means:
+        density, error = means.density
+        label = _label_or_others(_label(means.combination, varied), curves)
+        curves[label].append(_Point(means.combination[swept], density[-1], error[-1]))
+    _draw_curves(axes, curves)
+    name = f"chance of {swept}" if swept in CHANCES else "initial density"
+    axes.set(xlabel=name, ylabel="mean final density")
+    if varied:
+        axes.legend(**_LEGEND_BESIDE)
+
+
+def _label(combination: Combination, names: list[str]) -> str:
+    return ", ".join(f"{name} {combination[name]}" for name in names)
+
+
+def _evenly_chosen(items: list[Any], most: int) -> list[Any]:
+    places = np.linspace(0, len(items) - 1, min(most, len(items)), dtype=np.int64)
+    return [items[place] for place in places]
+
+
 def _draw_sizes(axes: Any, summaries: list[Summary]) -> None:
     curves: dict[str, list[_Point]] = defaultdict(list)
     for summary in summaries:
@@ -106,7 +168,7 @@ def _draw_sizes(axes: Any, summaries: list[Summary]) -> None:
     axes.set_xticks(sides[::tick_spacing], minor=False)
     axes.set_xticks([], minor=True)
     axes.xaxis.set_major_formatter("{x:.0f}")
-    axes.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+    axes.legend(**_LEGEND_BESIDE)
 
 
 def _draw_curves(axes: Any, curves: dict[str, list[_Point]]) -> None:

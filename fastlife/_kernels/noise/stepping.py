@@ -33,7 +33,7 @@ from fastlife._model.rule import Rule
 from .picking import soup_seeds
 
 # In the unit of `pacing`.
-_CELL_COST = 32
+NOISY_CELL_COST = 32
 _GENERATION_COST = 20_000
 
 
@@ -143,7 +143,7 @@ def run(
 
 def generation_cost(rows: Rows, rule: Rule) -> int:
     """What a generation of one board costs, on one thread."""
-    per_cell = _CELL_COST + tuning.ROW_CELL_COST * slowness(rule, rows.loop)
+    per_cell = NOISY_CELL_COST + tuning.ROW_CELL_COST * slowness(rule, rows.loop)
     return _GENERATION_COST + per_cell * 64 * rows.height * rows.stride
 
 
