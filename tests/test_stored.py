@@ -11,6 +11,7 @@ from numpy.testing import assert_array_equal
 import fastlife
 from fastlife import Board, load, results, settle
 from tests.reference import R_PENTOMINO, board_after, states_after, world_after
+from tests.reference_noise import noisy_frames
 from tests.support import DATA
 
 # The rule of the version 2 samples, which have to open without it.
@@ -73,6 +74,19 @@ def test_version_2_checkpoints_load_and_resume(cli, here, stored):
     check_with_states(load("checkpoint-v2.pgm"), load("checkpoint-v2.mc"), 5)
 
 
+def test_a_version_3_checkpoint_loads_and_resumes(cli, stored):
+    frames = noisy_frames(Board.random((9, 70), 0.4, seed=1), 20, 0.9, 0.01, 0.02, seed=1)
+    assert_array_equal(load("checkpoint-v3.pbm"), frames[12])
+    flags = "--size 70x9 --update 0.9 --birth 0.01 --death 0.02"
+    cli(f"run --random 0.4 {flags} -n 20 --checkpoint checkpoint-v3.pbm")
+    assert_array_equal(load("checkpoint-v3.pbm"), frames[20])
+
+
+def test_a_pickled_noise():
+    noise = pickle.loads((DATA / "noise-v1.pickle").read_bytes())
+    assert repr(noise) == "<Noise update=0.9 birth=0.01 death=0.02 seed=1 generation=12>"
+
+
 def test_version_2_pickles():
     check_with_states(*pickle.loads((DATA / "pickles-v2.pickle").read_bytes()), 3)
 
@@ -128,6 +142,17 @@ def test_a_version_2_sweep_collects_and_resumes(cli, here, stored):
     cli(f"sweep {flags} --max-generations 30 --out sweep-v2")
     cli("collect sweep-v2 -o second.csv")
     expected = gzip.decompress((DATA / "sweep-v2.csv.gz").read_bytes())
+    assert (here / "first.csv").read_bytes() == (here / "second.csv").read_bytes() == expected
+
+
+def test_a_version_3_sweep_collects_and_resumes(cli, here, stored):
+    flags = "--size 6 --density 0.5 --runs 2 --seed 7 --generations 12 --every log"
+    cli("collect sweep-v3 -o first.csv")
+    for chunk in sorted(here.glob("sweep-v3/chunks/*"))[::2]:
+        chunk.unlink()
+    cli(f"sweep {flags} --update 0.5,0.9 --birth 0,0.1 --death 0,0.2 --out sweep-v3")
+    cli("collect sweep-v3 -o second.csv")
+    expected = gzip.decompress((DATA / "sweep-v3.csv.gz").read_bytes())
     assert (here / "first.csv").read_bytes() == (here / "second.csv").read_bytes() == expected
 
 

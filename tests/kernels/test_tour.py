@@ -18,6 +18,7 @@ from fastlife._kernels.infinite import tuning as infinite_tuning
 from fastlife._kernels.machine import processor
 from fastlife._kernels.machine.vector import load, store
 from tests.reference import board_after, fate, states_after
+from tests.reference_noise import noisy_frames
 from tests.support import beside_locked_pages, layout, live_cells, soup
 
 CELLS = soup((401, 333))
@@ -76,6 +77,13 @@ def test_counting(monkeypatch, shape, density, generations, name):
     assert (found.population[-1], found.activity[-1]) == (after.sum(), (before != after).sum())
     assert (board.population, board[299, 332]) == (after.sum(), after[299, 332])
     assert_array_equal(board, after)
+
+
+def test_noise():
+    for stack in (soup((3, 9, 70)), soup((1, 30, 333))):
+        expected = noisy_frames(stack, 4, 0.9, 0.01, 0.02, seed=1, boundary="wrap")
+        noise = fastlife.Noise(0.9, 0.01, 0.02, seed=1)
+        assert_array_equal(fastlife.history(stack, 4, boundary="wrap", noise=noise), expected)
 
 
 def test_stacks():

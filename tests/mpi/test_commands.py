@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from fastlife import Board, load
+from fastlife import Board, Noise, load, results
 from tests.support import FASTLIFE, execute, launch, mpiexec, wait_until
 
 RUN = "run --random 0.4 --size 333x1031 --seed 1 --boundary wrap --checkpoint c.pbm"
@@ -51,6 +51,27 @@ def test_a_run_resumes_on_other_numbers_of_ranks(here):
     series = board_of_run(0).series(200, every=50)
     _, *rows = (here / "s.csv").read_text().split()
     assert rows == [",".join(map(str, sample)) for sample in zip(*series, strict=True)]
+
+
+@pytest.mark.slow
+def test_a_noisy_run_that_is_killed_resumes_on_other_ranks(here):
+    process = launch([*FASTLIFE, *f"{RUN} --update 0.9 -n 1e12 --checkpoint-every 0".split()])
+    wait_until(lambda: os.path.exists("c.pbm"), process)
+    process.kill()
+    process.communicate()
+    generations = load("c.pbm").generation + 50
+    result = execute(on_ranks(3, f"{RUN} --update 0.9 -n {generations}"))
+    board = board_of_run(0)
+    board.step(generations, noise=Noise(0.9, seed=1))
+    assert load("c.pbm") == board, result.stderr
+
+
+@pytest.mark.slow
+def test_ranks_share_a_sweep_over_time(cli):
+    command = "sweep --size 20 --density 0.5 --runs 9 --seed 1 --generations 30 --update 0.5,1"
+    cli(f"{command} --out alone")
+    result = execute(on_ranks(2, f"{command} --out shared"))
+    assert results("shared").tolist() == results("alone").tolist(), result.stderr
 
 
 @pytest.mark.slow

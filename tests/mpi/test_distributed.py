@@ -37,6 +37,7 @@ def test_any_number_of_ranks_match_one_process(here, ranks):
         "series_while_tiles_sleep",
         "saving_and_loading",
         "other_families",
+        "noise",
         "a_second_thread_may_read_but_not_step",
         "a_failed_save_raises_on_every_rank",
     )

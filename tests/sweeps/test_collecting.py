@@ -120,8 +120,8 @@ def test_a_folder_with_no_manifest_is_refused(cli, command):
 def test_a_folder_of_a_later_version_is_refused(cli, here):
     cli(SMALL)
     manifest = here / "d/manifest.json"
-    manifest.write_text(manifest.read_text().replace('"version": 2', '"version": 3'))
-    assert "format version 3" in cli(SMALL, status=1)
+    manifest.write_text(manifest.read_text().replace('"version": 2', '"version": 9'))
+    assert "format version 9" in cli(SMALL, status=1)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +155,7 @@ def test_collect_overwrites_nothing_that_it_should_not(cli, here, flags, message
         ('"format"', '"kind"', "its format is not"),
         ('"parameters"', '"p"', "no parameters"),
         ('"earlier": []', '"earlier": 0', "no list of earlier"),
-        ('"first_version": 2', '"first_version": 3', "format version 3"),
+        ('"first_version": 2', '"first_version": 9', "format version 9"),
         ("}", "", "not valid JSON"),
     ],
 )

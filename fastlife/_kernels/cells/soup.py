@@ -44,7 +44,7 @@ def thresholds_of(densities: ArrayLike) -> Ints:
 @functools.lru_cache(maxsize=4)
 def places_for(row_words: int) -> Ints:
     """The row, and the word of it, for each word of a first row and of a vector after that."""
-    return np.array(np.divmod(np.arange(row_words + LANES, dtype=np.int64), row_words))
+    return np.stack(np.divmod(np.arange(row_words + LANES, dtype=np.int64), row_words))
 
 
 @inline

@@ -1,12 +1,8 @@
 """Which cells a chance picks. Users publish their seeds, so this mapping must never change.
 
 In each generation, each of the three chances picks the cells that are alive in a fresh soup of that
-density (see `soup`). With `draw(key, n)` as the nth number of SplitMix64, counting from 0:
-
-1. The board at place p of a stack, in reading order, has the key `draw(draw(seed, 1), p)`.
-   A lone board is at place 0.
-2. Its step from generation g has the soups of the seeds `draw(draw(key, g), c)`, where c is 0 for
-   `update`, 1 for `birth` and 2 for `death`.
+density (see `soup`). Each board has a key, which with the generation gives the three soups' seeds.
+`docs/noise.md` spells that out.
 
 No draw depends on another. So a kernel makes only those that can matter, in any order.
 """

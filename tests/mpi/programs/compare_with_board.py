@@ -11,7 +11,7 @@ import pytest
 from mpi4py import MPI
 from numpy.testing import assert_array_equal
 
-from fastlife import Board, DistributedBoard
+from fastlife import Board, DistributedBoard, Noise
 from fastlife._kernels.bounded import tuning
 from tests.families.support import SPREADING
 
@@ -111,6 +111,27 @@ def other_families():
     if comm.size > 1:
         with pytest.raises(ValueError, match="each rank needs that many rows"):
             DistributedBoard.random(comm, (9, 9), rule="Bosco")
+
+
+def noise():
+    for shape, boundary, rule in [
+        ((131, 70), "wrap", "B3/S23"),
+        ((13, 5), "dead", "B013/S23"),
+        ((131, 333), "klein", "B3/S23"),
+        ((131, 70), ":T70-3,131", "B2/S34H"),
+        ((60, 70), "wrap", "R2,C4,S4-7,9,B5-6,NN"),
+    ]:
+        whole, split = assert_same_steps(shape, boundary, rule)
+        ours = Noise(0.8, 0.01, 0.02)  # each rank picks a seed, and rank 0's is taken
+        split.step(7, noise=ours)
+        theirs = Noise(0.8, 0.01, 0.02, ours.seed)
+        whole.step(7, noise=theirs)
+        expected = whole.series(9, every=2, noise=theirs)
+        assert_array_equal(split.series(9, every=2, noise=ours), expected)
+        whole.step(5)
+        split.step(5)
+        assert_same_cells(whole, split)
+        assert ours == theirs
 
 
 def a_failed_save_raises_on_every_rank():
