@@ -1,7 +1,7 @@
 """`Board`: a bounded board that stays packed between calls."""
 
 import os
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ._handle import Bounded, Local, Operation, from_path, from_text, handle
 from ._kernels.machine.signals import uninterrupted
 from ._model.aliases import Bytes
 from ._model.edges import Edges
-from ._model.options import Boundary
+from ._model.options import Boundary, Device
 from ._model.rule import DEFAULT_RULE, Rule, RuleLike
 from ._noise import Noise
 from ._patterns import shaping
@@ -18,6 +18,7 @@ from ._patterns.on_board import OnBoard
 from ._patterns.specs import BoardSpec
 
 _PICKLE_VERSION = 2  # which is for the other families of rules; version 1 serves the rest
+_DEVICES = get_args(Device)
 _ONE = 1  # `is` tells it from True and 1.0, which are refused
 
 
@@ -105,11 +106,15 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         generations: int = 1,
         *,
         noise: Noise | None = None,
+        device: Device = "cpu",
         threads: int | None = None,
         progress: bool = False,
     ) -> None:
-        """Advance in place, on at most `threads` threads. `progress` shows a bar."""
-        if generations is _ONE and noise is None:
+        """Advance in place, on at most `threads` threads. `progress` shows a bar.
+
+        With `device="cuda"`, the cells go to the GPU, and stay there until they are looked at.
+        """
+        if generations is _ONE and noise is None and device == "cpu":
             lock = self._pattern.lock.inner
             try:  # `with` would take as long as the step
                 lock.acquire()
@@ -123,7 +128,8 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
                     lock.release()
                 except RuntimeError:  # Ctrl-C came while it was waiting
                     pass
-        return super().step(generations, noise=noise, threads=threads, progress=progress)
+        device_name = checks.choice(device, "device", _DEVICES)
+        return self._step(generations, noise, device_name, threads, progress)
 
     def _window(self, key: Any) -> tuple[tuple[Any, Any], range, range]:
         if len(key) != 2:

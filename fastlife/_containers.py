@@ -58,6 +58,8 @@ class Sets:
             raise ValueError(
                 "a set holds the places of live cells and no values, so alive must be 1"
             )
+        if options.kernel == "cuda":
+            raise ValueError("a set of cells is an infinite board, which the GPU does not take")
         rule = Rule.parse(options.rule)
         states.check_places_suffice(rule)
         settings = options.generations, rule, options.thread_limit

@@ -22,7 +22,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _backends, _containers, _in_numba
-from ._convert import arrays, checks, foreign, lists
+from ._convert import arrays, checks, foreign, gpu_arrays, lists
+from ._convert.gpu_arrays import GpuArray
 from ._convert.options import Options
 from ._kernels.cells.call_cache import CallCache
 from ._kernels.machine.waiting import check_before_compiling
@@ -48,6 +49,8 @@ _LEAST_PIECE = 64  # generations between two moves of a progress bar, which repa
 def _advance(board: Any, arguments: tuple[Any, ...], noise: Any, in_place: bool) -> Any:
     """Check, choose and run."""
     options = Options.checked(*arguments)
+    if on_gpu := gpu_arrays.to_advance(board, in_place):
+        return _advance_on_gpu(on_gpu, options, noise)
     cells = _to_step(board) if in_place else _to_evolve(board, options)
     if noise is not None:
         boards = math.prod(cells.shape[:-2]) if isinstance(cells, np.ndarray) else 1
@@ -68,6 +71,18 @@ def _advance(board: Any, arguments: tuple[Any, ...], noise: Any, in_place: bool)
     if cells is board and noise is None and not options.reads_a_file:
         (_STEPS if in_place else _EVOLUTIONS).add(run, board, *arguments)
     return result
+
+
+def _advance_on_gpu(array: GpuArray, options: Options, noise: Any) -> Any:
+    """Step an array where it is, and return it."""
+    if options.kernel not in ("auto", "cuda"):
+        raise ValueError(f"the array is on a GPU, where kernel {options.kernel!r} cannot step it")
+    if options.counts is not None:
+        raise ValueError("the GPU takes one count of generations for a whole stack")
+    options = options._replace(kernel="cuda", draws=draws_of(noise))
+    _backends.Cuda(options.task(array.stand_in, in_place=False)).step_where_it_is(array)
+    move_on(noise, options.generations)
+    return array.owner
 
 
 def _advance_with_bar(board: Any, arguments: tuple[Any, ...], noise: Any, in_place: bool) -> Any:
@@ -147,13 +162,14 @@ def step(
 
     `board` is a list of lists or a 2-D array of 0s and 1s, an array with more axes (a stack of
     boards in the last two), or a set of the live `(row, column)` cells of an infinite board. An
-    array may be another library's, such as a torch tensor. `rule` is a spelling, a name or a .rule
-    file, or for a stack a sequence with one for each board. If it has more states, so do the cells.
-    A stack may also have a count of `generations` for each board. `boundary` is "dead", "alive",
-    "wrap", "reflect" or "mirror", a pair of those, "klein", or a grid of Golly's. `alive` is the
-    value of a live cell. `noise` is a `Noise`, which adds chance. Neither `kernel` nor `threads`,
-    an upper limit, changes the result. `progress` shows a bar. A function that is compiled with
-    Numba may call this too.
+    array may be another library's, such as a torch tensor, and one on a GPU is stepped there.
+
+    `rule` is a spelling, a name or a .rule file, or for a stack a sequence with one for each board.
+    If it has more states, so do the cells. A stack may also have a count of `generations` for each
+    board. `boundary` is "dead", "alive", "wrap", "reflect" or "mirror", a pair of those, "klein",
+    or a grid of Golly's. `alive` is the value of a live cell. `noise` is a `Noise`, which adds
+    chance. Neither `kernel` nor `threads`, an upper limit, changes the result. `progress` shows a
+    bar. A function that is compiled with Numba may call this too.
     """
     run = _STEPS.find(board, generations, rule, boundary, alive, kernel, threads)
     if run is not None and noise is None and not progress:

@@ -68,14 +68,19 @@ class Handle(Generic[P]):
         progress: bool = False,
     ) -> None:
         """Advance in place, on at most `threads` threads. `progress` shows a bar."""
+        self._step(generations, noise, "cpu", threads, progress)
+
+    def _step(
+        self, generations: Any, noise: Any, device: str, threads: Any, progress: bool
+    ) -> None:
         generations = checks.whole(generations, "generations")
         thread_limit = checks.thread_limit(threads)
-        if not progress and noise is None:  # `with` takes as long as a short step
+        if not progress and noise is None and device == "cpu":  # `with` is as slow as a short step
             self._pattern.step(generations, thread_limit)
             return
         with progress_bar(generations, "gen", progress) as report:
             while True:
-                with self._held_under(noise):
+                with self._held_under(noise, device):
                     done = generations and self._pattern.advance(generations, thread_limit)
                 report(done)
                 generations -= done
@@ -103,17 +108,19 @@ class Handle(Generic[P]):
             return series_of(self._pattern, schedule, thread_limit, report)
 
     @contextlib.contextmanager
-    def _held_under(self, noise: Noise | None) -> Iterator[None]:
-        """Hold the lock for a block, in which any noise acts, and keeps pace even after Ctrl-C."""
+    def _held_under(self, noise: Noise | None, device: str = "cpu") -> Iterator[None]:
+        """Hold the lock for a block, with these settings. Noise keeps pace even after Ctrl-C."""
         pattern = self._pattern
         with pattern.lock.take():
             draws = draws_of(noise, bounded=pattern.edges is not None)
             start = pattern.generation
             try:
                 pattern.set_noise(draws)
+                pattern.device = device
                 yield
             finally:
                 pattern.set_noise(None)
+                pattern.device = "cpu"
                 move_on(noise, pattern.generation - start)
 
 

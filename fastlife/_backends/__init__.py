@@ -7,13 +7,15 @@ from .adapters import BoardByBoard, CountForEach, NothingToDo, OnACopy, Transpos
 from .base import BACKENDS, Backend, choose
 from .bitpacked import Bitpacked, BitpackedSmall, BitpackedStack
 from .classic import ClassicParallel, ClassicSerial
+from .cuda import Cuda
 from .families import GenerationsInPlace, OtherFamilies
 from .noisy import Noisy
 from .simd import SimdParallel, SimdSerial
 
 BACKENDS.extend([SimdSerial, SimdParallel, Bitpacked, BitpackedSmall, BitpackedStack])
 BACKENDS.extend([ClassicSerial, ClassicParallel])
-BACKENDS.extend([GenerationsInPlace, OtherFamilies, Noisy])
+BACKENDS.extend([GenerationsInPlace, OtherFamilies])
+BACKENDS.extend([Noisy, Cuda])
 BACKENDS.extend([NothingToDo, Transposed, OnACopy, BoardByBoard])
 
-__all__ = ["BACKENDS", "Backend", "CountForEach", "OnACopy", "choose"]
+__all__ = ["BACKENDS", "Backend", "CountForEach", "Cuda", "OnACopy", "choose"]

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from fastlife._kernels.batch.base import Stack
+from fastlife._kernels.counting import Sampler
 from fastlife._model.aliases import Array, Words
 from fastlife._model.task import Task
 
@@ -23,8 +24,8 @@ class Backend(abc.ABC):
 
     # The value of `kernel=` that asks for it. One that passes its work to another has none.
     kernel: ClassVar[str | None] = None
-    # A task with noise is offered only to those that apply it, and no other task is.
-    applies_noise: ClassVar[bool] = False
+    # It is offered only the tasks that have the same `Task.speciality`.
+    speciality: ClassVar[str | None] = None
 
     @classmethod
     @abc.abstractmethod
@@ -55,6 +56,11 @@ class Backend(abc.ABC):
         return as_rows(InArray(cls, task), task)
 
     @classmethod
+    def advance(cls, board: ResidentBoard, task: Task, sampler: Sampler | None = None) -> int:
+        """As `ResidentBoard.advance`. One with a speciality takes another's board to do so."""
+        return board.advance(task.generations, task.rule, task.thread_limit, sampler)
+
+    @classmethod
     def stack(cls, task: Task, packed: Words) -> Stack | None:
         """Likewise for some packed boards, unless they are better run one at a time."""
         return None
@@ -83,7 +89,7 @@ def candidates(task: Task) -> Iterator[type[Backend]]:
     """The back ends that can do a task, and that the user's `kernel=` allows."""
     for backend in BACKENDS:
         allowed = task.kernel == "auto" or backend.kernel in (task.kernel, None)
-        if allowed and backend.applies_noise == bool(task.draws) and backend.supports(task):
+        if allowed and backend.speciality == task.speciality and backend.supports(task):
             yield backend
 
 

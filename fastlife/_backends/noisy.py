@@ -21,7 +21,7 @@ from .resident import ResidentBoard
 class Noisy(SourceToTarget):
     """A board or a stack of any dtype and layout, by way of a packed copy."""
 
-    applies_noise = True
+    speciality = "noise"
 
     @classmethod
     def supports(cls, task: Task) -> bool:
@@ -58,6 +58,30 @@ class Noisy(SourceToTarget):
             return None
         return NoisyStack(task, packed, cast(Draws, task.draws))
 
+    @classmethod
+    def advance(cls, board: ResidentBoard, task: Task, sampler: Sampler | None = None) -> int:
+        rule, thread_limit = task.rule, task.thread_limit
+        draws = cast(Draws, task.draws)
+        if not task.cell_count:
+            return board.advance(task.generations, rule, thread_limit)
+        if isinstance(board, Bitboard):
+            rows = board.edit_in_rows()
+            return stepping.advance_rows(rows, task.generations, rule, draws, thread_limit, sampler)
+        if sampler:
+            return 0
+
+        # Any other board takes a generation in its own way, and is then edited.
+        _, width = task.shape
+        before = as_bytes(board.read(), width).copy()
+        with uninterrupted():
+            done = board.advance(1, rule, thread_limit)
+            if done:
+                after = picking.with_noise(
+                    before, as_bytes(board.read(), width), draws, thread_limit
+                )
+                copy_rows(board.edit(), after, width)
+        return done
+
 
 def _step_alone(rows: Rows, task: Task) -> None:
     _, width = task.shape
@@ -70,29 +94,6 @@ def _step_alone(rows: Rows, task: Task) -> None:
 
 def _run(board: ResidentBoard, task: Task) -> None:
     while task.generations:
-        done = advance(board, task)
+        done = Noisy.advance(board, task)
         draws = cast(Draws, task.draws).later(done)
         task = task._replace(generations=task.generations - done, draws=draws)
-
-
-def advance(board: ResidentBoard, task: Task, sampler: Sampler | None = None) -> int:
-    """As `ResidentBoard.advance`, for a task with noise."""
-    rule, thread_limit = task.rule, task.thread_limit
-    draws = cast(Draws, task.draws)
-    if not task.cell_count:
-        return board.advance(task.generations, rule, thread_limit)
-    if isinstance(board, Bitboard):
-        rows = board.edit_in_rows()
-        return stepping.advance_rows(rows, task.generations, rule, draws, thread_limit, sampler)
-    if sampler:
-        return 0
-
-    # Any other board takes a generation in its own way, and is then edited.
-    _, width = task.shape
-    before = as_bytes(board.read(), width).copy()
-    with uninterrupted():
-        done = board.advance(1, rule, thread_limit)
-        if done:
-            after = picking.with_noise(before, as_bytes(board.read(), width), draws, thread_limit)
-            copy_rows(board.edit(), after, width)
-    return done

@@ -6,7 +6,7 @@ from typing import get_args
 
 from fastlife import __version__
 from fastlife._model.edges import SIDES
-from fastlife._model.options import Symmetry
+from fastlife._model.options import Device, Symmetry
 
 from .values import (
     boundary,
@@ -71,6 +71,7 @@ def _define_run(command: ArgumentParser) -> None:
     add("--scale", type=float, metavar="X", help="pixels a cell; below 1 shades by density")
     add("--fps", type=float, metavar="N", help="a GIF's frames a second (default: 12.5)")
     add("--every", type=positive, metavar="K", help="generations between series rows or GIF frames")
+    add("--device", choices=get_args(Device), default="cpu", help="(default: %(default)s)")
     add("--json", action="store_true", help="print the summary as one JSON object")
     add("--series", metavar="FILE.csv", help="write the population every K generations")
     add("--activity", action="store_true", help="add the cells that differ from the row before")

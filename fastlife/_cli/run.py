@@ -24,7 +24,7 @@ from fastlife._patterns.schedule import Schedule
 from . import outputs, status, terminal
 from .checkpoint import Checkpoint
 from .series import SeriesFile
-from .start import add_noise, build_pattern, initial_spec, open_source
+from .start import add_noise, build_pattern, initial_spec, open_source, use_device
 from .summary import Work, print_summary
 
 
@@ -77,6 +77,7 @@ class _Runner:
             self.pattern = build_pattern(spec, arguments.engine, comm)
             self._first = self.pattern.generation
         comm.together(lambda: add_noise(self.pattern, arguments, self._first))
+        comm.together(lambda: use_device(self.pattern, arguments, comm))
         if suffix := outputs.result_format(arguments):
             comm.together(lambda: saving.check_states(suffix, self.pattern))
         self._last = self._first + arguments.generations

@@ -102,6 +102,17 @@ def add_noise(pattern: Pattern, arguments: Namespace, start: int) -> None:
     pattern.set_noise(draws_of(noise))
 
 
+def use_device(pattern: Pattern, arguments: Namespace, comm: World) -> None:
+    """Have a pattern stepped where --device says."""
+    if arguments.device == "cpu":
+        return
+    if pattern.edges is None:
+        raise ValueError("the GPU takes no infinite pattern; put it on a bounded board (--size)")
+    if comm.size > 1 or arguments.engine != "auto":
+        raise ValueError(f"--device {arguments.device} is for one process, with no --engine")
+    pattern.device = arguments.device
+
+
 def _check_engine(spec: Spec, engine: str, comm: World) -> None:
     if comm.size > 1:
         require_bounded(spec)
@@ -109,7 +120,7 @@ def _check_engine(spec: Spec, engine: str, comm: World) -> None:
         engines = list(_MPI_ENGINES)
     elif spec.edges:
         kind = "a bounded board"
-        engines = list(KERNELS)
+        engines = [name for name in KERNELS if name != "cuda"]  # which is a --device
     else:
         kind = "an infinite pattern"
         engines = list(ENGINES)

@@ -6,7 +6,8 @@ Side = Literal["dead", "alive", "wrap", "reflect", "mirror"]
 _SideName = Side | Literal["periodic"]  # which means "wrap"
 # No type can spell Golly's grids, such as ":T12+3,10", so typed programs cast those to this.
 Boundary = _SideName | Literal["klein"] | tuple[_SideName, _SideName]
-KernelName = Literal["auto", "serial", "parallel", "bitpacked"]
+KernelName = Literal["auto", "serial", "parallel", "bitpacked", "cuda"]
+Device = Literal["cpu", "cuda"]
 EngineName = Literal["auto", "tiles", "hashlife"]
 Symmetry = Literal[
     "C1", "8x32", "4x64", "2x128", "1x256", "C2_1", "C2_2", "C2_4", "C4_1", "C4_4",

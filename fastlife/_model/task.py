@@ -42,6 +42,13 @@ class Task(NamedTuple):
         return most_states(self.rules)
 
     @property
+    def speciality(self) -> str | None:
+        """What it needs that ordinary back ends know nothing of: "cuda" or "noise"."""
+        if self.kernel == "cuda":
+            return "cuda"
+        return "noise" if self.draws else None
+
+    @property
     def board_shape(self) -> Shape:
         """The height and width of each board."""
         return self.shape[-2], self.shape[-1]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from fastlife import _backends
-from fastlife._backends import noisy
 from fastlife._convert import windows
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels import pacing
@@ -41,6 +40,8 @@ class OnBoard(Pattern):
 
     @property
     def engine(self) -> str:
+        if self.device != "cpu":
+            return self.device
         return self._backend.kernel or ("bytes" if self.rule.family else "bitpacked")
 
     @property
@@ -61,11 +62,13 @@ class OnBoard(Pattern):
     def advance(
         self, generations: int, thread_limit: int | None, sampler: Sampler | None = None
     ) -> int:
-        if not self.draws:
+        if not self.draws and self.device == "cpu":
             return self.storage.advance(generations, self.rule, thread_limit, sampler)
-        draws = self.draws.later(self.generation)
-        task = Task(self.shape, generations, (self.rule,), self.edges, thread_limit, draws=draws)
-        return noisy.advance(self.storage, task, sampler)
+        kernel = "auto" if self.device == "cpu" else self.device
+        draws = self.draws and self.draws.later(self.generation)
+        rules = (self.rule,)
+        task = Task(self.shape, generations, rules, self.edges, thread_limit, kernel, draws=draws)
+        return _backends.choose(task).advance(self.storage, task, sampler)
 
     def advance_counting(self, generations: int, thread_limit: int | None, sampler: Sampler) -> int:
         height, width = self.shape

@@ -30,6 +30,7 @@ class Pattern(abc.ABC):
 
     origin = 0  # a row on which the squares of its storage begin
     draws: Draws | None = None  # of any noise, as if it had acted since generation 0
+    device = "cpu"  # on which to step, which only a board in one process heeds
 
     def __init__(self, rule: Rule, edges: Edges | None) -> None:
         self.rule = rule

@@ -15,7 +15,7 @@ copies of the cells exist at any time.
 import functools
 import itertools
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from fastlife._kernels.cells.bits import words_for
 from fastlife._kernels.circuits.tables import rule_table, slowness
 from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine import backoff, host
-from fastlife._model.aliases import Words
+from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
@@ -160,6 +160,12 @@ class Bitboard:
         self.edit()
         self._use_rows()
         return self._rows
+
+    def use_layout(self, kind: Callable[[Rows, Ints], Layout]) -> Layout:
+        """Move to a layout that is never chosen here, and that its user will advance."""
+        if type(self.layout) is not kind:
+            self.layout = kind(self.edit_in_rows(), self._clock)
+        return self.layout
 
     # Stepping.
 
