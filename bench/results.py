@@ -25,6 +25,7 @@ class Subject(str, enum.Enum):
     SLEEPING = "Sleeping"
     PLANE = "The plane"
     SOUPS = "Soups"
+    GPU = "The GPU"
     BUSY = "Busy machines"
     RESOURCES = "Memory and start-up"
 

@@ -2,6 +2,7 @@ import ctypes
 import errno
 import gc
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -22,6 +23,9 @@ settings.load_profile("seeded")
 # Test workers share the cores, so idle OpenMP threads must not spin on them.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+if not shutil.which("nvidia-smi"):
+    os.environ.setdefault("NUMBA_ENABLE_CUDASIM", "1")
 
 gc.set_threshold(100_000)  # Numba's compiler makes a great many objects
 
