@@ -61,11 +61,15 @@ def bench_series_of_a_stack(record: Recorder, scale: Scale) -> None:
 
 
 @pytest.mark.parametrize(
-    ("count", "side"), cases(always=[(300, 16)], default=[(256, 128), (32, 64), (8, 512)])
+    ("count", "side", "age"),
+    cases(
+        always=[(300, 16, 0)],
+        default=[(256, 128, 0), (32, 64, 0), (64, 256, 0), (8, 512, 0), (4, 1024, 20_000)],
+    ),
 )
-def bench_damage(record: Recorder, scale: Scale, count: int, side: int) -> None:
+def bench_damage(record: Recorder, scale: Scale, count: int, side: int, age: int) -> None:
     generations = scale.pick(300, tiny=3)
-    stack = fastlife.random((count, side, side), seed=1)
+    stack = fastlife.evolve(fastlife.random((count, side, side), seed=1), age)
     perturbed = stack.copy()
     perturbed[:, side // 2, side // 2] ^= 1
     last, last_perturbed = (oracle(boards[-1], generations) for boards in (stack, perturbed))
@@ -83,7 +87,7 @@ def bench_damage(record: Recorder, scale: Scale, count: int, side: int) -> None:
         Trial("damage", damage, (last != last_perturbed).sum()),
         Trial("series", series, last.sum()),
         rows=[row("`damage` on a stack, for 300 generations", "`series`").worst(at_least=0.333)],
-        case=f"{count} of {side}²",
+        case=f"{count} of {side}²{', of ash' if age else ''}",
     )
 
 

@@ -1,6 +1,6 @@
 """`series` and `damage`: counts of cells along a run of boards, which are left alone."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ._model.options import Boundary
 from ._model.rule import DEFAULT_RULE, RuleLike
 from ._model.task import Task
 from ._noise import Noise, move_on
+from ._patterns.on_board import OnBoard
 from ._patterns.sampling import Series, blank_series, series_of
 from ._patterns.schedule import Schedule
 from ._progress import Progress, progress_bar, shared
@@ -116,12 +117,20 @@ def damage(
         boards = _runs.one_by_one(task, pairs)
         with progress_bar(len(pairs) * task.generations, "gen", progress) as report:
             for column, one, other in zip(distances.T, boards, boards, strict=True):
-                for sample, interval in enumerate(schedule.intervals()):
-                    one.run(interval, task.thread_limit, report)
-                    other.run(interval, task.thread_limit, report)
-                    column[sample] = one.distance(other)
+                found = _distances(one, other, schedule, task.thread_limit, report)
+                column[:] = np.concatenate(list(found))
     move_on(noise, task.generations)
     return distances.reshape(len(distances), *stack_shape).copy()
+
+
+def _distances(
+    one: OnBoard, other: OnBoard, schedule: Schedule, thread_limit: int | None, progress: Progress
+) -> Iterator[Ints]:
+    """Run one pair, and yield its distances, one or more at a time."""
+    for every, samples in [(schedule.first, 1), *schedule.legs]:
+        for found in one.run_beside(other, every, samples, thread_limit):
+            progress(2 * every * len(found))
+            yield found
 
 
 def _in_pairs(

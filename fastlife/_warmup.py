@@ -24,6 +24,7 @@ from ._patterns.on_plane import OnPlane
 from ._patterns.sampling import series_of
 from ._patterns.schedule import Schedule
 from ._patterns.specs import BoardSpec
+from ._series import damage
 from ._settle import settle
 from ._universe import Universe
 
@@ -49,6 +50,12 @@ def warm_families() -> None:
     board.step(100, None)
     pbm.write(board, io.BytesIO())
     threads.warm_launcher()
+
+
+def _warm_damage() -> None:
+    for side in (8, 512):  # in rows, and in tiles
+        board = np.zeros((side, side), np.uint8)
+        damage(board, board, 9)
 
 
 def warm_noise() -> None:
@@ -119,6 +126,7 @@ def warmup() -> None:
     warm_sweeps()
     warm_census()
     warm_noise()
+    _warm_damage()
     _warm_step()
     Universe().analyse()
     _warm_plane("tiles", 99)

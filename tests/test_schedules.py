@@ -1,5 +1,7 @@
 """Samples at chosen generations, damage, a count for each board, and tables."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,8 +10,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import fastlife
+from fastlife._kernels.bounded import pairs
 from tests.reference import GLIDER, board_after, states_after, world_after
-from tests.support import BRAIN, CELLS, counts_of, live_cells, seeds, soup
+from tests.support import BRAIN, CELLS, counts_of, frames_of, islands, live_cells, seeds, soup
 
 some_times = st.lists(st.integers(0, 12), min_size=1, max_size=6)
 stacks = pytest.mark.parametrize("stack", [(), (2,), (2, 70)])  # the last is bit-sliced
@@ -74,6 +77,22 @@ def test_damage_broadcasts_and_takes_a_rule_for_each_board(every):
     ]
     found = fastlife.damage(255 * a, 255 * b, 2 * every + 1, **options)
     assert_array_equal(found, np.not_equal(*frames).sum(axis=(2, 3)))
+
+
+@pytest.mark.parametrize("boundary", ["wrap", "klein"])
+@pytest.mark.parametrize("every", [1, 2, 3])
+def test_damage_as_boards_fall_asleep_and_wake(monkeypatch, spy, eager_threads, boundary, every):
+    monkeypatch.setattr(pairs, "_MOST_SAMPLES", 4)
+    answers = itertools.cycle([False] * 8 + [True])
+    monkeypatch.setattr(pairs.Tiled, "costs_more_than", lambda *_: next(answers))
+    in_tiles, in_rows = spy(pairs, "_compare_tiles"), spy(pairs, "_compare_rows")
+    a = islands((160, 1000), seed=1)
+    b = a ^ islands(a.shape, seed=2, count=2)
+    ours, theirs = (frames_of(cells, 70, every, boundary=boundary) for cells in (a, b))
+    found = fastlife.damage(a, b, 70, every=every, boundary=boundary)
+    assert_array_equal(found, (ours != theirs).sum(axis=(1, 2)))
+    assert in_rows
+    assert bool(in_tiles) == (boundary == "wrap")
 
 
 def test_damage_of_states_and_of_nothing():

@@ -228,8 +228,8 @@ def enter(cache: CountCache, tile: int, counts: Counts) -> None:
 
 
 @helper
-def finish_sample(cache: CountCache, sampling: Sampling, sample: int) -> None:
-    """Record a sample and turn the page, once every tile that is due has its new counts."""
+def turn_page(cache: CountCache) -> Counts:
+    """Finish a sample, once every tile that is due has its new counts. Returns the board's."""
     totals = cache.totals
     still_due = 0
     for n in range(totals[DUE]):
@@ -240,9 +240,15 @@ def finish_sample(cache: CountCache, sampling: Sampling, sample: int) -> None:
 
     page = totals[PARITY]
     counts = totals[_COUNTS * page + _POPULATION], totals[_COUNTS * page + _ACTIVITY]
-    record(sampling, 0, sample, counts)  # as the only chunk
     totals[DUE] = still_due
     totals[PARITY] = 1 - page
+    return counts
+
+
+@inline
+def finish_sample(cache: CountCache, sampling: Sampling, sample: int) -> None:
+    """Turn the page, and record the sample."""
+    record(sampling, 0, sample, turn_page(cache))  # as the only chunk
 
 
 # Collecting the samples in Python.

@@ -1,14 +1,19 @@
 """Patterns on a bounded board in this process."""
 
+import math
 from collections.abc import Iterator
+
+import numpy as np
 
 from fastlife import _backends
 from fastlife._convert import windows
 from fastlife._convert.sparse import Sparse
 from fastlife._kernels import pacing
+from fastlife._kernels.bounded import pairs
+from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.cells.bits import distance, has_states, words_for
 from fastlife._kernels.counting import Sampler
-from fastlife._model.aliases import Box, Rows, Shape
+from fastlife._model.aliases import Box, Ints, Rows, Shape
 from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 from fastlife._model.task import Task
@@ -75,6 +80,21 @@ class OnBoard(Pattern):
         if not (height * width and pacing.is_short(sampler.every, height * width)):
             return 0
         return self.advance(generations, thread_limit, sampler)
+
+    def run_beside(
+        self, twin: "OnBoard", every: int, samples: int, thread_limit: int | None
+    ) -> Iterator[Ints]:
+        """Advance both, and yield their distance at each sample, one or more at a time."""
+        ours, theirs = self.storage, twin.storage
+        is_plain = not self.draws and pairs.pays(math.prod(self.shape), every, samples)
+        if is_plain and isinstance(ours, Bitboard) and isinstance(theirs, Bitboard):
+            rows = ours.edit_in_rows(), theirs.edit_in_rows()
+            yield from pairs.distances(*rows, self.rule, every, samples, thread_limit)
+            return
+        for _ in range(samples):
+            self.run(every, thread_limit)
+            twin.run(every, thread_limit)
+            yield np.array([self.distance(twin)], np.int64)
 
     def skipped(self) -> int:
         return self.storage.skipped

@@ -210,16 +210,16 @@ class Rows(Layout):
         """A rule's table, for a run in this layout."""
         return rule_table(rule, self.loop, generations * 64 * self.height * self.stride)
 
-    def _threads(self, thread_limit: int | None) -> int:
+    def threads(self, thread_limit: int | None) -> int:
         return thread_count(thread_limit, 64 * self._length // pacing.UPDATES_PER_THREAD)
 
     def cost(self, thread_limit: int | None) -> int:
-        return tuning.ROW_CELL_COST * 64 * self._length // self._threads(thread_limit)
+        return tuning.ROW_CELL_COST * 64 * self._length // self.threads(thread_limit)
 
     def advance(
         self, generations: int, rule: Rule, thread_limit: int | None, sampler: Sampler | None = None
     ) -> int:
-        threads = self._threads(thread_limit)
+        threads = self.threads(thread_limit)
         cost = tuning.ROW_CELL_COST * 64 * self._length
         batch = pacing.steps_per_call(cost, generations, threads)
         state = self.prepare(threads, self.table(rule, batch))

@@ -58,7 +58,7 @@ def _tiles_across(board: Geometry) -> int:
 
 
 @inline
-def _locate(tile: int, board: Geometry) -> tuple[Column, int]:
+def locate(tile: int, board: Geometry) -> tuple[Column, int]:
     """Where a tile lies, and how many cells wide it is."""
     y, x = divmod(tile - 1, _tiles_across(board))
     start = y * TILE_ROWS * board.stride
@@ -86,7 +86,7 @@ def _step_tiles(
 ) -> None:
     """Step part of the active list, and note which neighbours can see each tile's changes."""
     for n in range(start, stop):
-        column, width = _locate(peek(active.queue, n), board)
+        column, width = locate(peek(active.queue, n), board)
         top = column.target
         bottom = top + (column.rows - 1) * board.stride
         old_top = load(buffers.result, top)
@@ -109,7 +109,8 @@ def _step_chunk(chunk: int, chunks: int, state: State, active: ActiveList) -> No
 
 
 @helper
-def _generation(team: Team, state: State, active: ActiveList) -> None:
+def step_awake(team: Team, state: State, active: ActiveList) -> None:
+    """One generation."""
     fill_halo_rows(buffers_of(state).cells, geometry_of(state), state)
     in_parallel(team, _step_chunk, (state, active))
     sleep.finish_generation(active)
@@ -123,7 +124,7 @@ def _step(
 ) -> int:
     """Advance, but stop once more than so many tiles are awake. Returns the generations done."""
     for done in range(1, generations + 1):
-        _generation(team, state_array[0], active)
+        step_awake(team, state_array[0], active)
         if active.counters[AWAKE] > most_awake:
             return done
     return generations
@@ -136,7 +137,7 @@ def _count_due_tiles(state: State, cache: CountCache, sampling: Sampling) -> Non
     page = cache.totals[PARITY]
     copy_words = board.size + LANES
     for tile in cache.due[: cache.totals[DUE]]:
-        column, width = _locate(tile, board)
+        column, width = locate(tile, board)
         # The rows of this tile that count.
         top = (tile - 1) // _tiles_across(board) * TILE_ROWS
         first = max(0, sampling.top - top)
@@ -166,7 +167,7 @@ def _step_and_count(
         if sample > 0:
             for _ in range(sampling.every):
                 note_awake(cache, active)
-                _generation(team, state, active)
+                step_awake(team, state, active)
         _count_due_tiles(state, cache, sampling)
         finish_sample(cache, sampling, sample)
         if sample > 0 and active.counters[AWAKE] > most_awake:
@@ -197,7 +198,7 @@ def _link(active: ActiveList, down: int, across: int, wraps_down: bool, wraps_ac
 
 @inline
 def _is_empty(tile: int, cells: Words, board: Geometry) -> bool:
-    column, width = _locate(tile, board)
+    column, width = locate(tile, board)
     found = splat(0)
     for y in range(column.rows):
         found |= load(cells, column.source + y * board.stride)
@@ -236,23 +237,23 @@ class Tiled(Layout):
         down, across = _shape_in_tiles(rows)
         self._rows = rows
         self._across = across
-        self._tiles = down * across
+        self.tiles = down * across
         self._skipped = 0
-        self._active = sleep.new_active_list(1 + self._tiles)
-        _link(self._active, down, across, rows.edges.down.wraps, rows.edges.across.wraps)
+        self.active = sleep.new_active_list(1 + self.tiles)
+        _link(self.active, down, across, rows.edges.down.wraps, rows.edges.across.wraps)
         # The board starts as an empty one that is all asleep, to which the cells are an edit.
         state = rows.prepare_with_empty_spare(rule)
         empty_tiles_can_change = rule.has_b0 or rows.edges.give_life
-        _wake(state, self._active, 1, 1 + self._tiles, empty_tiles_can_change)
+        _wake(state, self.active, 1, 1 + self.tiles, empty_tiles_can_change)
 
     @property
     def awake(self) -> int:
         """How many tiles the next generation will step."""
-        return int(self._active.counters[AWAKE])
+        return int(self.active.counters[AWAKE])
 
     @property
     def _has_had_time_to_sleep(self) -> bool:
-        return bool(self._active.counters[sleep.CLOCK] >= _GENERATIONS_TO_SLEEP)
+        return bool(self.active.counters[sleep.CLOCK] >= _GENERATIONS_TO_SLEEP)
 
     def costs_more_than(self, cost: float) -> bool:
         """Whether a generation on one thread does, after tiles have had time to fall asleep."""
@@ -261,11 +262,11 @@ class Tiled(Layout):
 
     def take_skipped(self) -> int:
         """How many cell updates sleep has saved since this was last asked."""
-        generations = int(self._active.counters[sleep.CLOCK])
-        tiles_stepped = int(self._active.counters[sleep.WORK])
-        tiles_skipped = generations * self._tiles - tiles_stepped
+        generations = int(self.active.counters[sleep.CLOCK])
+        tiles_stepped = int(self.active.counters[sleep.WORK])
+        tiles_skipped = generations * self.tiles - tiles_stepped
         before = self._skipped
-        self._skipped = self._rows.height * self._rows.width * tiles_skipped // self._tiles
+        self._skipped = self._rows.height * self._rows.width * tiles_skipped // self.tiles
         return self._skipped - before
 
     def read(self) -> Words:
@@ -279,7 +280,7 @@ class Tiled(Layout):
         start = 1 + first * self._across
         stop = 1 + (last + 1) * self._across
         even_if_empty = True
-        _wake(self._rows.state, self._active, start, stop, even_if_empty)
+        _wake(self._rows.state, self.active, start, stop, even_if_empty)
 
     def _threads(self, thread_limit: int | None) -> int:
         return thread_count(thread_limit, self.awake // tuning.TILES_PER_THREAD)
@@ -298,11 +299,11 @@ class Tiled(Layout):
         batch = pacing.steps_per_call(self.cost(thread_limit=1), generations, threads)
         # The kernel returns early if the work doubles or spreads over another sixteenth of the
         # board, so that the threads and the layout can be chosen again.
-        most_awake = min(2 * awake, awake + self._tiles // 16) + tuning.TILES_PER_THREAD // 8
+        most_awake = min(2 * awake, awake + self.tiles // 16) + tuning.TILES_PER_THREAD // 8
         table = rule_table(rule, self.loop, batch * awake * TILE_CELLS)
         state = self._rows.prepare(threads=1, table=table)  # tiles use no thread's scratch
         if not sampler:
-            call = functools.partial(_step, threads, state, self._active, batch, most_awake)
+            call = functools.partial(_step, threads, state, self.active, batch, most_awake)
             self.last_call = call
             return call()
 
@@ -312,8 +313,8 @@ class Tiled(Layout):
         batch = sampler.whole(batch)
         sampling = sampler.open(self, self._rows.elapsed, batch, counting_threads, copy_words)
         if sampling.fresh:
-            sampler.count_cache = new_count_cache(1 + self._tiles, 1 + self._tiles)
+            sampler.count_cache = new_count_cache(1 + self.tiles, 1 + self.tiles)
         cache = sampler.count_cache
-        done = _step_and_count(threads, state, self._active, cache, sampling, most_awake)
+        done = _step_and_count(threads, state, self.active, cache, sampling, most_awake)
         sampler.close(done)
         return done

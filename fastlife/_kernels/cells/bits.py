@@ -9,7 +9,8 @@ two **forms** apart, and a function that is given `Rows` takes either.
 
 import numpy as np
 
-from fastlife._kernels.machine.jit import kernel
+from fastlife._kernels.machine.heap import address_of, words_at
+from fastlife._kernels.machine.jit import inline, kernel
 from fastlife._kernels.machine.scalars import peek, popcount
 from fastlife._model.aliases import Array, Bytes, Ints, Rows, Words
 
@@ -94,21 +95,24 @@ def population(rows: Rows) -> int:
     return int(count_each(rows[np.newaxis])[0])
 
 
+@inline
+def count_differences(first: int, second: int, words: int) -> int:
+    """In how many bits the words at two addresses differ."""
+    total = 0
+    for at in range(words):
+        total += popcount(peek(words_at(first), at) ^ peek(words_at(second), at))
+    return total
+
+
 @kernel
 def _count_differences(first: Words, second: Words) -> int:
-    total = 0
-    for y in range(len(first)):
-        row = first[y]
-        other_row = second[y]
-        for x in range(len(row)):
-            total += popcount(peek(row, x) ^ peek(other_row, x))
-    return total
+    return count_differences(address_of(first, 0), address_of(second, 0), first.size)
 
 
 def distance(first: Rows, second: Rows) -> int:
     """In how many cells two boards of one form differ."""
     if not has_states(first):
-        return _count_differences(first, second)
+        return _count_differences(first.ravel(), second.ravel())
     height, width = first.shape
     band_rows = max(1, BAND_CELLS // max(1, width))
     bands = (slice(top, top + band_rows) for top in range(0, height, band_rows))
