@@ -19,6 +19,7 @@ from ._patterns.specs import BoardSpec
 
 _PICKLE_VERSION = 2  # which is for the other families of rules; version 1 serves the rest
 _DEVICES = get_args(Device)
+_CPU: Device = "cpu"  # for `is`, which is quicker than `==`
 _ONE = 1  # `is` tells it from True and 1.0, which are refused
 
 
@@ -106,7 +107,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
         generations: int = 1,
         *,
         noise: Noise | None = None,
-        device: Device = "cpu",
+        device: Device = _CPU,
         threads: int | None = None,
         progress: bool = False,
     ) -> None:
@@ -114,7 +115,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
 
         With `device="cuda"`, the cells go to the GPU, and stay there until they are looked at.
         """
-        if generations is _ONE and noise is None and device == "cpu":
+        if generations is _ONE and noise is None and device is _CPU:
             lock = self._pattern.lock.inner
             try:  # `with` would take as long as the step
                 lock.acquire()

@@ -171,7 +171,8 @@ def step(
     chance. Neither `kernel` nor `threads`, an upper limit, changes the result. `progress` shows a
     bar. A function that is compiled with Numba may call this too.
     """
-    run = _STEPS.find(board, generations, rule, boundary, alive, kernel, threads)
+    find = _STEPS.find  # Python takes longer to call an attribute than a local
+    run = find(board, generations, rule, boundary, alive, kernel, threads)
     if run is not None and noise is None and not progress:
         try:
             run(board)
@@ -231,7 +232,8 @@ def evolve(
     It also takes read-only arrays, tuples, frozen sets, and anything with `__array__`. If `out` is
     given, that array receives the cells, and is returned.
     """
-    run = _EVOLUTIONS.find(board, generations, rule, boundary, alive, kernel, threads)
+    find = _EVOLUTIONS.find
+    run = find(board, generations, rule, boundary, alive, kernel, threads)
     if run is not None and out is None and noise is None and not progress:
         try:
             return run(board)
