@@ -33,6 +33,10 @@ with numba.core.event.install_recorder("numba:run_pass") as passes:
         board.series(80, every=40)
         board.save("b.png")
         fastlife.Universe.loads(board.dumps()).step()
+    for shape, rule in [((600, 600), "Life"), ((9, 9, 9), "Life"), ((9, 9), "Star Wars")]:
+        cells = fastlife.random(shape, 0.01)
+        fastlife.series(cells, 9, rule=rule, noise=fastlife.Noise(0.5))
+        fastlife.damage(cells, cells, 9, rule=rule)
     fastlife.pattern("acorn").analyse()
 print(len(passes.buffer))
 """

@@ -88,7 +88,8 @@ def test_an_edit_to_anything_that_compiled_code_imports_changes_the_key(tmp_path
     script = """
 import importlib, pkgutil, sys, fastlife._kernels as kernels
 for module in pkgutil.walk_packages(kernels.__path__, "fastlife._kernels."):
-    importlib.import_module(module.name)
+    if ".gpu" not in module.name:  # whose kernels are not cached
+        importlib.import_module(module.name)
 print(*(m.__file__ for name, m in sys.modules.items() if name.startswith("fastlife.")), sep="\\n")
 """
     monkeypatch.setattr(cache, "_PACKAGE", copy_the_package(tmp_path))
