@@ -111,4 +111,11 @@ class _Mean:
 
     def fields(self, name: str) -> Summary:
         """The mean and its error, as fields of a summary."""
-        return {name: self.mean.tolist(), f"{name}_error": self.error.tolist()}
+        return {name: _plain(self.mean), f"{name}_error": _plain(self.error)}
+
+
+def _plain(values: Any) -> Any:
+    """A float or a list. Each NaN is the same object, so that like summaries compare equal."""
+    if np.ndim(values):
+        return list(map(_plain, values))
+    return math.nan if math.isnan(values) else float(values)

@@ -59,6 +59,12 @@ def test_collect_has_a_mean_for_each_combination_and_sample(here):
     ]
 
 
+@pytest.mark.parametrize("options", [BASE, NOISY], ids=["settled", "sampled"])
+def test_summaries_with_undefined_errors_compare_equal(here, options):
+    sweep("d", **options | {"runs": 1})
+    assert collect("d") == collect("d")
+
+
 def test_it_grows_shards_and_resumes_to_the_same_table(here):
     whole = NOISY | {
         "updates": [0.2, 0.5, 1],
