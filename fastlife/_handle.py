@@ -79,9 +79,11 @@ class Handle(Generic[P]):
             self._pattern.step(generations, thread_limit)
             return
         with progress_bar(generations, "gen", progress) as report:
-            while True:
+            done = 0
+            while True:  # even for no generations, so that the noise is checked
                 with self._held_under(noise, device):
-                    done = generations and self._pattern.advance(generations, thread_limit)
+                    if generations:
+                        done = self._pattern.advance(generations, thread_limit)
                 report(done)
                 generations -= done
                 if not generations:

@@ -93,7 +93,8 @@ def build_pattern(spec: Spec, engine: str, comm: World) -> Pattern:
 
 def add_noise(pattern: Pattern, arguments: Namespace, start: int) -> None:
     """Give a pattern the noise that the flags ask for, which began at generation `start`."""
-    if not (chances := chances_of(arguments)):
+    chances = chances_of(arguments)
+    if not chances:
         return
     noise = Noise(**chances, seed=arguments.seed)
     if pattern.edges is None:
