@@ -103,11 +103,11 @@ def test_bad_arguments_change_nothing(options, message):
 
 @pytest.mark.parametrize("generations", [10**13, 10**400])
 def test_too_many_samples_are_refused_at_once(generations):
-    board, start = Board.empty((8, 8)), time.monotonic()
+    board, start = Board.empty((8, 8)), time.process_time()
     for call in (fastlife.history, fastlife.series, Board.series):
         with pytest.raises(MemoryError, match=r"(frames|samples).* needs .*B"):
             call(board, generations)
-    assert (board.generation, time.monotonic() - start < 5) == (0, True)
+    assert (board.generation, time.process_time() - start < 5) == (0, True)
 
 
 @pytest.mark.parametrize("shape", [(20, 20), (300, 300), (1100, 1100)])

@@ -17,6 +17,7 @@ from fastlife import Board, Universe, load
 from fastlife._kernels import pacing
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.infinite import tuning
+from fastlife._patterns.fair_lock import FairLock
 from tests.reference import GLIDER, board_after, world_after
 from tests.support import live_cells, soup
 
@@ -34,22 +35,58 @@ def short_slices(monkeypatch):
     sys.setswitchinterval(before)
 
 
-def read_during(run, read):
-    """What `read` gave, again and again, while another thread was in `run`."""
+def read_during(run, read, is_enough):
+    """What `read` gave until that `is_enough`, while another thread repeated `run`.
+
+    Neither thread has to be quick, since each goes on for as long as the other needs.
+    """
+    seen = []
+    stop = threading.Event()
+
+    def repeat():
+        while not stop.is_set():
+            run()
+
     with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(run)
-        seen = []
-        while not running.done():
-            seen.append(read())
+        running = pool.submit(repeat)
+        try:
+            while not (running.done() or is_enough(seen)):
+                seen.append(read())
+        finally:
+            stop.set()
         running.result()
     return seen
 
 
-def test_a_progress_display_changes_nothing_and_is_not_kept_waiting():
+def test_a_thread_that_waits_goes_before_one_that_comes_back():
+    lock = FairLock()
+    turns = []
+
+    def take_turn(name):
+        with lock.take():
+            turns.append(name)
+
+    with ThreadPoolExecutor(1) as pool:
+        with lock.take():
+            pool.submit(take_turn, "reader")
+            while not lock._queue._turnstile.locked():
+                time.sleep(1e-3)
+        take_turn("stepper")
+    assert turns == ["reader", "stepper"]
+
+
+def test_a_progress_display_changes_nothing():
     board = Board.random((2048, 2048), 0.375, seed=1, boundary="wrap")
-    populations = read_during(lambda: board.step(5000, threads=1), lambda: board.population)
-    assert board.population == 127_132
-    assert len(set(populations)) >= 3
+    undisturbed = board.copy()
+    read_during(
+        lambda: board.step(5000, threads=1),
+        lambda: board.population,
+        lambda seen: seen and board.generation >= 4000,
+    )
+    undisturbed.step(5000)
+    assert undisturbed.population == 127_132
+    undisturbed.step(board.generation - 5000)
+    assert board == undisturbed
 
 
 def saved_and_loaded(pattern):
@@ -64,12 +101,15 @@ def pickled(pattern):
 @pytest.mark.parametrize("snapshot", [Board.copy, copy.copy, pickled, saved_and_loaded])
 def test_a_boards_reader_sees_whole_generations(here, short_slices, snapshot):
     states = [soup((300, 400))]
-    for _ in range(120):
-        states.append(board_after(states[-1], boundary="wrap"))
     board = Board(states[0], boundary="wrap")
     snapshot(board).step(20)
-    seen = read_during(lambda: board.step(120), lambda: (snapshot(board), board.to_array()))
-    assert len({twin.generation for twin, _ in seen}) > 2
+    seen = read_during(
+        lambda: board.step(120),
+        lambda: (snapshot(board), board.to_array()),
+        lambda seen: len({twin.generation for twin, _ in seen if twin.generation % 120}) > 2,
+    )
+    for _ in range(board.generation):
+        states.append(board_after(states[-1], boundary="wrap"))
     whole = {state.tobytes() for state in states}
     for twin, cells in seen:
         assert_array_equal(twin, states[twin.generation])
@@ -81,24 +121,15 @@ def test_a_boards_reader_sees_whole_generations(here, short_slices, snapshot):
 def test_a_universes_reader_sees_whole_generations(here, short_slices, engine):
     glider = Universe(GLIDER, engine=engine)
     phases = [Universe(world_after(GLIDER, n)).to_array().tolist() for n in range(4)]
-    enough = threading.Event()
 
-    def run():
-        while not enough.is_set():
-            glider.step(1001)
+    def read():
+        assert glider.to_array().tolist() in phases and glider[:, :].tolist() in phases
+        assert glider.find_period(4) == (4, (1, 1))
+        twin = saved_and_loaded(glider)
+        assert twin.to_array().tolist() == phases[twin.generation % 4]
+        return twin.generation
 
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(run)
-        try:
-            for _ in range(8):
-                assert glider.to_array().tolist() in phases and glider[:, :].tolist() in phases
-                assert glider.find_period(4) == (4, (1, 1))
-                twin = saved_and_loaded(glider)
-                assert twin.to_array().tolist() == phases[twin.generation % 4]
-        finally:
-            enough.set()
-        running.result()
-    assert glider.generation > 0
+    read_during(lambda: glider.step(1001), read, lambda seen: len(set(seen)) >= 8)
 
 
 @pytest.mark.parametrize("make", [Board, Universe.from_array])
@@ -150,6 +181,10 @@ def test_a_small_board_is_read_between_frames(short_slices, monkeypatch):
     blinker = [[[2, 1], [2, 2], [2, 3]], [[1, 2], [2, 2], [3, 2]]]
     board[2, 1:4] = 1
     board.step()
-    seen = read_during(lambda: [board.step() for _ in range(50_000)], board.copy)
-    assert len({twin.generation for twin in seen}) > 2 and board.generation == 50_001
+    seen = read_during(
+        lambda: [board.step() for _ in range(1000)],
+        board.copy,
+        lambda seen: len({twin.generation for twin in seen}) > 200,
+    )
+    assert board.generation % 1000 == 1
     assert all(np.argwhere(twin).tolist() == blinker[twin.generation % 2] for twin in seen)

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -16,9 +17,15 @@ from fastlife._kernels.machine.signals import uninterrupted
 from tests.support import python, soup
 
 
-def interrupt(action):
-    threading.Timer(0.15, os.kill, (os.getpid(), signal.SIGINT)).start()
+def interrupt(action, has_begun=lambda: True):
+    def press_ctrl_c():
+        time.sleep(0.15)
+        while not has_begun():
+            time.sleep(0.01)
+        os.kill(os.getpid(), signal.SIGINT)
+
     with pytest.raises(KeyboardInterrupt):
+        threading.Thread(target=press_ctrl_c, daemon=True).start()
         action()
 
 
@@ -38,8 +45,7 @@ def growing_universe(engine):
 def test_ctrl_c_leaves_a_true_generation(make):
     make().step(600)  # to compile the kernels
     pattern = make()
-    interrupt(lambda: pattern.step(10**15))
-    assert pattern.generation > 0
+    interrupt(lambda: pattern.step(10**15), has_begun=lambda: pattern.generation > 0)
 
     undisturbed = make()
     undisturbed.step(pattern.generation)
