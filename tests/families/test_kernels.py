@@ -53,7 +53,11 @@ def test_straight_edges(rule, height, width, boundary, seed):
     assert_array_equal(board, states_after(cells, 3, rule, boundary))
 
 
-@given(totalistic_rules, sides, sides, boundaries, st.sampled_from(["u1", "i2", "u4", "i8"]), seeds)
+widths = sides | st.sampled_from([31, 32, 33, 50])
+dtypes = st.sampled_from(["u1", "i2", "u4", "i8"])
+
+
+@given(totalistic_rules, sides, widths, boundaries, dtypes, seeds)
 @settings(max_examples=100)
 def test_in_place(spy, junk, rule, height, width, boundary, dtype, seed):
     _STEPS.clear()
