@@ -1,8 +1,9 @@
 """`step` inside a user's own `@njit` function.
 
 Numba calls `_compile_step` with the types of the arguments, and compiles the function that it
-returns into the caller. That is the two-pass kernel of `_twopass_simd.py` with one band. The rule
-and the edges are constants, so their tables are made here, while compiling.
+returns into the caller. That is the two-pass kernel of `_twopass_simd.py` with one band. Bytes of 0
+and 1 under a Life-like rule with straight edges take `families/in_place.py`, which is faster. The
+rule and the edges are constants, so their tables are made here, while compiling.
 """
 
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from numba.extending import overload
 
 from ._convert import arrays, checks
 from ._kernels.cells.byte_vectors import LOWEST_BITS, WIDTH, load_as_bytes
+from ._kernels.cells.halo_map import ends_at
 from ._kernels.cells.strides import has_gaps, row_of, rows_are_adjacent
 from ._kernels.cells.twopass.by_table import mark_by_table
 from ._kernels.cells.twopass.by_totals import mark_by_totals
@@ -21,7 +23,7 @@ from ._kernels.cells.twopass.resolve import resolve_rows, unmark_rows
 from ._kernels.cells.twopass.scratch import band_scratch, scratch_words
 from ._kernels.cells.twopass.settings import EXAMPLE_SHAPE, resize, settings_for
 from ._kernels.machine import numba_internals
-from ._kernels.machine.heap import allocate, copy_on_stack, release
+from ._kernels.machine.heap import address_of, allocate, copy_on_stack, release
 from ._kernels.machine.jit import helper, inline
 from ._kernels.machine.vector import has_any, load, splat
 from ._model.aliases import Array, Cells
@@ -60,8 +62,12 @@ def _compile_step(
         raise _refusal("runs on its caller's thread", "use prange over several boards")
     live = checks.live_value(_constant(alive, "alive"))
     one = arrays.signed_one(dtype, live)
-    settings = settings_for(_checked_rule(rule), _checked_edges(boundary), EXAMPLE_SHAPE, one)
-    advance = _kernel_with(settings, dtype.itemsize)
+    checked_rule = _checked_rule(rule)
+    settings = settings_for(checked_rule, _checked_edges(boundary), EXAMPLE_SHAPE, one)
+    if settings["by_totals"] and dtype.itemsize == 1 and one == 1:
+        advance = _in_one_pass(settings, checked_rule)
+    else:
+        advance = _in_two_passes(settings)
     signed = np.dtype(f"i{dtype.itemsize}").type
     (live_cell,) = arrays.live_cell(dtype, live)
     may_have_gaps = board.layout != "C"
@@ -106,20 +112,16 @@ def _compile_step(
     return step
 
 
-def _kernel_with(example: Array, itemsize: int) -> Callable[[Cells, int], bool]:
-    """The kernel, with these settings built in. At a bad cell it returns False, changing none."""
-    mark = mark_by_totals if example["by_totals"] else mark_by_table
+# The two kernels, each with its settings built in. At a bad cell they return False, changing none.
 
-    # With only one band, `by_totals` never reads a mark. So bytes that have been checked need no
-    # second pass: their marks can be the new cells. That gains a third or more on small boards.
-    in_one_pass = bool(example["by_totals"][0] and example["one"][0] == 1 and itemsize == 1)
-    if in_one_pass:
-        example["mark_of_case"] &= 1
+Advance = Callable[[Cells, int], bool]
+
+
+def _in_two_passes(example: Array) -> Advance:
+    mark = mark_by_totals if example["by_totals"] else mark_by_table
 
     @helper
     def advance(board: Cells, generations: int) -> bool:
-        if in_one_pass and not _has_only_bits(board):
-            return False
         height, width = board.shape
         words = scratch_words(board, 1)
         memory = allocate(words)
@@ -135,10 +137,31 @@ def _kernel_with(example: Array, itemsize: int) -> Callable[[Cells, int], bool]:
             if first_unmarked < height:
                 unmark_rows(board, 0, first_unmarked, settings.one)
                 break
-            if not in_one_pass:
-                resolve_rows(board, 0, height, settings.one)
+            resolve_rows(board, 0, height, settings.one)
         release(memory, words)
         return first_unmarked == height
+
+    return advance
+
+
+def _in_one_pass(example: Array, rule: Rule) -> Advance:
+    from ._kernels.families import in_place, totals
+    from ._model.generations import Generations
+
+    encoded = totals.encoded(Generations(rule.truth_table, states=2))
+
+    @helper
+    def advance(board: Cells, generations: int) -> bool:
+        if not _has_only_bits(board):
+            return False
+        height, width = board.shape
+        settings = copy_on_stack(example[0])
+        resize(settings, height, width)
+        down = ends_at(settings.down, 0)
+        across = ends_at(settings.across, 0)
+        tables = totals.tables_at(address_of(encoded, 0))
+        in_place.advance(board, generations, down, across, tables, two_states=True)
+        return True
 
     return advance
 
@@ -153,7 +176,13 @@ def _has_only_bits(board: Cells) -> bool:
     for y in range(runs - 1, -1, -1):
         cells = row_of(board, y)
         seen |= load_as_bytes(cells, tail, count - tail)
-        for x in range(tail - WIDTH, -1, -WIDTH):
+        x = tail
+        while x >= 4 * WIDTH:  # unrolled, which LLVM would not do
+            x -= 4 * WIDTH
+            seen |= load(cells, x) | load(cells, x + WIDTH)
+            seen |= load(cells, x + 2 * WIDTH) | load(cells, x + 3 * WIDTH)
+        while x:
+            x -= WIDTH
             seen |= load(cells, x)
     return not has_any(seen & ~splat(LOWEST_BITS))
 

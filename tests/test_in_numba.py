@@ -9,9 +9,10 @@ from numpy.testing import assert_array_equal
 
 import fastlife
 from tests.reference import board_after
-from tests.support import LOPSIDED, python, soup
+from tests.support import LOPSIDED, beside_locked_pages, python, soup
 
 SHAPES = [*itertools.product([1, 2, 3, 5], repeat=2), (9, 64), (7, 131), (3, 1100)]
+AROUND_VECTORS = [whole + more for whole in (16, 32, 48, 64, 96, 128, 192) for more in (-1, 0, 1)]
 
 
 @numba.njit(nogil=True)
@@ -34,6 +35,22 @@ def test_boards_of_any_shape():
     advance(soup((5, 0)), 1)
 
 
+def test_bytes_of_every_width_around_whole_vectors():
+    for height, width in itertools.product((4, 5), AROUND_VECTORS):
+        for board in beside_locked_pages((height, width), np.uint8):
+            board[:] = soup(board.shape)
+            advance(board, 2)
+            assert_array_equal(board, board_after(soup(board.shape), 2))
+
+
+def test_a_bad_byte_is_found_wherever_it_is():
+    for place in np.ndindex(5, 131):
+        board = soup((5, 131))
+        board[place] = 128
+        with pytest.raises(ValueError, match=rf"cell \({place[0]}, {place[1]}\) is 128"):
+            advance(board, 1)
+
+
 @pytest.mark.parametrize("generations", [0, 1, 5])
 def test_a_bad_cell_is_named_and_nothing_changes(generations):
     for place in (0, 0), (4, 33), (8, 69):
@@ -53,6 +70,10 @@ def test_a_bad_cell_is_named_and_nothing_changes(generations):
     [
         ("HighLife", ("mirror", "wrap"), 255, np.uint8),
         ("B03/S23", "alive,reflect", 1, np.int64),
+        ("B03/S238", "alive,reflect", 1, np.uint8),
+        ("B3678/S034678", "wrap", 1, bool),
+        ("HighLife", "mirror,alive", 1, np.int8),
+        ("B2/S", "reflect,mirror", 1, np.uint8),
         (LOPSIDED, "klein", 1, bool),
         (LOPSIDED, "alive,mirror", 1, np.int16),
     ],
