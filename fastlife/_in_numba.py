@@ -14,9 +14,8 @@ from numba import TypingError, types
 from numba.extending import overload
 
 from ._convert import arrays, checks
-from ._kernels.cells.byte_vectors import LOWEST_BITS, WIDTH, load_as_bytes
 from ._kernels.cells.halo_map import ends_at
-from ._kernels.cells.strides import has_gaps, row_of, rows_are_adjacent
+from ._kernels.cells.strides import has_gaps
 from ._kernels.cells.twopass.by_table import mark_by_table
 from ._kernels.cells.twopass.by_totals import mark_by_totals
 from ._kernels.cells.twopass.resolve import resolve_rows, unmark_rows
@@ -24,8 +23,7 @@ from ._kernels.cells.twopass.scratch import band_scratch, scratch_words
 from ._kernels.cells.twopass.settings import EXAMPLE_SHAPE, resize, settings_for
 from ._kernels.machine import numba_internals
 from ._kernels.machine.heap import address_of, allocate, copy_on_stack, release
-from ._kernels.machine.jit import helper, inline
-from ._kernels.machine.vector import has_any, load, splat
+from ._kernels.machine.jit import helper
 from ._model.aliases import Array, Cells
 from ._model.edges import Edges
 from ._model.rule import DEFAULT_RULE, Rule
@@ -146,45 +144,23 @@ def _in_two_passes(example: Array) -> Advance:
 
 def _in_one_pass(example: Array, rule: Rule) -> Advance:
     from ._kernels.families import in_place, totals
-    from ._model.generations import Generations
 
-    encoded = totals.encoded(Generations(rule.truth_table, states=2))
+    encoded = totals.encoded(totals.as_generations(rule))
 
     @helper
     def advance(board: Cells, generations: int) -> bool:
-        if not _has_only_bits(board):
+        rows = in_place.rows_of(board)
+        if not in_place.has_only_states(rows, 2):
             return False
-        height, width = board.shape
         settings = copy_on_stack(example[0])
-        resize(settings, height, width)
+        resize(settings, rows.height, rows.width)
         down = ends_at(settings.down, 0)
         across = ends_at(settings.across, 0)
         tables = totals.tables_at(address_of(encoded, 0))
-        in_place.advance(board, generations, down, across, tables, two_states=True)
+        in_place.advance(rows, generations, down, across, tables, two_states=True)
         return True
 
     return advance
-
-
-@inline
-def _has_only_bits(board: Cells) -> bool:
-    """Whether each byte is 0 or 1. It goes backwards, to leave the first rows in the cache."""
-    height, width = board.shape
-    runs, count = (1, height * width) if rows_are_adjacent(board) else (height, width)
-    tail = count & -WIDTH
-    seen = splat(0)
-    for y in range(runs - 1, -1, -1):
-        cells = row_of(board, y)
-        seen |= load_as_bytes(cells, tail, count - tail)
-        x = tail
-        while x >= 4 * WIDTH:  # unrolled, which LLVM would not do
-            x -= 4 * WIDTH
-            seen |= load(cells, x) | load(cells, x + WIDTH)
-            seen |= load(cells, x + 2 * WIDTH) | load(cells, x + 3 * WIDTH)
-        while x:
-            x -= WIDTH
-            seen |= load(cells, x)
-    return not has_any(seen & ~splat(LOWEST_BITS))
 
 
 @helper

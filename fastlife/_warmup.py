@@ -90,7 +90,7 @@ def _warm_step() -> None:
         dtype = np.dtype(f"i{itemsize}")
         _twopass_simd.warm_parallel(dtype)
         classic.warm(dtype)
-        step(np.zeros((8, 8), dtype), kernel="serial")
+        step(np.zeros((8, 8), dtype), boundary="klein", kernel="serial")
         step(np.zeros((8, 8), dtype), rule="WireWorld")
         for side, generations in ((8, 1), (300, 1), (300, 2)):
             step(np.zeros((side, side), dtype), generations, kernel="bitpacked")

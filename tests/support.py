@@ -65,7 +65,8 @@ def _rules(births):
 seeds = st.integers(0, 2**32)
 general_rules = st.builds(random_rule, seeds, st.sampled_from(["MAP", "", "MAP", "V", "H"]))
 rules_without_b0 = _rules("12345678") | general_rules
-rules = _rules("012345678") | general_rules | general_rules.map(lambda r: as_map(1 - table(r)))
+life_like_rules = _rules("012345678")
+rules = life_like_rules | general_rules | general_rules.map(lambda r: as_map(1 - table(r)))
 SIDES = ["dead", "wrap", "alive", "reflect", "mirror"]
 boundaries = st.sampled_from(SIDES) | st.tuples(*[st.sampled_from(SIDES)] * 2)  # straight ones
 sides = st.integers(1, 20) | st.sampled_from([63, 64, 65, 127, 128, 129, 255, 256, 257])

@@ -8,13 +8,13 @@ from .base import BACKENDS, Backend, choose
 from .bitpacked import Bitpacked, BitpackedSmall, BitpackedStack
 from .classic import ClassicParallel, ClassicSerial
 from .cuda import Cuda
-from .families import GenerationsInPlace, OtherFamilies
+from .families import GenerationsInPlace, Narrowed, OtherFamilies
 from .noisy import Noisy
 from .simd import SimdParallel, SimdSerial
 
 BACKENDS.extend([SimdSerial, SimdParallel, Bitpacked, BitpackedSmall, BitpackedStack])
 BACKENDS.extend([ClassicSerial, ClassicParallel])
-BACKENDS.extend([GenerationsInPlace, OtherFamilies])
+BACKENDS.extend([GenerationsInPlace, Narrowed, OtherFamilies])
 BACKENDS.extend([Noisy, Cuda])
 BACKENDS.extend([NothingToDo, Transposed, OnACopy, BoardByBoard])
 

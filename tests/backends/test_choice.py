@@ -29,6 +29,11 @@ def test_rows_may_be_any_distance_apart(used, rows):
     assert used(soup((30, 40))[rows, 1:-1]) == ["SimdSerial"]
 
 
+@pytest.mark.parametrize(("side", "name"), [(33, "Narrowed"), (400, "Bitpacked")])
+def test_wide_integers_are_narrowed_only_on_a_small_board(used, side, name):
+    assert used(soup((side, side)).astype(np.int64)) == [name]
+
+
 def test_one_channel_is_packed_from_where_it_lies(used):
     assert used(soup((400, 400, 3))[..., 1]) == ["Bitpacked"]
 

@@ -41,7 +41,8 @@ def test_basic_rules_and_edges(generations, rule, boundary):
 @pytest.mark.parametrize("width", [1, 15, 16, 33, 64, 65, 150])
 def test_basic_ends_of_rows(width):
     cells = soup((5, width))
-    for dtype, alive, boundary in [("u1", 1, "dead"), ("u1", 255, "wrap"), ("f8", 1, "wrap")]:
+    kinds = [("u1", 1, "dead"), ("u1", 255, "wrap"), ("f8", 1, "wrap"), ("i8", 1, "wrap")]
+    for dtype, alive, boundary in kinds:
         for board in beside_locked_pages(cells.shape, dtype):
             board[:] = alive * cells
             fastlife.step(board, 2, alive=alive, boundary=boundary, kernel="serial")

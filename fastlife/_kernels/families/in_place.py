@@ -1,7 +1,7 @@
-"""The rules of `totals`, in a user's own array and in one pass over it.
+"""The rules of `totals` on an array of bytes, which is stepped where it lies and in one pass.
 
-It serves runs that are too short to repay copying the array, and `step` inside `@njit`, to which a
-Life-like rule is a Generations rule with two states.
+It serves runs that are too short to repay setting up a board. A Life-like rule can come here too,
+as a Generations rule with two states.
 
 A *sum* counts the live cells among three that are side by side. Three sums, one above another, make
 a cell's total. Rows are stepped in pairs, whose totals share two of their three sums:
@@ -14,11 +14,7 @@ a cell's total. Rows are stepped in pairs, whose totals share two of their three
 Scratch holds those two lines, interleaved a vector at a time, and the halo's top and bottom rows.
 """
 
-import functools
-from collections.abc import Callable
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from fastlife._kernels.cells.byte_vectors import (
     LOWEST_BITS,
@@ -30,21 +26,16 @@ from fastlife._kernels.cells.byte_vectors import (
     put,
     west_of,
 )
-from fastlife._kernels.cells.halo_map import Ends, ends_at, ends_of
-from fastlife._kernels.cells.strides import Pointer, cells_at, entry_for_dtype, row_of
+from fastlife._kernels.cells.halo_map import Ends
+from fastlife._kernels.cells.strides import Pointer
 from fastlife._kernels.machine.heap import address_of, allocate, bytes_at, release, start_of
-from fastlife._kernels.machine.jit import inline, kernel
-from fastlife._kernels.machine.scalars import item_size, peek
-from fastlife._kernels.machine.vector import Vector, load, splat, store
-from fastlife._model.aliases import Array, Cells, Ints
-from fastlife._model.task import Task
+from fastlife._kernels.machine.jit import inline
+from fastlife._kernels.machine.scalars import peek
+from fastlife._kernels.machine.vector import Vector, has_any, load, splat, store
+from fastlife._model.aliases import Cells
 
 from . import totals
-
-# The settings are the `Ends` of each axis, and then the rule's tables.
-_DOWN = 0
-_ACROSS = len(Ends._fields)
-_TABLES = 2 * len(Ends._fields)
+from .lanes import at_most, maximum
 
 _ONLY_STATE_1 = 1 << 8  # the bytes 0, 1, 0 and 0, as a table for `look_up`
 
@@ -53,6 +44,15 @@ _NEITHER = 0
 _WEST = 1
 _EAST = 2
 _BOTH = _WEST | _EAST
+
+
+class ByteRows(NamedTuple):
+    """Where a board's cells are."""
+
+    address: int
+    stride: int
+    height: int
+    width: int
 
 
 class _Row(NamedTuple):
@@ -75,34 +75,67 @@ class _Pair(NamedTuple):
 
 
 @inline
+def rows_of(cells: Cells) -> ByteRows:
+    """Those of an array of bytes, which has no gaps within its rows."""
+    height, width = cells.shape
+    return ByteRows(address_of(cells, 0), cells.strides[0], height, width)
+
+
+@inline
+def _row(rows: ByteRows, y: int) -> Pointer:
+    return bytes_at(rows.address + y * rows.stride)
+
+
+@inline
+def has_only_states(rows: ByteRows, states: int) -> bool:
+    """Whether each byte is a state. It goes backwards, to leave the first rows in the cache."""
+    _, stride, height, width = rows
+    runs, count = (1, height * width) if stride == width else (height, width)
+    highest = splat(0)
+    for y in range(runs - 1, -1, -1):
+        run = _row(rows, y)
+        x = count & -WIDTH
+        highest = maximum(run, highest, load_as_bytes(run, x, count - x))
+        while x >= 4 * WIDTH:  # unrolled, which LLVM would not do
+            x -= 4 * WIDTH
+            first = maximum(run, load(run, x), load(run, x + WIDTH))
+            second = maximum(run, load(run, x + 2 * WIDTH), load(run, x + 3 * WIDTH))
+            highest = maximum(run, highest, maximum(run, first, second))
+        while x:
+            x -= WIDTH
+            highest = maximum(run, highest, load(run, x))
+    last_state = splat((states - 1) * LOWEST_BITS)
+    return not has_any(~at_most(_row(rows, 0), highest, last_state))
+
+
+@inline
 def advance(
-    cells: Cells,
+    rows: ByteRows,
     generations: int,
     down: Ends,
     across: Ends,
     tables: totals.Tables,
     two_states: bool,
 ) -> None:
-    """Step an array in which every cell is a state, and which is not empty."""
-    height, width = cells.shape
-    line_bytes = _in_whole_vectors(width)
-    row_bytes = line_bytes * item_size(cells)
-    words = 2 * (row_bytes + line_bytes) // 8
+    """Step a board in which every cell is a state, and which is not empty."""
+    _, _, height, width = rows
+    line = _in_whole_vectors(width)
+    words = 4 * line // 8
     memory = allocate(words)
     if not memory:
         raise MemoryError("there is no memory left for a few rows of scratch")
-    top_halo = cells_at(cells, start_of(memory))
-    bottom_halo = cells_at(cells, start_of(memory) + row_bytes)
-    lines = bytes_at(start_of(memory) + 2 * row_bytes)
+    top_halo = bytes_at(start_of(memory))
+    bottom_halo = bytes_at(start_of(memory) + line)
+    lines = bytes_at(start_of(memory) + 2 * line)
 
     def row_at(y: int) -> Pointer:
         if y < 0:
             return top_halo
-        return row_of(cells, y) if y < height else bottom_halo
+        return _row(rows, y) if y < height else bottom_halo
 
     for _ in range(generations):
-        _fill_halo(top_halo, row_of(cells, down.before), width, down)
-        _fill_halo(bottom_halo, row_of(cells, down.after), width, down)
+        _fill_halo(top_halo, _row(rows, down.before), width, down)
+        _fill_halo(bottom_halo, _row(rows, down.after), width, down)
         for y in range(-2, height, 2):  # the first pair serves only to fill the lines
             lower = _with_halo(row_at(y + 1), across)
             following = _with_halo(row_at(y + 2), across)
@@ -119,7 +152,7 @@ def _in_whole_vectors(count: int) -> int:
 def _fill_halo(halo: Pointer, shown: Pointer, width: int, down: Ends) -> None:
     for x in range(0, width, WIDTH):
         kept = load_as_bytes(shown, x, min(WIDTH, width - x)) & splat(down.keep)
-        put(halo, x, WIDTH, kept | splat(down.fill & LOWEST_BITS))
+        store(halo, x, kept | splat(down.fill & LOWEST_BITS))
 
 
 @inline
@@ -177,14 +210,11 @@ def _next_states(pair: _Pair, x: int, count: int, ends: int) -> tuple[Vector, Ve
 @inline
 def _sums(row: _Row, x: int, count: int, ends: int, two_states: bool) -> Vector:
     here = load_as_bytes(row.cells, x, count)
-    if ends & _WEST:
-        west = west_of(here, padded(here, 0, row.west_halo))
-    else:
-        west = load_as_bytes(row.cells, x - 1, WIDTH)
+    west = west_of(here, padded(here, 0, row.west_halo)) if ends & _WEST else load(row.cells, x - 1)
     if ends & _EAST:
         east = east_of(padded(here, count, row.east_halo), padded(here, 0, row.east_halo))
     else:
-        east = load_as_bytes(row.cells, x + 1, WIDTH)
+        east = load(row.cells, x + 1)
 
     if two_states:
         return west + here + east
@@ -197,27 +227,3 @@ def _write(pair: _Pair, x: int, count: int, states: tuple[Vector, Vector]) -> No
     upper, lower = states
     put(pair.upper, x, count, upper)
     put(pair.lower.cells, x, count, lower)
-
-
-@kernel
-def _run(settings: Ints, generations: int, cells: Cells) -> None:
-    down = ends_at(settings, _DOWN)
-    across = ends_at(settings, _ACROSS)
-    tables = totals.tables_at(address_of(settings, _TABLES))
-    advance(cells, generations, down, across, tables, two_states=False)
-
-
-@functools.cache
-def _entry(dtype: np.dtype[Any]) -> Callable[..., None]:
-    no_generations = 0
-    return entry_for_dtype(_run, dtype, np.zeros(1, np.int64), no_generations)
-
-
-def stepper(task: Task) -> Callable[[Array], None]:
-    """A call that does a task, for an array in which every cell is a state."""
-    rule = task.rule.family
-    assert totals.supports(rule)
-    height, width = task.board_shape
-    ends = [*ends_of(task.edges.down, height), *ends_of(task.edges.across, width)]
-    settings = np.concatenate([np.array(ends, np.int64), totals.encoded(rule).view(np.int64)])
-    return functools.partial(_entry(task.dtype), settings, task.generations)

@@ -43,6 +43,9 @@ add = _lane_by_lane(lambda builder, a, b: builder.add(a, b))
 subtract = _lane_by_lane(lambda builder, a, b: builder.sub(a, b))
 equal = _lane_by_lane(lambda builder, a, b: builder.icmp_unsigned("==", a, b))
 at_most = _lane_by_lane(lambda builder, a, b: builder.icmp_unsigned("<=", a, b))
+maximum = _lane_by_lane(
+    lambda builder, a, b: builder.select(builder.icmp_unsigned(">", a, b), a, b)
+)
 
 
 @primitive(VECTOR, _LIKE, VECTOR, VECTOR, VECTOR)

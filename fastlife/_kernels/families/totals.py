@@ -46,6 +46,13 @@ def supports(rule: Family | None) -> TypeGuard[Generations]:
     return rule.states <= _MOST_STATES and Rule.of_table(rule.truth_table).is_life_like
 
 
+def as_generations(rule: Rule) -> Generations:
+    """A rule that it supports. A Life-like rule is one with two states."""
+    family = rule.family or Generations(rule.truth_table, states=2)
+    assert supports(family)
+    return family
+
+
 def encoded(rule: Generations) -> Array:
     """The two tables."""
     births, survivals = by_neighbours([Rule.of_table(rule.truth_table)])[..., 0]
