@@ -33,7 +33,7 @@ def peak_of_census(soups: int, root: str) -> int:
 
 
 def seconds_added_by_rule(rule: str, side: int, generations: int) -> float:
-    """How much longer a rule's first run takes than its second."""
+    """How much longer a rule's first run takes than the best of its next three."""
 
     def seconds(rule: str) -> float:
         board = fastlife.Board.random((side, side), seed=1, rule=rule)
@@ -43,5 +43,5 @@ def seconds_added_by_rule(rule: str, side: int, generations: int) -> float:
 
     seconds("Life")  # loads the kernels
     first = seconds(rule)
-    second = seconds(rule)
-    return first - second
+    later = min(seconds(rule) for _ in range(3))
+    return first - later
