@@ -45,7 +45,7 @@ def interval(generations: int, every: int | None) -> int:
     if not every:
         every = max(1, (generations + DEFAULT_FRAMES - 1) // DEFAULT_FRAMES)
     if generations > MAX_FRAMES * every:
-        raise ValueError(f"a GIF is limited to {MAX_FRAMES} frames; raise --every (every=)")
+        raise ValueError(f"an animation is limited to {MAX_FRAMES} frames; raise --every (every=)")
     return every
 
 
