@@ -34,7 +34,9 @@ def _holds_integers(task: Task) -> bool:
 
 def _is_brief(task: Task) -> bool:
     """Whether a task's array and edges suit `in_place`, which takes the whole run in one call."""
-    is_short = task.generations == 1 or task.generations * task.cell_count <= _MOST_IN_PLACE
+    height, width = task.board_shape
+    updates = (height + 4) * (width + 64)  # with about what halos and the ends of rows add
+    is_short = task.generations == 1 or task.generations * updates <= _MOST_IN_PLACE
     return _holds_integers(task) and is_short and task.order == "C" and task.edges.is_straight
 
 

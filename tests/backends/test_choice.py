@@ -34,6 +34,12 @@ def test_wide_integers_are_narrowed_only_on_a_small_board(used, side, name):
     assert used(soup((side, side)).astype(np.int64)) == [name]
 
 
+def test_a_long_run_of_one_wide_cell_is_not_left_to_a_single_call(spy):
+    made = spy(Backend, "__init__")
+    fastlife.step(np.zeros((1, 1), np.int64), 10**6, kernel="serial")
+    assert [type(backend).__name__ for backend, _ in made] == ["OnACopy", "SimdSerial"]
+
+
 def test_one_channel_is_packed_from_where_it_lies(used):
     assert used(soup((400, 400, 3))[..., 1]) == ["Bitpacked"]
 
