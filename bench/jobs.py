@@ -5,6 +5,7 @@ seconds taken, and a count of cells by which the result is checked.
 """
 
 import json
+import signal
 import sys
 import time
 from typing import NamedTuple
@@ -93,6 +94,7 @@ def main(name: str, side: int) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     try:
         main(sys.argv[1], int(sys.argv[2]))
     except KeyboardInterrupt:
