@@ -196,7 +196,7 @@ def useful_threads(partition: Partition, generations: int, thread_limit: int | N
     with_rows = partition.height // tuning.THREAD_MIN_GRID_ROWS
     with_work = updates // pacing.UPDATES_PER_THREAD
     if _cells(partition) <= tuning.RING_CELLS:
-        with_work //= 4  # one thread would have a ring, which is hard to beat in a short run
+        with_work //= 3  # one thread would have a ring, which is hard to beat in a short run
     return thread_count(thread_limit, min(with_rows, with_work))
 
 
