@@ -17,7 +17,7 @@ _CALL_COST = 20_000
 _COPY_COST = 0.15
 _CELL_COST = 0.04
 # And in place: for narrowing a byte and widening it, and for a generation of a row and of a cell.
-_NARROWING_COST = 0.02
+_NARROWING_COST = 0.012
 _IN_PLACE_ROW_COST = 2
 _IN_PLACE_CELL_COST = 0.05
 
