@@ -195,8 +195,9 @@ def useful_threads(partition: Partition, generations: int, thread_limit: int | N
     updates = _cells(partition) * min(generations, _best_depth(partition))
     with_rows = partition.height // tuning.THREAD_MIN_GRID_ROWS
     with_work = updates // pacing.UPDATES_PER_THREAD
-    if _cells(partition) <= tuning.RING_CELLS:
-        with_work //= 3  # one thread would have a ring, which is hard to beat in a short run
+    if _cells(partition) <= tuning.RING_CELLS:  # one thread would have a ring, which is quicker
+        is_short = generations < tuning.MIN_DEPTH
+        with_work //= 3 if is_short else 2
     return thread_count(thread_limit, min(with_rows, with_work))
 
 
