@@ -154,7 +154,10 @@ def test_whole_periods_are_skipped(cells):
     assert_array_equal(later, states_after(cells, 1002, BRAIN, "wrap"))
 
 
-@given(generations_rules, st.integers(190, 300), st.integers(190, 300), boundaries, seeds)
+sliceable_sides = st.integers(200, 300)  # with the widest vectors too
+
+
+@given(generations_rules, sliceable_sides, sliceable_sides, boundaries, seeds)
 @settings(max_examples=30)
 def test_bit_planes(monkeypatch, spy, rule, height, width, boundary, seed):
     monkeypatch.setattr(tuning, "BIT_PLANES_MIN_GENERATIONS", 1)
