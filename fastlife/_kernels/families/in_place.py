@@ -94,14 +94,19 @@ def has_only_states(rows: ByteRows, states: int) -> bool:
     highest = splat(0)
     for y in range(runs - 1, -1, -1):
         run = _row(rows, y)
-        x = count & -WIDTH
-        highest = maximum(run, highest, load_as_bytes(run, x, count - x))
+        if count < WIDTH:
+            highest = maximum(run, highest, load_as_bytes(run, 0, count))
+            continue
+        # The vectors at the two ends overlap the others, so that those can be aligned in memory.
+        highest = maximum(run, highest, load(run, 0))
+        highest = maximum(run, highest, load(run, count - WIDTH))
+        x = count - (address_of(run, count) & (WIDTH - 1))
         while x >= 4 * WIDTH:  # unrolled, which LLVM would not do
             x -= 4 * WIDTH
             first = maximum(run, load(run, x), load(run, x + WIDTH))
             second = maximum(run, load(run, x + 2 * WIDTH), load(run, x + 3 * WIDTH))
             highest = maximum(run, highest, maximum(run, first, second))
-        while x:
+        while x >= WIDTH:
             x -= WIDTH
             highest = maximum(run, highest, load(run, x))
     last_state = splat((states - 1) * LOWEST_BITS)
