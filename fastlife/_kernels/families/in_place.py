@@ -12,6 +12,7 @@ a cell's total. Rows are stepped in pairs, whose totals share two of their three
     row y + 2   summed now, into the second line
 
 Scratch holds those two lines, interleaved a vector at a time, and the halo's top and bottom rows.
+A board that is no wider than a vector needs no lines, since its sums fit in registers.
 """
 
 from typing import NamedTuple
@@ -53,6 +54,15 @@ class ByteRows(NamedTuple):
     stride: int
     height: int
     width: int
+
+
+class _Board(NamedTuple):
+    """A board's rows, and what lies beyond its edges."""
+
+    rows: ByteRows
+    top_halo: Pointer
+    bottom_halo: Pointer
+    across: Ends
 
 
 class _Row(NamedTuple):
@@ -123,7 +133,7 @@ def advance(
     two_states: bool,
 ) -> None:
     """Step a board in which every cell is a state, and which is not empty."""
-    _, _, height, width = rows
+    width = rows.width
     line = _in_whole_vectors(width)
     words = 4 * line // 8
     memory = allocate(words)
@@ -132,19 +142,17 @@ def advance(
     top_halo = bytes_at(start_of(memory))
     bottom_halo = bytes_at(start_of(memory) + line)
     lines = bytes_at(start_of(memory) + 2 * line)
-
-    def row_at(y: int) -> Pointer:
-        if y < 0:
-            return top_halo
-        return _row(rows, y) if y < height else bottom_halo
+    board = _Board(rows, top_halo, bottom_halo, across)
 
     for _ in range(generations):
         _fill_halo(top_halo, _row(rows, down.before), width, down)
         _fill_halo(bottom_halo, _row(rows, down.after), width, down)
-        for y in range(-2, height, 2):  # the first pair serves only to fill the lines
-            lower = _with_halo(row_at(y + 1), across)
-            following = _with_halo(row_at(y + 2), across)
-            _step_pair(_Pair(row_at(y), lower, following, lines, tables, two_states), width)
+        if width < WIDTH:
+            _step_narrow(board, width, tables, two_states)
+        elif width == WIDTH:  # a constant width needs no masks, which gains a third
+            _step_narrow(board, WIDTH, tables, two_states)
+        else:
+            _step_wide(board, lines, tables, two_states)
     release(memory, words)
 
 
@@ -161,7 +169,15 @@ def _fill_halo(halo: Pointer, shown: Pointer, width: int, down: Ends) -> None:
 
 
 @inline
-def _with_halo(cells: Pointer, across: Ends) -> _Row:
+def _with_halo(board: _Board, y: int) -> _Row:
+    """Row y, which may be above or below the board."""
+    rows, top_halo, bottom_halo, across = board
+    if y < 0:
+        cells = top_halo
+    elif y < rows.height:
+        cells = _row(rows, y)
+    else:
+        cells = bottom_halo
     fill = across.fill & 1
     west = (peek(cells, across.before) & across.keep) | fill
     east = (peek(cells, across.after) & across.keep) | fill
@@ -169,35 +185,55 @@ def _with_halo(cells: Pointer, across: Ends) -> _Row:
 
 
 @inline
-def _step_pair(pair: _Pair, width: int) -> None:
-    """A vector is written only once the next has been read, since that needs its last cell."""
-    if width == WIDTH:  # a constant count needs no masks, which gains a third
-        _write(pair, 0, WIDTH, _next_states(pair, 0, WIDTH, _BOTH))
-        return
-    if width < WIDTH:
-        _write(pair, 0, width, _next_states(pair, 0, width, _BOTH))
-        return
+def _step_narrow(board: _Board, width: int, tables: totals.Tables, two_states: bool) -> None:
+    """Step a board that is no wider than a vector.
 
-    last = width - WIDTH  # the last vector may overlap the one before it
-    unwritten = _next_states(pair, 0, WIDTH, _WEST)
-    x = 0
-    while x + WIDTH < last:
-        states = _next_states(pair, x + WIDTH, WIDTH, _NEITHER)
-        _write(pair, x, WIDTH, unwritten)
-        unwritten = states
-        x += WIDTH
-    states = _next_states(pair, last, WIDTH, _EAST)
-    _write(pair, x, WIDTH, unwritten)
-    _write(pair, last, WIDTH, states)
+    Each row is written two rows late. A masked store stalls any load within a vector's length of
+    it, and on so narrow a board that takes in the next rows.
+    """
+    above = own = cells = older = newer = splat(0)
+    for y in range(-2, board.rows.height + 2):
+        following = _with_halo(board, y + 1)
+        following_cells, below = _cells_and_sums(following, 0, width, _BOTH, two_states)
+        states = totals.next_states(following.cells, tables, cells, above + own + below)
+        if y >= 2:
+            put(_row(board.rows, y - 2), 0, width, older)
+        older, newer = newer, states
+        above, own = own, below
+        cells = following_cells
 
 
 @inline
-def _next_states(pair: _Pair, x: int, count: int, ends: int) -> tuple[Vector, Vector]:
-    """What `count` cells of both rows become. That part of the lines moves down two rows."""
-    upper_cells = load_as_bytes(pair.upper, x, count)
-    lower_cells = load_as_bytes(pair.lower.cells, x, count)
-    lower_sums = _sums(pair.lower, x, count, ends, pair.two_states)
-    following_sums = _sums(pair.following, x, count, ends, pair.two_states)
+def _step_wide(board: _Board, lines: Pointer, tables: totals.Tables, two_states: bool) -> None:
+    for y in range(-2, board.rows.height, 2):  # the first pair serves only to fill the lines
+        upper = _with_halo(board, y).cells
+        lower = _with_halo(board, y + 1)
+        following = _with_halo(board, y + 2)
+        _step_pair(_Pair(upper, lower, following, lines, tables, two_states), board.rows)
+
+
+@inline
+def _step_pair(pair: _Pair, rows: ByteRows) -> None:
+    """A vector is written only once the next has been read, since that needs its last cell."""
+    last = rows.width - WIDTH  # the last vector may overlap the one before it
+    unwritten = _next_states(pair, 0, _WEST)
+    x = 0
+    while x + WIDTH < last:
+        states = _next_states(pair, x + WIDTH, _NEITHER)
+        _write(pair, x, unwritten)
+        unwritten = states
+        x += WIDTH
+    states = _next_states(pair, last, _EAST)
+    _write(pair, x, unwritten)
+    _write(pair, last, states)
+
+
+@inline
+def _next_states(pair: _Pair, x: int, ends: int) -> tuple[Vector, Vector]:
+    """What a vector of each row becomes. That part of the lines moves down two rows."""
+    upper_cells = load(pair.upper, x)
+    lower_cells, lower_sums = _cells_and_sums(pair.lower, x, WIDTH, ends, pair.two_states)
+    _, following_sums = _cells_and_sums(pair.following, x, WIDTH, ends, pair.two_states)
 
     first_line = 2 * _in_whole_vectors(x)
     second_line = first_line + WIDTH
@@ -213,7 +249,9 @@ def _next_states(pair: _Pair, x: int, count: int, ends: int) -> tuple[Vector, Ve
 
 
 @inline
-def _sums(row: _Row, x: int, count: int, ends: int, two_states: bool) -> Vector:
+def _cells_and_sums(
+    row: _Row, x: int, count: int, ends: int, two_states: bool
+) -> tuple[Vector, Vector]:
     here = load_as_bytes(row.cells, x, count)
     west = west_of(here, padded(here, 0, row.west_halo)) if ends & _WEST else load(row.cells, x - 1)
     if ends & _EAST:
@@ -222,13 +260,13 @@ def _sums(row: _Row, x: int, count: int, ends: int, two_states: bool) -> Vector:
         east = load(row.cells, x + 1)
 
     if two_states:
-        return west + here + east
+        return here, west + here + east
     is_live = splat(_ONLY_STATE_1)
-    return look_up(is_live, west) + look_up(is_live, here) + look_up(is_live, east)
+    return here, look_up(is_live, west) + look_up(is_live, here) + look_up(is_live, east)
 
 
 @inline
-def _write(pair: _Pair, x: int, count: int, states: tuple[Vector, Vector]) -> None:
+def _write(pair: _Pair, x: int, states: tuple[Vector, Vector]) -> None:
     upper, lower = states
-    put(pair.upper, x, count, upper)
-    put(pair.lower.cells, x, count, lower)
+    store(pair.upper, x, upper)
+    store(pair.lower.cells, x, lower)
