@@ -51,6 +51,16 @@ def test_a_bad_byte_is_found_wherever_it_is():
             advance(board, 1)
 
 
+@pytest.mark.parametrize("width", [5, 64, 300])
+def test_a_bad_byte_is_found_at_any_alignment(width):
+    for start, column in itertools.product(range(64), range(width)):
+        memory = np.zeros(start + width, np.uint8)
+        board = memory[start:].reshape(1, width)
+        board[0, column] = 2
+        with pytest.raises(ValueError, match=rf"cell \(0, {column}\) is 2"):
+            advance(board, 1)
+
+
 @pytest.mark.parametrize("generations", [0, 1, 5])
 def test_a_bad_cell_is_named_and_nothing_changes(generations):
     for place in (0, 0), (4, 33), (8, 69):
