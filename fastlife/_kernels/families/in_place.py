@@ -31,7 +31,7 @@ from fastlife._kernels.cells.halo_map import Ends
 from fastlife._kernels.cells.strides import Pointer
 from fastlife._kernels.machine.heap import address_of, allocate, bytes_at, release, start_of
 from fastlife._kernels.machine.jit import inline
-from fastlife._kernels.machine.scalars import peek
+from fastlife._kernels.machine.scalars import peek, prefetch_to_l1
 from fastlife._kernels.machine.vector import Vector, has_any, load, splat, store
 from fastlife._model.aliases import Cells
 
@@ -219,6 +219,9 @@ def _step_pair(pair: _Pair, rows: ByteRows) -> None:
     unwritten = _next_states(pair, 0, _WEST)
     x = 0
     while x + WIDTH < last:
+        # The next pair's rows. A load across two cache lines is slow to wait for them.
+        prefetch_to_l1(pair.lower.cells, x + 2 * rows.stride)
+        prefetch_to_l1(pair.following.cells, x + 2 * rows.stride)
         states = _next_states(pair, x + WIDTH, _NEITHER)
         _write(pair, x, unwritten)
         unwritten = states

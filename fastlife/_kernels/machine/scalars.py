@@ -15,6 +15,7 @@ from .intrinsics import ANY_ARRAY, I8, I32, I64, address, call, primitive
 
 # The arguments of `llvm.prefetch`.
 _FOR_READING = I32(0)
+_INTO_FIRST_LEVEL_CACHE = I32(3)
 _INTO_SECOND_LEVEL_CACHE = I32(2)
 _DATA_NOT_CODE = I32(1)
 
@@ -44,12 +45,21 @@ def item_size(builder: Any, array: Any) -> Any:
     return I64(_element_type(builder, array).width // 8)
 
 
+def _emit_prefetch(builder: Any, array: Any, index: Any, cache: Any) -> None:
+    pointer = address(builder, array, index, I8)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, _FOR_READING, cache, _DATA_NOT_CODE)
+
+
 @primitive(types.none, ANY_ARRAY, types.int64)
 def prefetch(builder: Any, array: Any, index: Any) -> None:
     """Start bringing an element's cache line in from memory."""
-    pointer = address(builder, array, index, I8)
-    manner = _FOR_READING, _INTO_SECOND_LEVEL_CACHE, _DATA_NOT_CODE
-    call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *manner)
+    _emit_prefetch(builder, array, index, _INTO_SECOND_LEVEL_CACHE)
+
+
+@primitive(types.none, ANY_ARRAY, types.int64)
+def prefetch_to_l1(builder: Any, array: Any, index: Any) -> None:
+    """The same, all the way to the nearest cache, for a line that is needed very soon."""
+    _emit_prefetch(builder, array, index, _INTO_FIRST_LEVEL_CACHE)
 
 
 @primitive(types.int64, types.int64)
