@@ -6,6 +6,7 @@ and 1 under a Life-like rule with straight edges take `families/in_place.py`, wh
 rule and the edges are constants, so their tables are made here, while compiling.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -39,7 +40,9 @@ class BadCell(ValueError):
 
 def register(step: Callable[..., None]) -> None:
     """Let compiled code call this function."""
-    options = numba_internals.options_to_skip_machine_code()
+    options: dict[str, Any] = dict(numba_internals.options_to_skip_machine_code())
+    if numba_internals.accepts_option("_nrt"):
+        options["_nrt"] = False  # counting references is a sixth of a small board's time
     overload(step, jit_options=options, prefer_literal=True, strict=False)(_compile_step)
     numba_internals.notice_new_overloads()
 
@@ -70,6 +73,29 @@ def _compile_step(
     (live_cell,) = arrays.live_cell(dtype, live)
     may_have_gaps = board.layout != "C"
 
+    @functools.partial(helper, _nrt=True)
+    def check_and_step(board: Array, generations: int) -> None:
+        """The slow way: for views with gaps, and cells that are bad, or oddly spelt as -0.0 is."""
+        if generations < 0:
+            raise ValueError("generations must be 0 or more")
+        height, width = board.shape
+        for y in range(height):
+            for x in range(width):
+                if board[y, x] != 0 and board[y, x] != live_cell:
+                    raise BadCell(y, x, board[y, x], live)
+        if board.size == 0 or generations == 0:
+            return
+
+        cells = own_cells = board.view(signed)
+        if may_have_gaps:  # a constant, which spares other boards a second of compiling
+            cells = np.empty((height, width), signed)
+        for y in range(height):
+            for x in range(width):
+                cells[y, x] = one if board[y, x] else 0
+        advance(cells, generations)
+        if may_have_gaps:
+            _copy(cells, own_cells)
+
     def step(
         board: Array,
         generations: int = 1,
@@ -79,33 +105,12 @@ def _compile_step(
         kernel: Any = "auto",
         threads: Any = None,
     ) -> None:
-        if generations < 0:
-            raise ValueError("generations must be 0 or more")
-        own_cells = board.view(signed)
-        needs_copy = may_have_gaps and has_gaps(own_cells)
-        cells = own_cells
-        if needs_copy:
-            cells = np.empty(board.shape, signed)
-            _copy(own_cells, cells)
-
+        cells = board.view(signed)
         has_work = board.size > 0 and generations > 0
-        is_done = has_work and advance(cells, generations)
+        needs_copy = may_have_gaps and has_gaps(cells)
+        is_done = has_work and not needs_copy and advance(cells, generations)
         if not is_done:
-            # These loops are not a helper, which would take longer to compile.
-            for y in range(board.shape[0]):
-                for x in range(board.shape[1]):
-                    if board[y, x] != 0 and board[y, x] != live_cell:
-                        raise BadCell(y, x, board[y, x], live)
-            if not has_work:
-                return
-            # No cell is bad, so one is oddly spelt, as -0.0 is.
-            for y in range(board.shape[0]):
-                for x in range(board.shape[1]):
-                    cells[y, x] = one if board[y, x] else 0
-            advance(cells, generations)
-
-        if needs_copy:
-            _copy(cells, own_cells)
+            check_and_step(board, generations)
 
     return step
 
