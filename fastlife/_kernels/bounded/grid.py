@@ -35,6 +35,13 @@ def _three_down(words: Words, rows: FourRows, x: int) -> tuple[Line, Line]:
     return (upper_sum, (above, upper, lower)), (lower_sum, (upper, lower, below))
 
 
+@inline
+def _centre(line: Line, words: Words, at: int) -> Vector:
+    """A line's middle cell. Only AVX-512 has the registers to keep it, so others load it again."""
+    _sum, (_, centre, _) = line
+    return centre if BITS == 512 else load(words, at)
+
+
 @per_circuit(loops.GRID)
 def step_two_rows(
     circuit: Circuit, words: Words, rows: FourRows, new_upper: int, new_lower: int, width: int
@@ -45,23 +52,22 @@ def step_two_rows(
     cells are overwritten with rubbish.
     """
     _, upper, lower, _ = rows
-    # The sums of four columns, 0 to 3, stay in registers. The cells themselves are loaded again,
-    # because AVX2 has too few registers to keep those too.
+    # The sums of four columns, 0 to 3, stay in registers.
     up0, down0 = _three_down(words, rows, -LANES)
     up1, down1 = _three_down(words, rows, 0)
     x = 0
     end = width * LANES
     while x < end:
         up2, down2 = _three_down(words, rows, x + LANES)
-        cells = next_state(circuit, WEST, up0, up1, up2, load(words, upper + x))
+        cells = next_state(circuit, WEST, up0, up1, up2, _centre(up1, words, upper + x))
         store(words, new_upper + x, cells)
-        cells = next_state(circuit, WEST, down0, down1, down2, load(words, lower + x))
+        cells = next_state(circuit, WEST, down0, down1, down2, _centre(down1, words, lower + x))
         store(words, new_lower + x, cells)
         x += LANES
         up3, down3 = _three_down(words, rows, x + LANES)
-        cells = next_state(circuit, EAST, up3, up1, up2, load(words, upper + x))
+        cells = next_state(circuit, EAST, up3, up1, up2, _centre(up2, words, upper + x))
         store(words, new_upper + x, cells)
-        cells = next_state(circuit, EAST, down3, down1, down2, load(words, lower + x))
+        cells = next_state(circuit, EAST, down3, down1, down2, _centre(down2, words, lower + x))
         store(words, new_lower + x, cells)
         x += LANES
         up0, down0 = up2, down2
