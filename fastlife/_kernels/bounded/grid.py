@@ -58,20 +58,23 @@ def step_two_rows(
     x = 0
     end = width * LANES
     while x < end:
-        up2, down2 = _three_down(words, rows, x + LANES)
-        cells = next_state(circuit, WEST, up0, up1, up2, _centre(up1, words, upper + x))
-        store(words, new_upper + x, cells)
-        cells = next_state(circuit, WEST, down0, down1, down2, _centre(down1, words, lower + x))
-        store(words, new_lower + x, cells)
-        x += LANES
-        up3, down3 = _three_down(words, rows, x + LANES)
-        cells = next_state(circuit, EAST, up3, up1, up2, _centre(up2, words, upper + x))
-        store(words, new_upper + x, cells)
-        cells = next_state(circuit, EAST, down3, down1, down2, _centre(down2, words, lower + x))
-        store(words, new_lower + x, cells)
-        x += LANES
-        up0, down0 = up2, down2
-        up1, down1 = up3, down3
+        for _ in range(2):  # LLVM unrolls this, and so halves the moves between registers
+            up2, down2 = _three_down(words, rows, x + LANES)
+            cells = next_state(circuit, WEST, up0, up1, up2, _centre(up1, words, upper + x))
+            store(words, new_upper + x, cells)
+            cells = next_state(circuit, WEST, down0, down1, down2, _centre(down1, words, lower + x))
+            store(words, new_lower + x, cells)
+            x += LANES
+            up3, down3 = _three_down(words, rows, x + LANES)
+            cells = next_state(circuit, EAST, up3, up1, up2, _centre(up2, words, upper + x))
+            store(words, new_upper + x, cells)
+            cells = next_state(circuit, EAST, down3, down1, down2, _centre(down2, words, lower + x))
+            store(words, new_lower + x, cells)
+            x += LANES
+            up0, down0 = up2, down2
+            up1, down1 = up3, down3
+            if x >= end:
+                return
 
 
 @inline
