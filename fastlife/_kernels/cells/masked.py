@@ -13,7 +13,7 @@ from fastlife._kernels.machine.intrinsics import I32, I64, address, call, repeat
 from fastlife._kernels.machine.processor import BITS, FEATURES
 
 _PAGE = 4096  # bytes, the least that any system protects separately
-_HAS_MASKED_BYTES = BITS == 512 and "avx512bw" in FEATURES
+HAS_MASKED_BYTES = BITS == 512 and "avx512bw" in FEATURES
 
 
 def vector_of(builder: Any, cells: Any, length: int) -> Any:
@@ -38,7 +38,7 @@ def emit_load(builder: Any, cells: Any, at: Any, count: Any, length: int) -> Any
     zeros = vector_type(None)
     pointer = address(builder, cells, at, vector_type)
     wanted = first_cells(builder, vector_type, count)
-    if _HAS_MASKED_BYTES:
+    if HAS_MASKED_BYTES:
         name = f"llvm.masked.load.v{length}{vector_type.element}.p0"
         alignment = I32(1)
         return call(builder, name, vector_type, pointer, alignment, wanted, zeros)
@@ -65,16 +65,20 @@ def _can_load_whole(builder: Any, pointer: Any, count: Any, length: int, cell_by
     return builder.or_(all_wanted, builder.and_(in_one_page, page_is_ours))
 
 
+def emit_masked_store(builder: Any, pointer: Any, values: Any, wanted: Any) -> None:
+    """Emit a store that leaves the other cells alone. It is slow without `HAS_MASKED_BYTES`."""
+    name = f"llvm.masked.store.v{values.type.count}{values.type.element}.p0"
+    alignment = I32(1)
+    call(builder, name, ir.VoidType(), values, pointer, alignment, wanted)
+
+
 def emit_store(builder: Any, cells: Any, at: Any, count: Any, values: Any) -> None:
     """Emit a store of the first `count` values."""
     pointer = address(builder, cells, at, values.type)
     cell_type = values.type.element
     length = values.type.count
-    if _HAS_MASKED_BYTES:
-        name = f"llvm.masked.store.v{length}{cell_type}.p0"
-        wanted = first_cells(builder, values.type, count)
-        alignment = I32(1)
-        call(builder, name, ir.VoidType(), values, pointer, alignment, wanted)
+    if HAS_MASKED_BYTES:
+        emit_masked_store(builder, pointer, values, first_cells(builder, values.type, count))
         return
 
     with builder.if_else(builder.icmp_signed("==", count, I64(length))) as (whole, partial):

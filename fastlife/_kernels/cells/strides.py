@@ -19,10 +19,11 @@ from fastlife._kernels.machine.intrinsics import ANY_ARRAY, I8, I32, address, pr
 from fastlife._kernels.machine.jit import entry_point, inline
 from fastlife._kernels.machine.processor import CACHE_LINE_BYTES
 from fastlife._kernels.machine.scalars import item_size, poke, prefetch
-from fastlife._kernels.machine.vector import LLVM_VECTOR, VECTOR, store
+from fastlife._kernels.machine.vector import LLVM_VECTOR, VECTOR, load, store
 from fastlife._model.aliases import Array, Cells
 
 from .byte_vectors import WIDTH
+from .masked import HAS_MASKED_BYTES, emit_masked_store
 
 Pointer = Any  # to cells
 
@@ -104,8 +105,25 @@ def _every_nth_byte(spacing: int) -> Callable[..., Any]:
     return load_spaced
 
 
+def _to_every_nth_byte(spacing: int) -> Callable[..., Any]:
+    """The reverse, as a store whose mask leaves out the gaps."""
+
+    @primitive(types.none, ANY_ARRAY, types.int64, VECTOR)
+    def store_spaced(builder: Any, row: Any, at: Any, vector: Any) -> None:
+        span = range(spacing * WIDTH)
+        cells = builder.bitcast(vector, ir.VectorType(I8, WIDTH))
+        places = ir.VectorType(I32, len(span))([n // spacing for n in span])
+        wanted = ir.VectorType(ir.IntType(1), len(span))([int(n % spacing == 0) for n in span])
+        spread = builder.shuffle_vector(cells, cells, places)
+        emit_masked_store(builder, address(builder, row, at, spread.type), spread, wanted)
+
+    return store_spaced
+
+
 _load_rgb = _every_nth_byte(_RGB)
 _load_rgba = _every_nth_byte(_RGBA)
+_store_rgb = _to_every_nth_byte(_RGB)
+_store_rgba = _to_every_nth_byte(_RGBA)
 
 
 @inline
@@ -145,12 +163,25 @@ def scatter(cells: Cells, y: int, x: int, buffer: Pointer) -> None:
     """The reverse of `gather`. It never rewrites a gap, which another thread may be using."""
     target, spacing, count = _spaced_from(cells, y, x)
     # Each of these calls is inlined, and a constant spacing saves an addition for every store.
-    if spacing == _RGB:
+    if HAS_MASKED_BYTES and item_size(cells) == 1 and _RGB <= spacing <= _RGBA:
+        _store_masked(target, spacing, count, buffer)
+    elif spacing == _RGB:
         _store_spaced(target, _RGB, count, buffer)
     elif spacing == _RGBA:
         _store_spaced(target, _RGBA, count, buffer)
     else:
         _store_spaced(target, spacing, count, buffer)
+
+
+@inline
+def _store_masked(target: Pointer, spacing: int, count: int, buffer: Pointer) -> None:
+    for n in range(0, count & -WIDTH, WIDTH):
+        if spacing == _RGB:
+            _store_rgb(target, n * spacing, load(buffer, n))
+        else:
+            _store_rgba(target, n * spacing, load(buffer, n))
+    for n in range(count & -WIDTH, count):
+        target[n * spacing] = buffer[n]
 
 
 @inline

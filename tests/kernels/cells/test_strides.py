@@ -62,6 +62,18 @@ def test_the_last_channel_is_read_no_further_than_its_last_cell(channels, width)
         assert_array_equal(image[..., -1], board_after(cells))
 
 
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize("width", [63, 64, 200, 1100])
+def test_the_other_channels_are_left_alone(channels, width):
+    for channel in range(channels):
+        image = np.full((5, width, channels), OUTSIDE, "u1")
+        image[..., channel] = soup((5, width))
+        expected = image.copy()
+        expected[..., channel] = board_after(image[..., channel])
+        fastlife.step(image[..., channel])
+        assert_array_equal(image, expected)
+
+
 def test_results_can_be_written_to_a_view():
     cells = soup((9, 70))
     whole, out = view_in_margin(0 * cells, "u1", -1, 3)
