@@ -74,25 +74,31 @@ def _compile_step(
     may_have_gaps = board.layout != "C"
 
     @functools.partial(helper, _nrt=True)
-    def check_and_step(board: Array, generations: int) -> None:
-        """The slow way: for views with gaps, and cells that are bad, or oddly spelt as -0.0 is."""
+    def step_with_runtime(board: Array, generations: int) -> None:
+        """The whole job. Copying a view and naming a bad cell need Numba's runtime."""
         if generations < 0:
             raise ValueError("generations must be 0 or more")
-        height, width = board.shape
-        for y in range(height):
-            for x in range(width):
-                if board[y, x] != 0 and board[y, x] != live_cell:
-                    raise BadCell(y, x, board[y, x], live)
-        if board.size == 0 or generations == 0:
-            return
-
         cells = own_cells = board.view(signed)
         if may_have_gaps:  # a constant, which spares other boards a second of compiling
-            cells = np.empty((height, width), signed)
-        for y in range(height):
-            for x in range(width):
-                cells[y, x] = one if board[y, x] else 0
-        advance(cells, generations)
+            cells = np.empty(board.shape, signed)
+            _copy(own_cells, cells)
+
+        has_work = board.size > 0 and generations > 0
+        is_done = has_work and advance(cells, generations)
+        if not is_done:
+            # These loops are not a helper, which would take longer to compile.
+            for y in range(board.shape[0]):
+                for x in range(board.shape[1]):
+                    if board[y, x] != 0 and board[y, x] != live_cell:
+                        raise BadCell(y, x, board[y, x], live)
+            if not has_work:
+                return
+            # No cell is bad, so one is oddly spelt, as -0.0 is.
+            for y in range(board.shape[0]):
+                for x in range(board.shape[1]):
+                    cells[y, x] = one if board[y, x] else 0
+            advance(cells, generations)
+
         if may_have_gaps:
             _copy(cells, own_cells)
 
@@ -105,12 +111,13 @@ def _compile_step(
         kernel: Any = "auto",
         threads: Any = None,
     ) -> None:
+        """The usual case, without Numba's runtime."""
         cells = board.view(signed)
         has_work = board.size > 0 and generations > 0
         needs_copy = may_have_gaps and has_gaps(cells)
         is_done = has_work and not needs_copy and advance(cells, generations)
         if not is_done:
-            check_and_step(board, generations)
+            step_with_runtime(board, generations)
 
     return step
 
