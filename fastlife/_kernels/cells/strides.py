@@ -162,10 +162,9 @@ def prefetch_spaced(cells: Cells, y: int, x: int) -> None:
 def scatter(cells: Cells, y: int, x: int, buffer: Pointer) -> None:
     """The reverse of `gather`. It never rewrites a gap, which another thread may be using."""
     target, spacing, count = _spaced_from(cells, y, x)
-    # Each of these calls is inlined, and a constant spacing saves an addition for every store.
     if HAS_MASKED_BYTES and item_size(cells) == 1 and _RGB <= spacing <= _RGBA:
         _store_masked(target, spacing, count, buffer)
-    elif spacing == _RGB:
+    elif spacing == _RGB:  # once inlined, a constant spacing saves an addition for every store
         _store_spaced(target, _RGB, count, buffer)
     elif spacing == _RGBA:
         _store_spaced(target, _RGBA, count, buffer)

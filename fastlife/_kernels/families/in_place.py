@@ -219,7 +219,7 @@ def _step_pair(pair: _Pair, rows: ByteRows) -> None:
     unwritten = _next_states(pair, 0, _WEST)
     x = 0
     while x + WIDTH < last:
-        # The next pair's rows. A load across two cache lines is slow to wait for them.
+        # The next pair's rows, since a load that spans two cache lines is slow if it misses.
         prefetch_to_l1(pair.lower.cells, x + 2 * rows.stride)
         prefetch_to_l1(pair.following.cells, x + 2 * rows.stride)
         states = _next_states(pair, x + WIDTH, _NEITHER)
