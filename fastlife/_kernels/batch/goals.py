@@ -1,9 +1,12 @@
 """The kernel that runs each board of a stack until it meets a goal, or reaches its own limit.
 
 Boards run in lockstep, one in each bit of a thread's grids (see `stacks`), so one comparison of two
-grids tests them all. They stop at very different times. So when a board stops, its state is put
-aside, and its bit is soon refilled with the next board. A thread takes every nth board, and keeps
-its place from one call to the next in a record of the type `PROGRESS`.
+grids tests them all. Stepping makes the commonest comparison, with the generation before last, as
+it overwrites that.
+
+Boards stop at very different times. So when one stops, its state is put aside, and its bit is soon
+refilled with the next board. A thread takes every nth board, and keeps its place from one call to
+the next in a record of the type `PROGRESS`.
 """
 
 from typing import Any, NamedTuple
@@ -14,9 +17,9 @@ from numpy.typing import NDArray
 from fastlife._kernels.bounded.grid import NO_BOARD
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
-from fastlife._kernels.machine.scalars import peek, poke
+from fastlife._kernels.machine.scalars import lowest_bit, peek, poke
 from fastlife._kernels.machine.threads import Team, in_parallel, with_team
-from fastlife._kernels.machine.vector import LANES, Vector, blend, load, or_lanes, splat, store
+from fastlife._kernels.machine.vector import LANES, Vector, blend, has_any, load, splat, store
 from fastlife._model.aliases import Ints, Words
 
 from . import tuning
@@ -27,7 +30,7 @@ from .stacks import (
     open_scratch,
     read_boards,
     read_rules,
-    step_grid,
+    step_and_compare,
     write_boards,
 )
 
@@ -39,11 +42,10 @@ RETURN = 1  # to equal its first state again
 MEET_PARTNER = 2  # to equal another board, which is stepped beside it
 NO_GOAL = 3  # it runs to its limit
 
-# The grids. Generation n of a thread's clock is in grid `n % _RECENT`.
-_RECENT = 3
-_REFERENCE = 3  # the snapshots or the first states; partners alternate between this and the next
-_STOPPED = 5  # the states that were put aside, and new boards on their way in
-GRIDS = 6
+# The grids. Generation n of a thread's clock is in grid `n & 1`, over generation n - 2.
+_REFERENCE = 2  # the snapshots or the first states; partners alternate between this and the next
+_STOPPED = 4  # the states that were put aside, and new boards on their way in
+GRIDS = 5
 
 _NEVER = 1 << 62  # a time
 
@@ -55,6 +57,7 @@ PROGRESS = np.dtype(
     [
         ("board", np.int64, BITS),  # for each bit, the number of its board, or `NO_BOARD`
         ("running", np.int64, LANES),  # a mask of the bits whose boards have not stopped
+        ("repeating", np.int64, 2 * LANES),  # for each parity, boards that stopped with period two
         ("chosen", np.int64, LANES),  # scratch, for building a mask
         ("running_count", np.int64),
         ("next_board", np.int64),
@@ -100,19 +103,24 @@ def is_finished(progress: NDArray[np.void], count: int) -> bool:
 
 
 @helper
-def _equal_bits(words: Words, grid: int, other: int, shape: GridShape) -> Vector:
-    """A mask of the bits in which two grids are the same."""
-    start = grid_row(grid, 0, shape)
-    to_other = grid_row(other, 0, shape) - start
-    differing = splat(0)
-    for at in range(start, grid_row(grid, shape.height, shape) - LANES, LANES):
-        differing |= load(words, at) ^ load(words, at + to_other)
-    return ~differing
+def _matching(progress: Progress, words: Words, other: int, shape: GridShape) -> Vector:
+    """A mask of the running boards that are the same in another grid."""
+    matching = load(progress.running, 0)
+    for y in range(shape.height):
+        row = grid_row(progress.clock & 1, y, shape)
+        other_row = grid_row(other, y, shape)
+        for x in range(0, shape.width * LANES, LANES):
+            matching = matching & ~(load(words, row + x) ^ load(words, other_row + x))
+        if not has_any(matching):
+            break
+    return matching
 
 
 @helper
 def _copy_bits(words: Words, source: int, target: int, bits: Vector, shape: GridShape) -> None:
     """Copy some bits from one grid to another, with their halos."""
+    if not has_any(bits):
+        return
     to_target = grid_row(target, 0, shape) - grid_row(source, 0, shape)
     start = grid_row(source, -1, shape) - LANES
     stop = grid_row(source, shape.height + 1, shape) - LANES
@@ -161,6 +169,9 @@ def _refill(
     shape: GridShape,
 ) -> None:
     """Write the boards that have stopped to `last`, and give their bits to new ones."""
+    for grid in range(2):
+        _copy_bits(scratch.grids, grid, _STOPPED, load(progress.repeating, grid * LANES), shape)
+        store(progress.repeating, grid * LANES, splat(0))
     _, height, stride = last.shape
     for bit in range(BITS):
         board = progress.board[bit]
@@ -170,13 +181,13 @@ def _refill(
 
     clock = progress.clock
     progress.refilled_at = clock
-    progress.deadline = clock  # so that `_stop` is called, and works out the real one
+    progress.deadline = clock  # so that `_at_limits` is called, and works out the real one
     idle = ~load(progress.running, 0)
     _assign_boards(chunks, boards, progress, scratch.starts)
     read_boards(boards.first, scratch, _STOPPED, shape)
-    _copy_bits(scratch.grids, _STOPPED, clock % _RECENT, idle, shape)
     # Each new board also stands in for its own past, so a still life is noticed after one step.
-    _copy_bits(scratch.grids, _STOPPED, (clock + _RECENT - 1) % _RECENT, idle, shape)
+    for grid in range(2):
+        _copy_bits(scratch.grids, _STOPPED, grid, idle, shape)
     reference = _REFERENCE
     if goal == MEET_PARTNER:
         read_boards(boards.partners, scratch, _STOPPED, shape)
@@ -185,35 +196,36 @@ def _refill(
     read_rules(boards.terms, progress.board, scratch)
 
 
-@helper
-def _stop(
-    bits: Vector,
-    met_goal: bool,
-    limits: Ints,
-    results: Results,
-    progress: Progress,
-    scratch: Scratch,
-    shape: GridShape,
-) -> None:
-    """Stop the boards in these bits, which may have `met_goal`, and any others at their limits."""
-    store(progress.chosen, 0, bits)
+@inline
+def _at_limits(limits: Ints, progress: Progress) -> Vector:
+    """A mask of the running boards that have reached their limits. The rest set the deadline."""
+    store(progress.chosen, 0, splat(0))
     progress.deadline = _NEVER
     for bit in range(BITS):
         if not _has_bit(progress.running, bit):
             continue
-        board = progress.board[bit]
-        deadline = progress.joined_at[bit] + limits[board]
-        if _has_bit(progress.chosen, bit) or deadline <= progress.clock:
-            results.ages[board] = progress.clock - progress.joined_at[bit]
-            results.met[board] = met_goal and _has_bit(progress.chosen, bit)
-            progress.running_count -= 1
+        deadline = progress.joined_at[bit] + limits[progress.board[bit]]
+        if deadline <= progress.clock:
             _set_bit(progress.chosen, bit)
         else:
             progress.deadline = min(progress.deadline, deadline)
-    stopping = load(progress.chosen, 0)
-    if or_lanes(stopping):
-        _copy_bits(scratch.grids, progress.clock % _RECENT, _STOPPED, stopping, shape)
-        store(progress.running, 0, load(progress.running, 0) & ~stopping)
+    return load(progress.chosen, 0)
+
+
+@helper
+def _stop(bits: Vector, met_goal: bool, results: Results, progress: Progress) -> None:
+    """Record how the boards in these bits ended. The caller sees to their states."""
+    store(progress.running, 0, load(progress.running, 0) & ~bits)
+    store(progress.chosen, 0, bits)
+    for lane in range(LANES):
+        word = progress.chosen[lane]
+        while word:
+            bit = 64 * lane + lowest_bit(word)
+            word &= word - 1
+            board = progress.board[bit]
+            results.ages[board] = progress.clock - progress.joined_at[bit]
+            results.met[board] = met_goal
+            progress.running_count -= 1
 
 
 @inline
@@ -225,7 +237,7 @@ def _renew_snapshots(progress: Progress, grids: Words, shape: GridShape) -> None
         if 2 * age >= 3 * progress.snapshot_age[bit]:
             progress.snapshot_age[bit] = age + tuning.SNAPSHOT_EVERY
             _set_bit(progress.chosen, bit)
-    _copy_bits(grids, progress.clock % _RECENT, _REFERENCE, load(progress.chosen, 0), shape)
+    _copy_bits(grids, progress.clock & 1, _REFERENCE, load(progress.chosen, 0), shape)
 
 
 @inline
@@ -240,18 +252,20 @@ def _needs_refill(progress: Progress, count: int) -> bool:
 
 
 @inline
-def _meeting_goal(goal: int, progress: Progress, grids: Words, shape: GridShape) -> Vector:
-    """A mask of the running boards that meet the goal."""
-    clock = progress.clock
+def _step(goal: int, progress: Progress, scratch: Scratch, shape: GridShape) -> Vector:
+    """Step every board. Returns a mask of the running ones that then meet the goal."""
+    before = progress.clock & 1
+    after = 1 - before
+    repeating = step_and_compare(scratch, before, after, shape)
+    progress.clock += 1
+    if goal == PERIOD_TWO:
+        return repeating & load(progress.running, 0)
+    if goal == RETURN:
+        return _matching(progress, scratch.grids, _REFERENCE, shape)
     if goal == MEET_PARTNER:
-        other = _REFERENCE + (clock & 1)
-    elif goal == NO_GOAL or clock == progress.refilled_at:  # new boards would match themselves
-        return splat(0)
-    elif goal == RETURN:
-        other = _REFERENCE
-    else:
-        other = (clock + _RECENT - 2) % _RECENT
-    return _equal_bits(grids, clock % _RECENT, other, shape) & load(progress.running, 0)
+        step_and_compare(scratch, _REFERENCE + before, _REFERENCE + after, shape)
+        return _matching(progress, scratch.grids, _REFERENCE + after, shape)
+    return splat(0)
 
 
 @helper
@@ -270,28 +284,31 @@ def _advance_chunk(
     scratch = open_scratch(memory[chunk])
     grids = scratch.grids
     for _ in range(steps):
-        clock = progress.clock
-        if _needs_refill(progress, len(boards.first)):
+        if not _needs_refill(progress, len(boards.first)):
+            met = _step(goal, progress, scratch, shape)
+        else:
             _refill(chunks, goal, boards, results.last, progress, scratch, shape)
             if progress.running_count == 0:
                 return
-        else:
-            step_grid(grids, clock % _RECENT, (clock + 1) % _RECENT, shape, scratch.rule)
-            if goal == MEET_PARTNER:
-                parity = clock & 1
-                step_grid(grids, _REFERENCE + parity, _REFERENCE + 1 - parity, shape, scratch.rule)
-            clock += 1
-            progress.clock = clock
+            met = splat(0)
+            if goal == MEET_PARTNER:  # the only goal that a new board can have met
+                met = _matching(progress, grids, _REFERENCE + (progress.clock & 1), shape)
 
-        met = _meeting_goal(goal, progress, grids, shape)
-        if or_lanes(met) or clock >= progress.deadline:
-            _stop(met, _MET_GOAL, boards.limits, results, progress, scratch, shape)
+        clock = progress.clock
+        grid = clock & 1
+        _stop(met, _MET_GOAL, results, progress)
+        if goal == PERIOD_TWO:  # those boards will not change this grid again, so they can wait
+            store(progress.repeating, grid * LANES, load(progress.repeating, grid * LANES) | met)
+        else:
+            _copy_bits(grids, grid, _STOPPED, met, shape)
+
+        missed = _at_limits(boards.limits, progress) if clock >= progress.deadline else splat(0)
         is_snapshot_time = clock % tuning.SNAPSHOT_EVERY == 0 and clock > progress.refilled_at
         if goal == PERIOD_TWO and is_snapshot_time:
-            cycling = _equal_bits(grids, clock % _RECENT, _REFERENCE, shape)
-            cycling = cycling & load(progress.running, 0)
-            _stop(cycling, _MISSED_GOAL, boards.limits, results, progress, scratch, shape)
+            missed |= _matching(progress, grids, _REFERENCE, shape)
             _renew_snapshots(progress, grids, shape)
+        _stop(missed, _MISSED_GOAL, results, progress)
+        _copy_bits(grids, grid, _STOPPED, missed, shape)
 
 
 @with_team

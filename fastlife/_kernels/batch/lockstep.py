@@ -17,6 +17,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastlife._kernels import pacing
+from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import coefficients, weight
 from fastlife._kernels.machine import backoff
 from fastlife._kernels.machine.thread_pool import thread_count
@@ -50,7 +51,8 @@ def _run(
         generations = int(progress["clock"].sum())
         updates = (generations - generations_counted) * grid_cells
         generations_counted = generations
-        _table = install_circuit(memory, rules, updates)  # kept, so that its code stays alive
+        # The table is kept, so that its code stays alive.
+        _table = install_circuit(memory, rules, loops.COMPARED_GRID, updates)
         steps = steps_per_call
         if backoff.is_paused():  # one thread then takes every chunk
             steps = max(1, steps // threads)

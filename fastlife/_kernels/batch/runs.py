@@ -14,6 +14,7 @@ from fastlife._kernels.bounded import tuning as bounded_tuning
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.bounded.cycles import CycleFinder, check_cost
 from fastlife._kernels.cells.bits import words_for
+from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import coefficients, weight
 from fastlife._kernels.machine import backoff
 from fastlife._kernels.machine.processor import BITS
@@ -161,7 +162,7 @@ class SlicedStack(Stack):
         packed = self._packed[boards]
         terms = self._terms if len(self._terms) == 1 else self._terms[boards]
         updates = generations * stacks.group_count(len(packed)) * self._group_cells
-        self._table = stacks.install_circuit(self._memory, self._rules, updates)
+        self._table = stacks.install_circuit(self._memory, self._rules, loops.GRID, updates)
         step_groups(
             threads, packed, boards.start, terms, generations, self._shape, self._memory, samples
         )

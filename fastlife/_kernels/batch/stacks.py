@@ -14,13 +14,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastlife._kernels.bounded.grid import SQUARE_WORDS, slice_word, step_two_rows, unslice_word
+from fastlife._kernels.bounded.grid import (
+    SQUARE_WORDS,
+    FourRows,
+    slice_word,
+    step_and_compare_two_rows,
+    step_two_rows,
+    unslice_word,
+)
 from fastlife._kernels.circuits import gates, loops
 from fastlife._kernels.circuits.tables import TABLE_WORDS, coefficients, rule_table
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS, CACHE_LINE_WORDS
 from fastlife._kernels.machine.scalars import peek, poke
-from fastlife._kernels.machine.vector import LANES, aligned, load, splat, store
+from fastlife._kernels.machine.vector import LANES, Vector, aligned, load, splat, store
 from fastlife._model.aliases import Ints, Words
 from fastlife._model.edges import Edges
 from fastlife._model.rule import LIFE, Rule
@@ -52,7 +59,7 @@ class Scratch(NamedTuple):
 
     grids: Words
     rule: Words  # a table like `rule_table`'s, with a rule in each bit
-    square: Words  # for transposing
+    square: Words  # for transposing, and for comparing
     starts: Ints  # where each bit's board lies in the packed stack, or `NO_BOARD`
 
 
@@ -133,18 +140,39 @@ def _fill_halo(words: Words, grid: int, shape: GridShape) -> None:
         store(words, corner + peek(shape.halo, n), cells)
 
 
+@inline
+def _rows_to_step(source: int, target: int, y: int, shape: GridShape) -> tuple[FourRows, int, int]:
+    """The rows that stepping rows y and y + 1 reads, and the two that it writes."""
+    stride = (shape.width + 2) * LANES
+    old = grid_row(source, y, shape)
+    upper = grid_row(target, y, shape)
+    # With an odd height, the last pair's lower result goes past the halo, to the spare row.
+    lower = upper + (stride if y + 1 < shape.height else 2 * stride)
+    return (old - stride, old, old + stride, old + 2 * stride), upper, lower
+
+
 @helper
 def step_grid(words: Words, source: int, target: int, shape: GridShape, rule: Words) -> None:
     """Write one grid's next generation into another."""
-    stride = (shape.width + 2) * LANES
     for y in range(0, shape.height, 2):
-        old = grid_row(source, y, shape)
-        rows = old - stride, old, old + stride, old + 2 * stride
-        upper = grid_row(target, y, shape)
-        # With an odd height, the last pair's lower result goes past the halo, to the spare row.
-        lower = upper + (stride if y + 1 < shape.height else 2 * stride)
+        rows, upper, lower = _rows_to_step(source, target, y, shape)
         step_two_rows(rule, words, rows, upper, lower, shape.width)
     _fill_halo(words, target, shape)
+
+
+@helper
+def step_and_compare(scratch: Scratch, source: int, target: int, shape: GridShape) -> Vector:
+    """As `step_grid`. Returns a mask of the bits in which the target is as it was before."""
+    words, rule, in_each_row, _ = scratch
+    changed = splat(0)
+    for y in range(0, shape.height, 2):
+        rows, upper, lower = _rows_to_step(source, target, y, shape)
+        step_and_compare_two_rows(rule, words, rows, upper, lower, shape.width, in_each_row)
+        changed |= load(in_each_row, 0)
+        if y + 1 < shape.height:
+            changed |= load(in_each_row, LANES)
+    _fill_halo(words, target, shape)
+    return ~changed
 
 
 @helper
@@ -197,13 +225,13 @@ def read_rules(terms: Words, boards: Ints, scratch: Scratch) -> None:
         poke(scratch.rule, loops.KIND, gates.LIFE_LIKE)
 
 
-def install_circuit(memory: Words, rules: Sequence[Rule], updates: int) -> Words | None:
+def install_circuit(memory: Words, rules: Sequence[Rule], loop: int, updates: int) -> Words | None:
     """If there is just one rule, and it has a circuit of its own, have every thread use that.
 
     The cell updates count towards compiling one. Its code lives as long as the result is kept.
     """
     if len(rules) > 1:
         return None
-    table = rule_table(rules[0], loops.GRID, updates)
-    memory[:, _RULE + loops.GRID] = table[loops.GRID]
+    table = rule_table(rules[0], loop, updates)
+    memory[:, _RULE + loop] = table[loop]
     return table

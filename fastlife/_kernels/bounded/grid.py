@@ -2,7 +2,7 @@
 
 A cell's eight neighbours are simply the eight vectors around it, so the stencil needs no shifts,
 and every load is aligned. Each row has a halo cell at either end, which the grid's owner fills in.
-Large boards (see `partition`), stacks of small ones and `settle` all step with `step_two_rows`.
+Large boards (see `partition`) and stacks of small ones are both stepped here, two rows at a time.
 
 Slicing is a transposition: word j of each of `BITS` packed rows becomes cells 64j to 64j + 63.
 """
@@ -42,39 +42,71 @@ def _centre(line: Line, words: Words, at: int) -> Vector:
     return centre if BITS == 512 else load(words, at)
 
 
-@per_circuit(loops.GRID)
-def step_two_rows(
-    circuit: Circuit, words: Words, rows: FourRows, new_upper: int, new_lower: int, width: int
-) -> None:
-    """Write the next generation of the middle two of four rows, two columns at a time.
+@inline
+def _overwrite(words: Words, at: int, cells: Vector) -> Vector:
+    """Store a vector, and return the bits that changed. That costs nothing unless it is used."""
+    changed = load(words, at) ^ cells
+    store(words, at, cells)
+    return changed
 
-    The new rows may overwrite the first two of the four. With an odd width, their right halo
-    cells are overwritten with rubbish.
-    """
+
+@inline
+def _step(
+    circuit: Circuit, words: Words, rows: FourRows, new_upper: int, new_lower: int, width: int
+) -> tuple[Vector, Vector]:
+    """Step two rows, two columns at a time. Returns the bits that changed in each new row."""
     _, upper, lower, _ = rows
     # The sums of four columns, 0 to 3, stay in registers.
     up0, down0 = _three_down(words, rows, -LANES)
     up1, down1 = _three_down(words, rows, 0)
+    upper_changed = lower_changed = splat(0)
     x = 0
     end = width * LANES
     while x < end:
         for _ in range(2):  # LLVM unrolls this, and so halves the moves between registers
             up2, down2 = _three_down(words, rows, x + LANES)
             cells = next_state(circuit, WEST, up0, up1, up2, _centre(up1, words, upper + x))
-            store(words, new_upper + x, cells)
+            upper_changed |= _overwrite(words, new_upper + x, cells)
             cells = next_state(circuit, WEST, down0, down1, down2, _centre(down1, words, lower + x))
-            store(words, new_lower + x, cells)
+            lower_changed |= _overwrite(words, new_lower + x, cells)
             x += LANES
+            if x >= end:
+                return upper_changed, lower_changed
             up3, down3 = _three_down(words, rows, x + LANES)
             cells = next_state(circuit, EAST, up3, up1, up2, _centre(up2, words, upper + x))
-            store(words, new_upper + x, cells)
+            upper_changed |= _overwrite(words, new_upper + x, cells)
             cells = next_state(circuit, EAST, down3, down1, down2, _centre(down2, words, lower + x))
-            store(words, new_lower + x, cells)
+            lower_changed |= _overwrite(words, new_lower + x, cells)
             x += LANES
+            if x >= end:
+                return upper_changed, lower_changed
             up0, down0 = up2, down2
             up1, down1 = up3, down3
-            if x >= end:
-                return
+    return upper_changed, lower_changed
+
+
+@per_circuit(loops.GRID)
+def step_two_rows(
+    circuit: Circuit, words: Words, rows: FourRows, new_upper: int, new_lower: int, width: int
+) -> None:
+    """Write the next generation of the middle two of four rows. It may overwrite the first two."""
+    _step(circuit, words, rows, new_upper, new_lower, width)
+
+
+@per_circuit(loops.COMPARED_GRID)
+def step_and_compare_two_rows(
+    circuit: Circuit,
+    words: Words,
+    rows: FourRows,
+    new_upper: int,
+    new_lower: int,
+    width: int,
+    changed: Words,
+) -> None:
+    """The same. For each new row, `changed` gets the bits in which it is not what it overwrote."""
+    upper_changed, lower_changed = _step(circuit, words, rows, new_upper, new_lower, width)
+    store(changed, 0, upper_changed)
+    store(changed, LANES, lower_changed)
 
 
 @inline

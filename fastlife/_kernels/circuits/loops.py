@@ -30,6 +30,7 @@ PLANE_TILES = 5
 BLOCKS = 6  # one block by itself, for HashLife
 TILE_ARRAY = 7  # the small tiles in which soups run
 BANDS = 8  # a small board, with a band of rows in each lane
+COMPARED_GRID = 9  # a bit-sliced grid, which is compared with the one that it overwrites
 
 Loop = Callable[..., None]
 _LOOPS: dict[int, Loop] = {}

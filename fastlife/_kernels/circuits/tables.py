@@ -1,7 +1,7 @@
 """A rule in the form that kernels take: its table, which is an array of words.
 
     KIND            which kind of circuit the rule needs
-    1 to 8          for each inner loop, the address of the rule's own code, or 0 (see `loops`)
+    1 to 9          for each inner loop, the address of the rule's own code, or 0 (see `loops`)
     OUTCOMES        the rule's truth table, with a bit for each of the 512 neighbourhoods
     COEFFICIENTS    its polynomial (see `gates`), with a vector for each coefficient
 
@@ -41,7 +41,7 @@ OUTCOMES = COEFFICIENTS - COUNT // 64
 TABLE_WORDS = COEFFICIENTS + COUNT * LANES  # in the largest table
 
 _TRUTH_TABLE_BYTES = COUNT // 8
-_LOOP_SLOTS = 9
+_LOOP_SLOTS = 10
 _NO_LOOP = 0  # loops are numbered from 1
 
 

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import fastlife
+from fastlife._kernels import pacing
 from fastlife._kernels.batch import lockstep, stacks, tuning
+from fastlife._kernels.circuits import loops
 from fastlife._kernels.machine.processor import BITS
 from tests.reference import board_after, fate
 from tests.support import LOPSIDED, boundaries, rules, seeds, soup
@@ -22,6 +24,17 @@ def test_rules_with_many_boards_get_a_grid_each(monkeypatch, spy):
         np.transpose(fates), [fate(b, 20, r) for b, r in zip(stack, rules, strict=True)]
     )
     assert [len(set(call[2])) for call in grids] == [1, 2, 2]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", [(5, 7), (6, 6)])
+@pytest.mark.parametrize("rule", ["B36/S23", "B3/S2-i34q"])
+def test_a_rules_own_gates(eager_circuits, monkeypatch, rule, shape):
+    monkeypatch.setattr(pacing, "steps_per_call", lambda *_: 3)  # gates come between calls
+    stack = soup((60, *shape))
+    fates = fastlife.settle(stack, 60, rule=rule, boundary="wrap")
+    assert_array_equal(np.transpose(fates), [fate(board, 60, rule, "wrap") for board in stack])
+    assert eager_circuits == [loops.COMPARED_GRID]
 
 
 @pytest.mark.parametrize("sliced", [False, True])
