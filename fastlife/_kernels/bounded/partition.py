@@ -34,10 +34,10 @@ from fastlife._kernels.machine.vector import (
     Vector,
     bits_below,
     blend,
-    lanes_down,
-    lanes_up,
     load,
     load_bits,
+    load_shifted_down,
+    load_shifted_up,
     splat,
     store,
 )
@@ -153,11 +153,9 @@ def fill_halo_cells(words: Words, row: int, partition: Partition) -> None:
         beyond_west = load_bits(words, row + partition.west * LANES, partition.west_strip)
         beyond_east = load_bits(words, row + partition.east * LANES, partition.east_strip)
     end = row + partition.width * LANES
-    first = load(words, row)
-    last = load(words, end - LANES)
     # Each is the cell at the row's other end, with the whole vector shifted by one bit.
-    west = (last << 1) | (lanes_up(last, splat(0)) >> 63)
-    east = (first >> 1) | (lanes_down(first, splat(0)) << 63)
+    west = load_shifted_up(words, end - LANES, 1)
+    east = load_shifted_down(words, row, 1)
     store(words, row - LANES, blend(load(words, FIRST_STRIPS), beyond_west, west))
     store(words, end, east)
     outside = row + partition.last_width * LANES  # the first column that is off the board

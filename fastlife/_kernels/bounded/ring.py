@@ -7,8 +7,15 @@ halos. So the ring's **rotation** grows by a row for each generation.
 """
 
 from fastlife._kernels.counting import Sampling
-from fastlife._kernels.machine.jit import helper, inline
-from fastlife._kernels.machine.vector import LANES, blend, load_bits, splat, store
+from fastlife._kernels.machine.jit import inline
+from fastlife._kernels.machine.vector import (
+    LANES,
+    blend,
+    load_shifted_down,
+    load_shifted_up,
+    splat,
+    store,
+)
 from fastlife._model.aliases import Ints, Words
 
 from .grid import FourRows, step_two_rows
@@ -24,7 +31,9 @@ from .partition import (
 
 HALO_ROWS = 2
 
-_ShiftedRow = tuple[int, int]  # a row, and how many bands on from each of its bits to look
+# For `_copy_row`.
+_ABOVE = True
+_BELOW = False
 
 
 @inline
@@ -36,27 +45,35 @@ def ring_row(partition: Partition, rotation: int, y: int) -> int:
     return row_at(partition, number)
 
 
-@helper
+@inline
 def _copy_row(
     words: Words,
     row: int,
-    source: _ShiftedRow,
-    edge_band: int,
-    wrapped: _ShiftedRow,
+    is_above: bool,
+    source: int,
+    bands_away: int,
+    wrapped: int,
     partition: Partition,
 ) -> None:
-    """Copy `source` to a row, except for one band, in which that row is off the board.
+    """Give each band of a row the row `source` of a band that is so far above or below it.
 
-    That band comes from `wrapped` if the board wraps, and is otherwise dead.
+    In the first or the last band, that row is off the board. It then comes from `wrapped`, in the
+    band at the other end, if the board wraps. Otherwise it is dead.
     """
-    source_row, source_bands_on = source
-    wrapped_row, wrapped_bands_on = wrapped
+    last_band = partition.bands - 1
+    edge_band = 0 if is_above else last_band
     edge_bits = band_bits(partition, edge_band, edge_band + 1)
+    shift = bands_away * partition.strips
+    wrapped_shift = last_band * partition.strips
     for x in range(-LANES, (partition.width + 1) * LANES, LANES):
-        cells = load_bits(words, source_row + x, source_bands_on * partition.strips)
-        beyond = splat(0)
-        if partition.wraps_down:
-            beyond = load_bits(words, wrapped_row + x, wrapped_bands_on * partition.strips)
+        if is_above:
+            cells = load_shifted_up(words, source + x, shift)
+            beyond = load_shifted_down(words, wrapped + x, wrapped_shift)
+        else:
+            cells = load_shifted_down(words, source + x, shift)
+            beyond = load_shifted_up(words, wrapped + x, wrapped_shift)
+        if not partition.wraps_down:
+            beyond = splat(0)
         store(words, row + x, blend(edge_bits, beyond, cells))
 
 
@@ -83,10 +100,10 @@ def fill_halo_rows(words: Words, rotation: int, partition: Partition) -> None:
     board_bottom = ring_row(partition, rotation, partition.last_height - 1)
     below_board = ring_row(partition, rotation, partition.last_height)
 
-    _copy_row(words, above, (bottom, -1), 0, (board_bottom, last_band), partition)
-    _copy_row(words, below, (top, 1), last_band, (top, -last_band), partition)
+    _copy_row(words, above, _ABOVE, bottom, 1, board_bottom, partition)
+    _copy_row(words, below, _BELOW, top, 1, top, partition)
     if partition.last_height < partition.height:
-        _copy_row(words, below_board, (below_board, 0), last_band, (top, -last_band), partition)
+        _copy_row(words, below_board, _BELOW, below_board, 0, top, partition)
     may_be_alive = partition.keep_down | partition.fill_down | partition.fill_across
     if may_be_alive and not partition.wraps_down:
         shown = ring_row(partition, rotation, partition.inward)

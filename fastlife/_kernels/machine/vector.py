@@ -125,20 +125,6 @@ def store_lanes(builder: Any, words: Any, index: Any, vector: Any, count: Any) -
     call(builder, name, ir.VoidType(), vector, pointer, alignment, mask)
 
 
-@primitive(VECTOR, VECTOR, VECTOR, types.int64)
-def _funnel_shift(builder: Any, high: Any, low: Any, count: Any) -> Any:
-    """Each lane of `low` shifted right, with bits from the same lane of `high` coming in."""
-    counts = repeat(builder, count, LANES)
-    return call(builder, f"llvm.fshr.v{LANES}i64", LLVM_VECTOR, high, low, counts)
-
-
-@inline
-def load_bits(words: Words, index: int, offset: int) -> Vector:
-    """The vector that starts `offset` bits after a word. The offset may be negative."""
-    index += offset >> 6
-    return _funnel_shift(load(words, index + 1), load(words, index), offset & 63)
-
-
 # Making vectors, and reducing them to a word
 
 
@@ -223,6 +209,46 @@ def halves_up(builder: Any, vector: Any) -> Any:
 def halves_down(builder: Any, vector: Any) -> Any:
     """The reverse of `halves_up`."""
     return _emit_rotated_halves(builder, vector, places=-1)
+
+
+# Shifting a whole vector as it is loaded. The bits that come in are arbitrary, so one load is
+# enough. For a shift of less than a word, that load is aligned.
+
+
+@primitive(VECTOR, VECTOR, VECTOR, types.int64)
+def _funnel_left(builder: Any, high: Any, low: Any, count: Any) -> Any:
+    """Each lane of `high` shifted left by `count % 64`, with bits from that lane of `low`."""
+    counts = repeat(builder, count, LANES)
+    return call(builder, f"llvm.fshl.v{LANES}i64", LLVM_VECTOR, high, low, counts)
+
+
+@primitive(VECTOR, VECTOR, VECTOR, types.int64)
+def _funnel_right(builder: Any, high: Any, low: Any, count: Any) -> Any:
+    """Each lane of `low` shifted right by `count % 64`, with bits from that lane of `high`."""
+    counts = repeat(builder, count, LANES)
+    return call(builder, f"llvm.fshr.v{LANES}i64", LLVM_VECTOR, high, low, counts)
+
+
+@inline
+def load_shifted_up(words: Words, index: int, bits: int) -> Vector:
+    """The vector at an index, shifted up by so many bits."""
+    high = load(words, index - (bits >> 6))
+    return _funnel_left(high, lanes_up(high, high), bits)
+
+
+@inline
+def load_shifted_down(words: Words, index: int, bits: int) -> Vector:
+    """The same, the other way."""
+    low = load(words, index + (bits >> 6))
+    return _funnel_right(lanes_down(low, low), low, bits)
+
+
+@inline
+def load_bits(words: Words, index: int, offset: int) -> Vector:
+    """The vector at an index, with its bit `offset` moved to bit 0. The offset may be negative."""
+    if offset < 0:
+        return load_shifted_up(words, index, -offset)
+    return load_shifted_down(words, index, offset)
 
 
 # Gates of three inputs
