@@ -34,7 +34,9 @@ from fastlife._model.rule import LIFE, Rule
 
 from . import tuning
 
-_ALIVE = -1  # in place of the index of the cell that a halo cell shows
+# In place of the index of the cell that a halo cell shows, for one that never changes.
+_DEAD = -1
+_ALIVE = -2
 
 # Where the parts of a `Scratch` begin in a thread's memory. The square comes first.
 _STARTS = SQUARE_WORDS
@@ -89,8 +91,10 @@ def _halo(height: int, width: int, edges: Edges) -> list[tuple[int, int]]:
         seen = edges.shows(y, x, (height, width))
         if not isinstance(seen, int):
             halo.append((index(y, x), index(*seen)))
-        elif seen:  # a dead halo cell is never written
+        elif seen:
             halo.append((index(y, x), _ALIVE))
+        elif x == width and width % 2:  # stepping writes to no other halo cell
+            halo.append((index(y, x), _DEAD))
     return halo
 
 
@@ -131,7 +135,8 @@ def _fill_halo(words: Words, grid: int, shape: GridShape) -> None:
     corner = grid_row(grid, -1, shape) - LANES
     for n in range(0, shape.halo.size, 2):
         source = peek(shape.halo, n + 1)
-        cells = ~splat(0) if source == _ALIVE else load(words, corner + source)
+        # Adding 1 turns `_DEAD` into all zeros and `_ALIVE` into all ones.
+        cells = load(words, corner + source) if source >= 0 else splat(source + 1)
         store(words, corner + peek(shape.halo, n), cells)
 
 

@@ -70,18 +70,19 @@ def _step(
             cells = next_state(circuit, WEST, down0, down1, down2, _centre(down1, words, lower + x))
             lower_changed |= _overwrite(words, new_lower + x, cells)
             x += LANES
-            if x >= end:
-                return upper_changed, lower_changed
             up3, down3 = _three_down(words, rows, x + LANES)
             cells = next_state(circuit, EAST, up3, up1, up2, _centre(up2, words, upper + x))
-            upper_changed |= _overwrite(words, new_upper + x, cells)
+            upper_east_changed = _overwrite(words, new_upper + x, cells)
             cells = next_state(circuit, EAST, down3, down1, down2, _centre(down2, words, lower + x))
-            lower_changed |= _overwrite(words, new_lower + x, cells)
+            lower_east_changed = _overwrite(words, new_lower + x, cells)
+            if x < end:  # or else that was the halo, which would be slower to leave out
+                upper_changed |= upper_east_changed
+                lower_changed |= lower_east_changed
             x += LANES
-            if x >= end:
-                return upper_changed, lower_changed
             up0, down0 = up2, down2
             up1, down1 = up3, down3
+            if x >= end:
+                return upper_changed, lower_changed
     return upper_changed, lower_changed
 
 
@@ -89,7 +90,11 @@ def _step(
 def step_two_rows(
     circuit: Circuit, words: Words, rows: FourRows, new_upper: int, new_lower: int, width: int
 ) -> None:
-    """Write the next generation of the middle two of four rows. It may overwrite the first two."""
+    """Write the next generation of the middle two of four rows.
+
+    The new rows may overwrite the first two of the four. With an odd width, their right halo
+    cells are overwritten with rubbish.
+    """
     _step(circuit, words, rows, new_upper, new_lower, width)
 
 
