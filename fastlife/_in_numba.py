@@ -162,15 +162,12 @@ def _in_one_pass(example: Array, rule: Rule) -> Advance:
     @helper
     def advance(board: Cells, generations: int) -> bool:
         rows = in_place.rows_of(board)
-        if not in_place.has_only_states(rows, 2):
-            return False
         settings = copy_on_stack(example[0])
         resize(settings, rows.height, rows.width)
         down = ends_at(settings.down, 0)
         across = ends_at(settings.across, 0)
         tables = totals.tables_at(address_of(encoded, 0))
-        in_place.advance(rows, generations, down, across, tables, two_states=True)
-        return True
+        return in_place.advance(rows, generations, down, across, tables, states=2, two_states=True)
 
     return advance
 

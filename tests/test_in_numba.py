@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import fastlife
+from fastlife._kernels.families import tuning
 from tests.reference import board_after
 from tests.support import LOPSIDED, beside_locked_pages, python, soup
 
@@ -40,7 +41,8 @@ def test_bytes_of_every_width_around_whole_vectors():
         for board in beside_locked_pages((height, width), np.uint8):
             board[:] = soup(board.shape)
             advance(board, 2)
-            assert_array_equal(board, board_after(soup(board.shape), 2))
+            advance(board, 1)
+            assert_array_equal(board, board_after(soup(board.shape), 3))
 
 
 def test_a_bad_byte_is_found_wherever_it_is():
@@ -49,16 +51,19 @@ def test_a_bad_byte_is_found_wherever_it_is():
         board[place] = 128
         with pytest.raises(ValueError, match=rf"cell \({place[0]}, {place[1]}\) is 128"):
             advance(board, 1)
+        board[place] = soup((5, 131))[place]
+        assert_array_equal(board, soup((5, 131)))
 
 
+@pytest.mark.parametrize("generations", [1, 2])
 @pytest.mark.parametrize("width", [5, 64, 300])
-def test_a_bad_byte_is_found_at_any_alignment(width):
+def test_a_bad_byte_is_found_at_any_alignment(width, generations):
     for start, column in itertools.product(range(64), range(width)):
         memory = np.zeros(start + width, np.uint8)
         board = memory[start:].reshape(1, width)
         board[0, column] = 2
         with pytest.raises(ValueError, match=rf"cell \(0, {column}\) is 2"):
-            advance(board, 1)
+            advance(board, generations)
 
 
 @pytest.mark.parametrize("generations", [0, 1, 5])
@@ -72,6 +77,28 @@ def test_a_bad_cell_is_named_and_nothing_changes(generations):
         assert_array_equal(board, before)
     with pytest.raises(ValueError, match="generations must be 0 or more"):
         advance(soup((3, 3)), -1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("boundary", ["dead", "wrap", "alive"])
+@pytest.mark.parametrize("shape", [(1, 1 << 22), (2049, 2111), (65536, 65)])
+def test_a_board_that_is_checked_as_it_is_stepped(boundary, shape):
+    step = numba.njit(lambda board: fastlife.step(board, boundary=boundary))
+    whole = np.pad(soup(shape), 1, constant_values=7)
+    board = whole[1:-1, 1:-1]
+    assert board.size >= tuning.UNDO_LOG_MIN_CELLS
+    height, width = shape
+    places = [(0, 0), (height // 2, width - 20), (height - 1, width - 1)]
+    for (y, x), bad in itertools.product(places, (2, 3, 255)):
+        good, board[y, x] = board[y, x], bad
+        before = whole.copy()
+        with pytest.raises(ValueError, match=rf"cell \({y}, {x}\) is {bad}"):
+            step(board)
+        assert_array_equal(whole, before)
+        board[y, x] = good
+    step(board)
+    expected = board_after(soup(shape), 1, boundary=boundary)
+    assert_array_equal(whole, np.pad(expected, 1, constant_values=7))
 
 
 @pytest.mark.slow

@@ -127,6 +127,19 @@ def test_other_families(rule):
     assert_array_equal(board, later)
 
 
+def test_the_undo_log():
+    step = numba.njit(lambda board: fastlife.step(board))
+    cells = soup((2049, 2111))
+    board = cells.copy()
+    board[-1, -1] = 2
+    with pytest.raises(ValueError, match="is 2"):
+        step(board)
+    board[-1, -1] = cells[-1, -1]
+    assert_array_equal(board, cells)
+    step(board)
+    assert_array_equal(board, board_after(cells))
+
+
 @pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "i8"])
 def test_extra_packing(dtype):
     cells = CELLS.astype(dtype)

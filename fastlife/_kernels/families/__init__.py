@@ -13,5 +13,5 @@ Both kinds of board step only the rectangles near a change, which `changes` keep
 
 `byteboard` is what the back end uses: start there. It moves a long run of a busy Generations board
 to `bit_planes`, where Life's circuits step it. A short run of `totals` needs no board, and goes
-`in_place`, by way of `narrowing`.
+`in_place`, by way of `narrowing`. Inside `@njit`, that may also keep an `undo_log`.
 """

@@ -13,6 +13,8 @@ a cell's total. Rows are stepped in pairs, whose totals share two of their three
 
 Scratch holds those two lines, interleaved a vector at a time, and the halo's top and bottom rows.
 A board that is no wider than a vector needs no lines, since its sums fit in registers.
+
+Cells are checked in a pass of their own, or else as they are stepped, with an `undo_log`.
 """
 
 from typing import NamedTuple
@@ -35,7 +37,7 @@ from fastlife._kernels.machine.scalars import peek, prefetch_to_l1
 from fastlife._kernels.machine.vector import Vector, has_any, load, splat, store
 from fastlife._model.aliases import Cells
 
-from . import totals
+from . import totals, tuning, undo_log
 from .lanes import at_most, maximum
 
 _ONLY_STATE_1 = 1 << 8  # the bytes 0, 1, 0 and 0, as a table for `look_up`
@@ -81,7 +83,10 @@ class _Pair(NamedTuple):
     following: _Row
     lines: Pointer
     tables: totals.Tables
-    two_states: bool  # a constant, so that Life pays nothing for other states
+    log: Pointer
+    # These are constants, so that each loop has only the work that it needs.
+    two_states: bool
+    keeps_log: bool
 
 
 @inline
@@ -97,7 +102,7 @@ def _row(rows: ByteRows, y: int) -> Pointer:
 
 
 @inline
-def has_only_states(rows: ByteRows, states: int) -> bool:
+def _has_only_states(rows: ByteRows, states: int) -> bool:
     """Whether each byte is a state. It goes backwards, to leave the first rows in the cache."""
     _, stride, height, width = rows
     runs, count = (1, height * width) if stride == width else (height, width)
@@ -130,20 +135,42 @@ def advance(
     down: Ends,
     across: Ends,
     tables: totals.Tables,
+    states: int,
     two_states: bool,
-) -> None:
-    """Step a board in which every cell is a state, and which is not empty."""
-    width = rows.width
+) -> bool:
+    """Step a board that is not empty. If a cell is not a state, return False and change none."""
+    is_large = rows.width > WIDTH and rows.height * rows.width >= tuning.UNDO_LOG_MIN_CELLS
+    if two_states and is_large and generations == 1:
+        return _run(rows, 1, down, across, tables, two_states, keeps_log=True)
+    if not _has_only_states(rows, states):
+        return False
+    return _run(rows, generations, down, across, tables, two_states, keeps_log=False)
+
+
+@inline
+def _run(
+    rows: ByteRows,
+    generations: int,
+    down: Ends,
+    across: Ends,
+    tables: totals.Tables,
+    two_states: bool,
+    keeps_log: bool,
+) -> bool:
+    """Step a board whose cells have been checked, unless it keeps a log."""
+    _, _, height, width = rows
     line = _in_whole_vectors(width)
-    words = 4 * line // 8
+    words = 4 * line // 8 + (undo_log.words_needed(height, width) if keeps_log else 0)
     memory = allocate(words)
     if not memory:
-        raise MemoryError("there is no memory left for a few rows of scratch")
+        raise MemoryError("there is no memory left for scratch")
     top_halo = bytes_at(start_of(memory))
     bottom_halo = bytes_at(start_of(memory) + line)
     lines = bytes_at(start_of(memory) + 2 * line)
+    log = undo_log.log_at(start_of(memory) + 4 * line)
     board = _Board(rows, top_halo, bottom_halo, across)
 
+    is_good = True
     for _ in range(generations):
         _fill_halo(top_halo, _row(rows, down.before), width, down)
         _fill_halo(bottom_halo, _row(rows, down.after), width, down)
@@ -152,8 +179,13 @@ def advance(
         elif width == WIDTH:  # a constant width needs no masks, which gains a third
             _step_narrow(board, WIDTH, tables, two_states)
         else:
-            _step_wide(board, lines, tables, two_states)
+            written = _step_wide(board, lines, tables, log, two_states, keeps_log)
+            is_good = not (keeps_log and has_any(written & ~splat(LOWEST_BITS)))
+    if not is_good:
+        for y in range(height):
+            undo_log.undo_row(log, _row(rows, y), y, width)
     release(memory, words)
+    return is_good
 
 
 @inline
@@ -204,31 +236,45 @@ def _step_narrow(board: _Board, width: int, tables: totals.Tables, two_states: b
 
 
 @inline
-def _step_wide(board: _Board, lines: Pointer, tables: totals.Tables, two_states: bool) -> None:
+def _step_wide(
+    board: _Board,
+    lines: Pointer,
+    tables: totals.Tables,
+    log: Pointer,
+    two_states: bool,
+    keeps_log: bool,
+) -> Vector:
+    """Returns the OR of all that was written, as `_step_pair` and `_write` do."""
+    written = splat(0)
     for y in range(-2, board.rows.height, 2):  # the first pair serves only to fill the lines
         upper = _with_halo(board, y).cells
         lower = _with_halo(board, y + 1)
         following = _with_halo(board, y + 2)
-        _step_pair(_Pair(upper, lower, following, lines, tables, two_states), board.rows)
+        pair_log = undo_log.of_pair(log, y, board.rows.width)
+        pair = _Pair(upper, lower, following, lines, tables, pair_log, two_states, keeps_log)
+        written |= _step_pair(pair, board.rows)
+    return written
 
 
 @inline
-def _step_pair(pair: _Pair, rows: ByteRows) -> None:
+def _step_pair(pair: _Pair, rows: ByteRows) -> Vector:
     """A vector is written only once the next has been read, since that needs its last cell."""
     last = rows.width - WIDTH  # the last vector may overlap the one before it
     unwritten = _next_states(pair, 0, _WEST)
+    written = splat(0)
     x = 0
     while x + WIDTH < last:
         # The next pair's rows, since a load that spans two cache lines is slow if it misses.
         prefetch_to_l1(pair.lower.cells, x + 2 * rows.stride)
         prefetch_to_l1(pair.following.cells, x + 2 * rows.stride)
         states = _next_states(pair, x + WIDTH, _NEITHER)
-        _write(pair, x, unwritten)
+        written |= _write(pair, x, unwritten)
         unwritten = states
         x += WIDTH
     states = _next_states(pair, last, _EAST)
-    _write(pair, x, unwritten)
-    _write(pair, last, states)
+    written |= _write(pair, x, unwritten)
+    written |= _write(pair, last, states)
+    return written
 
 
 @inline
@@ -248,6 +294,9 @@ def _next_states(pair: _Pair, x: int, ends: int) -> tuple[Vector, Vector]:
 
     upper = totals.next_states(pair.lines, pair.tables, upper_cells, upper_totals)
     lower = totals.next_states(pair.lines, pair.tables, lower_cells, lower_totals)
+    if pair.keeps_log:
+        upper = undo_log.replace(pair.log, 0, x, upper_cells, upper)
+        lower = undo_log.replace(pair.log, 1, x, lower_cells, lower)
     return upper, lower
 
 
@@ -269,7 +318,8 @@ def _cells_and_sums(
 
 
 @inline
-def _write(pair: _Pair, x: int, states: tuple[Vector, Vector]) -> None:
+def _write(pair: _Pair, x: int, states: tuple[Vector, Vector]) -> Vector:
     upper, lower = states
     store(pair.upper, x, upper)
     store(pair.lower.cells, x, lower)
+    return upper | lower

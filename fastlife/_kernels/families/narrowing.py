@@ -90,13 +90,12 @@ def _run_wide(settings: Ints, cells: Cells) -> None:
 @helper
 def _advance(settings: Ints, rows: ByteRows) -> bool:
     """Returns False if a cell is bad."""
-    if not in_place.has_only_states(rows, settings[_STATES]):
-        return False
     down = ends_at(settings, _DOWN)
     across = ends_at(settings, _ACROSS)
     tables = totals.tables_at(address_of(settings, _TABLES))
-    in_place.advance(rows, settings[_GENERATIONS], down, across, tables, two_states=False)
-    return True
+    generations = settings[_GENERATIONS]
+    states = settings[_STATES]
+    return in_place.advance(rows, generations, down, across, tables, states, two_states=False)
 
 
 @inline

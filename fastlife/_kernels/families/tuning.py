@@ -3,6 +3,8 @@
 A cost is a time, in updates (see `pacing`).
 """
 
+from fastlife._kernels.machine.processor import BITS
+
 # A generation of one cell.
 TOTALS_COST = 6
 SUMS_COST = 16  # for each byte of a sum,
@@ -19,6 +21,10 @@ COST_PER_THREAD = 1 << 22  # the least work in a generation that is worth waking
 SMALLEST_TILE = 64  # which is the side of a block, and a whole number of vectors
 VECTOR_TILE_ON_BOARD = 256, 1024  # a vector stencil is limited by memory, unless its rows are long
 TILE_SIDE_PER_RADIUS = 4  # at least; in a smaller tile most sums would be of its neighbours' cells
+
+# From this size, an undo log is quicker than a separate pass to check the cells. Narrow vectors
+# take more instructions to write it, so for them the board has to outgrow the cache first.
+UNDO_LOG_MIN_CELLS = {512: 0, 256: 1 << 20, 128: 1 << 22}[BITS]
 
 # Bit planes.
 BYTE_GENERATIONS_FIRST = 2  # which show how much of a board is changing
