@@ -127,7 +127,7 @@ def test_other_families(rule):
     assert_array_equal(board, later)
 
 
-def test_the_undo_log():
+def test_basic_undo_log():
     step = numba.njit(lambda board: fastlife.step(board))
     cells = soup((2049, 2111))
     board = cells.copy()
