@@ -102,8 +102,9 @@ def ignore_constant_arguments(dispatcher: Any) -> None:
     with optional(_OPTIONS):
         resolve = dispatcher.get_call_template
 
-        def resolve_without_literals(argument_types: Any, *rest: Any) -> Any:
-            return resolve(tuple(map(_without_literals, argument_types)), *rest)
+        def resolve_without_literals(by_place: Any, by_name: Any) -> Any:
+            by_name = {name: _without_literals(kind) for name, kind in by_name.items()}
+            return resolve(tuple(map(_without_literals, by_place)), by_name)
 
         dispatcher.get_call_template = resolve_without_literals
 

@@ -2,8 +2,10 @@
 
 import re
 
+import numba
 import pytest
 
+from fastlife._kernels.machine.jit import helper
 from tests.support import ROOT, python
 
 STEP_ON_BOTH_KERNELS = """
@@ -56,6 +58,18 @@ def test_only_one_module_touches_numbas_private_interface():
         if any(map(PRIVATE_NUMBA.search, path.read_text("utf-8").splitlines()))
     }
     assert touching == {"numba_internals.py"}
+
+
+def test_a_helper_is_compiled_once_for_all_constants():
+    @helper
+    def scaled(number, factor):
+        return number * factor
+
+    @numba.njit
+    def total():
+        return scaled(1, 2) + scaled(3, factor=4) + scaled(5, factor=6)
+
+    assert (total(), len(scaled.signatures)) == (44, 1)
 
 
 @pytest.mark.slow
