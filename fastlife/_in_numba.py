@@ -74,11 +74,11 @@ def _compile_step(
     may_have_gaps = board.layout != "C"
 
     @functools.partial(helper, _nrt=True)
-    def step_with_runtime(board: Array, generations: int) -> None:
+    def step_with_runtime(board: Array, own_cells: Cells, generations: int) -> None:
         """The whole job. Copying a view and naming a bad cell need Numba's runtime."""
         if generations < 0:
             raise ValueError("generations must be 0 or more")
-        cells = own_cells = board.view(signed)
+        cells = own_cells
         if may_have_gaps:  # a constant, which spares other boards a second of compiling
             cells = np.empty(board.shape, signed)
             _copy(own_cells, cells)
@@ -117,7 +117,7 @@ def _compile_step(
         needs_copy = may_have_gaps and has_gaps(cells)
         is_done = has_work and not needs_copy and advance(cells, generations)
         if not is_done:
-            step_with_runtime(board, generations)
+            step_with_runtime(board, cells, generations)
 
     return step
 
