@@ -102,9 +102,9 @@ def ignore_constant_arguments(dispatcher: Any) -> None:
     with optional(_OPTIONS):
         resolve = dispatcher.get_call_template
 
-        def resolve_without_literals(by_place: Any, by_name: Any) -> Any:
-            by_name = {name: _without_literals(kind) for name, kind in by_name.items()}
-            return resolve(tuple(map(_without_literals, by_place)), by_name)
+        def resolve_without_literals(positional: Any, keywords: Any) -> Any:
+            keywords = {name: _without_literals(kind) for name, kind in keywords.items()}
+            return resolve(tuple(map(_without_literals, positional)), keywords)
 
         dispatcher.get_call_template = resolve_without_literals
 
