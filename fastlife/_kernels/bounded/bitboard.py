@@ -33,7 +33,7 @@ from .cycles import CycleFinder, check_cost
 from .layout import Layout, Step
 from .partition import Partition, best_partition
 from .rows import Rows
-from .sliced import Sliced, generations_to_repay_slicing, sliced_cost, useful_threads
+from .sliced import Sliced, generations_to_repay_slicing, sliced_cost, takes_ring, useful_threads
 from .small import Banded, fits_bands
 from .state import StateArray
 from .tiled import Tiled, tiled_cost
@@ -327,7 +327,7 @@ class Bitboard:
 
     def _use_sliced(self, generations: int, thread_limit: int | None) -> None:
         threads = useful_threads(self._partition, generations, thread_limit)
-        if self._sliced is None or self._sliced.threads < threads:
+        if self._sliced is None or not self._may_keep(self._sliced, threads):
             self._use_rows()
             self._rows.drop_spare()
             self._sliced = Sliced(self._rows, self._clock, threads)
@@ -336,3 +336,11 @@ class Bitboard:
             self._sliced.take_rows(thread_limit)
             self.layout = self._sliced
         self._sliced.threads_in_use = threads
+
+    def _may_keep(self, sliced: Sliced, threads: int) -> bool:
+        """Whether a grid that was made earlier suits a run on so many threads."""
+        if sliced.threads < threads:
+            return False
+        if sliced is self.layout:  # a ring would not repay converting the cells again
+            return True
+        return sliced.is_ring == takes_ring(self._partition, threads)

@@ -188,6 +188,11 @@ def _best_depth(partition: Partition) -> int:
     return min(depth, worth_its_halos, rows_of_a_band)
 
 
+def takes_ring(partition: Partition, threads: int) -> bool:
+    """Whether a grid for so many threads is stepped as a ring, and not by wavefronts."""
+    return threads == 1 and _cells(partition) <= tuning.RING_CELLS
+
+
 def useful_threads(partition: Partition, generations: int, thread_limit: int | None) -> int:
     """How many threads a run of a grid can keep busy between two barriers."""
     if partition.height * partition.width < tuning.THREADED_MIN_GRID_CELLS:
@@ -195,7 +200,7 @@ def useful_threads(partition: Partition, generations: int, thread_limit: int | N
     updates = _cells(partition) * min(generations, _best_depth(partition))
     with_rows = partition.height // tuning.THREAD_MIN_GRID_ROWS
     with_work = updates // pacing.UPDATES_PER_THREAD
-    if _cells(partition) <= tuning.RING_CELLS:  # one thread would have a ring, which is quicker
+    if takes_ring(partition, threads=1):  # which is quicker than one thread's wavefronts
         is_short = generations < tuning.MIN_DEPTH
         with_work //= 3 if is_short else 2
     return thread_count(thread_limit, min(with_rows, with_work))
@@ -237,9 +242,9 @@ class Sliced(Layout):
         self._partition = partition
         self._cells = _cells(partition)
         self._depth = _best_depth(partition)
-        self._is_ring = threads == 1 and self._cells <= tuning.RING_CELLS
-        self._rotations = partition.height + HALO_ROWS if self._is_ring else 1
-        scratch = HALO_ROWS if self._is_ring else threads * scratch_rows(self._depth)
+        self.is_ring = takes_ring(partition, threads)
+        self._rotations = partition.height + HALO_ROWS if self.is_ring else 1
+        scratch = HALO_ROWS if self.is_ring else threads * scratch_rows(self._depth)
         self._words = new_grid(partition, scratch, threads)
 
     def _rotation(self) -> int:
@@ -297,7 +302,7 @@ class Sliced(Layout):
             sampling = sampler.open(self, self._clock.item(), batch, threads, copy_words)
         table = rule_table(rule, self.loop, batch * cells)
         arguments: tuple[object, ...]
-        if self._is_ring:
+        if self.is_ring:
             run = _ring_kernel(counting=bool(sampler))
             arguments = batch, self._words, self._clock, self._sliced_at, table, sampling
         else:

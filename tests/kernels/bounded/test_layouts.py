@@ -120,6 +120,20 @@ def test_a_repeated_step_keeps_to_a_new_limit_on_threads(eager_threads, spy):
     assert {threads for _, threads, *_ in calls} == {1}
 
 
+@pytest.mark.skipif(host.cores() < 2, reason="one core")
+def test_one_thread_gets_its_ring_back_when_cells_are_converted_anyway(eager_threads, spy):
+    board, calls = Board(cells := soup((700, 700))), spy(Sliced, "advance")
+    board.step(20, threads=2)
+    board.step(20, threads=1)
+    assert {grid.is_ring for grid, *_ in calls} == {False}
+    cells = board_after(cells, 40)
+    board[7, 7] = cells[7, 7] = 1
+    calls.clear()
+    board.step(20, threads=1)
+    assert {grid.is_ring for grid, *_ in calls} == {True}
+    assert_array_equal(board, board_after(cells, 20))
+
+
 @pytest.mark.parametrize("threads", [True, 1.0, 0])
 def test_a_repeated_step_still_refuses_a_bad_limit(threads):
     board = Board(soup((9, 9)))
