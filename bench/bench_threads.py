@@ -21,7 +21,8 @@ WAYS = {"step": (fastlife.step, np.copy), "Board.step": (fastlife.Board.step, fa
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("generations", [1, 4, 32, 256])
 @pytest.mark.parametrize(
-    "size", cases(always=[512], default=[768, 1024, 1536, 2048], full=[256, 640, 1280, 3072, 4096])
+    "size",
+    cases(always=[512], default=[768, 1024, 1536, 2048, 2112], full=[256, 640, 1280, 3072, 4096]),
 )
 def bench_default_threads(
     record: Recorder, scale: Scale, size: int, generations: int, way: str
