@@ -22,7 +22,9 @@ WAYS = {"step": (fastlife.step, np.copy), "Board.step": (fastlife.Board.step, fa
 @pytest.mark.parametrize("generations", [1, 4, 32, 256])
 @pytest.mark.parametrize(
     "size",
-    cases(always=[512], default=[768, 1024, 1536, 2048, 2112], full=[256, 640, 1280, 3072, 4096]),
+    cases(
+        always=[512], default=[768, 1024, 1536, 1664, 2048, 2112], full=[256, 640, 1280, 3072, 4096]
+    ),
 )
 def bench_default_threads(
     record: Recorder, scale: Scale, size: int, generations: int, way: str

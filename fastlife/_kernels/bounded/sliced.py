@@ -201,6 +201,8 @@ def useful_threads(partition: Partition, generations: int, thread_limit: int | N
     with_rows = partition.height // tuning.THREAD_MIN_GRID_ROWS
     with_work = updates // pacing.UPDATES_PER_THREAD
     if takes_ring(partition, threads=1):  # which is quicker than one thread's wavefronts
+        if partition.height < tuning.THREADED_MIN_RING_ROWS:
+            return 1
         is_short = generations < tuning.MIN_DEPTH
         with_work //= 3 if is_short else 2
     return thread_count(thread_limit, min(with_rows, with_work))

@@ -46,6 +46,7 @@ MIN_DEPTH = 8  # generations in a wavefront, even if its rows then outgrow that 
 MAX_DEPTH = 16  # a deeper one saves no more memory traffic
 MIN_PACED_DEPTH = 4  # the depth that is kept even on a huge board, where it delays Ctrl-C
 THREADED_MIN_GRID_CELLS = 8192  # a smaller grid can lose more to sharing halos than threads gain
+THREADED_MIN_RING_ROWS = 64  # and so can one with fewer rows, if it could be a ring
 THREAD_MIN_GRID_ROWS = 16  # with fewer, a thread would spend most of its time on halos
 
 # The tiled layout.

@@ -9,9 +9,12 @@ from numpy.testing import assert_array_equal
 from fastlife import Board
 from fastlife._kernels.bounded import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard
-from fastlife._kernels.bounded.sliced import Sliced
+from fastlife._kernels.bounded.partition import best_partition
+from fastlife._kernels.bounded.sliced import Sliced, useful_threads
 from fastlife._kernels.machine import host
+from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.thread_pool import Threaded
+from fastlife._model.edges import DEAD_EDGES
 from tests.reference import board_after
 from tests.support import boundaries, layout, rules, seeds, soup
 
@@ -107,6 +110,18 @@ def test_a_large_board_a_frame_at_a_time_seldom_chooses(spy):
     assert len(slow_calls) <= 3
     assert board.generation == 60
     assert_array_equal(board, board_after(cells, 60))
+
+
+@pytest.mark.parametrize(
+    ("rows", "rings", "threads"),
+    [(48, 1, 1), (62, 1, 1), (64, 1, 2), (128, 1, 2), (48, 2, 2)],
+)
+def test_a_ring_of_few_rows_is_not_given_up_for_threads(monkeypatch, rows, rings, threads):
+    monkeypatch.setattr(host, "cores", lambda: 2)
+    monkeypatch.setattr(tuning, "THREADED_MIN_GRID_CELLS", 0)
+    width = rings * tuning.RING_CELLS // (rows * BITS)
+    partition = best_partition(2048, 2048, DEAD_EDGES)._replace(height=rows, width=width)
+    assert useful_threads(partition, generations=32, thread_limit=None) == threads
 
 
 @pytest.mark.skipif(host.cores() < 2, reason="one core")
