@@ -113,13 +113,14 @@ def test_a_large_board_a_frame_at_a_time_seldom_chooses(spy):
 
 
 @pytest.mark.parametrize(
-    ("rows", "rings", "threads"),
-    [(48, 1, 1), (62, 1, 1), (64, 1, 2), (128, 1, 2), (48, 2, 2)],
+    ("rows", "fits_ring", "threads"),
+    [(48, True, 1), (62, True, 1), (64, True, 2), (128, True, 2), (48, False, 2)],
 )
-def test_a_ring_of_few_rows_is_not_given_up_for_threads(monkeypatch, rows, rings, threads):
+def test_a_ring_of_few_rows_is_not_given_up_for_threads(monkeypatch, rows, fits_ring, threads):
     monkeypatch.setattr(host, "cores", lambda: 2)
     monkeypatch.setattr(tuning, "THREADED_MIN_GRID_CELLS", 0)
-    width = rings * tuning.RING_CELLS // (rows * BITS)
+    cells = tuning.RING_CELLS if fits_ring else 2 * tuning.RING_CELLS
+    width = cells // (rows * BITS)
     partition = best_partition(2048, 2048, DEAD_EDGES)._replace(height=rows, width=width)
     assert useful_threads(partition, generations=32, thread_limit=None) == threads
 
