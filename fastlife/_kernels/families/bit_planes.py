@@ -13,6 +13,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastlife._kernels import pacing
+from fastlife._kernels.bounded.conversion import convert, new_grid
 from fastlife._kernels.bounded.grid import step_two_rows
 from fastlife._kernels.bounded.partition import (
     Partition,
@@ -22,7 +23,6 @@ from fastlife._kernels.bounded.partition import (
     row_at,
 )
 from fastlife._kernels.bounded.ring import HALO_ROWS, fill_halo_rows, four_rows
-from fastlife._kernels.bounded.sliced import convert, new_grid
 from fastlife._kernels.cells.bits import pack_bits, unpack_bits, words_for
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table, slowness
