@@ -112,6 +112,33 @@ def fill_halo_rows(words: Words, rotation: int, partition: Partition) -> None:
         fill_beyond_edge(words, below_board, shown, last_band, partition)
 
 
+@inline
+def step_ring(
+    done: int, stop: int, words: Words, age: int, rule: Words, sampling: Sampling | None, chunk: int
+) -> int:
+    """Take a call from `done` generations to `stop`, and return the new rotation.
+
+    The ring's age is the generations that it has run since its rotation was 0.
+    """
+    partition = partition_of(words)
+    rotation = age % (partition.height + HALO_ROWS)
+    if sampling is not None and sampling.fresh and done == 0:
+        for y in range(partition.height):
+            count_row(words, ring_row(partition, rotation, y), y, partition, sampling, chunk, 0)
+    for generation in range(done + 1, stop + 1):
+        fill_halo_rows(words, rotation, partition)
+        for y in range(0, partition.height, 2):
+            rows = four_rows(partition, rotation, y)
+            step_two_rows(rule, words, rows, rows[0], rows[1], partition.width)
+            for n in range(2):
+                fill_halo_cells(words, rows[n], partition)
+                if sampling is not None and generation % sampling.every == 0:
+                    sample = generation // sampling.every
+                    count_row(words, rows[n], y + n, partition, sampling, chunk, sample)
+        rotation = rotation + 1 if rotation + 1 < partition.height + HALO_ROWS else 0
+    return rotation
+
+
 def run_ring(
     generations: int,
     words: Words,
@@ -121,21 +148,6 @@ def run_ring(
     sampling: Sampling | None,
 ) -> None:
     """Advance, and count the generations on the clock. At some time on it, the rotation was 0."""
-    partition = partition_of(words)
-    rotation = (clock[0] - unrotated_at) % (partition.height + HALO_ROWS)
     chunk = 0  # the only one
-    if sampling is not None and sampling.fresh:
-        for y in range(partition.height):
-            count_row(words, ring_row(partition, rotation, y), y, partition, sampling, chunk, 0)
-    for done in range(1, generations + 1):
-        fill_halo_rows(words, rotation, partition)
-        for y in range(0, partition.height, 2):
-            rows = four_rows(partition, rotation, y)
-            step_two_rows(rule, words, rows, rows[0], rows[1], partition.width)
-            for n in range(2):
-                fill_halo_cells(words, rows[n], partition)
-                if sampling is not None and done % sampling.every == 0:
-                    sample = done // sampling.every
-                    count_row(words, rows[n], y + n, partition, sampling, chunk, sample)
-        rotation = rotation + 1 if rotation + 1 < partition.height + HALO_ROWS else 0
+    step_ring(0, generations, words, clock[0] - unrotated_at, rule, sampling, chunk)
     clock[0] += generations
