@@ -50,6 +50,7 @@ from . import tuning
 class Partition(NamedTuple):
     """How a board is cut up, and what is seen beyond its edges."""
 
+    board_height: int
     bands: int
     strips: int
     height: int  # of a rectangle; always even
@@ -69,22 +70,39 @@ class Partition(NamedTuple):
     east_strip: int  # counted from the last strip
 
 
-# One array holds two masks, the partition, the grid's rows, and then rows of scratch. These are
-# indices in it. A kernel would take longer to be passed the partition than to read it there.
+class Slab(NamedTuple):
+    """Which rows of a board a grid holds. That is all of them, unless it is one of some `slabs`."""
+
+    top: int  # the board's row that is its row 0
+    first: int  # the first of its rows that is its own, and not a copy of a neighbour's
+    stop: int  # and the row after the last
+
+
+# One array holds two masks, the partition and the slab, the grid's rows, and then rows of scratch.
+# These are indices in it. A kernel would take longer to be passed all that than to read it there.
 FIRST_STRIPS = 0  # a mask of the bits that hold each band's first strip
 LAST_STRIPS = LANES  # and its last
 PARTITION = 2 * LANES
-_PARTITION_VECTORS = -(-len(Partition._fields) // LANES)
-GRID = PARTITION + (_PARTITION_VECTORS + 2) * LANES  # a shifted load may start before its row
+SLAB = PARTITION + len(Partition._fields)
+_HEADER_VECTORS = -(-(SLAB + len(Slab._fields)) // LANES)
+GRID = (_HEADER_VECTORS + 2) * LANES  # a shifted load may start before its row
 
-_read_struct = struct_reader([Partition])
+_read_partition = struct_reader([Partition])
+_read_slab = struct_reader([Slab])
 
 
 @inline
 def partition_of(words: Words) -> Partition:
     """The partition that such an array holds."""
-    partition: Partition = _read_struct(address_of(words, PARTITION))[0]
+    partition: Partition = _read_partition(address_of(words, PARTITION))[0]
     return partition
+
+
+@inline
+def slab_of(words: Words) -> Slab:
+    """The slab that such an array holds."""
+    slab: Slab = _read_slab(address_of(words, SLAB))[0]
+    return slab
 
 
 def _partition(height: int, width: int, edges: Edges, strip_words: int) -> Partition:
@@ -99,6 +117,7 @@ def _partition(height: int, width: int, edges: Edges, strip_words: int) -> Parti
     west_strip, west = divmod(across.before, columns)
     east_strip, east = divmod(across.after, columns)
     return Partition(
+        board_height=height,
         bands=bands,
         strips=strips,
         height=rows,
@@ -146,6 +165,31 @@ def band_bits(partition: Partition, first: int, stop: int) -> Vector:
 
 
 @inline
+def bands_within(partition: Partition, y: int, top: int, bottom: int) -> Vector:
+    """A mask of the bands in which the grid's row y is among a range of the board's rows."""
+    top_band, top_y = divmod(top, partition.height)
+    bottom_band, bottom_y = divmod(bottom, partition.height)
+    return band_bits(partition, top_band + (y < top_y), bottom_band + (y < bottom_y))
+
+
+@inline
+def copy_bands(
+    source: Words,
+    source_row: int,
+    bands_on: int,
+    target: Words,
+    row: int,
+    bands: tuple[int, int],
+    partition: Partition,
+) -> None:
+    """Fill a range of a row's bands, from those so many bands further on in a source row."""
+    wanted = band_bits(partition, *bands)
+    for x in range(-LANES, (partition.width + 1) * LANES, LANES):
+        cells = load_bits(source, source_row + x, bands_on * partition.strips)
+        store(target, row + x, blend(wanted, cells, load(target, row + x)))
+
+
+@inline
 def fill_halo_cells(words: Words, row: int, partition: Partition) -> None:
     """Join each strip of a row to its neighbours, and the outer strips to the board's edges."""
     beyond_west = beyond_east = splat(partition.fill_across)
@@ -187,12 +231,8 @@ def count_row(
     sample: int,
 ) -> None:
     """Add row y of the grid to a sample, leaving out what is not on the rows that count."""
-    height = partition.height
-    bottom = min(sampling.bottom, (partition.bands - 1) * height + partition.last_height)
-    # Band b holds the board's row `b * height + y`. These divisions round up.
-    first_band = (sampling.top - y + height - 1) // height
-    stop_band = (bottom - y + height - 1) // height
-    mask = band_bits(partition, first_band, stop_band)
+    bottom = min(sampling.bottom, partition.board_height)
+    mask = bands_within(partition, y, sampling.top, bottom)
     in_every_strip = 0, partition.last_width
     beyond_last_strip = partition.last_width, partition.width
     for start, stop in (in_every_strip, beyond_last_strip):

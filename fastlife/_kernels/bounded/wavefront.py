@@ -15,13 +15,13 @@ from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import CACHE_LINE_WORDS
 from fastlife._kernels.machine.scalars import prefetch
 from fastlife._kernels.machine.threads import Team, chunk_range, in_parallel
-from fastlife._kernels.machine.vector import LANES, blend, load, load_bits, splat, store
+from fastlife._kernels.machine.vector import LANES, splat, store
 from fastlife._model.aliases import Ints, Words
 
 from .grid import FourRows, copy_vectors, step_two_rows
 from .partition import (
     Partition,
-    band_bits,
+    copy_bands,
     count_row,
     fill_beyond_edge,
     fill_halo_cells,
@@ -48,20 +48,16 @@ def _own_rows(chunk: int, chunks: int, depth: int, partition: Partition) -> tupl
 @helper
 def _gather_row(words: Words, row: int, y: int, partition: Partition) -> None:
     """Write row y of every band, for a y that may be in another band, or wrap round the board."""
-    board_height = (partition.bands - 1) * partition.height + partition.last_height
     for wrapped in range(-partition.wraps_down, partition.wraps_down + 1):
-        bands_on, source_y = divmod(y + wrapped * board_height, partition.height)
+        bands_on, source_y = divmod(y + wrapped * partition.board_height, partition.height)
         bands_with_row = partition.bands
         if source_y >= partition.last_height:
             bands_with_row -= 1
         first = max(0, -bands_on)
         stop = min(partition.bands, bands_with_row - bands_on)
         if first < stop:
-            wanted = band_bits(partition, first, stop)
             source = row_at(partition, source_y)
-            for x in range(-LANES, (partition.width + 1) * LANES, LANES):
-                cells = load_bits(words, source + x, bands_on * partition.strips)
-                store(words, row + x, blend(wanted, cells, load(words, row + x)))
+            copy_bands(words, source, bands_on, words, row, (first, stop), partition)
 
 
 @helper
