@@ -1,6 +1,7 @@
 """`warmup`: compile now what would otherwise be compiled on first use."""
 
 import io
+import itertools
 
 import numpy as np
 
@@ -31,12 +32,12 @@ from ._universe import Universe
 
 def warm_boards() -> None:
     """Compile what `Board` and its checkpoints need."""
-    # Between them, these runs use every layout. Even on one thread, 2304² is too large for a ring.
+    # Between them, these runs use every layout. 2304² takes slabs, or on one thread a wavefront.
     runs = (8, 0, 1), (8, 0, 9), (512, 0.5, 100), (2304, 0.5, 20), (4096, 0, 200)
-    for side, density, generations in runs:
+    for (side, density, generations), thread_limit in itertools.product(runs, (1, None)):
         board = BoardSpec((side, side), LIFE, DEAD_EDGES).random(density, 0).build()
-        series_of(board, Schedule.evenly(generations, 1), None)
-        board.step(generations, None)
+        series_of(board, Schedule.evenly(generations, 1), thread_limit)
+        board.step(generations, thread_limit)
         board.storage.cell(0, 0)
         board.count()
         board.distance(board)

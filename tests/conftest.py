@@ -75,8 +75,6 @@ def eager_threads(monkeypatch, no_bands):
     from fastlife._kernels.families import tuning as families_tuning
     from fastlife._kernels.infinite import tuning as infinite_tuning
 
-    monkeypatch.setattr(bounded_tuning, "THREADED_MIN_GRID_CELLS", 0)
-    monkeypatch.setattr(bounded_tuning, "THREADED_MIN_RING_ROWS", 0)
     for module in (pacing, bounded_tuning, families_tuning, infinite_tuning):
         for name in vars(module):
             if name.endswith("_PER_THREAD"):

@@ -33,7 +33,7 @@ from .cycles import CycleFinder, check_cost
 from .layout import Layout, Step
 from .partition import Partition, best_partition
 from .rows import Rows
-from .sliced import Sliced, generations_to_repay_slicing, sliced_cost, takes_ring, useful_threads
+from .sliced import Sliced, generations_to_repay_slicing, sliced_cost, takes_rings, useful_threads
 from .small import Banded, fits_bands
 from .state import StateArray
 from .tiled import Tiled, tiled_cost
@@ -73,6 +73,7 @@ class Bitboard:
         self._may_tile = edges.is_straight
         self._long_run = generations_to_repay_slicing(height, width, edges)
         self._sliced: Sliced | None = None  # whose memory is kept through an edit
+        self._spare_slabs_since = 0  # a generation
         self._clock = np.zeros(1, np.int64)  # for the layouts that do not use that of the rows
         self._generations_skipped = 0
         self._read_at = 0  # a generation
@@ -327,7 +328,7 @@ class Bitboard:
 
     def _use_sliced(self, generations: int, thread_limit: int | None) -> None:
         threads = useful_threads(self._partition, generations, thread_limit)
-        if self._sliced is None or not self._may_keep(self._sliced, threads):
+        if self._sliced is None or not self._may_keep(self._sliced, generations, threads):
             self._use_rows()
             self._rows.drop_spare()
             self._sliced = Sliced(self._rows, self._clock, threads)
@@ -337,10 +338,14 @@ class Bitboard:
             self.layout = self._sliced
         self._sliced.threads_in_use = threads
 
-    def _may_keep(self, sliced: Sliced, threads: int) -> bool:
-        """Whether a grid that was made earlier suits a run on so many threads."""
+    def _may_keep(self, sliced: Sliced, generations: int, threads: int) -> bool:
+        """Whether grids that were made earlier suit a run on so many threads."""
         if sliced.threads < threads:
             return False
-        if sliced is self.layout:  # a ring would not repay converting the cells again
+        if sliced.threads == threads or not takes_rings(self._partition, threads):
             return True
-        return sliced.is_ring == takes_ring(self._partition, threads)
+        # Spare slabs waste about a tenth, so it takes a while to repay converting the cells again.
+        if sliced.threads_in_use == sliced.threads:
+            self._spare_slabs_since = self.elapsed
+        wasteful_for = self.elapsed - self._spare_slabs_since + generations
+        return sliced is self.layout and wasteful_for < tuning.SPARE_SLAB_GENERATIONS

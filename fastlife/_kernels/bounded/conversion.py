@@ -15,9 +15,12 @@ from .partition import (
     FIRST_STRIPS,
     GRID,
     PARTITION,
+    SLAB,
     Partition,
+    Slab,
     fill_halo_cells,
     partition_of,
+    slab_of,
 )
 from .ring import ring_row
 
@@ -29,20 +32,23 @@ def _convert_chunk(
     to_rows: bool,
     packed: Words,
     starts: Ints,
-    words: Words,
-    partition: Partition,
+    grids: Words,
     rotation: int,
 ) -> None:
-    top, bottom = chunk_range(partition.height, chunk, chunks)
-    square = words[words.size - (chunk + 1) * SQUARE_WORDS :]
+    partition = partition_of(grids[0])
     stride = (partition.strips - 1) * partition.width // 64 + (partition.last_width + 63) // 64
-    for y in range(top, bottom):
+    start, stop = chunk_range(len(grids) * partition.height, chunk, chunks)
+    for n in range(start, stop):
+        number, y = divmod(n, partition.height)
+        words = grids[number]
+        square = words[words.size - (chunk + 1) * SQUARE_WORDS :]
+        top = slab_of(words).top - slab_of(grids[0]).top
         row = ring_row(partition, rotation, y)
         past_last_band = np.int64(y >= partition.last_height)
         for x in range(0, partition.width, 64):
             past_last_strip = np.int64(x >= partition.last_width)
             on_board = starts[past_last_band, past_last_strip]
-            word = y * stride + x // 64
+            word = (top + y) * stride + x // 64
             if to_rows:
                 unslice_word(packed, on_board, word, words, row + x * LANES, 64, square)
             else:
@@ -56,12 +62,10 @@ def _convert(
     to_rows: bool,
     packed: Words,
     starts: Ints,
-    words: Words,
+    grids: Words,
     rotation: int,
 ) -> None:
-    """Move the cells from packed rows into the grid, or back."""
-    partition = partition_of(words)
-    in_parallel(team, _convert_chunk, (to_rows, packed, starts, words, partition, rotation))
+    in_parallel(team, _convert_chunk, (to_rows, packed, starts, grids, rotation))
 
 
 @functools.lru_cache(maxsize=64)
@@ -81,28 +85,35 @@ def _rectangle_starts(partition: Partition, stride: int) -> Ints:
 
 
 @functools.lru_cache(maxsize=64)
-def _header(partition: Partition) -> Words:
-    """What comes before the grid in its array."""
+def _headers(partition: Partition, slabs: tuple[Slab, ...]) -> Words:
+    """What comes before each slab's grid in its array."""
     strip = np.arange(BITS, dtype=np.int64) % partition.strips
     outer_strips = [strip == 0, strip == partition.strips - 1]
-    header = np.zeros(GRID, np.int64)
-    header[FIRST_STRIPS:PARTITION] = np.packbits(outer_strips, bitorder="little").view(np.int64)
-    header[PARTITION : PARTITION + len(partition)] = partition
-    return header.view(np.uint64)
+    masks = np.packbits(outer_strips, bitorder="little").view(np.int64)
+    headers = np.zeros((len(slabs), GRID), np.int64)
+    headers[:, FIRST_STRIPS:PARTITION] = masks
+    headers[:, PARTITION:SLAB] = partition
+    headers[:, SLAB : SLAB + len(Slab._fields)] = slabs
+    return headers.view(np.uint64)
 
 
-def new_grid(partition: Partition, scratch_rows: int, threads: int) -> Words:
-    """An array for a grid of arbitrary cells, with room for so many threads to `convert` it."""
+def new_grids(
+    partition: Partition, slabs: tuple[Slab, ...], scratch_rows: int, threads: int
+) -> Words:
+    """An array with a grid of arbitrary cells for each slab, and room for threads to `convert`."""
     stored_rows = partition.height + scratch_rows + 1  # a shifted load may end after its row
     size = GRID + stored_rows * (partition.width + 2) * LANES + threads * SQUARE_WORDS
-    words = aligned(size, zeroed=False)
-    words[:GRID] = _header(partition)
-    return words
+    grids = aligned(len(slabs) * size, zeroed=False).reshape(len(slabs), size)
+    grids[:, :GRID] = _headers(partition, slabs)
+    return grids
 
 
 def convert(
-    packed: Words, grid: Words, partition: Partition, rotation: int, threads: int, *, to_rows: bool
+    packed: Words, grids: Words, partition: Partition, rotation: int, threads: int, *, to_rows: bool
 ) -> None:
-    """Move the cells from packed rows into a grid, or back. Rows then end in arbitrary bits."""
+    """Move the cells from packed rows into grids, or back. Rows then end in arbitrary bits.
+
+    The first of those rows is the top of the first slab.
+    """
     starts = _rectangle_starts(partition, packed.shape[1])
-    _convert(threads, to_rows, packed.ravel(), starts, grid, rotation)
+    _convert(threads, to_rows, packed.ravel(), starts, grids, rotation)

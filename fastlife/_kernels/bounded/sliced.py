@@ -1,12 +1,15 @@
 """The bit-sliced layout, for long runs: one board as a `partition` of a bit-sliced `grid`.
 
 It needs no shifts, and so steps about twice as fast as rows do. But cells have to be transposed on
-the way in and out. A small grid is stepped as a `ring`, and a large one by a `wavefront`.
+the way in and out. A grid that fits in the cache is stepped as a `ring`, and threads then have a
+ring each, as `slabs` of the board. They share a larger grid, and each steps it by a `wavefront`.
 """
 
 import functools
 import math
 from collections.abc import Callable
+
+import numpy as np
 
 from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import last_word_mask, words_for
@@ -25,24 +28,30 @@ from fastlife._model.edges import Edges
 from fastlife._model.rule import Rule
 
 from . import tuning
-from .conversion import convert, new_grid
+from .conversion import convert, new_grids
 from .layout import Layout
 from .partition import (
     LAST_STRIPS,
     Partition,
-    band_bits,
+    bands_within,
     best_partition,
     partition_of,
+    slab_of,
 )
 from .ring import HALO_ROWS, ring_row, run_ring
 from .rows import Rows
+from .slabs import buffer_rows, cut_into_slabs, run_slabs
 from .wavefront import run_wavefronts, scratch_rows
 
 
 @functools.partial(typed_once, nogil=False)
-def _cell(words: Words, rotation: int, y: int, x: int) -> int:
+def _cell(grids: Words, rotation: int, y: int, x: int) -> int:
+    for words in grids:
+        slab = slab_of(words)
+        if y < slab.top + slab.stop:
+            break
     partition = partition_of(words)
-    band, y = divmod(y, partition.height)
+    band, y = divmod(y - slab.top, partition.height)
     strip, x = divmod(x, partition.width)
     bit = band * partition.strips + strip
     word = peek(words, ring_row(partition, rotation, y) + x * LANES + (bit >> 6))
@@ -50,20 +59,21 @@ def _cell(words: Words, rotation: int, y: int, x: int) -> int:
 
 
 @typed_once
-def _population(words: Words, rotation: int) -> int:
-    partition = partition_of(words)
-    every_band = band_bits(partition, 0, partition.bands)
-    last_band = band_bits(partition, partition.bands - 1, partition.bands)
+def _population(grids: Words, rotation: int) -> int:
+    partition = partition_of(grids[0])
     in_every_strip = partition.last_width
     beyond_last_strip = partition.width - partition.last_width
     total = 0
-    for y in range(partition.height):
-        row = ring_row(partition, rotation, y)
-        mask = every_band if y < partition.last_height else every_band ^ last_band
-        total += count_live(address_of(words, row), LANES, in_every_strip, mask)
-        if beyond_last_strip:
-            rest = address_of(words, row + in_every_strip * LANES)
-            total += count_live(rest, LANES, beyond_last_strip, mask & ~load(words, LAST_STRIPS))
+    for words in grids:
+        slab = slab_of(words)
+        for y in range(partition.height):
+            row = ring_row(partition, rotation, y)
+            mask = bands_within(partition, y, slab.first, slab.stop)
+            total += count_live(address_of(words, row), LANES, in_every_strip, mask)
+            if beyond_last_strip:
+                rest = address_of(words, row + in_every_strip * LANES)
+                mask = mask & ~load(words, LAST_STRIPS)
+                total += count_live(rest, LANES, beyond_last_strip, mask)
     return total
 
 
@@ -73,6 +83,11 @@ def _population(words: Words, rotation: int) -> int:
 @functools.cache
 def _ring_kernel(counting: bool) -> Callable[..., None]:
     return typed_once(run_ring)
+
+
+@functools.cache
+def _slabs_kernel(counting: bool) -> Callable[..., None]:
+    return for_teams(typed_once(run_slabs))
 
 
 @functools.cache
@@ -96,29 +111,33 @@ def _best_depth(partition: Partition) -> int:
     return min(depth, worth_its_halos, rows_of_a_band)
 
 
-def takes_ring(partition: Partition, threads: int) -> bool:
-    """Whether a grid for so many threads is stepped as a ring, and not by wavefronts."""
-    return threads == 1 and _cells(partition) <= tuning.RING_CELLS
+def takes_rings(partition: Partition, threads: int) -> bool:
+    """Whether so many threads step a board as a ring each, and not by wavefronts."""
+    has_rows = threads == 1 or partition.board_height >= threads * tuning.MIN_SLAB_ROWS
+    return has_rows and _cells(partition) <= threads * tuning.RING_CELLS
 
 
 def useful_threads(partition: Partition, generations: int, thread_limit: int | None) -> int:
-    """How many threads a run of a grid can keep busy between two barriers."""
-    if partition.height * partition.width < tuning.THREADED_MIN_GRID_CELLS:
+    """How many threads a run of a board can keep busy between two barriers."""
+    grid_cells = partition.height * partition.width
+    with_cells = grid_cells // tuning.SLAB_CELLS_PER_THREAD
+    if with_cells < 2:
         return 1
+    with_rows = partition.board_height // tuning.MIN_SLAB_ROWS
+    with_work = grid_cells * min(generations, tuning.MAX_OVERLAP) // tuning.SLAB_UPDATES_PER_THREAD
+    slabs = thread_count(thread_limit, min(with_cells, with_rows, with_work))
+    if takes_rings(partition, slabs):
+        return slabs
+
     updates = _cells(partition) * min(generations, _best_depth(partition))
     with_rows = partition.height // tuning.THREAD_MIN_GRID_ROWS
     with_work = updates // pacing.UPDATES_PER_THREAD
-    if takes_ring(partition, threads=1):  # which is quicker than one thread's wavefronts
-        if partition.height < tuning.THREADED_MIN_RING_ROWS:
-            return 1
-        is_short = generations < tuning.MIN_DEPTH
-        with_work //= 3 if is_short else 2
     return thread_count(thread_limit, min(with_rows, with_work))
 
 
 def sliced_cost(partition: Partition, thread_limit: int | None) -> int:
     """As `Layout.cost`, for a board that need not be in this layout yet."""
-    return _cells(partition) // useful_threads(partition, tuning.MAX_DEPTH, thread_limit)
+    return _cells(partition) // useful_threads(partition, tuning.MAX_OVERLAP, thread_limit)
 
 
 def generations_to_repay_slicing(height: int, width: int, edges: Edges) -> float:
@@ -144,26 +163,37 @@ class Sliced(Layout):
     loop = loops.GRID
 
     def __init__(self, rows: Rows, clock: Ints, threads: int) -> None:
-        partition = best_partition(rows.height, rows.width, rows.edges)
         self.threads = threads
         self.threads_in_use = threads  # which its owner sets before each `advance`
         self._rows = rows
         self._clock = clock
-        self._partition = partition
-        self._cells = _cells(partition)
-        self._depth = _best_depth(partition)
-        self.is_ring = takes_ring(partition, threads)
-        self._rotations = partition.height + HALO_ROWS if self.is_ring else 1
-        scratch = HALO_ROWS if self.is_ring else threads * scratch_rows(self._depth)
-        self._words = new_grid(partition, scratch, threads)
+        self._whole = best_partition(rows.height, rows.width, rows.edges)
+        self.has_rings = takes_rings(self._whole, threads)
+        cut = cut_into_slabs(rows.height, rows.edges.down.wraps, threads if self.has_rings else 1)
+        self._margin = -cut.slabs[0].top  # the rows that wrap round the board
+        self._partition = partition = best_partition(cut.height, rows.width, rows.edges)
+        self._cells = len(cut.slabs) * _cells(partition)
+        self._depth = cut.overlap or _best_depth(partition)
+        if self.has_rings:
+            self._rotations = partition.height + HALO_ROWS
+            scratch = HALO_ROWS + buffer_rows(partition, cut.overlap)
+        else:
+            self._rotations = 1
+            scratch = threads * scratch_rows(self._depth)
+        self._grids = new_grids(partition, cut.slabs, scratch, threads)
+        self._words = self._grids[0]
 
     def _rotation(self) -> int:
         return (self._clock.item() - self._sliced_at) % self._rotations
 
     def _convert(self, *, to_rows: bool) -> None:
         packed = self._rows.read()
-        grid = self._words, self._partition, self._rotation()
-        convert(packed, *grid, self.threads_in_use, to_rows=to_rows)
+        margin = self._margin
+        padded = np.concatenate([packed[-margin:], packed, packed[:margin]]) if margin else packed
+        grids = self._grids, self._partition, self._rotation()
+        convert(padded, *grids, self.threads_in_use, to_rows=to_rows)
+        if to_rows and margin:
+            packed[:] = padded[margin:-margin]
         if to_rows and self._rows.width % 64:
             packed[:, -1] &= last_word_mask(self._rows.width)
         self._same_as_rows_at = self._clock.item()
@@ -180,16 +210,16 @@ class Sliced(Layout):
         return self._rows.read()
 
     def cell(self, y: int, x: int) -> int:
-        return _cell(self._words, self._rotation(), y, x)
+        return _cell(self._grids, self._rotation(), y, x)
 
     def count(self) -> int:
-        return _population(self._words, self._rotation())
+        return _population(self._grids, self._rotation())
 
     def cost(self, thread_limit: int | None) -> int:
-        return sliced_cost(self._partition, thread_limit)
+        return sliced_cost(self._whole, thread_limit)
 
     def _pace(self, generations: int, threads: int) -> tuple[int, int]:
-        """The generations for one brief call, and the depth of its wavefronts."""
+        """The generations for one brief call, and how many go between two barriers."""
         if generations == 1:
             return 1, self._depth
         cells = self._cells
@@ -212,13 +242,16 @@ class Sliced(Layout):
             sampling = sampler.open(self, self._clock.item(), batch, threads, copy_words)
         table = rule_table(rule, self.loop, batch * cells)
         arguments: tuple[object, ...]
-        if self.is_ring:
-            run = _ring_kernel(counting=bool(sampler))
-            arguments = batch, self._words, self._clock, self._sliced_at, table, sampling
-        else:
+        if not self.has_rings:
             run = _wavefront_kernel(counting=bool(sampler))
-            arguments = threads, batch, depth, self._words, self._clock, table, sampling
-        self.last_call = functools.partial(run, *arguments)
+            arguments = threads, batch, depth, self._words, self._clock
+        elif self.threads == 1:
+            run = _ring_kernel(counting=bool(sampler))
+            arguments = batch, self._words, self._clock, self._sliced_at
+        else:
+            run = _slabs_kernel(counting=bool(sampler))
+            arguments = threads, batch, depth, self._grids, self._clock, self._sliced_at
+        self.last_call = functools.partial(run, *arguments, table, sampling)
         self.last_call()
         if sampler:
             sampler.close(batch)

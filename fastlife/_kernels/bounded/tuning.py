@@ -45,9 +45,15 @@ WAVEFRONT_BYTES = 1 << 17  # the rows in flight should stay well inside the L2 c
 MIN_DEPTH = 8  # generations in a wavefront, even if its rows then outgrow that cache
 MAX_DEPTH = 16  # a deeper one saves no more memory traffic
 MIN_PACED_DEPTH = 4  # the depth that is kept even on a huge board, where it delays Ctrl-C
-THREADED_MIN_GRID_CELLS = 8192  # a smaller grid can lose more to sharing halos than threads gain
-THREADED_MIN_RING_ROWS = 64  # and so can one with fewer rows, if it could be a ring
 THREAD_MIN_GRID_ROWS = 16  # with fewer, a thread would spend most of its time on halos
+
+# Slabs, which give each thread a ring.
+MAX_OVERLAP = 32  # the rows that a slab copies from a neighbour; more would save few barriers
+ROWS_PER_OVERLAP = 8  # a slab has at least so many rows of its own for each of those
+MIN_SLAB_ROWS = 32  # with fewer, slabs would have to exchange rows too often
+SLAB_CELLS_PER_THREAD = 1536  # in grid cells; a smaller slab spends too much on halos and overlap
+SLAB_UPDATES_PER_THREAD = 1 << 14  # of grid cells, to repay an exchange
+SPARE_SLAB_GENERATIONS = 256  # after so many with fewer threads than slabs, the board is cut again
 
 # The tiled layout.
 TILES_PER_THREAD = 96  # a thread is worth waking for so many tiles that are awake

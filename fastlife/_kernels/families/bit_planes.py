@@ -13,10 +13,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastlife._kernels import pacing
-from fastlife._kernels.bounded.conversion import convert, new_grid
+from fastlife._kernels.bounded.conversion import convert, new_grids
 from fastlife._kernels.bounded.grid import step_two_rows
 from fastlife._kernels.bounded.partition import (
     Partition,
+    Slab,
     best_partition,
     fill_halo_cells,
     partition_of,
@@ -125,9 +126,10 @@ class BitPlanes:
         return self._clock.item()
 
     def _sliced(self, bits: Bytes) -> Words:
-        grid = new_grid(self._partition, HALO_ROWS + _NEW_ROWS, threads=1)
-        convert(pack_bits(bits), grid, self._partition, rotation=0, threads=1, to_rows=False)
-        return grid
+        whole = Slab(top=0, first=0, stop=len(bits))
+        grids = new_grids(self._partition, (whole,), HALO_ROWS + _NEW_ROWS, threads=1)
+        convert(pack_bits(bits), grids, self._partition, rotation=0, threads=1, to_rows=False)
+        return grids.ravel()
 
     def copy_to(self, cells: Bytes) -> None:
         """Write the cells as they stand."""
@@ -135,7 +137,7 @@ class BitPlanes:
         packed = np.empty((height, words_for(width)), np.uint64)
 
         def unsliced(grid: Words, rotation: int = 0) -> Bytes:
-            convert(packed, grid, self._partition, rotation, threads=1, to_rows=True)
+            convert(packed, grid[np.newaxis], self._partition, rotation, threads=1, to_rows=True)
             return unpack_bits(packed)[:, :width]
 
         ages = np.zeros(cells.shape, np.uint8)

@@ -9,12 +9,9 @@ from numpy.testing import assert_array_equal
 from fastlife import Board
 from fastlife._kernels.bounded import tuning
 from fastlife._kernels.bounded.bitboard import Bitboard
-from fastlife._kernels.bounded.partition import best_partition
-from fastlife._kernels.bounded.sliced import Sliced, useful_threads
+from fastlife._kernels.bounded.sliced import Sliced
 from fastlife._kernels.machine import host
-from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.thread_pool import Threaded
-from fastlife._model.edges import DEAD_EDGES
 from tests.reference import board_after
 from tests.support import boundaries, layout, rules, seeds, soup
 
@@ -112,19 +109,6 @@ def test_a_large_board_a_frame_at_a_time_seldom_chooses(spy):
     assert_array_equal(board, board_after(cells, 60))
 
 
-@pytest.mark.parametrize(
-    ("rows", "fits_ring", "threads"),
-    [(48, True, 1), (62, True, 1), (64, True, 2), (128, True, 2), (48, False, 2)],
-)
-def test_a_ring_of_few_rows_is_not_given_up_for_threads(monkeypatch, rows, fits_ring, threads):
-    monkeypatch.setattr(host, "cores", lambda: 2)
-    monkeypatch.setattr(tuning, "THREADED_MIN_GRID_CELLS", 0)
-    cells = tuning.RING_CELLS if fits_ring else 2 * tuning.RING_CELLS
-    width = cells // (rows * BITS)
-    partition = best_partition(2048, 2048, DEAD_EDGES)._replace(height=rows, width=width)
-    assert useful_threads(partition, generations=32, thread_limit=None) == threads
-
-
 @pytest.mark.skipif(host.cores() < 2, reason="one core")
 def test_a_repeated_step_keeps_to_a_new_limit_on_threads(eager_threads, spy):
     board, calls = Board(soup((1200, 1200))), spy(Threaded, "__call__")
@@ -134,20 +118,6 @@ def test_a_repeated_step_keeps_to_a_new_limit_on_threads(eager_threads, spy):
     calls.clear()
     board.step(threads=1)
     assert {threads for _, threads, *_ in calls} == {1}
-
-
-@pytest.mark.skipif(host.cores() < 2, reason="one core")
-def test_one_thread_gets_its_ring_back_when_cells_are_converted_anyway(eager_threads, spy):
-    board, calls = Board(cells := soup((700, 700))), spy(Sliced, "advance")
-    board.step(20, threads=2)
-    board.step(20, threads=1)
-    assert {grid.is_ring for grid, *_ in calls} == {False}
-    cells = board_after(cells, 40)
-    board[7, 7] = cells[7, 7] = 1
-    calls.clear()
-    board.step(20, threads=1)
-    assert {grid.is_ring for grid, *_ in calls} == {True}
-    assert_array_equal(board, board_after(cells, 20))
 
 
 @pytest.mark.parametrize("threads", [True, 1.0, 0])
