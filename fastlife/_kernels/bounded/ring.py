@@ -7,7 +7,7 @@ halos. So the ring's **rotation** grows by a row for each generation.
 """
 
 from fastlife._kernels.counting import Sampling
-from fastlife._kernels.machine.jit import inline
+from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.vector import (
     LANES,
     blend,
@@ -112,7 +112,7 @@ def fill_halo_rows(words: Words, rotation: int, partition: Partition) -> None:
         fill_beyond_edge(words, below_board, shown, last_band, partition)
 
 
-@inline
+@helper
 def step_ring(
     done: int, stop: int, words: Words, age: int, rule: Words, sampling: Sampling | None, chunk: int
 ) -> int:
