@@ -8,8 +8,8 @@
 - `tiled` is slower than either, but steps only what is awake. A board moves there when a `probe`
   finds most of it asleep, and stays for as long as that is cheaper.
 
-In any layout, a board that is found to repeat skips whole periods (see `cycles`). At most two
-copies of the cells exist at any time.
+In any layout, a board that is found to repeat skips whole periods (see `cycles`). Only two copies
+of the cells are kept at any time.
 """
 
 import functools

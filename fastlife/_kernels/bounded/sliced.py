@@ -125,6 +125,8 @@ def useful_threads(partition: Partition, generations: int, thread_limit: int | N
         return 1
     with_rows = partition.board_height // tuning.MIN_SLAB_ROWS
     with_work = grid_cells * min(generations, tuning.MAX_OVERLAP) // tuning.SLAB_UPDATES_PER_THREAD
+    if takes_rings(partition, threads=1):  # which is so quick that more work has to be at stake
+        with_work //= 2
     slabs = thread_count(thread_limit, min(with_cells, with_rows, with_work))
     if takes_rings(partition, slabs):
         return slabs
@@ -154,7 +156,7 @@ def generations_to_repay_slicing(height: int, width: int, edges: Edges) -> float
 
 
 class Sliced(Layout):
-    """A copy of a `Rows`, with scratch for so many threads.
+    """A copy of a `Rows`, with a slab or with scratch for each of so many threads.
 
     Its kernels count generations on a clock that outlives it: an array of one number.
     """
@@ -181,7 +183,7 @@ class Sliced(Layout):
             self._rotations = 1
             scratch = threads * scratch_rows(self._depth)
         self._grids = new_grids(partition, cut.slabs, scratch, threads)
-        self._words = self._grids[0]
+        self._words = self._grids[0]  # for the kernels that step only one grid
 
     def _rotation(self) -> int:
         return (self._clock.item() - self._sliced_at) % self._rotations
