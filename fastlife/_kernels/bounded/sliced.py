@@ -126,7 +126,7 @@ def useful_threads(partition: Partition, generations: int, thread_limit: int | N
     with_rows = partition.board_height // tuning.MIN_SLAB_ROWS
     with_work = grid_cells * min(generations, tuning.MAX_OVERLAP) // tuning.SLAB_UPDATES_PER_THREAD
     if takes_rings(partition, threads=1):  # which is so quick that more work has to be at stake
-        with_work //= 2
+        with_work //= 3
     slabs = thread_count(thread_limit, min(with_cells, with_rows, with_work))
     if takes_rings(partition, slabs):
         return slabs
