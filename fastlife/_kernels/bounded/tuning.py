@@ -51,7 +51,7 @@ THREAD_MIN_GRID_ROWS = 16  # with fewer, a thread would spend most of its time o
 MAX_OVERLAP = 32  # the rows that a slab copies from a neighbour; more would save few barriers
 ROWS_PER_OVERLAP = 8  # a slab has at least so many rows of its own for each of those
 MIN_SLAB_ROWS = 32  # with fewer, slabs would have to exchange rows too often
-SLAB_CELLS_PER_THREAD = 2048  # in grid cells; a smaller slab spends too much on halos and overlap
+SLAB_CELLS_PER_THREAD = 3072  # in grid cells; a smaller slab spends too much on halos and overlap
 SLAB_UPDATES_PER_THREAD = 1 << 13  # of grid cells, to repay an exchange
 SPARE_SLAB_GENERATIONS = 256  # after so many with fewer threads than slabs, the board is cut again
 
