@@ -23,7 +23,9 @@ WAYS = {"step": (fastlife.step, np.copy), "Board.step": (fastlife.Board.step, fa
 @pytest.mark.parametrize(
     "size",
     cases(
-        always=[512], default=[768, 1024, 1536, 1664, 2048, 2112], full=[256, 640, 1280, 3072, 4096]
+        always=[512],
+        default=[768, 1024, 1280, 1536, 1664, 2048, 2112],
+        full=[256, 640, 3072, 4096],
     ),
 )
 def bench_default_threads(
