@@ -1,4 +1,4 @@
-"""Making the bit-sliced grid of a `partition`, and converting packed rows to it and back."""
+"""Making a bit-sliced grid for each of a board's `slabs`, and converting rows to them and back."""
 
 import functools
 
@@ -16,13 +16,13 @@ from .partition import (
     GRID,
     PARTITION,
     SLAB,
-    Partition,
     Slab,
     fill_halo_cells,
     partition_of,
     slab_of,
 )
 from .ring import ring_row
+from .slabs import Cut
 
 
 @helper
@@ -42,17 +42,18 @@ def _convert_chunk(
         number, y = divmod(n, partition.height)
         words = grids[number]
         square = words[words.size - (chunk + 1) * SQUARE_WORDS :]
-        top = slab_of(words).top - slab_of(grids[0]).top
+        slab = slab_of(words)
         row = ring_row(partition, rotation, y)
-        past_last_band = np.int64(y >= partition.last_height)
+        above_first = np.int64(y < slab.first % partition.height)
+        above_stop = np.int64(y < slab.stop % partition.height)
         for x in range(0, partition.width, 64):
             past_last_strip = np.int64(x >= partition.last_width)
-            on_board = starts[past_last_band, past_last_strip]
-            word = (top + y) * stride + x // 64
+            owned = starts[number, above_first, above_stop, past_last_strip]
+            word = (slab.top + y) * stride + x // 64
             if to_rows:
-                unslice_word(packed, on_board, word, words, row + x * LANES, 64, square)
+                unslice_word(packed, owned, word, words, row + x * LANES, 64, square)
             else:
-                slice_word(packed, on_board, word, words, row + x * LANES, 64, square)
+                slice_word(packed, owned, word, words, row + x * LANES, 64, square)
         fill_halo_cells(words, row, partition)
 
 
@@ -69,24 +70,31 @@ def _convert(
 
 
 @functools.lru_cache(maxsize=64)
-def _rectangle_starts(partition: Partition, stride: int) -> Ints:
-    """The word of the packed rows at which each bit's rectangle starts.
+def _rectangle_starts(cut: Cut, stride: int) -> Ints:
+    """For each slab, the word of its packed rows at which each bit's rectangle starts.
 
-    There are four versions: with and without the last band, and with and without the last strip.
+    Bits that do not hold the slab's own cells are left out. Those depend on the place in the grid,
+    so there are eight versions: from either of two bands, up to either of two, and with or without
+    the last strip.
     """
+    partition = cut.partition
     band, strip = np.divmod(np.arange(BITS, dtype=np.int64), partition.strips)
     start = band * partition.height * stride + strip * partition.width // 64
-    starts = np.empty((2, 2, BITS), np.int64)
-    for bands_left_out, strips_left_out in np.ndindex(2, 2):
-        in_band = band < partition.bands - bands_left_out
-        in_strip = strip < partition.strips - strips_left_out
-        starts[bands_left_out, strips_left_out] = np.where(in_band & in_strip, start, NO_BOARD)
+    starts = np.empty((len(cut.slabs), 2, 2, 2, BITS), np.int64)
+    for version in np.ndindex(starts.shape[:-1]):
+        number, above_first, above_stop, past_last_strip = version
+        first_band = cut.slabs[number].first // partition.height + above_first
+        stop_band = cut.slabs[number].stop // partition.height + above_stop
+        in_band = (first_band <= band) & (band < stop_band)
+        in_strip = strip < partition.strips - past_last_strip
+        starts[version] = np.where(in_band & in_strip, start, NO_BOARD)
     return starts
 
 
 @functools.lru_cache(maxsize=64)
-def _headers(partition: Partition, slabs: tuple[Slab, ...]) -> Words:
+def _headers(cut: Cut) -> Words:
     """What comes before each slab's grid in its array."""
+    slabs, partition, _ = cut
     strip = np.arange(BITS, dtype=np.int64) % partition.strips
     outer_strips = [strip == 0, strip == partition.strips - 1]
     masks = np.packbits(outer_strips, bitorder="little").view(np.int64)
@@ -97,23 +105,22 @@ def _headers(partition: Partition, slabs: tuple[Slab, ...]) -> Words:
     return headers.view(np.uint64)
 
 
-def new_grids(
-    partition: Partition, slabs: tuple[Slab, ...], scratch_rows: int, threads: int
-) -> Words:
+def new_grids(cut: Cut, scratch_rows: int, threads: int) -> Words:
     """An array with a grid of arbitrary cells for each slab, and room for threads to `convert`."""
+    slabs, partition, _ = cut
     stored_rows = partition.height + scratch_rows + 1  # a shifted load may end after its row
     size = GRID + stored_rows * (partition.width + 2) * LANES + threads * SQUARE_WORDS
     grids = aligned(len(slabs) * size, zeroed=False).reshape(len(slabs), size)
-    grids[:, :GRID] = _headers(partition, slabs)
+    grids[:, :GRID] = _headers(cut)
     return grids
 
 
 def convert(
-    packed: Words, grids: Words, partition: Partition, rotation: int, threads: int, *, to_rows: bool
+    packed: Words, grids: Words, cut: Cut, rotation: int, threads: int, *, to_rows: bool
 ) -> None:
     """Move the cells from packed rows into grids, or back. Rows then end in arbitrary bits.
 
-    The first of those rows is the top of the first slab.
+    Overlaps are left out, so new slabs start with an exchange.
     """
-    starts = _rectangle_starts(partition, packed.shape[1])
+    starts = _rectangle_starts(cut, packed.shape[1])
     _convert(threads, to_rows, packed.ravel(), starts, grids, rotation)

@@ -37,6 +37,12 @@ _BELOW = False
 
 
 @inline
+def rotation_after(partition: Partition, generations: int) -> int:
+    """The rotation of a ring that has run so many generations."""
+    return generations % (partition.height + HALO_ROWS)
+
+
+@inline
 def ring_row(partition: Partition, rotation: int, y: int) -> int:
     """The index of row y, from -1 to the height, for a rotation of less than the ring's length."""
     number = y - rotation
@@ -114,14 +120,16 @@ def fill_halo_rows(words: Words, rotation: int, partition: Partition) -> None:
 
 @helper
 def step_ring(
-    done: int, stop: int, words: Words, age: int, rule: Words, sampling: Sampling | None, chunk: int
-) -> int:
-    """Take a call from `done` generations to `stop`, and return the new rotation.
-
-    The ring's age is the generations that it has run since its rotation was 0.
-    """
+    done: int,
+    stop: int,
+    words: Words,
+    rotation: int,
+    rule: Words,
+    sampling: Sampling | None,
+    chunk: int,
+) -> None:
+    """Take a call from `done` generations to `stop`."""
     partition = partition_of(words)
-    rotation = age % (partition.height + HALO_ROWS)
     if sampling is not None and sampling.fresh and done == 0:
         for y in range(partition.height):
             count_row(words, ring_row(partition, rotation, y), y, partition, sampling, chunk, 0)
@@ -136,7 +144,6 @@ def step_ring(
                     sample = generation // sampling.every
                     count_row(words, rows[n], y + n, partition, sampling, chunk, sample)
         rotation = rotation + 1 if rotation + 1 < partition.height + HALO_ROWS else 0
-    return rotation
 
 
 def run_ring(
@@ -149,5 +156,6 @@ def run_ring(
 ) -> None:
     """Advance, and count the generations on the clock. At some time on it, the rotation was 0."""
     chunk = 0  # the only one
-    step_ring(0, generations, words, clock[0] - unrotated_at, rule, sampling, chunk)
+    rotation = rotation_after(partition_of(words), clock[0] - unrotated_at)
+    step_ring(0, generations, words, rotation, rule, sampling, chunk)
     clock[0] += generations

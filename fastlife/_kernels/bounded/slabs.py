@@ -2,8 +2,9 @@
 
 Threads that shared one small grid would pass a large part of it to and fro as halos. So the board
 is cut into slabs, each with a grid of its own, and a slab also holds the nearest rows of its
-neighbours. Each generation spoils one row of that **overlap**, from the outside in. Before all of
-it is spoilt, the threads stop and exchange those rows.
+neighbours. Each generation spoils one row of that **overlap**, from the outside in. So the
+threads exchange those rows before the first generation, and again whenever all of them are spoilt.
+That goes by the clock, so a short call seldom has to exchange any.
 
 A row of the board is only one band of a grid's row. So it is sent by way of a buffer after the
 ring, which has such a row in every band, and few cache lines go from core to core.
@@ -17,10 +18,11 @@ from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.threads import Team, chunk_range, in_parallel
 from fastlife._model.aliases import Ints, Words
+from fastlife._model.edges import Edges
 
 from . import tuning
-from .partition import Partition, Slab, copy_bands, partition_of, row_at, slab_of
-from .ring import HALO_ROWS, ring_row, step_ring
+from .partition import Partition, Slab, best_partition, copy_bands, partition_of, row_at, slab_of
+from .ring import HALO_ROWS, ring_row, rotation_after, step_ring
 
 _Place = tuple[int, int]  # where a row of the board is kept: the index of a stored row, and a band
 
@@ -29,28 +31,29 @@ class Cut(NamedTuple):
     """A board as slabs of equal height."""
 
     slabs: tuple[Slab, ...]
-    height: int  # of each, with its overlaps
+    partition: Partition  # of each, with its overlaps
     overlap: int  # at least so many rows, on each side that has a neighbour
 
 
 @functools.lru_cache(maxsize=64)
-def cut_into_slabs(height: int, wraps: bool, count: int) -> Cut:
+def cut_into_slabs(height: int, width: int, edges: Edges, count: int) -> Cut:
     """If the board wraps, the first of several slabs starts above it and the last ends below it."""
     if count == 1:
-        return Cut((Slab(top=0, first=0, stop=height),), height, overlap=0)
+        whole = Slab(top=0, first=0, stop=height)
+        return Cut((whole,), best_partition(height, width, edges), overlap=0)
     overlap = min(height // (count * tuning.ROWS_PER_OVERLAP), tuning.MAX_OVERLAP)
-    margin = overlap if wraps else 0
+    margin = overlap if edges.down.wraps else 0
     with_margins = height + 2 * margin
     slab_height = -(-(with_margins + 2 * overlap * (count - 1)) // count)
     tops = [(with_margins - slab_height) * n // (count - 1) - margin for n in range(count)]
     borders = [0, *(top + overlap for top in tops[1:]), height]
     slabs = (Slab(top, borders[n] - top, borders[n + 1] - top) for n, top in enumerate(tops))
-    return Cut(tuple(slabs), slab_height, overlap)
+    return Cut(tuple(slabs), best_partition(slab_height, width, edges), overlap)
 
 
-def buffer_rows(partition: Partition, overlap: int) -> int:
+def buffer_rows(cut: Cut) -> int:
     """The stored rows that a slab's buffer takes."""
-    return -(-2 * overlap // partition.bands)
+    return -(-2 * cut.overlap // cut.partition.bands)
 
 
 @inline
@@ -89,52 +92,52 @@ def _for_slab(sampling: Sampling | None, grids: Words, number: int) -> Sampling 
 
 
 @helper
-def _step_and_send_chunk(
-    chunk: int,
-    chunks: int,
-    done: int,
-    depth: int,
-    grids: Words,
-    age: int,
-    rule: Words,
-    sampling: Sampling | None,
-) -> None:
-    """Advance some slabs, and put in their buffers the rows that their neighbours have spoilt."""
+def _send_chunk(chunk: int, chunks: int, grids: Words, rotation: int, overlap: int) -> None:
+    """Put the outermost of some slabs' own rows in their buffers."""
     start, stop = chunk_range(len(grids), chunk, chunks)
-    for number in range(start, stop):
-        words = grids[number]
+    for words in grids[start:stop]:
         partition, slab = partition_of(words), slab_of(words)
-        own_sampling = _for_slab(sampling, grids, number)
-        rotation = step_ring(done, done + depth, words, age, rule, own_sampling, chunk)
-
-        above, below = slab_of(grids[number - 1]), slab_of(grids[(number + 1) % len(grids)])
-        above_ends_at = slab.first + partition.board_height - above.stop
-        below_starts_at = slab.stop - below.first
-        for n in range(depth):
+        for n in range(overlap):
             if slab.first > 0:
-                row = _in_ring(partition, rotation, above_ends_at - 1 - n)
+                row = _in_ring(partition, rotation, slab.first + n)
                 _copy(words, row, words, _in_buffer(partition, 2 * n), partition)
             if slab.stop < partition.board_height:
-                row = _in_ring(partition, rotation, below_starts_at + n)
+                row = _in_ring(partition, rotation, slab.stop - 1 - n)
                 _copy(words, row, words, _in_buffer(partition, 2 * n + 1), partition)
 
 
+@inline
+def _receive(grids: Words, number: int, rotation: int, overlap: int) -> None:
+    """Fill a slab's overlaps from its neighbours' buffers."""
+    above, words, below = grids[number - 1], grids[number], grids[(number + 1) % len(grids)]
+    partition, slab = partition_of(words), slab_of(words)
+    for n in range(overlap):
+        if slab.first > 0:
+            row = _in_ring(partition, rotation, slab.first - 1 - n)
+            _copy(above, _in_buffer(partition, 2 * n + 1), words, row, partition)
+        if slab.stop < partition.board_height:
+            row = _in_ring(partition, rotation, slab.stop + n)
+            _copy(below, _in_buffer(partition, 2 * n), words, row, partition)
+
+
 @helper
-def _receive_chunk(chunk: int, chunks: int, depth: int, grids: Words, age: int) -> None:
-    """Put right the outermost rows of some slabs, from their neighbours' buffers."""
+def _step_chunk(
+    chunk: int,
+    chunks: int,
+    done: int,
+    until: int,
+    grids: Words,
+    rotation: int,
+    rows_sent: int,
+    rule: Words,
+    sampling: Sampling | None,
+) -> None:
+    """Give some slabs any rows that have been sent, and take them from `done` to `until`."""
     start, stop = chunk_range(len(grids), chunk, chunks)
     for number in range(start, stop):
-        words = grids[number]
-        partition, slab = partition_of(words), slab_of(words)
-        rotation = age % (partition.height + HALO_ROWS)
-        above, below = grids[number - 1], grids[(number + 1) % len(grids)]
-        for n in range(depth):
-            if slab.first > 0:
-                row = _in_ring(partition, rotation, n)
-                _copy(above, _in_buffer(partition, 2 * n + 1), words, row, partition)
-            if slab.stop < partition.board_height:
-                row = _in_ring(partition, rotation, partition.board_height - 1 - n)
-                _copy(below, _in_buffer(partition, 2 * n), words, row, partition)
+        _receive(grids, number, rotation, rows_sent)
+        own_sampling = _for_slab(sampling, grids, number)
+        step_ring(done, until, grids[number], rotation, rule, own_sampling, chunk)
 
 
 def run_slabs(
@@ -143,16 +146,20 @@ def run_slabs(
     overlap: int,
     grids: Words,
     clock: Ints,
-    unrotated_at: int,
+    sliced_at: int,
     rule: Words,
     sampling: Sampling | None,
 ) -> None:
     """As `run_ring`, for a grid in each row of an array."""
-    exchanges = (generations + overlap - 1) // overlap
-    for n in range(exchanges):
-        done, stop = chunk_range(generations, n, exchanges)
-        depth = stop - done
-        age = clock[0] - unrotated_at
-        in_parallel(team, _step_and_send_chunk, (done, depth, grids, age, rule, sampling))
-        in_parallel(team, _receive_chunk, (depth, grids, age + depth))
-        clock[0] += depth
+    done = 0
+    while done < generations:
+        rotation = rotation_after(partition_of(grids[0]), clock[0] - sliced_at)
+        since_exchange = (clock[0] - sliced_at) % overlap
+        rows_sent = 0
+        if since_exchange == 0:
+            in_parallel(team, _send_chunk, (grids, rotation, overlap))
+            rows_sent = overlap
+        until = min(generations, done + overlap - since_exchange)
+        in_parallel(team, _step_chunk, (done, until, grids, rotation, rows_sent, rule, sampling))
+        clock[0] += until - done
+        done = until

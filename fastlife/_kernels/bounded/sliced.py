@@ -9,8 +9,6 @@ import functools
 import math
 from collections.abc import Callable
 
-import numpy as np
-
 from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.circuits import loops
@@ -171,18 +169,18 @@ class Sliced(Layout):
         self._clock = clock
         self._whole = best_partition(rows.height, rows.width, rows.edges)
         self.has_rings = takes_rings(self._whole, threads)
-        cut = cut_into_slabs(rows.height, rows.edges.down.wraps, threads if self.has_rings else 1)
-        self._margin = -cut.slabs[0].top  # the rows that wrap round the board
-        self._partition = partition = best_partition(cut.height, rows.width, rows.edges)
-        self._cells = len(cut.slabs) * _cells(partition)
-        self._depth = cut.overlap or _best_depth(partition)
+        slabs = threads if self.has_rings else 1
+        self._cut = cut_into_slabs(rows.height, rows.width, rows.edges, slabs)
+        partition = self._cut.partition
+        self._cells = slabs * _cells(partition)
+        self._depth = _best_depth(partition)
         if self.has_rings:
             self._rotations = partition.height + HALO_ROWS
-            scratch = HALO_ROWS + buffer_rows(partition, cut.overlap)
+            scratch = HALO_ROWS + buffer_rows(self._cut)
         else:
             self._rotations = 1
             scratch = threads * scratch_rows(self._depth)
-        self._grids = new_grids(partition, cut.slabs, scratch, threads)
+        self._grids = new_grids(self._cut, scratch, threads)
         self._words = self._grids[0]  # for the kernels that step only one grid
 
     def _rotation(self) -> int:
@@ -190,12 +188,8 @@ class Sliced(Layout):
 
     def _convert(self, *, to_rows: bool) -> None:
         packed = self._rows.read()
-        margin = self._margin
-        padded = np.concatenate([packed[-margin:], packed, packed[:margin]]) if margin else packed
-        grids = self._grids, self._partition, self._rotation()
-        convert(padded, *grids, self.threads_in_use, to_rows=to_rows)
-        if to_rows and margin:
-            packed[:] = padded[margin:-margin]
+        rotation = self._rotation()
+        convert(packed, self._grids, self._cut, rotation, self.threads_in_use, to_rows=to_rows)
         if to_rows and self._rows.width % 64:
             packed[:, -1] &= last_word_mask(self._rows.width)
         self._same_as_rows_at = self._clock.item()
@@ -252,7 +246,7 @@ class Sliced(Layout):
             arguments = batch, self._words, self._clock, self._sliced_at
         else:
             run = _slabs_kernel(counting=bool(sampler))
-            arguments = threads, batch, depth, self._grids, self._clock, self._sliced_at
+            arguments = threads, batch, self._cut.overlap, self._grids, self._clock, self._sliced_at
         self.last_call = functools.partial(run, *arguments, table, sampling)
         self.last_call()
         if sampler:

@@ -15,15 +15,9 @@ import numpy as np
 from fastlife._kernels import pacing
 from fastlife._kernels.bounded.conversion import convert, new_grids
 from fastlife._kernels.bounded.grid import step_two_rows
-from fastlife._kernels.bounded.partition import (
-    Partition,
-    Slab,
-    best_partition,
-    fill_halo_cells,
-    partition_of,
-    row_at,
-)
+from fastlife._kernels.bounded.partition import Partition, fill_halo_cells, partition_of, row_at
 from fastlife._kernels.bounded.ring import HALO_ROWS, fill_halo_rows, four_rows
+from fastlife._kernels.bounded.slabs import cut_into_slabs
 from fastlife._kernels.cells.bits import pack_bits, unpack_bits, words_for
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table, slowness
@@ -112,7 +106,7 @@ class BitPlanes:
         height, width = cells.shape
         self._rule = Rule.of_table(rule.truth_table)
         self._oldest = rule.states - 2
-        self._partition = best_partition(height, width, edges)
+        self._cut = cut_into_slabs(height, width, edges, count=1)
         self._clock = np.zeros(1, np.int64)
         self._live = self._sliced(cells == 1)
         ages = cells - (cells != 0).view(np.uint8)
@@ -126,9 +120,8 @@ class BitPlanes:
         return self._clock.item()
 
     def _sliced(self, bits: Bytes) -> Words:
-        whole = Slab(top=0, first=0, stop=len(bits))
-        grids = new_grids(self._partition, (whole,), HALO_ROWS + _NEW_ROWS, threads=1)
-        convert(pack_bits(bits), grids, self._partition, rotation=0, threads=1, to_rows=False)
+        grids = new_grids(self._cut, HALO_ROWS + _NEW_ROWS, threads=1)
+        convert(pack_bits(bits), grids, self._cut, rotation=0, threads=1, to_rows=False)
         return grids.ravel()
 
     def copy_to(self, cells: Bytes) -> None:
@@ -137,7 +130,7 @@ class BitPlanes:
         packed = np.empty((height, words_for(width)), np.uint64)
 
         def unsliced(grid: Words, rotation: int = 0) -> Bytes:
-            convert(packed, grid[np.newaxis], self._partition, rotation, threads=1, to_rows=True)
+            convert(packed, grid[np.newaxis], self._cut, rotation, threads=1, to_rows=True)
             return unpack_bits(packed)[:, :width]
 
         ages = np.zeros(cells.shape, np.uint8)
@@ -145,7 +138,7 @@ class BitPlanes:
             ages += ages
             ages += unsliced(plane)
         ages += ages != 0
-        rotation = self.elapsed % (self._partition.height + HALO_ROWS)
+        rotation = self.elapsed % (self._cut.partition.height + HALO_ROWS)
         np.add(ages, unsliced(self._live, rotation), out=cells)
 
     def advance(self, generations: int) -> None:

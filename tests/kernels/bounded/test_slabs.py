@@ -18,7 +18,7 @@ from fastlife._kernels.cells.bits import pack_bits
 from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine import host
 from fastlife._kernels.machine.processor import BITS
-from fastlife._model.edges import DEAD_EDGES
+from fastlife._model.edges import DEAD_EDGES, Axis, Edges
 from fastlife._model.rule import LIFE
 from tests.reference import board_after
 from tests.support import boundaries, check_series, rules, seeds, soup
@@ -40,14 +40,15 @@ def slabs_used(eager_threads, eager_slicing, five_cores, spy):
     return lambda: len(calls[-1][0]._grids)
 
 
-@given(st.integers(2, 64), st.integers(0, 5000), st.booleans())
-def test_each_row_has_one_owner_and_each_slab_its_overlaps(count, spare_rows, wraps):
+@given(st.integers(2, 64), st.integers(0, 5000), st.sampled_from(["dead", "wrap"]))
+def test_each_row_has_one_owner_and_each_slab_its_overlaps(count, spare_rows, side):
     height = count * tuning.MIN_SLAB_ROWS + spare_rows
-    cut = cut_into_slabs(height, wraps, count)
+    cut = cut_into_slabs(height, 64, Edges(Axis(side), Axis(side)), count)
     owned = [np.arange(slab.first, slab.stop) + slab.top for slab in cut.slabs]
     assert_array_equal(np.concatenate(owned), np.arange(height))
-    overlaps = [rows for slab in cut.slabs for rows in (slab.first, cut.height - slab.stop)]
-    if not wraps:
+    slab_height = cut.partition.board_height
+    overlaps = [rows for slab in cut.slabs for rows in (slab.first, slab_height - slab.stop)]
+    if side == "dead":
         assert (overlaps.pop(0), overlaps.pop()) == (0, 0)
     assert set(overlaps) <= {cut.overlap, cut.overlap + 1}
     assert min(map(len, owned)) > max(overlaps) > 0
@@ -68,6 +69,17 @@ def test_slabs_step_and_are_read_as_one_board(
     assert board.population == expected.sum()
     assert [board[y, seed % width] for y in range(height)] == list(expected[:, seed % width])
     assert_array_equal(board, expected)
+
+
+@pytest.mark.parametrize("boundary", ["dead", "wrap"])
+def test_slabs_may_be_read_however_much_of_their_overlap_is_spoilt(slabs_used, boundary):
+    board = Board(cells := soup((701, 333)), boundary=boundary)
+    for _ in range(tuning.MAX_OVERLAP + 1):
+        board.step(tuning.MAX_OVERLAP + 1, threads=3)
+        cells = board_after(cells, tuning.MAX_OVERLAP + 1, boundary=boundary)
+        assert board.population == cells.sum()
+        assert_array_equal(board, cells)
+    assert slabs_used() == 3
 
 
 @given(shapes, seeds, rules, boundaries, thread_limits, st.sampled_from([1, 2, 7, 21]))
