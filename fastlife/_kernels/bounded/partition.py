@@ -50,7 +50,7 @@ from . import tuning
 class Partition(NamedTuple):
     """How a board is cut up, and what is seen beyond its edges."""
 
-    board_height: int
+    total_height: int  # of the board, or of one slab of it
     bands: int
     strips: int
     height: int  # of a rectangle; always even
@@ -117,7 +117,7 @@ def _partition(height: int, width: int, edges: Edges, strip_words: int) -> Parti
     west_strip, west = divmod(across.before, columns)
     east_strip, east = divmod(across.after, columns)
     return Partition(
-        board_height=height,
+        total_height=height,
         bands=bands,
         strips=strips,
         height=rows,
@@ -231,7 +231,7 @@ def count_row(
     sample: int,
 ) -> None:
     """Add row y of the grid to a sample, leaving out what is not on the rows that count."""
-    bottom = min(sampling.bottom, partition.board_height)
+    bottom = min(sampling.bottom, partition.total_height)
     mask = bands_within(partition, y, sampling.top, bottom)
     in_every_strip = 0, partition.last_width
     beyond_last_strip = partition.last_width, partition.width

@@ -101,7 +101,7 @@ def _send_chunk(chunk: int, chunks: int, grids: Words, rotation: int, overlap: i
             if slab.first > 0:
                 row = _in_ring(partition, rotation, slab.first + n)
                 _copy(words, row, words, _in_buffer(partition, 2 * n), partition)
-            if slab.stop < partition.board_height:
+            if slab.stop < partition.total_height:
                 row = _in_ring(partition, rotation, slab.stop - 1 - n)
                 _copy(words, row, words, _in_buffer(partition, 2 * n + 1), partition)
 
@@ -115,7 +115,7 @@ def _receive(grids: Words, number: int, rotation: int, overlap: int) -> None:
         if slab.first > 0:
             row = _in_ring(partition, rotation, slab.first - 1 - n)
             _copy(above, _in_buffer(partition, 2 * n + 1), words, row, partition)
-        if slab.stop < partition.board_height:
+        if slab.stop < partition.total_height:
             row = _in_ring(partition, rotation, slab.stop + n)
             _copy(below, _in_buffer(partition, 2 * n), words, row, partition)
 

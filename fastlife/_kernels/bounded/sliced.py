@@ -111,7 +111,7 @@ def _best_depth(partition: Partition) -> int:
 
 def takes_rings(partition: Partition, threads: int) -> bool:
     """Whether so many threads step a board as a ring each, and not by wavefronts."""
-    has_rows = threads == 1 or partition.board_height >= threads * tuning.MIN_SLAB_ROWS
+    has_rows = threads == 1 or partition.total_height >= threads * tuning.MIN_SLAB_ROWS
     return has_rows and _cells(partition) <= threads * tuning.RING_CELLS
 
 
@@ -121,7 +121,7 @@ def useful_threads(partition: Partition, generations: int, thread_limit: int | N
     with_cells = grid_cells // tuning.SLAB_CELLS_PER_THREAD
     if with_cells < 2:
         return 1
-    with_rows = partition.board_height // tuning.MIN_SLAB_ROWS
+    with_rows = partition.total_height // tuning.MIN_SLAB_ROWS
     with_work = grid_cells * min(generations, tuning.MAX_OVERLAP) // tuning.SLAB_UPDATES_PER_THREAD
     if takes_rings(partition, threads=1):  # which is so quick that more work has to be at stake
         with_work //= 3

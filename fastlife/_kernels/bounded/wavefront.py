@@ -49,7 +49,7 @@ def _own_rows(chunk: int, chunks: int, depth: int, partition: Partition) -> tupl
 def _gather_row(words: Words, row: int, y: int, partition: Partition) -> None:
     """Write row y of every band, for a y that may be in another band, or wrap round the board."""
     for wrapped in range(-partition.wraps_down, partition.wraps_down + 1):
-        bands_on, source_y = divmod(y + wrapped * partition.board_height, partition.height)
+        bands_on, source_y = divmod(y + wrapped * partition.total_height, partition.height)
         bands_with_row = partition.bands
         if source_y >= partition.last_height:
             bands_with_row -= 1

@@ -46,7 +46,7 @@ def test_each_row_has_one_owner_and_each_slab_its_overlaps(count, spare_rows, si
     cut = cut_into_slabs(height, 64, Edges(Axis(side), Axis(side)), count)
     owned = [np.arange(slab.first, slab.stop) + slab.top for slab in cut.slabs]
     assert_array_equal(np.concatenate(owned), np.arange(height))
-    slab_height = cut.partition.board_height
+    slab_height = cut.partition.total_height
     overlaps = [rows for slab in cut.slabs for rows in (slab.first, slab_height - slab.stop)]
     if side == "dead":
         assert (overlaps.pop(0), overlaps.pop()) == (0, 0)
