@@ -48,7 +48,7 @@ MIN_PACED_DEPTH = 4  # the depth that is kept even on a huge board, where it del
 THREAD_MIN_GRID_ROWS = 16  # with fewer, a thread would spend most of its time on halos
 
 # Slabs, which give each thread a ring.
-MAX_OVERLAP = 32  # the rows that a slab copies from a neighbour; more would save few barriers
+MAX_OVERLAP = 16  # the rows that a slab copies from a neighbour; more cost more than they save
 ROWS_PER_OVERLAP = 8  # a slab has at least so many rows of its own for each of those
 MIN_SLAB_ROWS = 32  # with fewer, slabs would have to exchange rows too often
 SLAB_CELLS_PER_THREAD = 3072  # in grid cells; a smaller slab spends too much on halos and overlap
