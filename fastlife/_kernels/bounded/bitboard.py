@@ -328,6 +328,8 @@ class Bitboard:
 
     def _use_sliced(self, generations: int, thread_limit: int | None) -> None:
         threads = useful_threads(self._partition, generations, thread_limit)
+        if self._sliced and threads < self._sliced.threads == self._sliced.threads_in_use:
+            self._spare_slabs_since = self.elapsed
         if self._sliced is None or not self._may_keep(self._sliced, generations, threads):
             self._use_rows()
             self._rows.drop_spare()
@@ -345,7 +347,5 @@ class Bitboard:
         if sliced.threads == threads or not takes_rings(self._partition, threads):
             return True
         # Spare slabs waste about a tenth, so it takes a while to repay converting the cells again.
-        if sliced.threads_in_use == sliced.threads:
-            self._spare_slabs_since = self.elapsed
         wasteful_for = self.elapsed - self._spare_slabs_since + generations
         return sliced is self.layout and wasteful_for < tuning.SPARE_SLAB_GENERATIONS
