@@ -115,24 +115,33 @@ def takes_rings(partition: Partition, threads: int) -> bool:
     return has_rows and _cells(partition) <= threads * tuning.RING_CELLS
 
 
-def useful_threads(partition: Partition, generations: int, thread_limit: int | None) -> int:
-    """How many threads a run of a board can keep busy between two barriers."""
+def _useful_slabs(partition: Partition, generations: int) -> int:
     grid_cells = partition.height * partition.width
+    updates = grid_cells * min(generations, tuning.MAX_OVERLAP)
     with_cells = grid_cells // tuning.SLAB_CELLS_PER_THREAD
-    if with_cells < 2:
-        return 1
     with_rows = partition.total_height // tuning.MIN_SLAB_ROWS
-    with_work = grid_cells * min(generations, tuning.MAX_OVERLAP) // tuning.SLAB_UPDATES_PER_THREAD
-    if takes_rings(partition, threads=1):  # which is so quick that more work has to be at stake
-        with_work //= 3
-    slabs = thread_count(thread_limit, min(with_cells, with_rows, with_work))
-    if takes_rings(partition, slabs):
-        return slabs
+    if takes_rings(partition, threads=1):
+        with_work = updates // tuning.SLAB_UPDATES_PER_THREAD
+    else:
+        with_work = updates // tuning.LARGE_SLAB_UPDATES_PER_THREAD
+    return min(with_cells, with_rows, with_work)
 
+
+def _useful_wavefronts(partition: Partition, generations: int) -> int:
     updates = _cells(partition) * min(generations, _best_depth(partition))
     with_rows = partition.height // tuning.THREAD_MIN_GRID_ROWS
     with_work = updates // pacing.UPDATES_PER_THREAD
-    return thread_count(thread_limit, min(with_rows, with_work))
+    return min(with_rows, with_work)
+
+
+def useful_threads(partition: Partition, generations: int, thread_limit: int | None) -> int:
+    """How many threads a run of a board can keep busy between two barriers."""
+    if thread_limit == 1 or partition.height * partition.width < 2 * tuning.SLAB_CELLS_PER_THREAD:
+        return 1
+    slabs = thread_count(thread_limit, _useful_slabs(partition, generations))
+    if takes_rings(partition, slabs):
+        return slabs
+    return thread_count(thread_limit, _useful_wavefronts(partition, generations))
 
 
 def sliced_cost(partition: Partition, thread_limit: int | None) -> int:
@@ -168,13 +177,13 @@ class Sliced(Layout):
         self._rows = rows
         self._clock = clock
         self._whole = best_partition(rows.height, rows.width, rows.edges)
-        self.has_rings = takes_rings(self._whole, threads)
-        slabs = threads if self.has_rings else 1
+        self._has_rings = takes_rings(self._whole, threads)
+        slabs = threads if self._has_rings else 1
         self._cut = cut_into_slabs(rows.height, rows.width, rows.edges, slabs)
         partition = self._cut.partition
         self._cells = slabs * _cells(partition)
         self._depth = _best_depth(partition)
-        if self.has_rings:
+        if self._has_rings:
             self._rotations = partition.height + HALO_ROWS
             scratch = HALO_ROWS + buffer_rows(self._cut)
         else:
@@ -238,7 +247,7 @@ class Sliced(Layout):
             sampling = sampler.open(self, self._clock.item(), batch, threads, copy_words)
         table = rule_table(rule, self.loop, batch * cells)
         arguments: tuple[object, ...]
-        if not self.has_rings:
+        if not self._has_rings:
             run = _wavefront_kernel(counting=bool(sampler))
             arguments = threads, batch, depth, self._words, self._clock
         elif self.threads == 1:

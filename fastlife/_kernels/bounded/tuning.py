@@ -52,7 +52,8 @@ MAX_OVERLAP = 16  # the rows that a slab copies from a neighbour; more cost more
 ROWS_PER_OVERLAP = 8  # a slab has at least so many rows of its own for each of those
 MIN_SLAB_ROWS = 32  # with fewer, slabs would have to exchange rows too often
 SLAB_CELLS_PER_THREAD = 3072  # in grid cells; a smaller slab spends too much on halos and overlap
-SLAB_UPDATES_PER_THREAD = 1 << 13  # of grid cells, to repay an exchange
+SLAB_UPDATES_PER_THREAD = 1 << 14  # of grid cells, to repay a barrier
+LARGE_SLAB_UPDATES_PER_THREAD = 1 << 13  # for a board that one ring cannot hold, and so is slower
 SPARE_SLAB_GENERATIONS = 256  # after so many with fewer threads than slabs, the board is cut again
 
 # The tiled layout.

@@ -117,8 +117,8 @@ def test_spare_slabs_go_after_a_while_or_with_an_edit(slabs_used, monkeypatch):
     ("grid_cells", "generations", "threads", "as_rings"),
     [
         (4096, 256, 1, True),
-        (8192, 4, 1, True),
-        (8192, 8, 2, True),
+        (8192, 3, 1, True),
+        (8192, 4, 2, True),
         (12_288, 256, 4, True),
         (1 << 15, 1, 4, True),
         (1 << 18, 256, 5, False),
