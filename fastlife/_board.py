@@ -19,7 +19,6 @@ from ._patterns.specs import BoardSpec
 
 _PICKLE_VERSION = 2  # which is for the other families of rules; version 1 serves the rest
 _DEVICES = get_args(Device)
-_ONE = 1  # `is` tells it from True and 1.0, which are refused
 
 
 class Board(Bounded[OnBoard], Local[OnBoard]):
@@ -114,12 +113,17 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
 
         With `device="cuda"`, the cells go to the GPU, and stay there until they are looked at.
         """
-        if generations is _ONE and noise is None and device == "cpu":
+        storage = self._pattern.storage
+        if (
+            generations is storage.next_steps_length  # `is`, since True and 1.0 are refused
+            and noise is None
+            and device == "cpu"
+            and not progress
+        ):
             lock = self._pattern.lock.inner
             try:  # `with` would take as long as the step
-                lock.acquire()
-                storage = self._pattern.storage
-                if threads is storage.next_steps_limit:
+                lock.acquire()  # and look again, since another thread may have come first
+                if generations is storage.next_steps_length and threads is storage.next_steps_limit:
                     for step in storage.next_steps:  # only the first, and sooner than `next` would
                         step()
                         return None

@@ -24,8 +24,9 @@ _NANOSECONDS_PER_CALL = 20e6  # after which Python answers Ctrl-C and other thre
 class ResidentBoard(Protocol):
     """A board in whatever form its back end likes. It is read and edited as `Rows`."""
 
-    # Any calls that can stand in for `advance` by 1, with less overhead, and their thread limit.
+    # Any calls that can stand in for `advance`, with less overhead, and their arguments.
     next_steps: Iterator[Step]
+    next_steps_length: int
     next_steps_limit: int | None
 
     @property
@@ -62,6 +63,7 @@ class InArray:
 
     skipped = 0
     next_steps = NO_STEPS
+    next_steps_length = 0
     next_steps_limit: int | None = None
 
     def __init__(self, backend: type["Backend"], task: Task) -> None:
@@ -103,6 +105,7 @@ class Packed:
     """A board of bytes under a two-state rule, which is packed to be read and edited."""
 
     next_steps = NO_STEPS
+    next_steps_length = 0
     next_steps_limit: int | None = None
 
     def __init__(self, board: ResidentBoard, shape: Shape) -> None:

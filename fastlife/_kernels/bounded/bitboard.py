@@ -63,10 +63,11 @@ class Bitboard:
         self._rows = Rows(height, width, edges, zeroed=zeroed)
         self.layout: Layout = self._rows
         self._skipped = 0
-        # After a single generation, each of these calls runs another, without choosing anything.
+        # After two like runs, each of these calls does another, without choosing anything.
         self.next_steps: Iterator[Step] = NO_STEPS
-        self.next_steps_limit: int | None = None  # the thread limit that they keep to
-        self._steps_offered = 0
+        self.next_steps_length = 0  # the generations in each, and in the last run
+        self.next_steps_limit: int | None = None  # and the thread limit
+        self._generations_offered = 0
 
         self._is_small = height * words_for(width) <= tuning.SMALL_WORDS
         self._fits_bands = self._is_small and fits_bands(height, width, edges)
@@ -108,7 +109,7 @@ class Bitboard:
     def scratch(self, threads: int, rule: Rule) -> tuple[Words, Words, StateArray, Words]:
         """The row layout's `scratch` and `table`, for a kernel that overwrites all the cells."""
         self.layout = self._rows
-        self.next_steps = NO_STEPS
+        self._forget_steps()
         self._cycles = None
         self._next_probe = _NEW_CELLS
         return *self._rows.scratch(threads), self._rows.table(rule, generations=1)
@@ -140,7 +141,7 @@ class Bitboard:
         if not self._is_small:
             self._read_at = self.elapsed
         if self.layout is self._sliced:
-            self.next_steps = NO_STEPS  # since rows may now be the better layout
+            self._forget_steps()  # since rows may now be the better layout
         return self.layout.read()
 
     def edit(self, rows: range | None = None) -> Words:
@@ -149,7 +150,7 @@ class Bitboard:
         self._cycles = None
         if rows is None:
             self._next_probe = _NEW_CELLS
-            self.next_steps = NO_STEPS  # since the rule may now change
+            self._forget_steps()  # since the rule may now change
         if rows is None or self.layout is self._sliced:
             self._leave_layout()
         elif isinstance(self.layout, Tiled):
@@ -184,14 +185,16 @@ class Bitboard:
 
         The rule may differ from the last only after an edit of all the cells.
         """
-        is_single = generations == 1 and not sampler
-        may_repeat = is_single and thread_limit == self.next_steps_limit
-        if may_repeat and (step := next(self.next_steps, None)):
+        is_as_long = generations == self.next_steps_length
+        is_repeat = is_as_long and thread_limit == self.next_steps_limit and not sampler
+        if is_repeat and (step := next(self.next_steps, None)):
             step()
-            return 1
+            return generations
         if not (self._rows.height and self._rows.width):
             return self._skip(generations)
         self._withdraw_steps(rule)
+        self.next_steps_length = generations
+        self.next_steps_limit = thread_limit
         limit = backoff.current_limit(thread_limit)
         good_for = self._choose_layout(generations, rule, limit, counting=bool(sampler))
         batch = min(generations, good_for)
@@ -203,23 +206,29 @@ class Bitboard:
                 return self._skip(whole_periods)
 
         done = self.layout.advance(batch, rule, limit, sampler)
-        if is_single:
-            self._offer_steps(good_for - 1, rule, thread_limit)
+        if is_repeat and done == generations < tuning.LOOK_FOR_CYCLES:
+            self._offer_steps(done, good_for // done - 1, rule, thread_limit)
         return done
 
-    def _offer_steps(self, most: int, rule: Rule, thread_limit: int | None) -> None:
+    def _offer_steps(self, length: int, most: int, rule: Rule, thread_limit: int | None) -> None:
         """Let the last call be repeated, for about as long as one call of a long run would take."""
-        cost = self.layout.cost(thread_limit) * slowness(rule, self.layout.loop)
-        self._steps_offered = pacing.steps_per_call(cost + tuning.BARE_CALL_COST, most)
-        self.next_steps_limit = thread_limit
-        self.next_steps = itertools.repeat(self.layout.last_call, self._steps_offered)
+        if self.layout.last_call:
+            cost = length * self.layout.cost(thread_limit) * slowness(rule, self.layout.loop)
+            offered = pacing.steps_per_call(cost + tuning.BARE_CALL_COST, most)
+            self._generations_offered = offered * length
+            self.next_steps = itertools.repeat(self.layout.last_call, offered)
 
     def _withdraw_steps(self, rule: Rule) -> None:
         """Count the steps that were taken towards compiling the rule's own gates."""
         if self.next_steps is not NO_STEPS:
-            taken = self._steps_offered - operator.length_hint(self.next_steps)
+            left = operator.length_hint(self.next_steps) * self.next_steps_length
+            taken = self._generations_offered - left
             self.next_steps = NO_STEPS
             rule_table(rule, self.layout.loop, taken * self.layout.cost(thread_limit=1))
+
+    def _forget_steps(self) -> None:
+        self.next_steps = NO_STEPS
+        self.next_steps_length = 0
 
     def _skip(self, generations: int) -> int:
         """Count generations that are known to change nothing."""

@@ -18,7 +18,7 @@ class Layout:
 
     name: str
     loop: int  # its inner loop's number in `loops`
-    last_call: Step  # after an `advance` by 1 with no sampler, this does the same again
+    last_call: Step | None = None  # if any, it does again what an `advance` with no sampler did
 
     def cost(self, thread_limit: int | None) -> int:
         """The time that a generation takes, in the unit that `tuning` explains."""

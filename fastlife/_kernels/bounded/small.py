@@ -73,7 +73,9 @@ class Banded(Layout):
         cost = self.cost(thread_limit)
         batch = pacing.steps_per_call(cost * slowness(rule, self.loop), generations)
         table = rule_table(rule, self.loop, batch * cost)
-        _run_rows(self._words, self._settings, table, batch, self._clock)
+        arguments = self._words, self._settings, table, batch, self._clock
+        self.last_call = functools.partial(_run_rows, *arguments)
+        self.last_call()
         return batch
 
 

@@ -35,6 +35,7 @@ class Byteboard:
     """The cells of a board that has some, and a count of the generations that they have run."""
 
     next_steps: Iterator[Step] = NO_STEPS
+    next_steps_length = 0
     next_steps_limit: int | None = None
 
     def __init__(self, shape: Shape, rule: Rule, edges: Edges) -> None:

@@ -63,7 +63,7 @@ def test_a_small_board_a_frame_at_a_time(spy):
         board.step(n)
         board[7, 7:10] = (cells := board_after(cells, n, "B36/S23"))[7, 7:10] = 1
         assert_array_equal(board, cells)
-    assert ([n for _, n, *_ in slow_calls], board.generation) == ([1, 20, 1], 26)
+    assert ([n for _, n, *_ in slow_calls], board.generation) == ([1, 1, 20, 1, 1], 26)
 
 
 def test_reading_all_the_cells_between_short_runs_brings_back_the_rows():

@@ -1,0 +1,70 @@
+"""Short runs of a `Board` that repeat the last kernel call."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from fastlife import Board
+from fastlife._kernels.bounded.bitboard import Bitboard
+from tests.reference import board_after
+from tests.support import boundaries, layout, seeds, soup
+
+
+@pytest.mark.parametrize(("shape", "name"), [((20, 20), "banded"), ((700, 700), "sliced")])
+def test_short_runs_of_one_length_seldom_choose(spy, shape, name):
+    board, slow_calls = Board(cells := soup(shape)), spy(Bitboard, "advance")
+    for _ in range(12):
+        board.step(5)
+    assert len(slow_calls) <= 4
+    assert (board.generation, layout(board)) == (60, name)
+    assert_array_equal(board, board_after(cells, 60))
+
+
+@given(
+    st.sampled_from([(9, 9), (70, 300), (400, 400)]),
+    seeds,
+    boundaries,
+    st.lists(st.tuples(st.sampled_from([0, 1, 2, 7]), st.booleans()), min_size=3, max_size=5),
+)
+@settings(max_examples=20)
+def test_repeated_runs_follow_changes_of_length_and_edits(shape, seed, boundary, runs):
+    board = Board(cells := soup(shape, seed), boundary=boundary)
+    for length, then_edit in runs:
+        for _ in range(3):
+            board.step(length)
+        cells = board_after(cells, 3 * length, boundary=boundary)
+        assert board.population == cells.sum()
+        if then_edit:
+            board[4, 2:7] = cells[4, 2:7] = 1
+    assert board.generation == 3 * sum(length for length, _ in runs)
+    assert_array_equal(board, cells)
+
+
+def test_repeated_runs_in_tiles_go_all_the_way_while_tiles_wake():
+    board = Board.empty((2048, 2048))
+    board.step(400)
+    for _ in range(2):
+        board.step(10)
+    board[1000, 100:1900] = 1
+    for _ in range(5):
+        board.step(10)
+    assert (board.generation, layout(board)) == (470, "tiled")
+
+
+@pytest.mark.parametrize("generations", [True, 1.0])
+def test_a_repeated_run_still_refuses_a_bad_length(generations):
+    board = Board(soup((9, 9)))
+    for _ in range(3):
+        board.step()
+    with pytest.raises(TypeError, match="generations"):
+        board.step(generations)
+    assert board.generation == 3
+
+
+def test_a_repeated_run_still_shows_its_bar(capsys):
+    board = Board(soup((9, 9)))
+    for _ in range(3):
+        board.step(5)
+    board.step(5, progress=True)
+    assert "100%" in capsys.readouterr().err
