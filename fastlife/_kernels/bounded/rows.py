@@ -40,6 +40,7 @@ from .state import (
     StateArray,
     buffers_of,
     geometry_of,
+    set_call,
 )
 
 _UNALLOCATED = np.empty(0, np.uint64)
@@ -87,9 +88,7 @@ def _run_entry() -> Callable[..., None]:
 
 @for_teams
 def _step(team: Team, state_array: StateArray, generations: int) -> None:
-    state = state_array[0]
-    state["chunks"], state["launcher"] = team
-    state["generations"] = generations
+    set_call(state_array, team, generations)
     _run_entry()(state_array)
 
 
@@ -172,8 +171,8 @@ class Rows(Layout):
         self._table = None
         self._buffers[self._spare] = self._cells[self._spare] = _UNALLOCATED
 
-    def scratch(self, threads: int) -> tuple[Words, Words, StateArray]:
-        """All that stepping needs except the spare: the cells, room for sums, and the state."""
+    def _make_room(self, threads: int) -> None:
+        """Describe the board in the state, and allocate sums for so many threads."""
         if not self._description:
             description = describe(self.height, self.width, self.edges)
             self.state.view(np.int64)[:] = description.state.view(np.int64)
@@ -182,15 +181,19 @@ class Rows(Layout):
         if self._sums.size < size:
             self._table = None
             self._sums = aligned(size, zeroed=False)
+
+    def scratch(self, threads: int) -> tuple[Words, Words, StateArray]:
+        """All that stepping needs except the spare: the cells, room for sums, and the state."""
+        self._make_room(threads)
         return self._buffers[self.elapsed % 2], self._sums, self.state
 
     def prepare(self, threads: int, table: Words) -> StateArray:
         """The state, holding the address of everything that so many threads need."""
-        self.scratch(threads)
-        if self._buffers[self._spare] is _UNALLOCATED:
-            self._allocate(self._spare, zeroed=False)
+        self._make_room(threads)
         if self._table is not table:
             self._table = None  # in case of Ctrl-C
+            if self._buffers[self._spare] is _UNALLOCATED:
+                self._allocate(self._spare, zeroed=False)
             state = self.state[0]
             even, odd = self._buffers
             state["even_cells"] = even.ctypes.data

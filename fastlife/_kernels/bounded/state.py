@@ -6,6 +6,7 @@ addresses. Python passes an array of that one record. A kernel copies the fields
 loops use into a `Geometry` and `Buffers`, which the compiler can keep in registers.
 """
 
+import struct
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from fastlife._kernels.machine.heap import words_at
 from fastlife._kernels.machine.jit import inline
+from fastlife._kernels.machine.threads import Team
 from fastlife._model.aliases import Words
 
 
@@ -72,6 +74,13 @@ STATE = np.dtype([(name, np.int64) for name in _FIELDS], align=True)
 
 State = Any  # a record of that type
 StateArray = NDArray[np.void]  # an array of just one
+
+_CALL_OFFSET = 8 * _FIELDS.index("chunks")
+
+
+def set_call(state_array: StateArray, team: Team, generations: int) -> None:
+    """Write those three fields at once, since NumPy takes 0.4 µs over each."""
+    struct.pack_into("3q", state_array, _CALL_OFFSET, *team, generations)  # type: ignore[arg-type]
 
 
 @inline
