@@ -7,7 +7,8 @@ threads exchange those rows before the first generation, and again whenever all 
 That goes by the clock, so a short call seldom has to exchange any.
 
 A row of the board is only one band of a grid's row. So it is sent by way of a buffer after the
-ring, which has such a row in every band, and few cache lines go from core to core.
+ring, which has such a row in every band, and few cache lines go from core to core. The buffer has
+two pages, which are used in turn, so that one barrier is enough for an exchange.
 """
 
 import functools
@@ -25,6 +26,8 @@ from .partition import Partition, Slab, best_partition, copy_bands, partition_of
 from .ring import HALO_ROWS, ring_row, rotation_after, step_ring
 
 _Place = tuple[int, int]  # where a row of the board is kept: the index of a stored row, and a band
+
+_PAGES = 2
 
 
 class Cut(NamedTuple):
@@ -53,7 +56,7 @@ def cut_into_slabs(height: int, width: int, edges: Edges, count: int) -> Cut:
 
 def buffer_rows(cut: Cut) -> int:
     """The stored rows that a slab's buffer takes."""
-    return -(-2 * cut.overlap // cut.partition.bands)
+    return _PAGES * -(-2 * cut.overlap // cut.partition.bands)
 
 
 @inline
@@ -63,10 +66,10 @@ def _in_ring(partition: Partition, rotation: int, y: int) -> _Place:
 
 
 @inline
-def _in_buffer(partition: Partition, n: int) -> _Place:
-    """Its even rows are for the slab above, and its odd rows for the slab below."""
+def _in_buffer(partition: Partition, page: int, n: int) -> _Place:
+    """A page's even rows are for the slab above, and its odd rows for the slab below."""
     number, band = divmod(n, partition.bands)
-    return row_at(partition, partition.height + HALO_ROWS + number), band
+    return row_at(partition, partition.height + HALO_ROWS + _PAGES * number + page), band
 
 
 @helper
@@ -92,32 +95,35 @@ def _for_slab(sampling: Sampling | None, grids: Words, number: int) -> Sampling 
 
 
 @helper
-def _send_chunk(chunk: int, chunks: int, grids: Words, rotation: int, overlap: int) -> None:
+def _send_chunk(chunk: int, chunks: int, grids: Words, elapsed: int, overlap: int) -> None:
     """Put the outermost of some slabs' own rows in their buffers."""
+    partition = partition_of(grids[0])
+    rotation = rotation_after(partition, elapsed)
+    page = elapsed // overlap % _PAGES
     start, stop = chunk_range(len(grids), chunk, chunks)
     for words in grids[start:stop]:
-        partition, slab = partition_of(words), slab_of(words)
+        slab = slab_of(words)
         for n in range(overlap):
             if slab.first > 0:
                 row = _in_ring(partition, rotation, slab.first + n)
-                _copy(words, row, words, _in_buffer(partition, 2 * n), partition)
+                _copy(words, row, words, _in_buffer(partition, page, 2 * n), partition)
             if slab.stop < partition.total_height:
                 row = _in_ring(partition, rotation, slab.stop - 1 - n)
-                _copy(words, row, words, _in_buffer(partition, 2 * n + 1), partition)
+                _copy(words, row, words, _in_buffer(partition, page, 2 * n + 1), partition)
 
 
 @inline
-def _receive(grids: Words, number: int, rotation: int, overlap: int) -> None:
+def _receive(grids: Words, number: int, rotation: int, page: int, overlap: int) -> None:
     """Fill a slab's overlaps from its neighbours' buffers."""
     above, words, below = grids[number - 1], grids[number], grids[(number + 1) % len(grids)]
     partition, slab = partition_of(words), slab_of(words)
     for n in range(overlap):
         if slab.first > 0:
             row = _in_ring(partition, rotation, slab.first - 1 - n)
-            _copy(above, _in_buffer(partition, 2 * n + 1), words, row, partition)
+            _copy(above, _in_buffer(partition, page, 2 * n + 1), words, row, partition)
         if slab.stop < partition.total_height:
             row = _in_ring(partition, rotation, slab.stop + n)
-            _copy(below, _in_buffer(partition, 2 * n), words, row, partition)
+            _copy(below, _in_buffer(partition, page, 2 * n), words, row, partition)
 
 
 @helper
@@ -127,17 +133,23 @@ def _step_chunk(
     done: int,
     until: int,
     grids: Words,
-    rotation: int,
-    rows_sent: int,
+    elapsed: int,
+    overlap: int,
     rule: Words,
     sampling: Sampling | None,
 ) -> None:
-    """Give some slabs any rows that have been sent, and take them from `done` to `until`."""
+    """Take some slabs from `done` to `until`. An exchange may be due at either end."""
+    rotation = rotation_after(partition_of(grids[0]), elapsed)
+    page = elapsed // overlap % _PAGES
     start, stop = chunk_range(len(grids), chunk, chunks)
     for number in range(start, stop):
-        _receive(grids, number, rotation, rows_sent)
+        if elapsed % overlap == 0:
+            _receive(grids, number, rotation, page, overlap)
         own_sampling = _for_slab(sampling, grids, number)
         step_ring(done, until, grids[number], rotation, rule, own_sampling, chunk)
+    elapsed += until - done
+    if elapsed % overlap == 0:
+        _send_chunk(chunk, chunks, grids, elapsed, overlap)
 
 
 def run_slabs(
@@ -146,20 +158,17 @@ def run_slabs(
     overlap: int,
     grids: Words,
     clock: Ints,
-    sliced_at: int,
+    unrotated_at: int,
     rule: Words,
     sampling: Sampling | None,
 ) -> None:
     """As `run_ring`, for a grid in each row of an array."""
     done = 0
     while done < generations:
-        rotation = rotation_after(partition_of(grids[0]), clock[0] - sliced_at)
-        since_exchange = (clock[0] - sliced_at) % overlap
-        rows_sent = 0
-        if since_exchange == 0:
-            in_parallel(team, _send_chunk, (grids, rotation, overlap))
-            rows_sent = overlap
-        until = min(generations, done + overlap - since_exchange)
-        in_parallel(team, _step_chunk, (done, until, grids, rotation, rows_sent, rule, sampling))
+        elapsed = clock[0] - unrotated_at
+        if elapsed == 0:
+            in_parallel(team, _send_chunk, (grids, elapsed, overlap))
+        until = min(generations, done + overlap - elapsed % overlap)
+        in_parallel(team, _step_chunk, (done, until, grids, elapsed, overlap, rule, sampling))
         clock[0] += until - done
         done = until
