@@ -29,7 +29,8 @@ BUSY_PROCESSES_A_CORE = 2
 SPIN = "print(flush=True)\nwhile True: pass"
 
 # Threads have most to lose on the smallest board that uses them, whose parallel loops are shortest.
-HARDEST_SIDE = dict.fromkeys(JOBS, 1024) | {"Board.step()": 2048, "Board.step(1024)": 1280}
+HARDEST_SIDE = dict.fromkeys(JOBS, 1024)
+HARDEST_SIDE |= {"Board.step()": 2048, "Board.step(1024)": 1280, "series": 1280}
 
 
 def _job_cases(sides: list[int], default_jobs: list[str]) -> list[object]:
