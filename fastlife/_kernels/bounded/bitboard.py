@@ -14,8 +14,8 @@ of the cells are kept at any time.
 
 import functools
 import itertools
-import operator
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -54,6 +54,14 @@ NO_STEPS: Iterator[Step] = iter(())
 _kept: dict[tuple[int, int, Edges], "Bitboard"] = {}  # at most one board, for `borrow`
 
 
+class _Offer(NamedTuple):
+    """What it takes to work out how much use a loop got from `next_steps`."""
+
+    made_at: int  # a generation
+    loop: int
+    cost: int  # of a generation
+
+
 class Bitboard:
     """The cells of a bounded board, and a count of the generations that they have run."""
 
@@ -63,11 +71,11 @@ class Bitboard:
         self._rows = Rows(height, width, edges, zeroed=zeroed)
         self.layout: Layout = self._rows
         self._skipped = 0
-        # After two like runs, each of these calls does another, without choosing anything.
+        # After a short run has come twice, each of these calls does it again, choosing nothing.
         self.next_steps: Iterator[Step] = NO_STEPS
         self.next_steps_length = 0  # the generations in each, and in the last run
         self.next_steps_limit: int | None = None  # and the thread limit
-        self._generations_offered = 0
+        self._offer: _Offer | None = None
 
         self._is_small = height * words_for(width) <= tuning.SMALL_WORDS
         self._fits_bands = self._is_small and fits_bands(height, width, edges)
@@ -212,19 +220,19 @@ class Bitboard:
 
     def _offer_steps(self, length: int, most: int, rule: Rule, thread_limit: int | None) -> None:
         """Let the last call be repeated, for about as long as one call of a long run would take."""
-        if self.layout.last_call:
-            cost = length * self.layout.cost(thread_limit) * slowness(rule, self.layout.loop)
+        layout = self.layout
+        if layout.last_call:
+            cost = length * layout.cost(thread_limit) * slowness(rule, layout.loop)
             offered = pacing.steps_per_call(cost + tuning.BARE_CALL_COST, most)
-            self._generations_offered = offered * length
-            self.next_steps = itertools.repeat(self.layout.last_call, offered)
+            self._offer = _Offer(self.elapsed, layout.loop, layout.cost(thread_limit=1))
+            self.next_steps = itertools.repeat(layout.last_call, offered)
 
     def _withdraw_steps(self, rule: Rule) -> None:
         """Count the steps that were taken towards compiling the rule's own gates."""
-        if self.next_steps is not NO_STEPS:
-            left = operator.length_hint(self.next_steps) * self.next_steps_length
-            taken = self._generations_offered - left
-            self.next_steps = NO_STEPS
-            rule_table(rule, self.layout.loop, taken * self.layout.cost(thread_limit=1))
+        self.next_steps = NO_STEPS
+        if offer := self._offer:
+            self._offer = None
+            rule_table(rule, offer.loop, (self.elapsed - offer.made_at) * offer.cost)
 
     def _forget_steps(self) -> None:
         self.next_steps = NO_STEPS

@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 
 from fastlife import Board
 from fastlife._kernels.bounded.bitboard import Bitboard
+from fastlife._kernels.circuits import loops, tables
 from tests.reference import board_after
 from tests.support import boundaries, layout, seeds, soup
 
@@ -50,6 +51,17 @@ def test_repeated_runs_in_tiles_go_all_the_way_while_tiles_wake():
     for _ in range(5):
         board.step(10)
     assert (board.generation, layout(board)) == (470, "tiled")
+
+
+def test_repeated_runs_between_reads_count_towards_a_rules_own_gates():
+    board = Board(soup((512, 512)), rule="B357/S238")
+    updates_left = tables._kept(board._pattern.rule).updates_left
+    before = updates_left[loops.GRID]
+    for _ in range(6):
+        board.step(30)
+    board.to_array()
+    board.step(30)
+    assert before - updates_left[loops.GRID] >= 210 * 512 * 512
 
 
 @pytest.mark.parametrize("generations", [True, 1.0])
