@@ -2,9 +2,9 @@
 
 Threads that shared one small grid would pass a large part of it to and fro as halos. So the board
 is cut into slabs, each with a grid of its own, and a slab also holds the nearest rows of its
-neighbours. Each generation spoils one row of that **overlap**, from the outside in. So the
-threads exchange those rows before the first generation, and again whenever all of them are spoilt.
-That goes by the clock, so a short call seldom has to exchange any.
+neighbours. Each generation spoils one row of that **overlap**, from the outside in. The threads
+exchange those rows before the first generation, and again whenever all of them are spoilt, which
+in a short call is seldom.
 
 A row of the board is only one band of a grid's row. So it is sent by way of a buffer after the
 ring, which has such a row in every band, and few cache lines go from core to core. The buffer has

@@ -137,7 +137,7 @@ def _useful_wavefronts(partition: Partition, generations: int) -> int:
 def useful_threads(partition: Partition, generations: int, thread_limit: int | None) -> int:
     """How many threads a run of a board can keep busy between two barriers."""
     if thread_limit == 1 or partition.height * partition.width < 2 * tuning.SLAB_CELLS_PER_THREAD:
-        return 1
+        return 1  # as below, but sooner
     slabs = thread_count(thread_limit, _useful_slabs(partition, generations))
     if takes_rings(partition, slabs):
         return slabs

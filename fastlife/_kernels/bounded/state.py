@@ -57,7 +57,7 @@ _FIELDS = [
     "masks",
     "rule",  # see `rule_table`
     "halo_map",
-    # The `Team` of the last call, and how far it was to go.
+    # The `Team` of the last call, and how far it was to go, in the order of `set_call`.
     "chunks",
     "launcher",
     "generations",
@@ -79,8 +79,9 @@ _CALL_OFFSET = 8 * _FIELDS.index("chunks")
 
 
 def set_call(state_array: StateArray, team: Team, generations: int) -> None:
-    """Write those three fields at once, since NumPy takes 0.4 µs over each."""
-    struct.pack_into("3q", state_array, _CALL_OFFSET, *team, generations)  # type: ignore[arg-type]
+    """Write a call's fields at once, since NumPy takes 0.4 µs over each."""
+    memory: Any = state_array  # which is typed as a buffer only from Python 3.12
+    struct.pack_into("3q", memory, _CALL_OFFSET, *team, generations)
 
 
 @inline
