@@ -135,13 +135,14 @@ def test_a_circuit_goes_when_its_rule_is_forgotten_and_no_board_needs_it(
     cells = soup((9, 9))
     board = Board(cells, rule=LOPSIDED)
     board.step()
+    board.step()  # after which the board keeps this call, to repeat it
     code = weakref.ref(made.pop())
 
     for number in range(tables.KEPT_RULES):  # enough other rules to push this one out
         tables.rule_table(Rule(number))
     board.step()
     assert code() is not None
-    assert_array_equal(board.to_array(), board_after(cells, 2, LOPSIDED))
+    assert_array_equal(board.to_array(), board_after(cells, 3, LOPSIDED))
 
     del board
     gc.collect()
