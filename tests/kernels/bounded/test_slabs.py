@@ -120,7 +120,7 @@ def test_spare_slabs_go_after_a_while_or_with_an_edit(slabs_used, monkeypatch):
         (8192, 3, 1, True),
         (8192, 4, 2, True),
         (12_288, 256, 4, True),
-        (1 << 15, 1, 4, True),
+        (40_960, 1, 5, True),
         (1 << 18, 256, 5, False),
     ],
 )
