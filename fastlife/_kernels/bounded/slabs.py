@@ -66,6 +66,12 @@ def _in_ring(partition: Partition, rotation: int, y: int) -> _Place:
 
 
 @inline
+def _page(elapsed: int, overlap: int) -> int:
+    """The page for the exchange that comes after so many generations."""
+    return (elapsed // overlap) % _PAGES
+
+
+@inline
 def _in_buffer(partition: Partition, page: int, n: int) -> _Place:
     """A page's even rows are for the slab above, and its odd rows for the slab below."""
     number, band = divmod(n, partition.bands)
@@ -99,7 +105,7 @@ def _send_chunk(chunk: int, chunks: int, grids: Words, elapsed: int, overlap: in
     """Put the outermost of some slabs' own rows in their buffers."""
     partition = partition_of(grids[0])
     rotation = rotation_after(partition, elapsed)
-    page = elapsed // overlap % _PAGES
+    page = _page(elapsed, overlap)
     start, stop = chunk_range(len(grids), chunk, chunks)
     for words in grids[start:stop]:
         slab = slab_of(words)
@@ -140,11 +146,10 @@ def _step_chunk(
 ) -> None:
     """Take some slabs from `done` to `until`. An exchange may be due at either end."""
     rotation = rotation_after(partition_of(grids[0]), elapsed)
-    page = elapsed // overlap % _PAGES
     start, stop = chunk_range(len(grids), chunk, chunks)
     for number in range(start, stop):
         if elapsed % overlap == 0:
-            _receive(grids, number, rotation, page, overlap)
+            _receive(grids, number, rotation, _page(elapsed, overlap), overlap)
         own_sampling = _for_slab(sampling, grids, number)
         step_ring(done, until, grids[number], rotation, rule, own_sampling, chunk)
     elapsed += until - done
@@ -168,7 +173,8 @@ def run_slabs(
         elapsed = clock[0] - unrotated_at
         if elapsed == 0:
             in_parallel(team, _send_chunk, (grids, elapsed, overlap))
-        until = min(generations, done + overlap - elapsed % overlap)
+        next_exchange = done + overlap - elapsed % overlap
+        until = min(generations, next_exchange)
         in_parallel(team, _step_chunk, (done, until, grids, elapsed, overlap, rule, sampling))
         clock[0] += until - done
         done = until

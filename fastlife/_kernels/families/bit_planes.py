@@ -16,7 +16,7 @@ from fastlife._kernels import pacing
 from fastlife._kernels.bounded.conversion import convert, new_grids
 from fastlife._kernels.bounded.grid import step_two_rows
 from fastlife._kernels.bounded.partition import Partition, fill_halo_cells, partition_of, row_at
-from fastlife._kernels.bounded.ring import HALO_ROWS, fill_halo_rows, four_rows
+from fastlife._kernels.bounded.ring import HALO_ROWS, fill_halo_rows, four_rows, rotation_after
 from fastlife._kernels.bounded.slabs import cut_into_slabs
 from fastlife._kernels.cells.bits import pack_bits, unpack_bits, words_for
 from fastlife._kernels.circuits import loops
@@ -88,7 +88,7 @@ def _run(generations: int, live: Words, ages: Ints, oldest: int, rule: Words, cl
     ring_rows = partition.height + HALO_ROWS
     stepped = row_at(partition, ring_rows), row_at(partition, ring_rows + 1)
     for _ in range(generations):
-        rotation = clock[0] % ring_rows
+        rotation = rotation_after(partition, clock[0])
         fill_halo_rows(live, rotation, partition)
         for y in range(0, partition.height, 2):
             rows = four_rows(partition, rotation, y)
