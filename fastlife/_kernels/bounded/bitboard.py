@@ -55,7 +55,7 @@ _kept: dict[tuple[int, int, Edges], "Bitboard"] = {}  # at most one board, for `
 
 
 class _Offer(NamedTuple):
-    """What it takes to work out how much use a loop got from `next_steps`."""
+    """When `next_steps` were offered, so that those taken can count as uses of their loop."""
 
     made_at: int  # a generation
     loop: int
@@ -71,7 +71,7 @@ class Bitboard:
         self._rows = Rows(height, width, edges, zeroed=zeroed)
         self.layout: Layout = self._rows
         self._skipped = 0
-        # After a short run has come twice, each of these calls does it again, choosing nothing.
+        # After the same short run twice, each of these calls repeats it without choosing a layout.
         self.next_steps: Iterator[Step] = NO_STEPS
         self.next_steps_length = 0  # the generations in each, and in the last run
         self.next_steps_limit: int | None = None  # and the thread limit
@@ -214,16 +214,20 @@ class Bitboard:
                 return self._skip(whole_periods)
 
         done = self.layout.advance(batch, rule, limit, sampler)
-        if is_repeat and done == generations < tuning.LOOK_FOR_CYCLES:
-            self._offer_steps(done, good_for // done - 1, rule, thread_limit)
+        is_short = generations < tuning.LOOK_FOR_CYCLES
+        if is_repeat and is_short and done == generations:
+            self._offer_steps(generations, good_for - done, rule, thread_limit)
         return done
 
-    def _offer_steps(self, length: int, most: int, rule: Rule, thread_limit: int | None) -> None:
-        """Let the last call be repeated, for about as long as one call of a long run would take."""
+    def _offer_steps(self, length: int, left: int, rule: Rule, thread_limit: int | None) -> None:
+        """Let the last call be repeated, for about as long as one call of a long run would take.
+
+        The layout is good for `left` more generations.
+        """
         layout = self.layout
         if layout.last_call:
             cost = length * layout.cost(thread_limit) * slowness(rule, layout.loop)
-            offered = pacing.steps_per_call(cost + tuning.BARE_CALL_COST, most)
+            offered = pacing.steps_per_call(cost + tuning.BARE_CALL_COST, left // length)
             self._offer = _Offer(self.elapsed, layout.loop, layout.cost(thread_limit=1))
             self.next_steps = itertools.repeat(layout.last_call, offered)
 
@@ -235,6 +239,7 @@ class Bitboard:
             rule_table(rule, offer.loop, (self.elapsed - offer.made_at) * offer.cost)
 
     def _forget_steps(self) -> None:
+        """Stop the repeats. The next `advance` still counts those that were taken."""
         self.next_steps = NO_STEPS
         self.next_steps_length = 0
 
@@ -345,8 +350,10 @@ class Bitboard:
 
     def _use_sliced(self, generations: int, thread_limit: int | None) -> None:
         threads = useful_threads(self._partition, generations, thread_limit)
-        if self._sliced and threads < self._sliced.threads == self._sliced.threads_in_use:
-            self._spare_slabs_since = self.elapsed
+        if self._sliced and threads < self._sliced.threads:
+            had_no_spare = self._sliced.threads_in_use == self._sliced.threads
+            if had_no_spare:
+                self._spare_slabs_since = self.elapsed
         if self._sliced is None or not self._may_keep(self._sliced, generations, threads):
             self._use_rows()
             self._rows.drop_spare()

@@ -44,7 +44,7 @@ def _convert_chunk(
         square = words[words.size - (chunk + 1) * SQUARE_WORDS :]
         slab = slab_of(words)
         row = ring_row(partition, rotation, y)
-        # The slab's own rows start and stop within bands. Above there, they do so a band later.
+        # As in `bands_within`: which bands of this row are the slab's own depends on y.
         above_first = np.int64(y < slab.first % partition.height)
         above_stop = np.int64(y < slab.stop % partition.height)
         for x in range(0, partition.width, 64):

@@ -304,7 +304,7 @@ class Tiled(Layout):
         state = self._rows.prepare(threads=1, table=table)  # tiles use no thread's scratch
         if not sampler:
             call = functools.partial(_step, threads, state, self.active, batch, most_awake)
-            self.last_call = call if batch == 1 else None  # since more may be cut short
+            self.last_call = call if batch == 1 else None  # a longer one may return early
             return call()
 
         board_words = self._rows.height * self._rows.stride + LANES
