@@ -113,20 +113,20 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
 
         With `device="cuda"`, the cells go to the GPU, and stay there until they are looked at.
         """
-        storage = self._pattern.storage
+        repeats = self._pattern.storage.repeats
         if (
-            generations is storage.next_steps_length  # `is`, since True and 1.0 are refused
+            generations is repeats.generations  # `is`, since True and 1.0 are refused
+            and threads is repeats.thread_limit
             and noise is None
             and device == "cpu"
             and not progress
         ):
             lock = self._pattern.lock.inner
             try:  # `with` would take as long as the step
-                lock.acquire()  # and look again, since another thread may have come first
-                if generations is storage.next_steps_length and threads is storage.next_steps_limit:
-                    for step in storage.next_steps:  # only the first, and sooner than `next` would
-                        step()
-                        return None
+                lock.acquire()
+                for step in repeats.steps:  # only the first, and sooner than `next` would
+                    step()
+                    return None
             finally:
                 try:  # noqa: SIM105
                     lock.release()

@@ -1,12 +1,10 @@
 """Boards that stay in a back end between calls, for `Board`, `series` and `history`."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from fastlife._kernels.bounded.bitboard import NO_STEPS
-from fastlife._kernels.bounded.layout import Step
+from fastlife._kernels.bounded.repeats import NO_REPEATS, Repeats
 from fastlife._kernels.cells.bits import blank_rows, cell_at, copy_rows, population
 from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine import host
@@ -24,10 +22,7 @@ _NANOSECONDS_PER_CALL = 20e6  # after which Python answers Ctrl-C and other thre
 class ResidentBoard(Protocol):
     """A board in whatever form its back end likes. It is read and edited as `Rows`."""
 
-    # Any calls that can stand in for `advance`, with less overhead, and their arguments.
-    next_steps: Iterator[Step]
-    next_steps_length: int
-    next_steps_limit: int | None
+    repeats: Repeats  # any calls that can stand in for `advance`, with less overhead
 
     @property
     def skipped(self) -> int:
@@ -62,9 +57,7 @@ class InArray:
     """A `ResidentBoard` for any back end: an array of bytes."""
 
     skipped = 0
-    next_steps = NO_STEPS
-    next_steps_length = 0
-    next_steps_limit: int | None = None
+    repeats = NO_REPEATS
 
     def __init__(self, backend: type["Backend"], task: Task) -> None:
         height, width = task.shape
@@ -104,9 +97,7 @@ class InArray:
 class Packed:
     """A board of bytes under a two-state rule, which is packed to be read and edited."""
 
-    next_steps = NO_STEPS
-    next_steps_length = 0
-    next_steps_limit: int | None = None
+    repeats = NO_REPEATS
 
     def __init__(self, board: ResidentBoard, shape: Shape) -> None:
         self._board = board

@@ -14,7 +14,7 @@ of the cells are kept at any time.
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +30,9 @@ from fastlife._model.rule import Rule
 
 from . import probe, tuning
 from .cycles import CycleFinder, check_cost
-from .layout import Layout, Step
+from .layout import Layout
 from .partition import Partition, best_partition
+from .repeats import NO_REPEATS, NO_STEPS, Repeats
 from .rows import Rows
 from .sliced import Sliced, generations_to_repay_slicing, sliced_cost, takes_rings, useful_threads
 from .small import Banded, fits_bands
@@ -49,13 +50,11 @@ _NEW_CELLS = -1  # in place of the time of the next probe, until one is made or 
 
 _LONG_TIME = 1 << 30  # generations
 
-NO_STEPS: Iterator[Step] = iter(())
-
 _kept: dict[tuple[int, int, Edges], "Bitboard"] = {}  # at most one board, for `borrow`
 
 
 class _Offer(NamedTuple):
-    """When `next_steps` were offered, so that those taken can count as uses of their loop."""
+    """When steps were offered as `repeats`, so that those taken can count as uses of their loop."""
 
     made_at: int  # a generation
     loop: int
@@ -71,10 +70,7 @@ class Bitboard:
         self._rows = Rows(height, width, edges, zeroed=zeroed)
         self.layout: Layout = self._rows
         self._skipped = 0
-        # After the same short run twice, each of these calls repeats it without choosing a layout.
-        self.next_steps: Iterator[Step] = NO_STEPS
-        self.next_steps_length = 0  # the generations in each, and in the last run
-        self.next_steps_limit: int | None = None  # and the thread limit
+        self.repeats = NO_REPEATS  # which has steps after the same short run twice
         self._offer: _Offer | None = None
 
         self._is_small = height * words_for(width) <= tuning.SMALL_WORDS
@@ -193,16 +189,17 @@ class Bitboard:
 
         The rule may differ from the last only after an edit of all the cells.
         """
-        is_as_long = generations == self.next_steps_length
-        is_repeat = is_as_long and thread_limit == self.next_steps_limit and not sampler
-        if is_repeat and (step := next(self.next_steps, None)):
+        last = self.repeats
+        is_same_run = generations == last.generations and thread_limit == last.thread_limit
+        is_repeat = is_same_run and not sampler
+        if is_repeat and (step := next(last.steps, None)):
             step()
             return generations
         if not (self._rows.height and self._rows.width):
             return self._skip(generations)
         self._withdraw_steps(rule)
-        self.next_steps_length = generations
-        self.next_steps_limit = thread_limit
+        if not is_same_run:
+            self.repeats = Repeats(generations, thread_limit)
         limit = backoff.current_limit(thread_limit)
         good_for = self._choose_layout(generations, rule, limit, counting=bool(sampler))
         batch = min(generations, good_for)
@@ -229,19 +226,19 @@ class Bitboard:
             cost = length * layout.cost(thread_limit) * slowness(rule, layout.loop)
             offered = pacing.steps_per_call(cost + tuning.BARE_CALL_COST, left // length)
             self._offer = _Offer(self.elapsed, layout.loop, layout.cost(thread_limit=1))
-            self.next_steps = itertools.repeat(layout.last_call, offered)
+            self.repeats.steps = itertools.repeat(layout.last_call, offered)
 
     def _withdraw_steps(self, rule: Rule) -> None:
         """Count the steps that were taken towards compiling the rule's own gates."""
-        self.next_steps = NO_STEPS
+        self.repeats.steps = NO_STEPS
         if offer := self._offer:
             self._offer = None
             rule_table(rule, offer.loop, (self.elapsed - offer.made_at) * offer.cost)
 
     def _forget_steps(self) -> None:
         """Stop the repeats. The next `advance` still counts those that were taken."""
-        self.next_steps = NO_STEPS
-        self.next_steps_length = 0
+        self.repeats.steps = NO_STEPS
+        self.repeats = NO_REPEATS
 
     def _skip(self, generations: int) -> int:
         """Count generations that are known to change nothing."""

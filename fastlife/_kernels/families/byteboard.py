@@ -7,15 +7,13 @@ A board that is found to repeat skips whole periods.
 """
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from fastlife._kernels import pacing
 from fastlife._kernels.bounded import tuning as bounded_tuning
-from fastlife._kernels.bounded.bitboard import NO_STEPS
 from fastlife._kernels.bounded.cycles import CycleFinder
-from fastlife._kernels.bounded.layout import Step
+from fastlife._kernels.bounded.repeats import NO_REPEATS
 from fastlife._kernels.bounded.sliced import generations_to_repay_slicing
 from fastlife._kernels.counting import Sampler
 from fastlife._kernels.machine.signals import uninterrupted
@@ -34,9 +32,7 @@ _kept: dict[tuple[Shape, Rule, Edges], "Byteboard"] = {}  # at most one board, f
 class Byteboard:
     """The cells of a board that has some, and a count of the generations that they have run."""
 
-    next_steps: Iterator[Step] = NO_STEPS
-    next_steps_length = 0
-    next_steps_limit: int | None = None
+    repeats = NO_REPEATS
 
     def __init__(self, shape: Shape, rule: Rule, edges: Edges) -> None:
         self._settings = shape, rule, edges

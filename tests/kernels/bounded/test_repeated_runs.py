@@ -1,5 +1,7 @@
 """Short runs of a `Board` that repeat the last kernel call."""
 
+import itertools
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -80,3 +82,14 @@ def test_a_repeated_run_still_shows_its_bar(capsys):
         board.step(5)
     board.step(5, progress=True)
     assert "100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("interruption", [lambda board: board.step(3), Board.to_array])
+def test_steps_that_go_out_of_date_while_a_thread_waits_for_the_lock_are_gone(interruption):
+    board = Board(soup((512, 512)))
+    for _ in range(4):
+        board.step(30)
+    seen_before_waiting = board._pattern.storage.repeats
+    assert len(list(itertools.islice(seen_before_waiting.steps, 1))) == 1
+    interruption(board)
+    assert not list(seen_before_waiting.steps)
