@@ -124,8 +124,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
             lock = self._pattern.lock.inner
             try:  # `with` would take as long as the step
                 lock.acquire()
-                for step in repeats.steps:  # only the first, and sooner than `next` would
-                    step()
+                for _ in repeats.steps:  # takes only the first, and sooner than `next` would
                     return None
             finally:
                 try:  # noqa: SIM105

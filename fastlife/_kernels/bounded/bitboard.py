@@ -192,9 +192,9 @@ class Bitboard:
         last = self.repeats
         is_same_run = generations == last.generations and thread_limit == last.thread_limit
         is_repeat = is_same_run and not sampler
-        if is_repeat and (step := next(last.steps, None)):
-            step()
-            return generations
+        if is_repeat:
+            for _ in last.steps:  # only the first
+                return generations
         if not (self._rows.height and self._rows.width):
             return self._skip(generations)
         self._withdraw_steps(rule)
@@ -222,11 +222,11 @@ class Bitboard:
         The layout is good for `left` more generations.
         """
         layout = self.layout
-        if layout.last_call:
+        if call := layout.last_call:
             cost = length * layout.cost(thread_limit) * slowness(rule, layout.loop)
             offered = pacing.steps_per_call(cost + tuning.BARE_CALL_COST, left // length)
             self._offer = _Offer(self.elapsed, layout.loop, layout.cost(thread_limit=1))
-            self.repeats.steps = itertools.repeat(layout.last_call, offered)
+            self.repeats.steps = itertools.starmap(call.func, itertools.repeat(call.args, offered))
 
     def _withdraw_steps(self, rule: Rule) -> None:
         """Count the steps that were taken towards compiling the rule's own gates."""

@@ -1,13 +1,12 @@
 """The interface that the layouts of a bounded board share."""
 
-from collections.abc import Callable
+import functools
+from typing import Any
 
 from fastlife._kernels.cells.bits import cell_at, population
 from fastlife._kernels.counting import Sampler
 from fastlife._model.aliases import Words
 from fastlife._model.rule import Rule
-
-Step = Callable[[], object]
 
 
 class Layout:
@@ -18,7 +17,8 @@ class Layout:
 
     name: str
     loop: int  # its inner loop's number in `loops`
-    last_call: Step | None = None  # if any, it does again what an `advance` with no sampler did
+    # If there is one, it does again what the last `advance` with no sampler did.
+    last_call: functools.partial[Any] | None = None
 
     def cost(self, thread_limit: int | None) -> int:
         """The time that a generation takes, in the unit that `tuning` explains."""

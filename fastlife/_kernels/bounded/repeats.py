@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .layout import Step
-
-NO_STEPS: Iterator[Step] = iter(())
+NO_STEPS: Iterator[object] = iter(())
 
 
 @dataclass(slots=True)
 class Repeats:
-    """The arguments of a board's last run, and any calls that each make another such run.
+    """The arguments of a board's last run, and any more such runs that need no choosing.
 
     The arguments never change, so they can be compared before the board's lock is taken. A board
     empties `steps` as soon as they are out of date.
@@ -18,7 +16,7 @@ class Repeats:
 
     generations: int
     thread_limit: int | None
-    steps: Iterator[Step] = NO_STEPS
+    steps: Iterator[object] = NO_STEPS  # taking an item calls the kernel
 
 
 NO_REPEATS = Repeats(generations=0, thread_limit=None)

@@ -7,7 +7,6 @@ are two such buffers, and each generation is written from one into the other by 
 
 import functools
 from collections.abc import Callable
-from types import MethodType
 
 import numpy as np
 
@@ -230,7 +229,7 @@ class Rows(Layout):
             self.last_call = functools.partial(_step, threads, state, batch)
             self.last_call()
             if threads == 1:  # the state has all its arguments, so the bare kernel will do now
-                self.last_call = MethodType(_run_entry(), state)  # quicker than `partial`
+                self.last_call = functools.partial(_run_entry(), state)
             return batch
         batch = sampler.whole(batch)
         copy_words = self._length if sampler.activity else 0
