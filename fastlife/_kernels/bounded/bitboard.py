@@ -14,7 +14,8 @@ of the cells are kept at any time.
 
 import functools
 import itertools
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -54,11 +55,12 @@ _kept: dict[tuple[int, int, Edges], "Bitboard"] = {}  # at most one board, for `
 
 
 class _Offer(NamedTuple):
-    """When steps were offered as `repeats`, so that those taken can count as uses of their loop."""
+    """Steps that were offered as `repeats`, so that those taken can count as uses of their loop."""
 
-    made_at: int  # a generation
+    steps: int
+    arguments: Iterator[object]  # for each step that has not been taken
     loop: int
-    cost: int  # of a generation
+    cost: int  # of a step
 
 
 class Bitboard:
@@ -225,15 +227,18 @@ class Bitboard:
         if call := layout.last_call:
             cost = length * layout.cost(thread_limit) * slowness(rule, layout.loop)
             offered = pacing.steps_per_call(cost + tuning.BARE_CALL_COST, left // length)
-            self._offer = _Offer(self.elapsed, layout.loop, layout.cost(thread_limit=1))
-            self.repeats.steps = itertools.starmap(call.func, itertools.repeat(call.args, offered))
+            arguments = itertools.repeat(call.args, offered)
+            updates = length * layout.cost(thread_limit=1)
+            self._offer = _Offer(offered, arguments, layout.loop, updates)
+            self.repeats.steps = itertools.starmap(call.func, arguments)
 
     def _withdraw_steps(self, rule: Rule) -> None:
         """Count the steps that were taken towards compiling the rule's own gates."""
         self.repeats.steps = NO_STEPS
         if offer := self._offer:
             self._offer = None
-            rule_table(rule, offer.loop, (self.elapsed - offer.made_at) * offer.cost)
+            taken = offer.steps - operator.length_hint(offer.arguments)
+            rule_table(rule, offer.loop, taken * offer.cost)
 
     def _forget_steps(self) -> None:
         """Stop the repeats. The next `advance` still counts those that were taken."""

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from fastlife import Board
+from fastlife import Board, Noise
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.circuits import loops, tables
 from tests.reference import board_after
@@ -64,6 +64,17 @@ def test_repeated_runs_between_reads_count_towards_a_rules_own_gates():
     board.to_array()
     board.step(30)
     assert before - updates_left[loops.GRID] >= 210 * 512 * 512
+
+
+def test_generations_with_noise_are_not_taken_for_repeated_runs():
+    board = Board(soup((512, 512)), rule="B357/S237")
+    updates_left = tables._kept(board._pattern.rule).updates_left
+    for _ in range(3):
+        board.step(30)
+    board.step(200, noise=Noise(birth=0.01, seed=1))
+    before = updates_left[loops.GRID]
+    board.step(30)
+    assert before - updates_left[loops.GRID] < 200 * 512 * 512
 
 
 @pytest.mark.parametrize("generations", [True, 1.0])
