@@ -72,27 +72,34 @@ def cell_at(words: Words, y: int, x: int) -> int:
 
 
 @kernel
-def _count(words: Words, words_per_board: int, counts: Ints) -> None:
+def _count(words: Words, start: int, stop: int) -> int:
+    total = 0
+    for at in range(start, stop):
+        total += popcount(peek(words, at))
+    return total
+
+
+@kernel
+def _count_each(words: Words, words_per_board: int, counts: Ints) -> None:
     for board in range(len(counts)):
-        total = 0
-        for at in range(board * words_per_board, (board + 1) * words_per_board):
-            total += popcount(peek(words, at))
-        counts[board] = total
+        counts[board] = _count(words, board * words_per_board, (board + 1) * words_per_board)
 
 
 def count_each(boards: Rows) -> Ints:
     """The population of each board in a stack."""
     if has_states(boards):
-        return np.array([np.count_nonzero(board) for board in boards], np.int64)
+        return np.array([population(board) for board in boards], np.int64)
     count, height, row_words = boards.shape
     counts = np.empty(count, np.int64)
-    _count(boards.ravel(), height * row_words, counts)
+    _count_each(boards.ravel(), height * row_words, counts)
     return counts
 
 
 def population(rows: Rows) -> int:
     """How many cells of one board are not 0."""
-    return int(count_each(rows[np.newaxis])[0])
+    if has_states(rows):
+        return int(np.count_nonzero(rows))
+    return _count(rows.ravel(), 0, rows.size)
 
 
 @inline
