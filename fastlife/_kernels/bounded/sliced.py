@@ -9,13 +9,15 @@ import functools
 import math
 from collections.abc import Callable
 
+import numpy as np
+
 from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import last_word_mask, words_for
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
-from fastlife._kernels.counting import Sampler, count_live
+from fastlife._kernels.counting import Sampler, Sampling, count_live
 from fastlife._kernels.machine.heap import address_of
-from fastlife._kernels.machine.jit import typed_once
+from fastlife._kernels.machine.jit import entry_point, kernel, typed_once
 from fastlife._kernels.machine.processor import BITS
 from fastlife._kernels.machine.scalars import peek
 from fastlife._kernels.machine.thread_pool import thread_count
@@ -80,7 +82,11 @@ def _population(grids: Words, rotation: int) -> int:
 
 @functools.cache
 def _ring_kernel(counting: bool) -> Callable[..., None]:
-    return typed_once(run_ring)
+    """Its bare machine code, since a small board's generation would notice a Python call."""
+    words = np.zeros(0, np.uint64)
+    clock = np.zeros(1, np.int64)
+    sampling = Sampling(*[0] * len(Sampling._fields)) if counting else None
+    return entry_point(kernel(run_ring), 0, words, clock, 0, words, sampling)
 
 
 @functools.cache
