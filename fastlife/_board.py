@@ -150,8 +150,9 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
 
     def __getitem__(self, key: Any) -> Any:
         if advanced_indexing.is_one_cell(self._pattern.shape, key):
+            row, column = key
             with self._pattern.lock.take():
-                return self._pattern.storage.cell(*key)
+                return self._pattern.storage.cell(row, column)
         key = advanced_indexing.without_ellipsis(key)
         if advanced_indexing.is_advanced(key):
             where = advanced_indexing.places(self.shape, key)

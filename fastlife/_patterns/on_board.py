@@ -27,12 +27,13 @@ class OnBoard(Pattern):
     """A bounded board, which starts dead, in the back end that suits its rule and edges."""
 
     edges: Edges
+    shape: Shape = (0, 0)  # no property, which would slow each read of a cell
 
     def __init__(
         self, shape: Shape, rule: Rule, edges: Edges, generation: int, kernel: str = "auto"
     ) -> None:
         super().__init__(rule, edges)
-        self._shape = shape
+        self.shape = shape
         self._first_generation = generation
         self._kernel = kernel
         task = Task(shape, _LONG_RUN, (rule,), edges, kernel=kernel, resident=True)
@@ -51,11 +52,7 @@ class OnBoard(Pattern):
 
     @property
     def box(self) -> Box:
-        return (0, 0, *self._shape)
-
-    @property
-    def shape(self) -> Shape:
-        return self._shape  # working it out from `box` would slow each read of a cell
+        return (0, 0, *self.shape)
 
     def read(self) -> Rows:
         """All the rows, which are not to be changed."""
