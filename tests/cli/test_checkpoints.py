@@ -121,6 +121,7 @@ def test_a_run_that_is_killed_at_any_moment_resumes_to_the_same_result(cli, here
     assert not list(here.glob(".*"))
 
 
+@pytest.mark.slow
 def test_a_failed_write_keeps_the_last_checkpoint(cli, here):
     cli(BOARD + " -n 5")
     result = execute(with_file_size_limit(1000) + f"{BOARD} -n 9".split())
@@ -132,6 +133,7 @@ def test_a_failed_write_keeps_the_last_checkpoint(cli, here):
     assert not list(here.glob(".*.tmp"))
 
 
+@pytest.mark.slow
 def test_a_second_copy_is_refused_and_the_first_goes_on(cli, here, monkeypatch):
     monkeypatch.setattr(locks, "_PATIENCE_SECONDS", 0)
     command = BOARD + " --rule B2/S"

@@ -44,6 +44,7 @@ def seconds_shown(label, summary):
     return float(re.search(f"{label} +([0-9.]+) s", summary)[1])
 
 
+@pytest.mark.slow
 def test_watch_restores_the_terminal(cli):
     on_a_terminal("watch glider.rle", until="generation 3")  # so that nothing is left to compile
     status, shown = on_a_terminal("watch glider.rle", until="generation 3")
@@ -52,6 +53,7 @@ def test_watch_restores_the_terminal(cli):
     assert shown.endswith(LEAVE_ALTERNATE_SCREEN)
 
 
+@pytest.mark.slow
 def test_long_work_shows_a_bar_and_stops_cleanly():
     status, shown = on_a_terminal("run --random 0.5 --rule B2/S -n 1e12", until="gen/s")
     assert status == INTERRUPTED

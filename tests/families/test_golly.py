@@ -57,6 +57,7 @@ RULES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES, ids=range(len(RULES)))
 def test_random_boards(here, rule):
     cells = mixed_soup((30, 41), rule)

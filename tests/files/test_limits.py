@@ -24,6 +24,7 @@ def solid(shape):
     return Board.random(shape, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "name", "message"),
     [
@@ -52,6 +53,7 @@ def tiny_limits(monkeypatch):
     monkeypatch.setattr(rle, "_FREE_WORDS", 16)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".rle", ".cells", ".lif", ".mc", ".json", ".csv"])
 def test_at_any_limits_whatever_is_saved_loads(here, tiny_limits, suffix):
     chance = random.Random(0)

@@ -30,6 +30,7 @@ def test_from_python():
     assert MESSAGE in first and MESSAGE in second
 
 
+@pytest.mark.slow
 def test_from_the_command_line(here):
     command = "run --random 0.5 --size 9 --device cuda --checkpoint c.pbm"
     result = execute([*FASTLIFE, *command.split()], **NO_CARD)

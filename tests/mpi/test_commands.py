@@ -85,6 +85,7 @@ def test_a_signal_saves_a_true_generation(here):
     assert saved == board_of_run(saved.generation)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ranks", "command", "message"),
     [

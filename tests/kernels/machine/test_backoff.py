@@ -138,6 +138,7 @@ def test_a_stray_delay_is_forgiven_and_no_pause_is_for_good():
     assert 0 < pause_after(HOUR) <= backoff.LONGEST_PAUSE
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="threads cannot be pinned")
 def test_threads_that_share_a_core_back_off_and_are_tried_again():
     pytest.importorskip("numba.np.ufunc.omppool", exc_type=ImportError)

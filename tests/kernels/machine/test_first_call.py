@@ -87,6 +87,7 @@ def test_a_wait_is_explained_once_to_whoever_is_watching(monkeypatch, stream, no
     assert sys.stderr.getvalue().count("`fastlife warmup` compiles everything") == lines
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="no pseudo-terminals")
 def test_a_script_at_a_terminal_is_told_only_when_it_compiles(tmp_path):
     script = """

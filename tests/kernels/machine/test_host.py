@@ -49,6 +49,7 @@ def test_a_thread_that_outlives_the_main_one_can_count_cores():
     assert python(script) == "True"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(len(host.affinity()) < 2, reason="one core")
 @pytest.mark.parametrize("before", ["", "import numba; numba.get_num_threads()"])
 @pytest.mark.parametrize("pinning", [{"OMP_PROC_BIND": "true"}, {"OMP_PLACES": "threads"}])

@@ -76,6 +76,7 @@ def test_ctrl_c_leaves_no_marks(monkeypatch, kernel):
     assert_array_equal(board, blinkers if is_horizontal else blinkers.T)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGALRM"])
 def test_a_signal_waits_for_numba_to_be_imported_and_a_kernel_to_be_loaded(name):
     script = f"""

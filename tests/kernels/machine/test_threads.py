@@ -29,6 +29,7 @@ def on_layer(layer, script):
     return python(WORK + script, NUMBA_THREADING_LAYER=layer, NUMBA_NUM_THREADS=2)
 
 
+@pytest.mark.slow
 @both_layers
 @pytest.mark.parametrize("before", ["work()", "import numba; numba.get_num_threads()"])
 def test_forked_children_can_step_boards(layer, before):
@@ -64,6 +65,7 @@ print(numba.np.ufunc.parallel._is_initialized, {"PIL", "loky", "mpi4py", "tqdm"}
     assert python(script) == "False set()"
 
 
+@pytest.mark.slow
 def test_the_users_settings_are_left_alone():
     script = """
 import multiprocessing, numba, fastlife
@@ -78,6 +80,7 @@ for count in (1, 3):
     assert python(WORK + script, NUMBA_NUM_THREADS=3) == "None True\n1\n3"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(len(host.affinity()) < 2, reason="one core")
 @pytest.mark.skipif(not ctypes.util.find_library("gomp"), reason="no GNU OpenMP")
 def test_the_hosts_openmp_settings_are_left_alone():
