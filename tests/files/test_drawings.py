@@ -12,7 +12,7 @@ from PIL import Image
 import fastlife
 from fastlife import Board, PatternError, Universe, load, loads
 from tests.files.support import assert_warned, bytes_of, load_with_warnings
-from tests.reference import GLIDER, picture
+from tests.reference import GLIDER, cornered, picture
 from tests.support import live_cells, soup
 
 # A style is a function from an array of cells to a file's content.
@@ -116,10 +116,6 @@ STYLES = {
 REFUSAL_LIMITS = {f"{pair} ": 25 for pair in DEAD_AND_ALIVE if pair.startswith(" ")}
 
 
-def cropped(cells):
-    return Universe(cells).to_array().tolist()
-
-
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.filterwarnings("ignore")
 def test_each_style_comes_back_exactly_or_is_refused(style):
@@ -135,7 +131,7 @@ def test_each_style_comes_back_exactly_or_is_refused(style):
         except PatternError:
             refusals += 1
         else:
-            assert cropped(live_cells(found)) == cropped(live_cells(cells)), content
+            assert cornered(live_cells(found)) == cornered(live_cells(cells)), content
     assert refusals < REFUSAL_LIMITS.get(style, 10)
 
 
