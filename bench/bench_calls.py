@@ -118,6 +118,7 @@ def bench_watched_board(record: Recorder, scale: Scale, size: int, read: str) ->
         rival,
         rows=[shown.worst(at_least=1.5)],
         case=f"{size}²",
+        rounds=scale.many_rounds,
     )
 
 
