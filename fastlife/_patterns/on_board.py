@@ -27,7 +27,7 @@ class OnBoard(Pattern):
     """A bounded board, which starts dead, in the back end that suits its rule and edges."""
 
     edges: Edges
-    shape: Shape = (0, 0)  # no property, which would slow each read of a cell
+    shape: Shape = (0, 0)  # in place of the property, which would slow each read of a cell
 
     def __init__(
         self, shape: Shape, rule: Rule, edges: Edges, generation: int, kernel: str = "auto"

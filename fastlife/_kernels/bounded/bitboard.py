@@ -215,22 +215,23 @@ class Bitboard:
         done = self.layout.advance(batch, rule, limit, sampler)
         is_short = generations < tuning.LOOK_FOR_CYCLES
         if is_repeat and is_short and done == generations:
-            self._offer_steps(generations, good_for - done, rule, thread_limit)
+            self._offer_steps(last, good_for - done, rule)
         return done
 
-    def _offer_steps(self, length: int, left: int, rule: Rule, thread_limit: int | None) -> None:
+    def _offer_steps(self, run: Repeats, left: int, rule: Rule) -> None:
         """Let the last call be repeated, for about as long as one call of a long run would take.
 
         The layout is good for `left` more generations.
         """
         layout = self.layout
+        length = run.generations
         if call := layout.last_call:
-            cost = length * layout.cost(thread_limit) * slowness(rule, layout.loop)
+            cost = length * layout.cost(run.thread_limit) * slowness(rule, layout.loop)
             offered = pacing.steps_per_call(cost + tuning.BARE_CALL_COST, left // length)
             arguments = itertools.repeat(call.args, offered)
             updates = length * layout.cost(thread_limit=1)
             self._offer = _Offer(offered, arguments, layout.loop, updates)
-            self.repeats.steps = itertools.starmap(call.func, arguments)
+            run.steps = itertools.starmap(call.func, arguments)
 
     def _withdraw_steps(self, rule: Rule) -> None:
         """Count the steps that were taken towards compiling the rule's own gates."""
