@@ -124,7 +124,7 @@ class Board(Bounded[OnBoard], Local[OnBoard]):
             lock = self._pattern.lock.inner
             try:  # `with` would take as long as the step
                 lock.acquire()
-                for _ in repeats.steps:  # takes only the first, and sooner than `next` would
+                for _ in repeats.steps:  # taking the first makes the run; `next` is slower
                     return None
             finally:
                 try:  # noqa: SIM105

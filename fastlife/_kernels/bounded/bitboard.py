@@ -57,10 +57,10 @@ _kept: dict[tuple[int, int, Edges], "Bitboard"] = {}  # at most one board, for `
 class _Offer(NamedTuple):
     """Steps that were offered as `repeats`, so that those taken can count as uses of their loop."""
 
-    steps: int
-    arguments: Iterator[object]  # for each step that has not been taken
+    offered: int
+    untaken: Iterator[object]  # has an item for each step that is left
     loop: int
-    cost: int  # of a step
+    updates: int  # in one step
 
 
 class Bitboard:
@@ -195,7 +195,7 @@ class Bitboard:
         is_same_run = generations == last.generations and thread_limit == last.thread_limit
         is_repeat = is_same_run and not sampler
         if is_repeat:
-            for _ in last.steps:  # only the first
+            for _ in last.steps:  # taking the first makes the run
                 return generations
         if not (self._rows.height and self._rows.width):
             return self._skip(generations)
@@ -238,8 +238,8 @@ class Bitboard:
         self.repeats.steps = NO_STEPS
         if offer := self._offer:
             self._offer = None
-            taken = offer.steps - operator.length_hint(offer.arguments)
-            rule_table(rule, offer.loop, taken * offer.cost)
+            taken = offer.offered - operator.length_hint(offer.untaken)
+            rule_table(rule, offer.loop, taken * offer.updates)
 
     def _forget_steps(self) -> None:
         """Stop the repeats. The next `advance` still counts those that were taken."""

@@ -83,10 +83,11 @@ def _population(grids: Words, rotation: int) -> int:
 @functools.cache
 def _ring_kernel(counting: bool) -> Callable[..., None]:
     """Its bare machine code, since a small board's generation would notice a Python call."""
-    words = np.zeros(0, np.uint64)
+    generations = unrotated_at = 0  # these are only examples of the arguments' types
+    words = rule = np.zeros(0, np.uint64)
     clock = np.zeros(1, np.int64)
-    sampling = Sampling(*[0] * len(Sampling._fields)) if counting else None
-    return entry_point(kernel(run_ring), 0, words, clock, 0, words, sampling)
+    sampling = Sampling._make(0 for _ in Sampling._fields) if counting else None
+    return entry_point(kernel(run_ring), generations, words, clock, unrotated_at, rule, sampling)
 
 
 @functools.cache
