@@ -35,7 +35,7 @@ FORGIVEN_LOSS = 40_000_000  # the most credit that a quiet spell earns: a few ti
 LONGEST_PAUSE = 2_000_000_000  # so that a machine that falls quiet is soon used in full
 STALL = 500_000  # a longer wait is for a thread that lost its core, and was not merely asleep
 STALL_WEIGHT = 4  # a stall counts so many times, as the spinning threads slow other processes too
-SHORT_LOOP = 100_000  # in a shorter loop, reading the CPU clock would be a noticeable cost
+SHORT_LOOP = 250_000  # in a shorter loop, reading the CPU clock would cost over a hundredth
 SHORT_LOOPS_IN_A_ROW = 3  # after so many, the next loop is expected to be short too
 
 # What times the chunks of a loop.
