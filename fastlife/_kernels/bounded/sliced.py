@@ -13,6 +13,7 @@ import numpy as np
 
 from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import last_word_mask, words_for
+from fastlife._kernels.cells.cpython import drop_gil, retake_gil
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.counting import Sampler, Sampling, count_live
@@ -58,9 +59,10 @@ def _cell(grids: Words, rotation: int, y: int, x: int) -> int:
     return (word >> (bit & 63)) & 1
 
 
-@typed_once
+@functools.partial(typed_once, nogil=False)
 def _population(grids: Words, rotation: int) -> int:
     partition = partition_of(grids[0])
+    gil = drop_gil(64 * grids.size // tuning.COUNTS_PER_UPDATE)
     in_every_strip = partition.last_width
     beyond_last_strip = partition.width - partition.last_width
     total = 0
@@ -74,6 +76,7 @@ def _population(grids: Words, rotation: int) -> int:
                 rest = address_of(words, row + in_every_strip * LANES)
                 mask = mask & ~load(words, LAST_STRIPS)
                 total += count_live(rest, LANES, beyond_last_strip, mask)
+    retake_gil(gil)
     return total
 
 

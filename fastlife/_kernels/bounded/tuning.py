@@ -14,6 +14,7 @@ BOARD_CALL_COST = 4_000_000  # setting up one board on its own, from Python
 BANDED_GENERATION_COST = 2000  # filling the halos of bands
 BARE_CALL_COST = 50_000  # a call that only repeats the last
 CONVERSION_CALLS_COST = 3_000_000  # the Python around slicing a board and reading it back
+COUNTS_PER_UPDATE = 4  # so many sliced cells are counted in the time of one update
 CONVERSION_GENERATIONS = 6  # the time to slice a board, or to read it back, in its own generations
 
 # `step` keeps its packed scratch for the next call of the same shape, up to this size.
