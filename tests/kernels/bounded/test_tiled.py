@@ -110,16 +110,19 @@ def test_borrowed_scratch_forgets_the_last_board(eager_tiles):
 
 
 def test_memory_across_layouts():
-    Board.empty((4096, 4096)).step(100)
-    Board.random((1024, 1024), seed=0).step(100)
+    def layouts_used():
+        board, used = Board.random((8192, 4096), 0.03, seed=0), set()
+        for _ in range(2):
+            for n in (100, 4000):
+                board.step(n, threads=1)
+                used.add(layout(board))
+            for row in range(0, 8192, 16):
+                board[row : row + 3, ::4] = 1
+        return used
+
+    layouts_used()  # so that loading the kernels is not measured
     tracemalloc.start()
-    board, used = Board.random((8192, 4096), 0.03, seed=0), set()
-    for _ in range(2):
-        for n in (100, 4000):
-            board.step(n, threads=1)
-            used.add(layout(board))
-        for row in range(0, 8192, 16):
-            board[row : row + 3, ::4] = 1
+    used = layouts_used()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert used == {"sliced", "tiled"}
