@@ -21,19 +21,13 @@ from .partition import (
     partition_of,
     slab_of,
 )
-from .ring import ring_row
+from .ring import ring_row, rotation_of
 from .slabs import Cut
 
 
 @helper
 def _convert_chunk(
-    chunk: int,
-    chunks: int,
-    to_rows: bool,
-    packed: Words,
-    starts: Ints,
-    grids: Words,
-    rotation: int,
+    chunk: int, chunks: int, to_rows: bool, packed: Words, starts: Ints, grids: Words
 ) -> None:
     partition = partition_of(grids[0])
     stride = (partition.strips - 1) * partition.width // 64 + (partition.last_width + 63) // 64
@@ -43,7 +37,7 @@ def _convert_chunk(
         words = grids[number]
         square = words[words.size - (chunk + 1) * SQUARE_WORDS :]
         slab = slab_of(words)
-        row = ring_row(partition, rotation, y)
+        row = ring_row(partition, rotation_of(words), y)
         # As in `bands_within`: which bands of this row are the slab's own depends on y.
         above_first = np.int64(y < slab.first % partition.height)
         above_stop = np.int64(y < slab.stop % partition.height)
@@ -59,15 +53,8 @@ def _convert_chunk(
 
 
 @with_team
-def _convert(
-    team: Team,
-    to_rows: bool,
-    packed: Words,
-    starts: Ints,
-    grids: Words,
-    rotation: int,
-) -> None:
-    in_parallel(team, _convert_chunk, (to_rows, packed, starts, grids, rotation))
+def _convert(team: Team, to_rows: bool, packed: Words, starts: Ints, grids: Words) -> None:
+    in_parallel(team, _convert_chunk, (to_rows, packed, starts, grids))
 
 
 @functools.lru_cache(maxsize=64)
@@ -116,12 +103,10 @@ def new_grids(cut: Cut, scratch_rows: int, threads: int) -> Words:
     return grids
 
 
-def convert(
-    packed: Words, grids: Words, cut: Cut, rotation: int, threads: int, *, to_rows: bool
-) -> None:
+def convert(packed: Words, grids: Words, cut: Cut, threads: int, *, to_rows: bool) -> None:
     """Move the cells from packed rows into grids, or back. Rows then end in arbitrary bits.
 
     Overlaps are left out, so new slabs start with an exchange.
     """
     starts = _rectangle_starts(cut, packed.shape[1])
-    _convert(threads, to_rows, packed.ravel(), starts, grids, rotation)
+    _convert(threads, to_rows, packed.ravel(), starts, grids)

@@ -78,13 +78,14 @@ class Slab(NamedTuple):
     stop: int  # and the row after the last
 
 
-# One array holds two masks, the partition and the slab, the grid's rows, and then rows of scratch.
-# These are indices in it. A kernel would take longer to be passed all that than to read it there.
+# One array holds a header, the grid's rows, and then rows of scratch. These are indices in it. A
+# kernel would take longer to be passed all that is in the header than to read it there.
 FIRST_STRIPS = 0  # a mask of the bits that hold each band's first strip
 LAST_STRIPS = LANES  # and its last
 PARTITION = 2 * LANES
 SLAB = PARTITION + len(Partition._fields)
-_HEADER_VECTORS = -(-(SLAB + len(Slab._fields)) // LANES)
+ROTATION = SLAB + len(Slab._fields)  # which stays 0 unless the grid is stepped as a `ring`
+_HEADER_VECTORS = ROTATION // LANES + 1
 GRID = (_HEADER_VECTORS + 2) * LANES  # a shifted load may start before its row
 
 _read_partition = struct_reader([Partition])

@@ -8,6 +8,7 @@ halos. So the ring's **rotation** grows by a row for each generation.
 
 from fastlife._kernels.counting import Sampling
 from fastlife._kernels.machine.jit import helper, inline
+from fastlife._kernels.machine.scalars import peek, poke
 from fastlife._kernels.machine.vector import (
     LANES,
     blend,
@@ -20,6 +21,7 @@ from fastlife._model.aliases import Ints, Words
 
 from .grid import FourRows, step_two_rows
 from .partition import (
+    ROTATION,
     Partition,
     band_bits,
     count_row,
@@ -37,9 +39,16 @@ _BELOW = False
 
 
 @inline
-def rotation_after(partition: Partition, generations: int) -> int:
-    """The rotation of a ring that has run so many generations."""
-    return generations % (partition.height + HALO_ROWS)
+def rotation_of(words: Words) -> int:
+    """The rotation of the ring in an array."""
+    return peek(words, ROTATION)
+
+
+@inline
+def rotate(words: Words, partition: Partition) -> None:
+    """Note that the ring in an array has run one more generation."""
+    rotation = rotation_of(words) + 1
+    poke(words, ROTATION, rotation if rotation < partition.height + HALO_ROWS else 0)
 
 
 @inline
@@ -120,20 +129,16 @@ def fill_halo_rows(words: Words, rotation: int, partition: Partition) -> None:
 
 @helper
 def step_ring(
-    done: int,
-    stop: int,
-    words: Words,
-    rotation: int,
-    rule: Words,
-    sampling: Sampling | None,
-    chunk: int,
+    done: int, stop: int, words: Words, rule: Words, sampling: Sampling | None, chunk: int
 ) -> None:
     """Take a call from `done` generations to `stop`."""
     partition = partition_of(words)
     if sampling is not None and sampling.fresh and done == 0:
         for y in range(partition.height):
-            count_row(words, ring_row(partition, rotation, y), y, partition, sampling, chunk, 0)
+            row = ring_row(partition, rotation_of(words), y)
+            count_row(words, row, y, partition, sampling, chunk, 0)
     for generation in range(done + 1, stop + 1):
+        rotation = rotation_of(words)
         fill_halo_rows(words, rotation, partition)
         for y in range(0, partition.height, 2):
             rows = four_rows(partition, rotation, y)
@@ -143,19 +148,13 @@ def step_ring(
                 if sampling is not None and generation % sampling.every == 0:
                     sample = generation // sampling.every
                     count_row(words, rows[n], y + n, partition, sampling, chunk, sample)
-        rotation = rotation + 1 if rotation + 1 < partition.height + HALO_ROWS else 0
+        rotate(words, partition)
 
 
 def run_ring(
-    generations: int,
-    words: Words,
-    clock: Ints,
-    unrotated_at: int,
-    rule: Words,
-    sampling: Sampling | None,
+    generations: int, words: Words, clock: Ints, rule: Words, sampling: Sampling | None
 ) -> None:
-    """Advance, and count the generations on the clock. At some time on it, the rotation was 0."""
+    """Advance, and count the generations on the clock."""
     chunk = 0  # the only one
-    rotation = rotation_after(partition_of(words), clock[0] - unrotated_at)
-    step_ring(0, generations, words, rotation, rule, sampling, chunk)
+    step_ring(0, generations, words, rule, sampling, chunk)
     clock[0] += generations

@@ -23,7 +23,7 @@ from fastlife._model.edges import Edges
 
 from . import tuning
 from .partition import Partition, Slab, best_partition, copy_bands, partition_of, row_at, slab_of
-from .ring import HALO_ROWS, ring_row, rotation_after, step_ring
+from .ring import HALO_ROWS, ring_row, rotation_of, step_ring
 
 _Place = tuple[int, int]  # where a row of the board is kept: the index of a stored row, and a band
 
@@ -103,12 +103,10 @@ def _for_slab(sampling: Sampling | None, grids: Words, number: int) -> Sampling 
 @helper
 def _send_chunk(chunk: int, chunks: int, grids: Words, elapsed: int, overlap: int) -> None:
     """Put the outermost of some slabs' own rows in their buffers."""
-    partition = partition_of(grids[0])
-    rotation = rotation_after(partition, elapsed)
     page = _page(elapsed, overlap)
     start, stop = chunk_range(len(grids), chunk, chunks)
     for words in grids[start:stop]:
-        slab = slab_of(words)
+        partition, slab, rotation = partition_of(words), slab_of(words), rotation_of(words)
         for n in range(overlap):
             if slab.first > 0:
                 row = _in_ring(partition, rotation, slab.first + n)
@@ -119,10 +117,10 @@ def _send_chunk(chunk: int, chunks: int, grids: Words, elapsed: int, overlap: in
 
 
 @inline
-def _receive(grids: Words, number: int, rotation: int, page: int, overlap: int) -> None:
+def _receive(grids: Words, number: int, page: int, overlap: int) -> None:
     """Fill a slab's overlaps from its neighbours' buffers."""
     above, words, below = grids[number - 1], grids[number], grids[(number + 1) % len(grids)]
-    partition, slab = partition_of(words), slab_of(words)
+    partition, slab, rotation = partition_of(words), slab_of(words), rotation_of(words)
     for n in range(overlap):
         if slab.first > 0:
             row = _in_ring(partition, rotation, slab.first - 1 - n)
@@ -145,13 +143,12 @@ def _step_chunk(
     sampling: Sampling | None,
 ) -> None:
     """Take some slabs from `done` to `until`. An exchange may be due at either end."""
-    rotation = rotation_after(partition_of(grids[0]), elapsed)
     start, stop = chunk_range(len(grids), chunk, chunks)
     for number in range(start, stop):
         if elapsed % overlap == 0:
-            _receive(grids, number, rotation, _page(elapsed, overlap), overlap)
+            _receive(grids, number, _page(elapsed, overlap), overlap)
         own_sampling = _for_slab(sampling, grids, number)
-        step_ring(done, until, grids[number], rotation, rule, own_sampling, chunk)
+        step_ring(done, until, grids[number], rule, own_sampling, chunk)
     elapsed += until - done
     if elapsed % overlap == 0:
         _send_chunk(chunk, chunks, grids, elapsed, overlap)
@@ -163,14 +160,14 @@ def run_slabs(
     overlap: int,
     grids: Words,
     clock: Ints,
-    unrotated_at: int,
+    sliced_at: int,
     rule: Words,
     sampling: Sampling | None,
 ) -> None:
-    """As `run_ring`, for a grid in each row of an array."""
+    """As `run_ring`, for a grid in each row of an array. `sliced_at` is a time on the clock."""
     done = 0
     while done < generations:
-        elapsed = clock[0] - unrotated_at
+        elapsed = clock[0] - sliced_at
         if elapsed == 0:
             in_parallel(team, _send_chunk, (grids, elapsed, overlap))
         next_exchange = done + overlap - elapsed % overlap

@@ -39,14 +39,14 @@ from .partition import (
     partition_of,
     slab_of,
 )
-from .ring import HALO_ROWS, ring_row, run_ring
+from .ring import HALO_ROWS, ring_row, rotation_of, run_ring
 from .rows import Rows
 from .slabs import buffer_rows, cut_into_slabs, run_slabs
 from .wavefront import run_wavefronts, scratch_rows
 
 
 @functools.partial(typed_once, nogil=False)
-def _cell(grids: Words, rotation: int, y: int, x: int) -> int:
+def _cell(grids: Words, y: int, x: int) -> int:
     for words in grids:
         slab = slab_of(words)
         if y < slab.top + slab.stop:
@@ -55,12 +55,12 @@ def _cell(grids: Words, rotation: int, y: int, x: int) -> int:
     band, y = divmod(y - slab.top, partition.height)
     strip, x = divmod(x, partition.width)
     bit = band * partition.strips + strip
-    word = peek(words, ring_row(partition, rotation, y) + x * LANES + (bit >> 6))
+    word = peek(words, ring_row(partition, rotation_of(words), y) + x * LANES + (bit >> 6))
     return (word >> (bit & 63)) & 1
 
 
 @functools.partial(typed_once, nogil=False)
-def _population(grids: Words, rotation: int) -> int:
+def _population(grids: Words) -> int:
     partition = partition_of(grids[0])
     gil = drop_gil(64 * grids.size // tuning.COUNTS_PER_UPDATE)
     in_every_strip = partition.last_width
@@ -69,7 +69,7 @@ def _population(grids: Words, rotation: int) -> int:
     for words in grids:
         slab = slab_of(words)
         for y in range(partition.height):
-            row = ring_row(partition, rotation, y)
+            row = ring_row(partition, rotation_of(words), y)
             mask = bands_within(partition, y, slab.first, slab.stop)
             total += count_live(address_of(words, row), LANES, in_every_strip, mask)
             if beyond_last_strip:
@@ -86,11 +86,11 @@ def _population(grids: Words, rotation: int) -> int:
 @functools.cache
 def _ring_kernel(counting: bool) -> Callable[..., None]:
     """Its bare machine code, since a small board's generation would notice a Python call."""
-    generations = unrotated_at = 0  # these are only examples of the arguments' types
+    generations = 0  # these are only examples of the arguments' types
     words = rule = np.zeros(0, np.uint64)
     clock = np.zeros(1, np.int64)
     sampling = Sampling._make(0 for _ in Sampling._fields) if counting else None
-    return entry_point(kernel(run_ring), generations, words, clock, unrotated_at, rule, sampling)
+    return entry_point(kernel(run_ring), generations, words, clock, rule, sampling)
 
 
 @functools.cache
@@ -194,21 +194,15 @@ class Sliced(Layout):
         self._cells = slabs * _cells(partition)
         self._depth = _best_depth(partition)
         if self._has_rings:
-            self._rotations = partition.height + HALO_ROWS
             scratch = HALO_ROWS + buffer_rows(self._cut)
         else:
-            self._rotations = 1
             scratch = threads * scratch_rows(self._depth)
         self._grids = new_grids(self._cut, scratch, threads)
         self._words = self._grids[0]  # for the kernels that step only one grid
 
-    def _rotation(self) -> int:
-        return (self._clock.item() - self._sliced_at) % self._rotations
-
     def _convert(self, *, to_rows: bool) -> None:
         packed = self._rows.read()
-        rotation = self._rotation()
-        convert(packed, self._grids, self._cut, rotation, self.threads_in_use, to_rows=to_rows)
+        convert(packed, self._grids, self._cut, self.threads_in_use, to_rows=to_rows)
         if to_rows and self._rows.width % 64:
             packed[:, -1] &= last_word_mask(self._rows.width)
         self._same_as_rows_at = self._clock.item()
@@ -225,10 +219,10 @@ class Sliced(Layout):
         return self._rows.read()
 
     def cell(self, y: int, x: int) -> int:
-        return _cell(self._grids, self._rotation(), y, x)
+        return _cell(self._grids, y, x)
 
     def count(self) -> int:
-        return _population(self._grids, self._rotation())
+        return _population(self._grids)
 
     def cost(self, thread_limit: int | None) -> int:
         return sliced_cost(self._whole, thread_limit)
@@ -262,7 +256,7 @@ class Sliced(Layout):
             arguments = threads, batch, depth, self._words, self._clock
         elif self.threads == 1:
             run = _ring_kernel(counting=bool(sampler))
-            arguments = batch, self._words, self._clock, self._sliced_at
+            arguments = batch, self._words, self._clock
         else:
             run = _slabs_kernel(counting=bool(sampler))
             arguments = threads, batch, self._cut.overlap, self._grids, self._clock, self._sliced_at

@@ -16,7 +16,7 @@ from fastlife._kernels import pacing
 from fastlife._kernels.bounded.conversion import convert, new_grids
 from fastlife._kernels.bounded.grid import step_two_rows
 from fastlife._kernels.bounded.partition import Partition, fill_halo_cells, partition_of, row_at
-from fastlife._kernels.bounded.ring import HALO_ROWS, fill_halo_rows, four_rows, rotation_after
+from fastlife._kernels.bounded.ring import HALO_ROWS, fill_halo_rows, four_rows, rotate, rotation_of
 from fastlife._kernels.bounded.slabs import cut_into_slabs
 from fastlife._kernels.cells.bits import pack_bits, unpack_bits, words_for
 from fastlife._kernels.circuits import loops
@@ -88,7 +88,7 @@ def _run(generations: int, live: Words, ages: Ints, oldest: int, rule: Words, cl
     ring_rows = partition.height + HALO_ROWS
     stepped = row_at(partition, ring_rows), row_at(partition, ring_rows + 1)
     for _ in range(generations):
-        rotation = rotation_after(partition, clock[0])
+        rotation = rotation_of(live)
         fill_halo_rows(live, rotation, partition)
         for y in range(0, partition.height, 2):
             rows = four_rows(partition, rotation, y)
@@ -96,6 +96,7 @@ def _run(generations: int, live: Words, ages: Ints, oldest: int, rule: Words, cl
             for n in range(2):
                 places = rows[n + 1], stepped[n], rows[n]
                 _age(live, places, ages, row_at(partition, y + n), partition, oldest)
+        rotate(live, partition)
         clock[0] += 1
 
 
@@ -121,7 +122,7 @@ class BitPlanes:
 
     def _sliced(self, bits: Bytes) -> Words:
         grids = new_grids(self._cut, HALO_ROWS + _NEW_ROWS, threads=1)
-        convert(pack_bits(bits), grids, self._cut, rotation=0, threads=1, to_rows=False)
+        convert(pack_bits(bits), grids, self._cut, threads=1, to_rows=False)
         return grids.ravel()
 
     def copy_to(self, cells: Bytes) -> None:
@@ -129,8 +130,8 @@ class BitPlanes:
         height, width = cells.shape
         packed = np.empty((height, words_for(width)), np.uint64)
 
-        def unsliced(grid: Words, rotation: int = 0) -> Bytes:
-            convert(packed, grid[np.newaxis], self._cut, rotation, threads=1, to_rows=True)
+        def unsliced(grid: Words) -> Bytes:
+            convert(packed, grid[np.newaxis], self._cut, threads=1, to_rows=True)
             return unpack_bits(packed)[:, :width]
 
         ages = np.zeros(cells.shape, np.uint8)
@@ -138,8 +139,7 @@ class BitPlanes:
             ages += ages
             ages += unsliced(plane)
         ages += ages != 0
-        rotation = self.elapsed % (self._cut.partition.height + HALO_ROWS)
-        np.add(ages, unsliced(self._live, rotation), out=cells)
+        np.add(ages, unsliced(self._live), out=cells)
 
     def advance(self, generations: int) -> None:
         """Work briefly towards a count of generations."""
