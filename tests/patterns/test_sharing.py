@@ -15,11 +15,12 @@ from numpy.testing import assert_array_equal
 import fastlife
 from fastlife import Board, Universe, load
 from fastlife._kernels import pacing
+from fastlife._kernels.bounded import tuning as bounded_tuning
 from fastlife._kernels.bounded.bitboard import Bitboard
 from fastlife._kernels.infinite import tuning
 from fastlife._patterns.fair_lock import FairLock
 from tests.reference import GLIDER, board_after, world_after
-from tests.support import live_cells, soup
+from tests.support import layout, live_cells, soup
 
 
 @pytest.fixture
@@ -188,3 +189,30 @@ def test_a_small_board_is_read_between_frames(short_slices, monkeypatch):
     )
     assert board.generation % 1000 == 1
     assert all(np.argwhere(twin).tolist() == blinker[twin.generation % 2] for twin in seen)
+
+
+@pytest.mark.parametrize(
+    ("side", "call"),
+    [(512, lambda board: board.step(50, threads=1)), (4096, lambda board: board.population)],
+    ids=["a run in a ring", "a count of slices"],
+)
+def test_a_long_kernel_call_lets_other_threads_run(monkeypatch, side, call):
+    monkeypatch.setattr(bounded_tuning, "PATIENCE", 1 << 60)  # so that it stays sliced
+    board = Board.random((side, side), seed=1)
+    board.step(50, threads=1)
+    for _ in range(3):  # after which no call sets anything up
+        call(board)
+    start = threading.Event()
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(1000)  # so that no thread is made to give up the GIL
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            other = pool.submit(start.wait)
+            start.set()
+            for _ in range(10_000):
+                call(board)
+                if has_run := other.done():
+                    break
+    finally:
+        sys.setswitchinterval(before)
+    assert (layout(board), has_run) == ("sliced", True)

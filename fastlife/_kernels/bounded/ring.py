@@ -6,6 +6,7 @@ overwrites the one before it, a row higher, and the two rows that it leaves free
 halos. So the ring's **rotation** grows by a row for each generation.
 """
 
+from fastlife._kernels.cells.cpython import drop_gil, retake_gil
 from fastlife._kernels.counting import Sampling
 from fastlife._kernels.machine.jit import helper, inline
 from fastlife._kernels.machine.scalars import peek, poke
@@ -19,6 +20,7 @@ from fastlife._kernels.machine.vector import (
 )
 from fastlife._model.aliases import Ints, Words
 
+from . import tuning
 from .grid import FourRows, step_two_rows
 from .partition import (
     ROTATION,
@@ -151,10 +153,18 @@ def step_ring(
         rotate(words, partition)
 
 
+@inline
+def drop_gil_for(grids: Words, passes: int) -> int:
+    """As `drop_gil`, before so many passes over one grid or several."""
+    return drop_gil(passes * 64 * grids.size // tuning.GIL_RATIO)
+
+
 def run_ring(
     generations: int, words: Words, clock: Ints, rule: Words, sampling: Sampling | None
 ) -> None:
-    """Advance, and count the generations on the clock."""
+    """Advance, and count the generations on the clock. It is entered with the GIL held."""
     chunk = 0  # the only one
+    gil = drop_gil_for(words, generations)
     step_ring(0, generations, words, rule, sampling, chunk)
     clock[0] += generations
+    retake_gil(gil)

@@ -13,7 +13,7 @@ import numpy as np
 
 from fastlife._kernels import pacing
 from fastlife._kernels.cells.bits import last_word_mask, words_for
-from fastlife._kernels.cells.cpython import drop_gil, retake_gil
+from fastlife._kernels.cells.cpython import retake_gil
 from fastlife._kernels.circuits import loops
 from fastlife._kernels.circuits.tables import rule_table
 from fastlife._kernels.counting import Sampler, Sampling, count_live
@@ -39,7 +39,7 @@ from .partition import (
     partition_of,
     slab_of,
 )
-from .ring import HALO_ROWS, ring_row, rotation_of, run_ring
+from .ring import HALO_ROWS, drop_gil_for, ring_row, rotation_of, run_ring
 from .rows import Rows
 from .slabs import buffer_rows, cut_into_slabs, run_slabs
 from .wavefront import run_wavefronts, scratch_rows
@@ -62,7 +62,7 @@ def _cell(grids: Words, y: int, x: int) -> int:
 @functools.partial(typed_once, nogil=False)
 def _population(grids: Words) -> int:
     partition = partition_of(grids[0])
-    gil = drop_gil(64 * grids.size // tuning.COUNTS_PER_UPDATE)
+    gil = drop_gil_for(grids, passes=1)
     in_every_strip = partition.last_width
     beyond_last_strip = partition.width - partition.last_width
     total = 0
@@ -90,7 +90,8 @@ def _ring_kernel(counting: bool) -> Callable[..., None]:
     words = rule = np.zeros(0, np.uint64)
     clock = np.zeros(1, np.int64)
     sampling = Sampling._make(0 for _ in Sampling._fields) if counting else None
-    return entry_point(kernel(run_ring), generations, words, clock, rule, sampling)
+    compiled = kernel(run_ring, nogil=False)
+    return entry_point(compiled, generations, words, clock, rule, sampling)
 
 
 @functools.cache

@@ -14,7 +14,6 @@ BOARD_CALL_COST = 4_000_000  # setting up one board on its own, from Python
 BANDED_GENERATION_COST = 2000  # filling the halos of bands
 BARE_CALL_COST = 50_000  # a call that only repeats the last
 CONVERSION_CALLS_COST = 3_000_000  # the Python around slicing a board and reading it back
-COUNTS_PER_UPDATE = 4  # so many sliced cells are counted in the time of one update
 CONVERSION_GENERATIONS = 6  # the time to slice a board, or to read it back, in its own generations
 
 # `step` keeps its packed scratch for the next call of the same shape, up to this size.
@@ -40,6 +39,7 @@ HALO_CELLS_COST = 6  # filling the two halo cells of a grid row, as a number of 
 CACHED_WIDTH = 4096  # in grid cells; rows this wide cost double, since they miss the cache
 PARTITIONS_TRIED = 16  # widths of strip, from the narrowest up
 RING_CELLS = 1 << 22  # a grid of up to so many cells stays in the L2 cache, and is kept as a ring
+GIL_RATIO = 4  # sliced cells are so quick that a call keeps the GIL for this many times as many
 RING_HALO_ROWS = 1.5  # what filling a ring's halos costs, as a number of grid rows
 WAVEFRONT_MIN_ROWS = 4  # with fewer grid rows, a wavefront's halos cost more than shifts do
 WAVEFRONT_BYTES = 1 << 17  # the rows in flight should stay well inside the L2 cache
