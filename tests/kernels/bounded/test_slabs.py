@@ -100,6 +100,18 @@ def test_a_sampler_may_count_only_some_rows(slabs_used, rows):
     assert sampler.take().tolist() == [[board_after(cells, 20)[rows].sum(), 0]]
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_edited_cells_go_back_into_rings_that_have_rotated(slabs_used, spy, threads):
+    board, made = Board(cells := soup((700, 700)), boundary="wrap"), spy(Sliced, "__init__")
+    for row in (0, 233, 699):
+        board.step(21, threads=threads)
+        cells = board_after(cells, 21, boundary="wrap")
+        assert (slabs_used(), board.population) == (threads, cells.sum())
+        board[row] = cells[row] = 1
+    assert len(made) == 1
+    assert_array_equal(board, cells)
+
+
 def test_spare_slabs_go_after_a_while_or_with_an_edit(slabs_used, monkeypatch):
     monkeypatch.setattr(tuning, "SPARE_SLAB_GENERATIONS", 30)
     board = Board(cells := soup((700, 700)))
