@@ -106,7 +106,8 @@ def _send_chunk(chunk: int, chunks: int, grids: Words, elapsed: int, overlap: in
     page = _page(elapsed, overlap)
     start, stop = chunk_range(len(grids), chunk, chunks)
     for words in grids[start:stop]:
-        partition, slab, rotation = partition_of(words), slab_of(words), rotation_of(words)
+        partition, slab = partition_of(words), slab_of(words)
+        rotation = rotation_of(words)
         for n in range(overlap):
             if slab.first > 0:
                 row = _in_ring(partition, rotation, slab.first + n)
@@ -120,7 +121,8 @@ def _send_chunk(chunk: int, chunks: int, grids: Words, elapsed: int, overlap: in
 def _receive(grids: Words, number: int, page: int, overlap: int) -> None:
     """Fill a slab's overlaps from its neighbours' buffers."""
     above, words, below = grids[number - 1], grids[number], grids[(number + 1) % len(grids)]
-    partition, slab, rotation = partition_of(words), slab_of(words), rotation_of(words)
+    partition, slab = partition_of(words), slab_of(words)
+    rotation = rotation_of(words)
     for n in range(overlap):
         if slab.first > 0:
             row = _in_ring(partition, rotation, slab.first - 1 - n)
@@ -164,7 +166,7 @@ def run_slabs(
     rule: Words,
     sampling: Sampling | None,
 ) -> None:
-    """As `run_ring`, for a grid in each row of an array. `sliced_at` is a time on the clock."""
+    """As `run_ring`, for a grid in each row of an array. Exchanges are timed from `sliced_at`."""
     done = 0
     while done < generations:
         elapsed = clock[0] - sliced_at

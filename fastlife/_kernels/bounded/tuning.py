@@ -39,7 +39,6 @@ HALO_CELLS_COST = 6  # filling the two halo cells of a grid row, as a number of 
 CACHED_WIDTH = 4096  # in grid cells; rows this wide cost double, since they miss the cache
 PARTITIONS_TRIED = 16  # widths of strip, from the narrowest up
 RING_CELLS = 1 << 22  # a grid of up to so many cells stays in the L2 cache, and is kept as a ring
-GIL_RATIO = 4  # sliced cells are so quick that a call keeps the GIL for this many times as many
 RING_HALO_ROWS = 1.5  # what filling a ring's halos costs, as a number of grid rows
 WAVEFRONT_MIN_ROWS = 4  # with fewer grid rows, a wavefront's halos cost more than shifts do
 WAVEFRONT_BYTES = 1 << 17  # the rows in flight should stay well inside the L2 cache
@@ -47,6 +46,7 @@ MIN_DEPTH = 8  # generations in a wavefront, even if its rows then outgrow that 
 MAX_DEPTH = 16  # a deeper one saves no more memory traffic
 MIN_PACED_DEPTH = 4  # the depth that is kept even on a huge board, where it delays Ctrl-C
 THREAD_MIN_GRID_ROWS = 16  # with fewer, a thread would spend most of its time on halos
+GIL_RATIO = 4  # sliced updates are so quick that the GIL is kept for so many × `UPDATES_WITH_GIL`
 
 # Slabs, which give each thread a ring.
 MAX_OVERLAP = 16  # the rows that a slab copies from a neighbour; more cost more than they save
