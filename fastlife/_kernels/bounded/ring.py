@@ -50,7 +50,9 @@ def rotation_of(words: Words) -> int:
 def rotate(words: Words, partition: Partition) -> None:
     """Note that the ring in an array has run one more generation."""
     rotation = rotation_of(words) + 1
-    poke(words, ROTATION, rotation if rotation < partition.height + HALO_ROWS else 0)
+    if rotation == partition.height + HALO_ROWS:
+        rotation = 0
+    poke(words, ROTATION, rotation)
 
 
 @inline
@@ -156,7 +158,8 @@ def step_ring(
 @inline
 def drop_gil_for(grids: Words, passes: int) -> int:
     """As `drop_gil`, before so many passes over one grid or several."""
-    return drop_gil(passes * 64 * grids.size // tuning.GIL_RATIO)
+    cells = 64 * grids.size
+    return drop_gil(passes * cells // tuning.SLICED_SPEEDUP)
 
 
 def run_ring(

@@ -55,7 +55,8 @@ def _cell(grids: Words, y: int, x: int) -> int:
     band, y = divmod(y - slab.top, partition.height)
     strip, x = divmod(x, partition.width)
     bit = band * partition.strips + strip
-    word = peek(words, ring_row(partition, rotation_of(words), y) + x * LANES + (bit >> 6))
+    row = ring_row(partition, rotation_of(words), y)
+    word = peek(words, row + x * LANES + (bit >> 6))
     return (word >> (bit & 63)) & 1
 
 

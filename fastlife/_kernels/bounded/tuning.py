@@ -46,7 +46,7 @@ MIN_DEPTH = 8  # generations in a wavefront, even if its rows then outgrow that 
 MAX_DEPTH = 16  # a deeper one saves no more memory traffic
 MIN_PACED_DEPTH = 4  # the depth that is kept even on a huge board, where it delays Ctrl-C
 THREAD_MIN_GRID_ROWS = 16  # with fewer, a thread would spend most of its time on halos
-GIL_RATIO = 4  # sliced updates are so quick that the GIL is kept for so many × `UPDATES_WITH_GIL`
+SLICED_SPEEDUP = 4  # when deciding to drop the GIL, so many sliced cells count as one update
 
 # Slabs, which give each thread a ring.
 MAX_OVERLAP = 16  # the rows that a slab copies from a neighbour; more cost more than they save

@@ -102,7 +102,9 @@ def test_a_sampler_may_count_only_some_rows(slabs_used, rows):
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_edited_cells_go_back_into_rings_that_have_rotated(slabs_used, spy, threads):
-    board, made = Board(cells := soup((700, 700)), boundary="wrap"), spy(Sliced, "__init__")
+    cells = soup((700, 700))
+    board = Board(cells, boundary="wrap")
+    made = spy(Sliced, "__init__")
     for row in (0, 233, 699):
         board.step(21, threads=threads)
         cells = board_after(cells, 21, boundary="wrap")
