@@ -30,6 +30,7 @@ _BOUNDARY = re.compile(
     re.IGNORECASE,
 )
 _EXCELS_SEPARATOR_LINE = re.compile(r'"?sep=.?"?')
+_ONLY_CELLS = re.compile(r"[0-9bo$!.*O]+")
 _SEARCHED = 1 << 16  # characters at either end of a file, which is where settings are written
 _LONGEST_LINE = 300  # characters that are searched
 _MOST_SHOWN = 3  # lines
@@ -82,11 +83,16 @@ def _unused_settings(text: str, source: Source, content: Content) -> list[Line]:
 
 
 def _outer_lines(text: str) -> Iterator[Line]:
-    yield from lines(text[:_SEARCHED])
+    yield from _lines_with_words(text[:_SEARCHED])
     tail = max(_SEARCHED, len(text) - _SEARCHED)
-    lines_above = text.count("\n", 0, tail)
-    for number, line in lines(text[tail:]):
-        yield Line(lines_above + number, line)
+    if last_lines := _lines_with_words(text[tail:]):
+        lines_above = text.count("\n", 0, tail)
+        for number, line in last_lines:
+            yield Line(lines_above + number, line)
+
+
+def _lines_with_words(text: str) -> list[Line]:
+    return [line for line in lines(text) if not _ONLY_CELLS.fullmatch(line.text)]
 
 
 def _value(setting: re.Match[str]) -> str:
