@@ -170,10 +170,13 @@ class _CacheAdapter:
     def load_overload(self, *arguments: Any) -> Any:
         with optional(_CACHE):
             from numba.core.compiler import CompileResult
+            from numba.core.runtime import rtsys
 
             signature, context = arguments
             if payload := self._store.read(signature):
-                context.refresh()
+                # Numba's own cache refreshes the context here, which imports the whole compiler
+                # and takes half a second. Our machine code needs only the runtime for arrays.
+                rtsys.initialize(context)
                 return CompileResult._rebuild(context, *pickle.loads(payload))
         self._on_miss()
         return None

@@ -43,6 +43,12 @@ def test_a_damaged_or_stale_cache_is_replaced(tmp_path):
     assert list(tmp_path.glob("*/*")) == [entry]
 
 
+def test_loading_a_cached_kernel_does_not_import_the_compiler():
+    python(FIRST_STEP)
+    script = FIRST_STEP + "import sys; print('numba.np.arraymath' in sys.modules)"
+    assert python(script).splitlines() == [CACHED, "False"]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "trouble",
