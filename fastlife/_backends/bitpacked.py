@@ -86,8 +86,9 @@ class Bitpacked(SourceToTarget):
 
     def _advance(self, source: Array, target: Array) -> None:
         task = self.task
+        in_place = source is target
         source = source.view(self._signed)
-        target = target.view(self._signed)
+        target = source if in_place else target.view(self._signed)
         height, width = task.shape
         bits = Bitboard.borrow(height, width, task.edges)
         if self._one_pass:

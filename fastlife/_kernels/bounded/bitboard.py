@@ -15,6 +15,7 @@ of the cells are kept at any time.
 import functools
 import itertools
 import operator
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -51,7 +52,7 @@ _NEW_CELLS = -1  # in place of the time of the next probe, until one is made or 
 
 _LONG_TIME = 1 << 30  # generations
 
-_kept: dict[tuple[int, int, Edges], "Bitboard"] = {}  # at most one board, for `borrow`
+_kept: deque["Bitboard"] = deque(maxlen=1)  # for `borrow`
 
 
 class _Offer(NamedTuple):
@@ -67,6 +68,7 @@ class Bitboard:
     """The cells of a bounded board, and a count of the generations that they have run."""
 
     def __init__(self, height: int, width: int, edges: Edges, *, zeroed: bool = True) -> None:
+        self._shape_and_edges = height, width, edges
         self._bytes = bytes_needed(height, width)
         host.require_memory(self._bytes, f"a {height} × {width} board")
         self._rows = Rows(height, width, edges, zeroed=zeroed)
@@ -103,14 +105,18 @@ class Bitboard:
     @classmethod
     def borrow(cls, height: int, width: int, edges: Edges) -> "Bitboard":
         """A board of arbitrary cells, reused since fresh memory costs more than a generation."""
-        return _kept.pop((height, width, edges), None) or cls(height, width, edges, zeroed=False)
+        try:
+            board = _kept.pop()
+        except IndexError:
+            return cls(height, width, edges, zeroed=False)
+        if board._shape_and_edges == (height, width, edges):
+            return board
+        return cls(height, width, edges, zeroed=False)
 
     def give_back(self) -> None:
         """Offer this board to the next `borrow`, in place of any other."""
-        _kept.clear()
         if self._bytes <= tuning.KEPT_SCRATCH_BYTES:
-            rows = self._rows
-            _kept[rows.height, rows.width, rows.edges] = self
+            _kept.append(self)
 
     def scratch(self, threads: int, rule: Rule) -> tuple[Words, Words, StateArray, Words]:
         """The row layout's `scratch` and `table`, for a kernel that overwrites all the cells."""

@@ -143,6 +143,7 @@ class Rows(Layout):
         self._allocate(0, zeroed=zeroed)
         self.loop = loop_for(self.stride)
         self._sums = _UNALLOCATED
+        self._threads_with_sums = 0
         self._description: Description | None = None  # until the first step
         # The rule's table. It is None whenever the addresses in the state may be out of date.
         self._table: Words | None = None
@@ -172,19 +173,21 @@ class Rows(Layout):
 
     def _make_room(self, threads: int) -> None:
         """Describe the board in the state, and allocate sums for so many threads."""
+        if threads <= self._threads_with_sums:
+            return
         if not self._description:
             description = describe(self.height, self.width, self.edges)
             self.state.view(np.int64)[:] = description.state.view(np.int64)
             self._description = description
         size = ARRAYS_PER_CHUNK * self._description.geometry.sums_words * threads
-        if self._sums.size < size:
-            self._table = None
-            self._sums = aligned(size, zeroed=False)
+        self._table = None
+        self._sums = aligned(size, zeroed=False)
+        self._threads_with_sums = threads
 
     def scratch(self, threads: int) -> tuple[Words, Words, StateArray]:
         """All that stepping needs except the spare: the cells, room for sums, and the state."""
         self._make_room(threads)
-        return self._buffers[self.elapsed % 2], self._sums, self.state
+        return self._buffers[self._clock.item() % 2], self._sums, self.state
 
     def prepare(self, threads: int, table: Words) -> StateArray:
         """The state, holding the address of everything that so many threads need."""
