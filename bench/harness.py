@@ -77,13 +77,22 @@ class Outcome(NamedTuple):
     ratios: list[float]
 
 
-def alternate(ours: Trial, rivals: Sequence[Trial], rounds: int) -> Outcome:
-    """Run the trials in turn, after a round to warm up, and compare ours with the best rival."""
-    trials = [ours, *rivals]
-    for trial in trials:
-        trial.seconds()
+def alternate(races: Sequence[Sequence[Trial]], rounds: int) -> list[Outcome]:
+    """Run each race's trials in turn, after a round to warm up. A race lists our trial first.
 
-    timed_rounds = [_round(trials, number) for number in range(rounds)]
+    Every race has its first round before any has its second, and so on.
+    """
+    for trials in races:
+        for trial in trials:
+            trial.seconds()
+    by_round = [[_round(trials, number) for trials in races] for number in range(rounds)]
+    by_race = zip(*by_round, strict=True)
+    return [_outcome(trials, times) for trials, times in zip(races, by_race, strict=True)]
+
+
+def _outcome(trials: Sequence[Trial], timed_rounds: Sequence[list[float]]) -> Outcome:
+    """Compare our trial with the best rival."""
+    ours, *rivals = trials
     our_times, *rivals_times = zip(*timed_rounds, strict=True)
     rival, rival_times = max(
         zip(rivals, rivals_times, strict=True), key=lambda pair: _speed(*pair).rate

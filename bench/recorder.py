@@ -1,6 +1,6 @@
 """The `record` fixture, to which a benchmark gives its trials or its figure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pytest
 
@@ -27,7 +27,7 @@ class Recorder:
         rival_is_ceiling: bool = False,
     ) -> None:
         """Time our trial in turn with its rivals, and record it against the best of them."""
-        outcome = alternate(ours, rivals, rounds or self._scale.rounds)
+        (outcome,) = alternate([[ours, *rivals]], rounds or self._scale.rounds)
         result = Result(
             self._item.name,
             rows,
@@ -39,6 +39,13 @@ class Recorder:
             rival_is_ceiling=rival_is_ceiling,
         )
         self._item.user_properties.append(("result", result))
+
+    def interleave(self, races: Mapping[str, Sequence[Trial]], row: Row, rounds: int) -> None:
+        """As `race` for each case of a row, with every case's rounds spread over the whole time."""
+        outcomes = alternate(list(races.values()), rounds)
+        for case, outcome in zip(races, outcomes, strict=True):
+            result = Result(f"{self._item.name}[{case}]", [row], case, **outcome._asdict())
+            self._item.user_properties.append(("result", result))
 
     def figure(self, value: float, row: Row) -> None:
         """Record something that is not a ratio of speeds."""
