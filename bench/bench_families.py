@@ -85,7 +85,7 @@ def bench_family_against_golly(
 @pytest.mark.parametrize("rule", GENERATIONS)
 @pytest.mark.parametrize("own_gates", [True, False])
 def bench_family_against_life(record: Recorder, scale: Scale, rule: str, own_gates: bool) -> None:
-    """A rule gets its own gates after some 12,000 generations of this size, over all calls."""
+    """A rule gets its own gates after some 10,000 generations of this size, over all calls."""
     generations = scale.pick(1000, tiny=40)
     cells = _soup(scale, rule)
     if own_gates:

@@ -31,7 +31,7 @@ from .gates import COEFFICIENTS, GENERAL, LIFE, LIFE_LIKE, TERMS
 from .loops import KIND, template
 
 # After so many cell updates in one loop, a polynomial has lost the time that compiling takes.
-LIFE_LIKE_PATIENCE = 12e9
+LIFE_LIKE_PATIENCE = 10e9
 GENERAL_PATIENCE = 250e6
 
 GENERAL_WEIGHT = 16  # in pacing a long call, a cell of the general circuit costs so many of Life's
