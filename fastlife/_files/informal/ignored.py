@@ -30,6 +30,7 @@ _BOUNDARY = re.compile(
     re.IGNORECASE,
 )
 _EXCELS_SEPARATOR_LINE = re.compile(r'"?sep=.?"?')
+# A line of RLE or of a drawing. It cannot be a setting, and is slow to search for one.
 _ONLY_CELLS = re.compile(r"[0-9bo$!.*O]+")
 _SEARCHED = 1 << 16  # characters at either end of a file, which is where settings are written
 _LONGEST_LINE = 300  # characters that are searched
